@@ -1,0 +1,1 @@
+"""What every kind is built from. Nothing here knows a kind by name."""

@@ -1,0 +1,16 @@
+"""Writing files safely."""
+
+import os
+from pathlib import Path
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Whatever interrupts this, the path holds the old content or the new, whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Not tempfile, whose files only their owner can read.
+    temporary = path.with_name(f".ipuart-{os.urandom(8).hex()}.tmp")
+    try:
+        temporary.write_bytes(data)
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)

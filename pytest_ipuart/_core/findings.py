@@ -1,0 +1,92 @@
+"""Rules, what breaks them, and the errors that stop a file or a run."""
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+JsonPath = tuple[str | int, ...]
+
+
+class Finding(NamedTuple):
+    """One place where a rule is broken. The message's first line stands on its own."""
+
+    rule: str
+    severity: Severity
+    message: str
+    where: str = ""
+    line: int | None = None
+    pointer: JsonPath = ()
+    """The place in a JSON file, from which the line is looked up."""
+    marks: tuple[Hashable, ...] = ()
+    """The records at fault, for the kind's own figures to highlight."""
+
+
+class Rule(NamedTuple):
+    """A named check. Messages, ``ipuart rules`` and the manual all read this declaration."""
+
+    name: str
+    severity: Severity
+    broken_when: str
+    cause: str
+    cure: str
+
+    def finding(
+        self,
+        message: str,
+        where: str = "",
+        *,
+        line: int | None = None,
+        pointer: JsonPath = (),
+        marks: tuple[Hashable, ...] = (),
+    ) -> Finding:
+        return Finding(self.name, self.severity, message, where, line, pointer, marks)
+
+
+class InputError(Exception):
+    """A file cannot be read into a model. It becomes findings on that file."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+
+class UsageError(ValueError):
+    """A wrong call or setting."""
+
+
+UNREADABLE = Rule(
+    "input.unreadable",
+    "error",
+    "a file cannot be read, is cut short or corrupt, or is ambiguous",
+    "The producer was killed, the disk filled up, or a checkout left a git-lfs pointer.",
+    "Produce or fetch the file again. If it is no artifact, list it under `exclude`.",
+)
+SCHEMA = Rule(
+    "input.schema",
+    "error",
+    "a file parses, but a key, attribute or value does not fit its format",
+    "The producer changed its format, or the file was edited by hand.",
+    "Correct the value at the place named, or the code that wrote it.",
+)
+LIMIT = Rule(
+    "input.limit",
+    "error",
+    "a file is beyond a stated limit on size, nesting, GPUs or chunks",
+    "A count is corrupt, or the file is no artifact.",
+    "Correct the count, split the file, or list it under `exclude`.",
+)
+SALVAGED = Rule(
+    "input.salvaged",
+    "warning",
+    "a file could be read only after dropping something",
+    "It was pasted from a web page.",
+    "Download the raw file: a runtime would not load this one.",
+)
+EXPECT_FAILED = Rule(
+    "expect.failed",
+    "error",
+    "an expectation is not met, cannot be answered, or applies to no artifact",
+    "The compiler's output got worse, or the file does not hold the figure.",
+    "Mend the regression, or change the expectation.",
+)
+GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, EXPECT_FAILED)

@@ -1,0 +1,87 @@
+"""Canonical forms, and named changes between two of them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from .artifact import Facts
+from .groups import match
+from .wording import count, excerpt, figure
+
+Record = Mapping[str, Any]
+
+
+class Form(NamedTuple):
+    """What an artifact means: its facts, then named lists of JSON records in a fixed order."""
+
+    facts: Facts
+    sections: Mapping[str, Sequence[Record]]
+
+
+class Change(NamedTuple):
+    """One named difference. The message's first line stands on its own."""
+
+    change: str
+    message: str
+    tolerated: bool = False
+    facts: tuple[Facts, Facts] | None = None
+    """Old and new facts of the part that changed, if the artifact has several parts."""
+
+
+def grouped(name: str, headline: str, lines: Sequence[str]) -> list[Change]:
+    """Differences of one sort as one change. A single one needs no headline."""
+    if not lines:
+        return []
+    return [Change(name, lines[0] if len(lines) == 1 else "\n".join([f"{headline}:", *lines]))]
+
+
+def field_changes(old: Record, new: Record) -> list[str]:
+    """How two versions of one record differ, a phrase for each field."""
+    if old == new:
+        return []
+    from deepdiff import DeepDiff
+
+    fields = {*old, *new}
+    tree = DeepDiff(
+        {key: old.get(key) for key in fields},
+        {key: new.get(key) for key in fields},
+        view="tree",
+        threshold_to_diff_deeper=0,
+        ignore_private_variables=False,
+    )
+    changed = {level.path(output_format="list")[0] for kind in tree.values() for level in kind}
+    return [
+        f"{excerpt(key)} {_value(old, key)} -> {_value(new, key)}"
+        for key in dict.fromkeys([*old, *new])
+        if key in changed
+    ]
+
+
+def _value(record: Record, key: str) -> str:
+    return figure(record[key]) if record.get(key) is not None else "none"
+
+
+def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
+    """The records that differ, paired by their first field: for kinds that name no changes."""
+    for section in dict.fromkeys([*old.sections, *new.sections]):
+        before, after = old.sections.get(section, []), new.sections.get(section, [])
+        if before == after:
+            continue
+        gone, came = _missing_from(after, before), _missing_from(before, after)
+        pairs, gone, came = match(gone, came, [_identity])
+        lines = [f"{_identity(a)}: {', '.join(field_changes(a, b))}" for a, b in pairs]
+        lines += [f"removed {excerpt(orjson.dumps(record).decode())}" for record in gone]
+        lines += [f"added {excerpt(orjson.dumps(record).decode())}" for record in came]
+        headline = f"{count(len(lines), 'record')} of {excerpt(section)} changed"
+        yield from grouped(name, headline, lines or [f"the order of {excerpt(section)} changed"])
+
+
+def _missing_from(others: Sequence[Record], records: Sequence[Record]) -> list[Record]:
+    spare = Counter(map(orjson.dumps, records)) - Counter(map(orjson.dumps, others))
+    return [orjson.loads(text) for text in spare.elements()]
+
+
+def _identity(record: Record) -> str:
+    return next((f"{excerpt(key)} {figure(value)}" for key, value in record.items()), "")

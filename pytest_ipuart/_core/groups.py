@@ -1,0 +1,67 @@
+"""Grouping by shared keys."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def match(
+    old: Sequence[T],
+    new: Sequence[T],
+    keys: Iterable[Callable[[T], Hashable]],
+    accept: Callable[[T, T], bool] = lambda old, new: True,
+) -> tuple[list[tuple[T, T]], list[T], list[T]]:
+    """Pair items by each key in turn, the surest first: (pairs, old ones left, new ones left)."""
+    pairs = []
+    for key in keys:
+        if not old or not new:
+            break
+        waiting = {value: deque(group) for value, group in group_by(new, key).items()}
+        unmatched = []
+        for item in old:
+            queue = waiting.get(key(item))
+            if queue and accept(item, queue[0]):
+                pairs.append((item, queue.popleft()))
+            else:
+                unmatched.append(item)
+        old, new = unmatched, [item for queue in waiting.values() for item in queue]
+    return pairs, list(old), list(new)
+
+
+class DisjointSets:
+    """Disjoint sets, each known by one of its members."""
+
+    def __init__(self) -> None:
+        self._parent: dict[Hashable, Hashable] = {}
+
+    def find(self, key: Hashable) -> Hashable:
+        parent = self._parent
+        while (above := parent.get(key, key)) != key:
+            parent[key] = parent.get(above, above)
+            key = parent[key]
+        return key
+
+    def join(self, one: Hashable, other: Hashable) -> None:
+        self._parent[self.find(one)] = self.find(other)
+
+
+def linked(items: Iterable[T], keys: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
+    """Groups of items that share a key, directly or through others, in their first order."""
+    sets, anchored = DisjointSets(), []
+    for item in items:
+        first, *rest = keys(item)
+        for key in rest:
+            sets.join(key, first)
+        anchored.append((first, item))
+    groups = group_by(anchored, lambda pair: sets.find(pair[0]))
+    return [[item for _, item in group] for group in groups.values()]

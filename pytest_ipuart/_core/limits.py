@@ -1,0 +1,14 @@
+"""Sizes beyond which input is refused with ``input.limit``. Each is far above real use."""
+
+from .findings import LIMIT, InputError
+
+FILE_BYTES = 256 * 2**20
+NESTING = 254
+GPUS = 4096
+CHUNKS_PER_BUFFER = 2**20
+CHUNKS_IN_ALL = 2**22
+TIE_BREAKING_STEPS = 30_000_000
+
+
+def beyond(what: str, limit: int, unit: str, line: int | None = None) -> InputError:
+    return InputError(LIMIT.finding(f"{what}; the limit is {limit:,} {unit}", line=line))

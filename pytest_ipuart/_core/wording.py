@@ -1,0 +1,72 @@
+"""Phrases that messages share."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# Controls, line separators, lone surrogates and the marks that reorder text on screen.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """The text on one line, with all that a terminal would act on spelled out."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def excerpt(text: str, limit: int = 120) -> str:
+    """Text from an artifact, made safe and short enough to stand in a message."""
+    if len(text) > limit:
+        text = f"{text[: limit * 2 // 3]}...{text[-(limit // 3) :]}"
+    return inert(text)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def figure(value: object) -> str:
+    """A fact's value as a person reads it."""
+    if value is None:
+        return "unknown"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list | tuple):
+        return "[" + listing([figure(item) for item in value], 8) + "]"
+    return excerpt(str(value))
+
+
+def addresses(start: int, end: int) -> str:
+    return f"[{start:#x}, {end:#x})"
+
+
+def listing(items: Sequence[str], limit: int = 5) -> str:
+    if len(items) <= limit:
+        return ", ".join(items)
+    return f"{', '.join(items[:limit])} and {len(items) - limit:,} more"
+
+
+def runs(numbers: Iterable[int], limit: int = 6) -> str:
+    """Numbers with consecutive ones joined: ``0-3, 7``."""
+    spans: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if spans and spans[-1][1] == number - 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    words = [str(low) if low == high else f"{low}-{high}" for low, high in spans[:limit]]
+    return ", ".join(words) + (", ..." if len(spans) > limit else "")
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
+    """Refuse a name, and offer the nearest one."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    near = get_close_matches(name, choices, n=1, cutoff=0.5)
+    advice = f"did you mean '{near[0]}'?" if near else f"known: {listing(choices, 12)}"
+    return f"unknown {what} '{excerpt(name, 60)}'; {advice}"
