@@ -1,0 +1,18 @@
+"""Memory allocations: IPU tile dumps and buffer tables."""
+
+from ..._core.kind import Kind
+from . import canonical, changes, check, figures, model, read, rules
+
+KIND = Kind(
+    name="alloc",
+    fixture="ipu_alloc",
+    facts=model.FACTS,
+    rules=rules.RULES,
+    recognise=read.recognise,
+    read=read.read,
+    check=check.check,
+    canonical=canonical.canonical,
+    changes=changes.changes,
+    change_names=changes.NAMES,
+    figures=figures.figures,
+)

@@ -1,0 +1,85 @@
+"""Buffers as an allocation, whether they come from a table or from a caller."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..._core import schema
+from ..._core.findings import SCHEMA, Finding, InputError
+from ..._core.wording import excerpt
+from .model import Alloc
+from .records import UNBOUNDED, Memory, Piece, Request
+
+SCHEMA_FILE = schema.SCHEMAS / "alloc-table.schema.json"
+
+
+def from_rows(
+    rows: list[dict[str, Any]],
+    lines: Sequence[int | None],
+    capacity: int | None,
+    time_limit: float = 0,
+    notes: Sequence[Finding] = (),
+) -> Alloc:
+    def at_row(finding: Finding, index: int) -> Finding:
+        place = [f"buffer {excerpt(str(rows[index]['id']), 40)}", *map(str, finding.pointer[2:3])]
+        return finding._replace(where=", ".join(place), line=lines[index], pointer=())
+
+    try:
+        schema.validate({"buffers": rows}, SCHEMA_FILE)
+    except InputError as error:
+        located = (at_row(f, int(f.pointer[1])) if f.pointer else f for f in error.findings)
+        raise InputError(*located) from None
+    requests = []
+    for index, row in enumerate(rows):
+        try:
+            requests.append(_request(row, lines[index]))
+        except ValueError as error:
+            raise InputError(at_row(SCHEMA.finding(str(error)), index)) from None
+    return Alloc(
+        tuple(requests),
+        Memory(((0, UNBOUNDED if capacity is None else capacity),)),
+        "placed" if any(request.span for request in requests) else "problem",
+        _time_limit=time_limit,
+        _notes=tuple(notes),
+    )
+
+
+def _request(row: dict[str, Any], line: int | None) -> Request:
+    first, last, size, offset = row["lower"], row["upper"] - 1, row["size"], row.get("offset")
+    if last < first - 1:
+        raise ValueError(f"its last step, {last}, is before its first, {first}")
+    pieces = _pieces(first, last, size, row["gaps"]) if row.get("gaps") else None
+    if pieces is not None:
+        first, last = (pieces[0][0], pieces[-1][1]) if pieces else (first, first - 1)
+    return Request(
+        first,
+        last,
+        size,
+        row.get("alignment", 1),
+        None if offset is None else (offset, offset + size),
+        name=row["id"],
+        pieces=tuple(pieces) if pieces and pieces != [(first, last, 0, size)] else (),
+        line=line,
+    )
+
+
+def _pieces(first: int, last: int, size: int, gaps: list[dict[str, Any]]) -> list[Piece]:
+    """What the buffer takes when, spelled one way however the gaps were written."""
+    stretches, step = [], first
+    for lower, upper, (low, high) in sorted(
+        {(gap["lower"], gap["upper"], tuple(gap.get("window", (0, 0)))) for gap in gaps}
+    ):
+        if upper < lower or not low <= high <= size:
+            raise ValueError(f"the gap at step {lower} runs backward, or outside the {size} bytes")
+        lower, upper = max(lower, first), min(upper, last + 1)
+        if lower < upper:
+            if lower < step:
+                raise ValueError(f"two gaps cover step {lower}")
+            stretches += [(step, lower - 1, 0, size), (lower, upper - 1, low, high)]
+            step = upper
+    pieces: list[Piece] = []
+    for begin, end, low, high in [*stretches, (step, last, 0, size)]:
+        if begin <= end and low < high:
+            if pieces and pieces[-1][1:] == (begin - 1, low, high):
+                begin = pieces.pop()[0]
+            pieces.append((begin, end, low, high))
+    return pieces

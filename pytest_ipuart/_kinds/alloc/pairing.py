@@ -1,0 +1,134 @@
+"""Which request of one canonical form became which of another."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from ..._core.form import Form
+from ..._core.groups import group_by, match
+from . import shifts
+from .shifts import Shift
+
+
+class Entry(NamedTuple):
+    """A request as a canonical form holds it."""
+
+    first: int
+    last: int | None
+    size: int
+    align: int
+    interleaved: bool
+    layout: tuple[Any, ...]
+    """Member offsets and stride."""
+    pieces: tuple[tuple[int, ...], ...]
+    at: str
+    id: str | None
+    rivals: tuple[int, ...] = ()
+    """The first steps of those it conflicts with, which tell twins apart."""
+
+
+class Pairing(NamedTuple):
+    shifts: tuple[Shift, ...]
+    pairs: list[tuple[Entry, Entry]]
+    """Old and new. The old one's steps are renumbered by the shifts."""
+    removed: list[Entry]
+    added: list[Entry]
+
+
+_MOST_COMPARISONS = 250_000
+_SHAPE = ("size", "align", "interleaved", "layout")
+_ALL = ("first", "last", *_SHAPE, "pieces")
+# From the surest match to the loosest: what may differ between two versions of one request.
+_MAY_DIFFER = (
+    (),
+    ("size", "layout", "pieces"),
+    ("last", "pieces"),
+    ("first", "pieces"),
+    ("align", "interleaved"),
+    (*_SHAPE, "pieces"),
+)
+_SURE_KEYS = [
+    attrgetter(*(field for field in _ALL if field not in loose), *clues)
+    for loose in _MAY_DIFFER
+    for clues in (("rivals", "at"), ("at",), ("rivals",), ())
+]
+
+
+def pair_up(old: Form, new: Form) -> Pairing:
+    before, after = _entries(old), _entries(new)
+    found = shifts.infer(_moves(before, after))
+    if found:
+        before = _entries(old, lambda step: shifts.renumber(found, step))
+    pairs, before, after = match(before, after, _SURE_KEYS)
+    # With both ends of the lifetime changed, it takes more than a like shape to be the same.
+    for fields, accept in (
+        ((*_SHAPE, "at"), _is_placed),
+        (("first", "at"), _is_placed),
+        (_SHAPE, _lifetimes_touch),
+    ):
+        more, before, after = match(before, after, [attrgetter(*fields)], accept)
+        pairs += more
+    return Pairing(found, pairs, before, after)
+
+
+def _is_placed(old: Entry, new: Entry) -> bool:
+    return bool(old.at)
+
+
+def _lifetimes_touch(old: Entry, new: Entry) -> bool:
+    ends = [last for last in (old.last, new.last) if last is not None]
+    return all(max(old.first, new.first) <= last + 1 for last in ends)
+
+
+def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
+    records = form.sections["requests"]
+    first_of = {record["id"]: renumber(record["first"]) for record in records if "id" in record}
+    rivals: dict[str | None, list[int]] = {}
+    for conflict in form.sections["conflicts"]:
+        one, other = conflict["between"]
+        rivals.setdefault(one, []).append(first_of[other])
+        rivals.setdefault(other, []).append(first_of[one])
+    return [
+        Entry(
+            renumber(r["first"]),
+            None if r["last"] is None else renumber(r["last"]),
+            r["bytes"],
+            r["align"],
+            "interleaved" in r,
+            (tuple(r.get("members", (0,))), r.get("stride")),
+            tuple([(renumber(a), renumber(b), *rest) for a, b, *rest in r.get("pieces", ())]),
+            ", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
+            r.get("id"),
+            tuple(sorted(rivals[r["id"]])) if "id" in r else (),
+        )
+        for r in records
+    ]
+
+
+def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+    """Where lifetimes' ends went, as far as requests can be matched without their lifetimes."""
+    lifetime = attrgetter("first", "last")
+    stayed = Counter(map(lifetime, before)) & Counter(map(lifetime, after))
+    if stayed.total() == min(len(before), len(after)):
+        return
+    shape = attrgetter(*_SHAPE)
+    new_groups = group_by(after, shape)
+    for key, olds in group_by(before, shape).items():
+        for old, new in _align(olds, new_groups.get(key, [])):
+            yield old.first, new.first
+            if old.last is not None and new.last is not None:
+                yield old.last, new.last
+
+
+def _align(olds: list[Entry], news: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
+    """Requests of one shape keep their order; if some came or went, durations show which."""
+    if len(olds) == len(news):
+        yield from zip(olds, news, strict=True)
+    elif len(olds) * len(news) <= _MOST_COMPARISONS:
+        durations = [[e.last and e.last - e.first for e in side] for side in (olds, news)]
+        for a, b, size in SequenceMatcher(
+            None, durations[0], durations[1], False
+        ).get_matching_blocks():
+            yield from zip(olds[a : a + size], news[b : b + size], strict=True)

@@ -1,0 +1,92 @@
+"""The rules for allocations."""
+
+from ..._core.findings import Rule
+
+MISSING = Rule(
+    "alloc.missing",
+    "error",
+    "the placement is said to be complete, but a member has no span",
+    "A value was added after placement, or dropped from the allocator's result.",
+    "Place every request, or report the placement as failed.",
+)
+GROUP = Rule(
+    "alloc.group",
+    "error",
+    "the members of one group have different spans",
+    "A member was moved alone, or was given its own address instead of the group's span.",
+    "Map each member's root to the span of the whole group.",
+)
+SIZE = Rule(
+    "alloc.size",
+    "error",
+    "a span's length is not the request's size (members x stride, if strided in region 1)",
+    "The request was resized after placement, or the stride was left out.",
+    "Compute the span's end from the final size and the region that it starts in.",
+)
+RANGE = Rule(
+    "alloc.range",
+    "error",
+    "a span lies inside no single usable range",
+    "The allocator ran past the end of memory, or across a hole that holds code or the stack.",
+    "Test both ends of the span against one range.",
+)
+ALIGNMENT = Rule(
+    "alloc.alignment",
+    "error",
+    "a start is no multiple of the alignment or, if strided, of the element size",
+    "A free block was reused without rounding its start up.",
+    "Round the start up to the alignment before testing whether the request fits.",
+)
+REGION = Rule(
+    "alloc.region",
+    "error",
+    "a span crosses the region boundary, or interleaved data starts too low",
+    "A range that covers both regions was treated as one, or the class was ignored.",
+    "Split ranges at the boundary, and start interleaved data at boundary + offset or above.",
+)
+SCRATCH = Rule(
+    "alloc.scratch",
+    "error",
+    "data that lives from step 0, or for ever, touches the host scratch range",
+    "The host overwrites that range between runs, and this data must survive then.",
+    "Keep such requests out of the scratch range.",
+)
+OVERLAP = Rule(
+    "alloc.overlap",
+    "error",
+    "two spans share a byte while both are alive",
+    "Memory was reused too early. Often the last step is taken as exclusive; it is inclusive.",
+    "Move one of the two, or free memory only after its last step.",
+)
+BANK = Rule(
+    "alloc.bank",
+    "error",
+    "two conflicting groups touch one memory element, whatever their lifetimes",
+    "A conflict was honoured on one side only, or only while both groups are alive.",
+    "Move one of the two to another element.",
+)
+UNPLACED = Rule(
+    "alloc.unplaced",
+    "error",
+    "the dump says that the allocator failed",
+    "The program is too large, or the allocator missed a placement. The verdict says which.",
+    "Run `ipuart fit FILE -o PLACED` for a placement, or for the proof that none exists.",
+)
+INFEASIBLE = Rule(
+    "alloc.infeasible",
+    "error",
+    "no placement is given, and none exists",
+    "The program needs more memory, or more elements, than the tile has.",
+    "Shrink or reschedule the requests named: no allocator can place them.",
+)
+UNDECIDED = Rule(
+    "alloc.undecided",
+    "warning",
+    "no placement is given, and neither one nor a proof was found in time",
+    "The problem is tight.",
+    "Run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",
+)
+RULES = (
+    MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, BANK,
+    UNPLACED, INFEASIBLE, UNDECIDED,
+)  # fmt: skip

@@ -1,0 +1,48 @@
+"""Steps inserted into the schedule or removed from it, inferred from lifetimes."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# More than two ends must move together, or one request that moved would pass for a shift.
+_PENALTY = 2.5
+
+
+class Shift(NamedTuple):
+    """From the old step ``at`` on, steps are numbered ``offset`` higher."""
+
+    at: int
+    offset: int
+
+
+class _Trail(NamedTuple):
+    score: float
+    last_step: float
+    shifts: tuple[Shift, ...]
+
+
+def infer(moves: Iterable[tuple[int, int]]) -> tuple[Shift, ...]:
+    """The fewest shifts that explain the most (old step, new step) moves, in order."""
+    votes: dict[int, Counter[int]] = {}
+    for (old, new), number in Counter(moves).items():
+        votes.setdefault(old, Counter())[new - old] = number
+    trails = {0: _Trail(0, -1, ())}
+    leader = 0
+    for step in sorted(votes):
+        best, best_offset = trails[leader], leader
+        for offset, number in votes[step].items():
+            trail = trails.get(offset)
+            keeps_order = step + offset > best.last_step + best_offset
+            if keeps_order and (trail is None or trail.score < best.score - _PENALTY):
+                trail = _Trail(best.score - _PENALTY, step, (*best.shifts, Shift(step, offset)))
+            if trail is not None:
+                trails[offset] = _Trail(trail.score + number, step, trail.shifts)
+                if trails[offset].score > trails[leader].score:
+                    leader = offset
+    return trails[leader].shifts
+
+
+def renumber(shifts: tuple[Shift, ...], step: int) -> int:
+    index = bisect_right(shifts, step, key=lambda shift: shift.at)
+    return step + shifts[index - 1].offset if index else step
