@@ -1,0 +1,18 @@
+"""Patch-call tables: where an IPU program rewrites its own exchange code."""
+
+from ..._core.kind import Kind
+from . import canonical, changes, check, figures, model, read, rules
+
+KIND = Kind(
+    name="patch",
+    fixture="ipu_patches",
+    facts=model.FACTS,
+    rules=rules.RULES,
+    recognise=read.recognise,
+    read=read.read,
+    check=check.check,
+    canonical=canonical.canonical,
+    changes=changes.changes,
+    change_names=changes.NAMES,
+    figures=figures.figures,
+)

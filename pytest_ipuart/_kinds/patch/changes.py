@@ -1,0 +1,113 @@
+"""What changed between two patch tables: words first, then what costs no cycles."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from ..._core.form import Change, Form, field_changes, grouped
+from ..._core.groups import group_by, match
+from ..._core.wording import count, excerpt
+from .canonical import calls_of
+from .records import Call
+
+NAMES = ("patch.words", "patch.helper", "patch.phase", "patch.moved")
+_SITE = ("tile", "phase", "helper")
+_MATCHES = (
+    Call._fields,
+    (*_SITE, "address"),
+    (*_SITE, "epoch", "words"),
+    _SITE,
+    ("tile", "phase", "words"),
+    ("tile", "helper", "words", "address"),
+)
+
+
+class _Edit(NamedTuple):
+    old: Call | None
+    new: Call | None
+    call: Call
+    words: int
+
+
+def changes(old: Form, new: Form) -> Iterator[Change]:
+    before, after = calls_of(old), calls_of(new)
+    pairs, removed, added = match(before, after, [attrgetter(*fields) for fields in _MATCHES])
+    edits = [_Edit(a, b, b, b.words - a.words) for a, b in pairs if a.words != b.words]
+    edits += [_Edit(call, None, call, -call.words) for call in removed]
+    edits += [_Edit(None, call, call, call.words) for call in added]
+    yield from _word_changes(edits, before, after)
+    for name, fields in (("patch.helper", ("helper",)), ("patch.phase", ("phase", "epoch"))):
+        yield from _relabelled(name, fields, pairs)
+    if moved := [(a, b) for a, b in pairs if a.address != b.address]:
+        yield _moves(moved)
+
+
+def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> list[Change]:
+    old_words, new_words = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
+    for totals, calls in ((old_words, before), (new_words, after)):
+        for call in calls:
+            totals[call.phase, call.helper] += call.words
+    groups = group_by(edits, lambda edit: (edit.call.phase, edit.call.helper))
+    lines = []
+    for key in sorted(groups, key=lambda key: (-sum(abs(e.words) for e in groups[key]), key)):
+        was, now = old_words[key], new_words[key]
+        start = f"phase {key[0]}, {excerpt(key[1], 60)}"
+        if len(groups[key]) == 1:
+            lines.append(f"{start}: {_one_call(groups[key][0])}")
+        else:
+            lines.append(
+                f"{start}: words {was:,} -> {now:,} ({now - was:+,}) {_spread(groups[key])}"
+            )
+    total = new_words.total() - old_words.total()
+    headline = f"{total:+,} words in {count(len({phase for phase, _ in groups}), 'phase')}"
+    return grouped("patch.words", f"{headline} {_spread(edits)}" if edits else "", lines)
+
+
+def _one_call(edit: _Edit) -> str:
+    place = f"the call on tile {edit.call.tile} at {edit.call.address:#x}"
+    if edit.old and edit.new:
+        difference = field_changes({"words": edit.old.words}, {"words": edit.new.words})
+        return f"{place}: {difference[0]} ({edit.words:+,})"
+    return f"{place} is {'new' if edit.new else 'gone'} ({edit.words:+,} words)"
+
+
+def _spread(edits: Sequence[_Edit]) -> str:
+    by_tile = Counter[int]()
+    for edit in edits:
+        by_tile[edit.call.tile] += edit.words
+    # The chip waits for its slowest tile, so the worst is the one that grew most.
+    grew = max(by_tile.values()) > 0
+    worst = min(by_tile, key=lambda tile: (-by_tile[tile] if grew else by_tile[tile], tile))
+    calls = sum(bool(edit.new) - bool(edit.old) for edit in edits)
+    more_calls = f", {calls:+,} calls" if calls else ""
+    extreme = f"{'worst' if grew else 'most on'} tile {worst} ({by_tile[worst]:+,})"
+    return f"on {count(len(by_tile), 'tile')}{more_calls}; {extreme}"
+
+
+def _relabelled(name: str, fields: tuple[str, ...], pairs: list[tuple[Call, Call]]) -> list[Change]:
+    value = attrgetter(*fields)
+    differing = [(a, b) for a, b in pairs if value(a) != value(b)]
+    lines = []
+    for group in group_by(differing, lambda p: (p[0].phase, value(p[0]), value(p[1]))).values():
+        old, new = ({field: getattr(call, field) for field in fields} for call in group[0])
+        calls = [call for _, call in group]
+        lines.append(
+            f"phase {group[0][0].phase}: {', '.join(field_changes(old, new))} for {_extent(calls)}"
+        )
+    return grouped(name, f"{count(len(differing), 'call')} changed {' or '.join(fields)}", lines)
+
+
+def _moves(moved: Sequence[tuple[Call, Call]]) -> Change:
+    distances = [new.address - old.address for old, new in moved]
+    low, high = min(distances), max(distances)
+    by = f"{low:+,}" if low == high else f"{low:+,} to {high:+,}"
+    return Change("patch.moved", f"{_extent([new for _, new in moved])} moved by {by} bytes")
+
+
+def _extent(calls: Sequence[Call]) -> str:
+    if len(calls) == 1:
+        return f"the call on tile {calls[0].tile} at {calls[0].address:#x}"
+    tiles = {call.tile for call in calls}
+    where = f"tile {calls[0].tile}" if len(tiles) == 1 else count(len(tiles), "tile")
+    return f"{count(len(calls), 'call')} on {where}"

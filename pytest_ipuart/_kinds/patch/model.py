@@ -1,0 +1,33 @@
+"""The patch-table artifact."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ..._core.artifact import Artifact, Facts
+from .records import Call, Geometry
+
+FACTS = ("calls", "words", "tiles", "phases", "max_words", "busiest_tile", "busiest_tile_words")
+
+
+@dataclass(frozen=True, repr=False)
+class Patches(Artifact):
+    """The patch calls of one program, in the file's order."""
+
+    kind: ClassVar[str] = "patch"
+    calls: tuple[Call, ...]
+    _geometry: Geometry = field(default=Geometry(), compare=False)
+
+    def measure(self) -> Facts:
+        by_tile = Counter[int]()
+        for call in self.calls:
+            by_tile[call.tile] += call.words
+        return {
+            "calls": len(self.calls),
+            "words": by_tile.total(),
+            "tiles": len(by_tile),
+            "phases": len({call.phase for call in self.calls}),
+            "max_words": max((call.words for call in self.calls), default=0),
+            "busiest_tile": min(by_tile, key=lambda tile: (-by_tile[tile], tile), default=None),
+            "busiest_tile_words": max(by_tile.values(), default=0),
+        }

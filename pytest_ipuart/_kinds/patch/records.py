@@ -1,0 +1,34 @@
+"""The parts of a patch table."""
+
+from typing import NamedTuple
+
+from ..._core.wording import addresses, count, excerpt
+
+WORD_BYTES = 4
+
+
+class Call(NamedTuple):
+    tile: int
+    phase: int
+    epoch: int
+    helper: str
+    words: int
+    address: int
+
+    @property
+    def end(self) -> int:
+        return self.address + WORD_BYTES * self.words
+
+
+class Geometry(NamedTuple):
+    """The defaults are the IPU21's."""
+
+    tiles: int = 1472
+    memory: tuple[int, int] = (0x4C000, 0xE8000)
+    executable: tuple[int, int] = (0x4C000, 0x80000)
+    alignment: int = 4
+
+
+def describe(call: Call) -> str:
+    details = f"phase {call.phase}, {excerpt(call.helper, 60)}, {count(call.words, 'word')}"
+    return f"the call on tile {call.tile} at {addresses(call.address, call.end)} ({details})"

@@ -1,0 +1,47 @@
+"""The rules for patch tables."""
+
+from ..._core.findings import Rule
+
+BOUNDS = Rule(
+    "patch.bounds",
+    "error",
+    "a call is not wholly inside executable memory",
+    "The code outgrew region 0, or an offset was taken for an address.",
+    "Check the code layout. For another chip, set `patch.executable`.",
+)
+ALIGNMENT = Rule(
+    "patch.alignment",
+    "error",
+    "a call's address is no multiple of the instruction alignment",
+    "Bytes and words were mixed up in an offset.",
+    "Check how the address is computed. For another chip, set `patch.alignment`.",
+)
+TILE = Rule(
+    "patch.tile",
+    "error",
+    "a call is on a tile that the chip does not have",
+    "Tiles were counted from 1, or the program is for a larger chip.",
+    "Check the tile numbering. For another chip, set `patch.tiles`.",
+)
+DUPLICATE = Rule(
+    "patch.duplicate",
+    "error",
+    "two calls have the same tile and address",
+    "A call was recorded twice, or the address did not advance.",
+    "Emit each call once, at its own address.",
+)
+OVERLAP = Rule(
+    "patch.overlap",
+    "warning",
+    "a call runs into a later one on its tile",
+    "Its word count is too large. If addresses are call sites, not targets, this can be harmless.",
+    "Check the word count.",
+)
+DATA = Rule(
+    "patch.data",
+    "error",
+    "a call lies in the usable ranges of an allocation dump for its tile, in the same folder",
+    "The code grew after the data ranges were fixed, so data would be placed over it.",
+    "Start the tile's ranges after its code, or remove dumps left by an earlier build.",
+)
+RULES = (BOUNDS, ALIGNMENT, TILE, DUPLICATE, OVERLAP, DATA)
