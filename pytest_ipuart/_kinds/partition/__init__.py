@@ -1,0 +1,20 @@
+"""Vitis AI partition logs and reports: which operators stayed on the CPU."""
+
+from ..._core.kind import Kind
+from . import canonical, changes, check, expectations, figures, model, read, rules
+
+KIND = Kind(
+    name="partition",
+    fixture="ipu_partition",
+    facts=model.FACTS,
+    rules=rules.RULES,
+    recognise=read.recognise,
+    read=read.read,
+    check=check.check,
+    canonical=canonical.canonical,
+    changes=changes.changes,
+    change_names=changes.NAMES,
+    figures=figures.figures,
+    expectations=expectations.KEYS,
+    unfit_to_replace=changes.unfit_to_replace,
+)

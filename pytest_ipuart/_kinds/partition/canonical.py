@@ -1,0 +1,72 @@
+"""A log without its times, paths, counters and line order."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..._core.artifact import Facts
+from ..._core.form import Form, Record
+from .masking import mask, mask_graph, mask_name
+from .model import Partition
+from .records import NPU_NAMES, Compilation
+
+Operator = tuple[str, str, str]
+
+
+class Recorded(NamedTuple):
+    """A compilation as a canonical form holds it."""
+
+    head: Record
+    figures: Facts
+    fallbacks: Counter[Operator]
+    """By type, masked name and reason. Masking merges names, hence the counts."""
+
+
+def canonical(partition: Partition) -> Form:
+    records = [record for run in partition.compilations for record in _records(run)]
+    return Form(partition.facts, {"records": records})
+
+
+def recorded(form: Form) -> list[Recorded]:
+    runs: list[Recorded] = []
+    for record in form.sections["records"]:
+        if "compilation" in record:
+            runs.append(Recorded(record["compilation"], record["figures"], Counter()))
+        else:
+            runs[-1].fallbacks[record["cpu"], record["name"], record["reason"]] += record["count"]
+    return runs
+
+
+def _records(run: Compilation) -> Iterator[Record]:
+    head: dict[str, Any] = {
+        "graph": run.graph and mask_graph(run.graph),
+        "inputs": list(map(mask_name, run.inputs)),
+        "outputs": list(map(mask_name, run.outputs)),
+        "xir_ops": run.xir_ops,
+        "devices": _by_device(run.devices),
+        "device_subgraphs": _by_device(run.device_subgraphs),
+        "running_subgraphs": run.running_subgraphs,
+        "compiled_subgraphs": run.compiled_subgraphs,
+        "providers": _by_device(run.providers),
+        "listing": run.listing,
+        "ending": run.ending,
+        "fatals": sorted(mask(text) for text, _ in run.fatals),
+        "unrecognized": sorted(mask(text) for text, _ in run.unrecognized),
+    }
+    yield {
+        "compilation": {key: value for key, value in head.items() if value not in (None, [])},
+        "figures": {key: value for key, value in run.facts.items() if key != "cpu_by_type"},
+    }
+    operators = Counter(
+        (f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons)))) for f in run.fallbacks
+    )
+    for (kind, name, reason), number in sorted(operators.items()):
+        yield {"cpu": kind, "name": name, "reason": reason, "count": number}
+
+
+def _by_device(counts: Mapping[str, int] | None) -> dict[str, int] | None:
+    """The accelerator has had three names, and a new name is no change of meaning."""
+    merged = Counter[str]()
+    for device, number in (counts or {}).items():
+        merged["NPU" if device in NPU_NAMES else device] += number
+    return dict(sorted(merged.items())) or None

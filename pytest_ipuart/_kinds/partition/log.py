@@ -1,0 +1,247 @@
+"""From a log's messages to its compilations, as ``partition.schema.json`` describes them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .lines import Message
+from .records import blank_compilation, note_subgraphs
+from .wordings import (
+    COUNTS,
+    DEVICE_COUNT,
+    LOOKS_LIKE_FALLBACK,
+    NODE,
+    TENSOR,
+    Wording,
+    understand,
+)
+
+_Document = dict[str, Any]
+_MENTIONS_VITIS = re.compile(r"xir::|(?i:vitis|vaip|xcompiler)")
+_MOST_QUOTED = 4000
+
+
+def is_evidence(message: Message) -> bool:
+    """Whether this message alone shows that the file is a partition log."""
+    if known := understand(message.text):
+        is_generic = known[0].event in ("noise", "header", "begin", "done", "placements")
+        return (
+            not is_generic
+            or bool(known[1].groupdict().get("graph"))
+            or (known[0].event == "header" and message.logger == "unilog")
+        )
+    if message.level == "F":
+        return message.logger == "unilog" or bool(_MENTIONS_VITIS.search(message.text))
+    is_vitis = message.text.startswith("[Vitis") or (message.logger and "xir::Op{" in message.text)
+    return bool(is_vitis) and _looks_like_fallback(message)
+
+
+def compilations(messages: Iterable[Message]) -> list[_Document]:
+    reader = _Reader()
+    for message in messages:
+        reader.take(message)
+    return reader.finish()
+
+
+def _looks_like_fallback(message: Message) -> bool:
+    text = message.text
+    if "xir::Op{" in text and (message.logger or text.startswith("xir::Op{")):
+        return (
+            "CPU" in text
+            or "cpu" in text
+            or bool(re.search(r"(?i)not supported|unsupported|fall ?back|\bhost\b", text))
+        )
+    return bool(message.logger or text.startswith("[V")) and bool(LOOKS_LIKE_FALLBACK.search(text))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._done: list[_Document] = []
+        self._current: _Document | None = None
+        self._last: Message | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self._fallbacks: dict[str, _Document] = {}
+        self._nodes: list[_Document] = []
+        self._has_header = self._is_compiling = self._lists_nodes = False
+        self._open_fatal: Message | None = None
+        # What the next messages may continue, and how many of them.
+        self._sequel, self._left = "", 0
+
+    def _compilation(self, message: Message, *, anew: bool = False) -> _Document:
+        if self._current is None or anew:
+            self._close()
+            self._current = blank_compilation(message.line)
+        return self._current
+
+    def take(self, message: Message) -> None:
+        self._last = None
+        if message.level == "F":
+            self._fatal(message)
+        elif known := understand(message.text):
+            if known[0].event != "noise":
+                self._sequel = ""
+                getattr(self, f"_on_{known[0].event}")(message, known[1].groupdict(), known[0])
+        elif not (self._sequel and self._continues(message)):
+            if _looks_like_fallback(message):
+                self._unrecognized(message)
+            self._last = message
+        if self._current is not None and message.level in ("I", "V"):
+            self._current["verbose"] = True
+
+    def finish(self) -> list[_Document]:
+        last, current = self._last, self._current
+        is_cut = current is not None and self._is_truncated(current)
+        if last and current:
+            current["unrecognized"] = [
+                q for q in current["unrecognized"] if q["line"] != last.line or not is_cut
+            ]
+            if not is_cut and last.text.startswith("xir::Op{") and "}" not in last.text:
+                self._unrecognized(last)
+        self._close()
+        return self._done
+
+    def _is_truncated(self, current: _Document) -> bool:
+        has_end = current["ending"] or current["fatals"] or current["devices"]
+        return current["devices"] == {} or (self._has_header and not has_end)
+
+    def _close(self) -> None:
+        if (current := self._current) is None:
+            return
+        if self._is_truncated(current):
+            current["ending"], current["devices"] = "truncated", None
+        if self._lists_nodes:
+            current["listing"], current["fallbacks"] = "placements", self._nodes
+        elif self._has_header or self._fallbacks:
+            current["listing"], current["fallbacks"] = "compiler", list(self._fallbacks.values())
+        current["verbose"] |= self._has_header
+        self._done.append(current)
+        self._reset()
+
+    def _continues(self, message: Message) -> bool:
+        current, text, sequel = self._compilation(message), message.text, self._sequel
+        if sequel in ("devices", "device_subgraphs"):
+            # Other output may come between the records of a logger, but not of a bare table.
+            if self._left and not message.logger:
+                return False
+            if not COUNTS.fullmatch(text):
+                self._sequel = ""
+                return False
+            self._add_counts(current, sequel, text)
+            return True
+        found = (NODE if sequel.endswith("Provider") else TENSOR).fullmatch(text)
+        if not found or not self._left:
+            return False
+        self._left -= 1
+        if sequel == "CPUExecutionProvider":
+            self._nodes.append({**found.groupdict(), "reasons": [], "line": message.line})
+        elif sequel in ("inputs", "outputs"):
+            current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
+        return True
+
+    def _add_counts(self, current: _Document, field: str, text: str) -> None:
+        counts = {device: int(number) for device, number in DEVICE_COUNT.findall(text)}
+        if field == "devices":
+            current["devices"] = (current["devices"] or {}) | counts
+        else:
+            note_subgraphs(current, counts)
+
+    def _summary(self, message: Message, current: _Document, field: str, text: str) -> None:
+        self._add_counts(current, field, text)
+        if not text or message.logger:
+            self._sequel, self._left = field, int(bool(message.logger))
+
+    def _unrecognized(self, message: Message) -> None:
+        quote = {"text": message.text[:_MOST_QUOTED], "line": message.line}
+        self._compilation(message)["unrecognized"].append(quote)
+
+    def _fatal(self, message: Message) -> None:
+        twin, self._open_fatal = self._open_fatal, message
+        # Two loggers may print one fatal, and a console may have wrapped either.
+        if twin and twin.logger != message.logger and twin.text[:60] == message.text[:60]:
+            self._open_fatal = message._replace(text="")
+            return
+        self._compilation(message)["fatals"].append(
+            {"text": message.text[:_MOST_QUOTED], "line": message.line}
+        )
+
+    def _on_load(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message, anew=True)["verbose"] = True
+
+    def _on_interface(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._sequel, self._left = f"{fields['side'].lower()}s", int(fields["count"])
+
+    def _on_header(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current = self._compilation(message, anew=self._is_compiling)
+        self._has_header = True
+        current["target"] = fields.get("target", current["target"])
+        if "graph" in fields:
+            current["graph"], current["xir_ops"] = fields["graph"], int(fields["ops"])
+            self._is_compiling = True
+
+    def _on_begin(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)
+        self._has_header = self._is_compiling = True
+
+    def _on_fallback(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current, name = self._compilation(message), fields["name"]
+        current["target"] = current["target"] or fields.get("target")
+        fallback = self._fallbacks.setdefault(
+            name, {"name": name, "type": fields["type"], "reasons": [], "line": message.line}
+        )
+        reason = wording.reason + _without_name(fields.get("reason", ""), name, fields["type"])
+        if reason and reason not in fallback["reasons"][:8]:
+            fallback["reasons"].append(reason)
+
+    def _on_compiled(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)["compiled_subgraphs"] = int(fields["count"])
+
+    def _on_done(self, message: Message, fields: _Document, wording: Wording) -> None:
+        if self._current:
+            self._current["ending"] = self._current["ending"] or "done"
+
+    def _on_refused(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)["ending"] = "refused"
+
+    def _on_swallowed(self, message: Message, fields: _Document, wording: Wording) -> None:
+        if not self._open_fatal:
+            self._fatal(message)
+        self._compilation(message)["ending"], self._open_fatal = "abandoned", None
+
+    def _on_operators(self, message: Message, fields: _Document, wording: Wording) -> None:
+        has_one = self._current is not None and self._current["devices"] is not None
+        self._summary(
+            message, self._compilation(message, anew=has_one), "devices", fields["counts"]
+        )
+
+    def _on_subgraphs(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current = self._compilation(message)
+        # Loading a compiled model prints this line alone, once for each model.
+        if current["device_subgraphs"] and current["devices"] is None:
+            current = self._compilation(message, anew=True)
+        self._summary(message, current, "device_subgraphs", fields["counts"])
+
+    def _on_placements(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message, anew=bool(self._current and self._current["providers"]))
+
+    def _on_provider(self, message: Message, fields: _Document, wording: Wording) -> None:
+        provider, number = fields["provider"], int(fields["count"])
+        is_repeat = bool(self._current and provider in (self._current["providers"] or ()))
+        current = self._compilation(message, anew=is_repeat)
+        current["providers"] = (current["providers"] or {}) | {provider: number}
+        if not fields["all"]:
+            self._lists_nodes = True
+            self._sequel, self._left = provider, number
+
+
+def _without_name(reason: str, name: str, kind: str) -> str:
+    reason = reason.replace(f"xir::Op{{name = {name}, type = {kind}}}", "<op>")
+    if name.isdigit():
+        # Such a name must not take the place of a number that means something.
+        reason = reason.replace(f" {name} ,", " <op> ,")
+    elif name and name in reason:
+        reason = f" {reason} "
+        for ending in (" ", ",", ". ", ":", "'s"):
+            reason = reason.replace(f" {name}{ending}", f" <op>{ending}")
+    return " ".join(reason.split()).rstrip(".")

@@ -1,0 +1,48 @@
+"""The partition artifact."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ..._core.artifact import Artifact, Facts, Part
+from .explain import background, why_unknown
+from .records import Compilation, Fallback
+
+FACTS = (
+    "unit", "target", "total_ops", "cpu_ops", "accelerator_ops", "offload", "cpu_by_type",
+    "subgraphs", "fatals", "truncated", "compilations",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, repr=False)
+class Partition(Artifact):
+    """The compilations of one log or report. Its facts describe the last."""
+
+    kind: ClassVar[str] = "partition"
+    compilations: tuple[Compilation, ...]
+
+    @property
+    def fallbacks(self) -> tuple[Fallback, ...]:
+        """Those of the last compilation."""
+        return self.compilations[-1].fallbacks
+
+    def measure(self) -> Facts:
+        return {
+            **self.compilations[-1].facts,
+            "fatals": sum(len(run.fatals) for run in self.compilations),
+            "compilations": len(self.compilations),
+        }
+
+    def _parts(self) -> Sequence[Part]:
+        number = len(self.compilations)
+        whole_file = {fact: self.facts[fact] for fact in ("fatals", "compilations")}
+        return [
+            Part(
+                {**run.facts, **whole_file},
+                f"compilation {index} of {number}" if number > 1 else "",
+                run.line,
+                why_unknown(run),
+                "\n".join(background(run)),
+            )
+            for index, run in enumerate(self.compilations, 1)
+        ]
