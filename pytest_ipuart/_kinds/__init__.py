@@ -1,0 +1,54 @@
+"""The table of kinds: the four built in, then those that other packages register."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from .._core.findings import GENERAL_RULES, Rule, UsageError
+from .._core.kind import Kind
+from . import alloc, collective, partition, patch
+
+ENTRY_POINT_GROUP = "pytest_ipuart.kinds"
+# Logs come last: any text may hold one, so only they need a search to the end.
+BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, partition.KIND)
+
+
+def kinds() -> Iterator[Kind[Any]]:
+    """Lazy, as looking for entry points costs more than checking a small file."""
+    yield from BUILT_IN
+    yield from _registered()
+
+
+def kind_named(name: str | None) -> Kind[Any] | None:
+    return next((kind for kind in kinds() if kind.name == name), None)
+
+
+def rules() -> Iterator[Rule]:
+    yield from GENERAL_RULES
+    for kind in kinds():
+        yield from kind.rules
+
+
+def rule_named(name: str) -> Rule | None:
+    return next((rule for rule in rules() if rule.name == name), None)
+
+
+@cache
+def _registered() -> tuple[Kind[Any], ...]:
+    from importlib.metadata import entry_points
+
+    found = list(BUILT_IN)
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        source = f"the entry point '{entry.name}' ({entry.value})"
+        try:
+            kind = entry.load()
+        except Exception as error:
+            raise UsageError(
+                f"{source} cannot be loaded: {error!r}; mend or uninstall it"
+            ) from error
+        if not isinstance(kind, Kind):
+            raise UsageError(f"{source} is not a pytest_ipuart.extend.Kind")
+        if any(kind.name == other.name or kind.fixture == other.fixture for other in found):
+            raise UsageError(f"{source} has the name or the fixture of another kind")
+        found.append(kind)
+    return tuple(found[len(BUILT_IN) :])

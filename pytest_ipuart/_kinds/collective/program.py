@@ -1,0 +1,91 @@
+"""A schedule as the kernel sees it: no nops, waits resolved, and messages paired."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .records import RECEIVES, SENDS, Block, Gpu, Step
+
+NEVER = -1
+Connection = tuple[int, int, int]
+
+
+class Wait(NamedTuple):
+    target: int
+    """The step at which the wait ends, or NEVER."""
+    stated_by: Step
+
+
+class Program(NamedTuple):
+    """A step is known by its position in ``steps``, and a block by its position in ``blocks``."""
+
+    steps: list[Step]
+    blocks: list[Block]
+    extents: list[range]
+    block_of: list[int]
+    waits: dict[int, list[Wait]]
+    sends: dict[Connection, list[int]]
+    receives: dict[Connection, list[int]]
+
+    def senders(self) -> dict[int, int]:
+        """The sending step that each receiving step meets."""
+        return {
+            receive: send
+            for connection, sends in self.sends.items()
+            for send, receive in zip(sends, self.receives.get(connection, ()), strict=False)
+        }
+
+
+def assemble(gpus: Sequence[Gpu]) -> Program:
+    """This must cope with any structure, as faulty schedules have canonical forms too."""
+    program = Program([], [], [], [], {}, {}, {})
+    for gpu in sorted(gpus, key=lambda gpu: gpu.id):
+        flags: dict[int, list[tuple[int, int]]] = {}
+        stated: list[tuple[int, Step]] = []
+        for block in gpu.blocks:
+            flags[block.id] = _add_block(program, block, stated)
+        for index, step in stated:
+            raised = flags.get(step.depid, [])
+            # A flag only rises, so the wait ends at the first signal from `deps` on.
+            at = bisect_left(raised, (step.deps, 0))
+            target = raised[at][1] if at < len(raised) else NEVER
+            program.waits.setdefault(index, []).append(Wait(target, step))
+    return program
+
+
+def _add_block(
+    program: Program, block: Block, stated: list[tuple[int, Step]]
+) -> list[tuple[int, int]]:
+    """Returns the kernel's number and the position of each step that signals."""
+    steps, start = program.steps, len(program.steps)
+    raised, sends, receives = [], [], []
+    pending: list[Step] = []
+    number = 0
+    for step in block.steps:
+        kind = step.type
+        if step.depid >= 0:
+            pending.append(step)
+        if kind == "nop":
+            number += step.depid >= 0
+            continue
+        index = len(steps)
+        steps.append(step)
+        if pending:
+            stated += [(index, waiter) for waiter in pending]
+            pending.clear()
+        if step.hasdep:
+            raised.append((number, index))
+        if step.cnt > 0:
+            if kind in SENDS:
+                sends.append(index)
+            if kind in RECEIVES:
+                receives.append(index)
+        number += 1
+    program.block_of.extend([len(program.blocks)] * (len(steps) - start))
+    program.blocks.append(block)
+    program.extents.append(range(start, len(steps)))
+    if sends:
+        program.sends[block.gpu, block.send, block.chan] = sends
+    if receives:
+        program.receives[block.recv, block.gpu, block.chan] = receives
+    return raised

@@ -1,0 +1,93 @@
+"""The parts of a schedule, and what each type of step does."""
+
+from typing import NamedTuple
+
+SENDS = frozenset({"s", "rcs", "rrs", "rrcs"})
+RECEIVES = frozenset({"r", "rcs", "rrs", "rrc", "rrcs"})
+READS_SRC = frozenset({"s", "rrs", "rrc", "rrcs", "cpy", "re"})
+WRITES_DST = frozenset({"r", "rcs", "rrc", "rrcs", "cpy", "re"})
+DEFAULT_MAX_BYTES = 2**27
+
+
+class Step(NamedTuple):
+    """A ``step`` element, with the GPU and thread block that run it."""
+
+    gpu: int
+    tb: int
+    s: int
+    type: str
+    srcbuf: str
+    srcoff: int
+    dstbuf: str
+    dstoff: int
+    cnt: int
+    depid: int
+    deps: int
+    hasdep: bool
+    line: int
+
+
+class Block(NamedTuple):
+    gpu: int
+    id: int
+    send: int
+    recv: int
+    chan: int
+    line: int
+    steps: tuple[Step, ...]
+
+
+class Gpu(NamedTuple):
+    id: int
+    i_chunks: int
+    o_chunks: int
+    s_chunks: int
+    line: int
+    blocks: tuple[Block, ...]
+
+
+class Header(NamedTuple):
+    """The ``algo`` element. None stands for an absent attribute."""
+
+    name: str | None
+    coll: str | None
+    proto: str
+    ngpus: int
+    nchunksperloop: int
+    nchannels: int
+    inplace: bool
+    outofplace: bool | None
+    min_bytes: int | None
+    max_bytes: int | None
+    nthreads: int | None
+    line: int
+
+    @property
+    def placements(self) -> list[bool]:
+        """True for in place, False for out of place."""
+        apart = not self.inplace if self.outofplace is None else self.outofplace
+        return [True] * self.inplace + [False] * apart
+
+
+def chunks(buffer: str, offset: int, number: int = 1) -> str:
+    return f"{buffer}[{offset}]" if number == 1 else f"{buffer}[{offset}:{offset + number}]"
+
+
+def operation(step: Step) -> str:
+    """The step's type and the operands that it uses: ``rrc i[2] -> o[2]``."""
+    text = step.type
+    if not step.cnt:
+        return text if text == "nop" else f"{text} nothing"
+    if step.type in READS_SRC:
+        text += f" {chunks(step.srcbuf, step.srcoff, step.cnt)}"
+    if step.type in WRITES_DST:
+        text += f" -> {chunks(step.dstbuf, step.dstoff, step.cnt)}"
+    return text
+
+
+def place(step: Step) -> str:
+    return f"gpu {step.gpu} tb {step.tb} step {step.s}"
+
+
+def describe(step: Step) -> str:
+    return f"{place(step)} ({operation(step)}, line {step.line})"

@@ -1,0 +1,93 @@
+"""The rules for collective schedules, in the order in which they are proved."""
+
+from collections.abc import Sequence
+
+from ..._core.findings import Finding, Rule
+from .records import Step, place
+
+STRUCTURE = Rule(
+    "collective.structure",
+    "error",
+    "ids, peers, waits or limits are such that the runtime refuses or misreads the file",
+    "The generator targets another runtime, or numbered something wrongly.",
+    "Correct the element named. The setting `collective.runtime` says whose limits apply.",
+)
+BOUNDS = Rule(
+    "collective.bounds",
+    "error",
+    "a step reaches outside a buffer",
+    "An offset or count is wrong, or too few chunks are declared.",
+    "Correct the offset or the count, or declare more chunks.",
+)
+UNMATCHED = Rule(
+    "collective.unmatched",
+    "error",
+    "the two ends of a connection disagree on the number or the sizes of its messages",
+    "A send or receive is missing, or has the wrong count, peer or channel.",
+    "Give each send a receive with the same count, in the same order, on the same channel.",
+)
+DEADLOCK = Rule(
+    "collective.deadlock",
+    "error",
+    "steps wait for each other, or for a flag that is never raised",
+    "Both ends receive first, a `hasdep` is missing, or messages outgrow the FIFO.",
+    "Reorder one of the steps listed, set the missing `hasdep`, or lower `maxBytes`.",
+)
+RACE = Rule(
+    "collective.race",
+    "error",
+    "two steps touch one chunk, one of them writing, and nothing orders them",
+    "A dependency is missing, or the schedule is not safe in place.",
+    "Make one step wait for the other, with `depid`, `deps` and `hasdep`.",
+)
+UNINITIALIZED = Rule(
+    "collective.uninitialized",
+    "error",
+    "a step reads a chunk that nothing has written",
+    "A reduction stands where a copy belongs, or a copy is missing (`<copy>` copies nothing).",
+    "Write the chunk first, or read the right one.",
+)
+INCOMPLETE = Rule(
+    "collective.incomplete",
+    "error",
+    "an output chunk does not end with what the collective promises",
+    "An offset is wrong, a step is missing, or a copy and a reduction are mixed up.",
+    "Follow the steps listed back to the first that is wrong.",
+)
+SUM_ORDER = Rule(
+    "collective.sum_order",
+    "warning",
+    "the GPUs of an allreduce sum in different orders, so their floats can differ",
+    "Each GPU reduces everything itself, starting from its own input.",
+    "Sum each chunk on one GPU and send the result, or sum in the same order everywhere.",
+)
+INPUT_OVERWRITTEN = Rule(
+    "collective.input_overwritten",
+    "warning",
+    "an out-of-place schedule overwrites the caller's input",
+    "The input buffer is used as scratch.",
+    "Reduce into the output or into scratch.",
+)
+UNCHECKED = Rule(
+    "collective.unchecked",
+    "warning",
+    "the file does not say what the result should be, so the result was not checked",
+    "Its `coll` is custom, send, recv or alltoallv.",
+    "Name the collective in an `expect` entry, or in `assert_collective_complete`.",
+)
+NEVER_CHOSEN = Rule(
+    "collective.never_chosen",
+    "warning",
+    "no call can match the file, so a runtime would never use it",
+    "Neither placement is offered, or the byte range is empty.",
+    "Correct `inplace`, `outofplace`, `minBytes` or `maxBytes`.",
+)
+RULES = (
+    STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE,
+    SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN,
+)  # fmt: skip
+
+
+def at_steps(rule: Rule, message: str, steps: Sequence[Step]) -> Finding:
+    """A finding that stands at the first of the steps, and marks them all."""
+    return rule.finding(message, place(steps[0]), line=steps[0].line, marks=tuple(steps))
