@@ -1,0 +1,84 @@
+"""Assertions for users' own tests."""
+
+import warnings
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from .._core.artifact import Artifact
+from .._pipeline.judging import judge
+from .._pipeline.project import project_of
+from .._pipeline.settings import check_expectation
+from .._render.findings import finding_lines
+
+
+class ArtifactWarning(UserWarning):
+    """A finding of severity warning, passed on by an assertion helper."""
+
+
+def assert_alloc_legal(artifact: Artifact) -> None:
+    """Fail on all that would fail this allocation's ``::check``."""
+    __tracebackhide__ = True
+    _assert_sound(artifact, "alloc", {})
+
+
+def assert_patches_in_bounds(artifact: Artifact) -> None:
+    """Fail on all that would fail this patch table's ``::check``."""
+    __tracebackhide__ = True
+    _assert_sound(artifact, "patch", {})
+
+
+def assert_partition(
+    artifact: Artifact,
+    *,
+    min_offload: float | None = None,
+    max_cpu_ops: int | None = None,
+    max_subgraphs: int | None = None,
+    not_on_cpu: Collection[str] | None = None,
+    only_on_cpu: Collection[str] | None = None,
+    allowed_reasons: Collection[str] | None = None,
+    target: str | None = None,
+) -> None:
+    """Fail on all that would fail ``::check``, and unless every compilation meets these too."""
+    __tracebackhide__ = True
+    lists = {
+        "not_on_cpu": not_on_cpu,
+        "only_on_cpu": only_on_cpu,
+        "allowed_reasons": allowed_reasons,
+    }
+    expectation = {
+        "min_offload": min_offload,
+        "max_cpu_ops": max_cpu_ops,
+        "max_subgraphs": max_subgraphs,
+        "target": target,
+        **{
+            key: [v] if isinstance(v, str) else list(v) for key, v in lists.items() if v is not None
+        },
+    }
+    _assert_sound(artifact, "partition", expectation)
+
+
+def assert_collective_complete(
+    artifact: Artifact, collective: str | None = None, *, root: int | None = None
+) -> None:
+    """Fail on all that would fail ``::check``, and unless the schedule computes ``collective``."""
+    __tracebackhide__ = True
+    _assert_sound(artifact, "collective", {"collective": collective, "root": root})
+
+
+def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any]) -> None:
+    __tracebackhide__ = True
+    if not isinstance(artifact, Artifact) or artifact.kind != kind:
+        raise TypeError(f"this needs a loaded {kind} artifact, and got {artifact!r:.80}")
+    stated = {key: value for key, value in expectation.items() if value is not None}
+    check_expectation(stated)
+    checked = judge(artifact, [stated])
+    for finding in checked.findings:
+        if finding.severity == "warning":
+            warnings.warn(
+                "\n".join(finding_lines(checked.path, [finding])), ArtifactWarning, stacklevel=3
+            )
+    if checked.errors:
+        verbose = project_of(artifact).verbose
+        raise AssertionError(
+            "\n".join(finding_lines(checked.path, checked.errors, verbose=verbose))
+        )

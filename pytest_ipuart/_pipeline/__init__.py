@@ -1,0 +1,1 @@
+"""The one path from files to findings and drift, shared by every front end."""

@@ -1,0 +1,112 @@
+"""The golden file format: JSON, with one record a line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from .. import _kinds
+from .._core import jsontext, schema
+from .._core.artifact import Artifact
+from .._core.findings import SCHEMA, InputError
+from .._core.form import Form
+from .._core.source import open_source
+from .patterns import identity
+
+VERSION = 1
+SUFFIX = ".golden"
+SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
+_MARK = "ipuart_golden"
+
+
+class NewerFormatError(InputError):
+    """Unlike a corrupt golden, this one is never overwritten."""
+
+
+class Member(NamedTuple):
+    """One artifact in a golden. With a digest it is brief, and its form has facts only."""
+
+    kind: str
+    form: Form
+    digest: str | None = None
+
+    def brief(self) -> "Member":
+        from hashlib import sha256
+
+        digest = self.digest or sha256(_body(self)).hexdigest()
+        return Member(self.kind, Form(self.form.facts, {}), digest)
+
+
+def path_for(folder: Path, name: str) -> Path:
+    return folder / (identity(name) + SUFFIX)
+
+
+def read(path: Path) -> bytes | None:
+    """None if there is no such file."""
+    return path.read_bytes() if path.is_file() else None
+
+
+def is_golden(head: str) -> bool:
+    start = head.lstrip()
+    return f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<"))
+
+
+def is_golden_file(path: Path) -> bool:
+    """Other tools name their files .golden too."""
+    try:
+        source = open_source(path)
+    except InputError:
+        return False
+    return source is not None and is_golden(source.head)
+
+
+def member_of(artifact: Artifact) -> Member:
+    kind = _kinds.kind_named(artifact.kind)
+    assert kind is not None
+    return Member(kind.name, kind.canonical(artifact))
+
+
+def dump(members: Sequence[Member]) -> bytes:
+    bodies = sorted(set(map(_body, members)))
+    opening = f'{{"{_MARK}": {VERSION}, '.encode()
+    if len(bodies) == 1:
+        return opening + bodies[0] + b"}\n"
+    return opening + b'"set": [\n{' + b"},\n{".join(bodies) + b"}\n]}\n"
+
+
+def _body(member: Member) -> bytes:
+    head = b'"kind": %b,\n"facts": %b,\n' % (
+        orjson.dumps(member.kind),
+        orjson.dumps(dict(member.form.facts)),
+    )
+    if member.digest:
+        return head + b'"digest": "%b"\n' % member.digest.encode()
+    sections = [
+        b"%b: [\n%b%b]"
+        % (orjson.dumps(name), b",\n".join(map(orjson.dumps, records)), b"\n" * bool(records))
+        for name, records in member.form.sections.items()
+    ]
+    return head + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
+
+
+def parse(text: str) -> list[Member]:
+    document = jsontext.parse(text)
+    version = document.get(_MARK) if isinstance(document, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        message = f"it has format version {version}, newer than {VERSION}; upgrade pytest-ipuart"
+        raise NewerFormatError(SCHEMA.finding(message, line=1))
+    schema.validate(document, SCHEMA_FILE)
+    return _members(document)
+
+
+def reread(members: Sequence[Member]) -> list[Member]:
+    """The members as a golden would give them back: as a set, and of JSON types only."""
+    return _members(orjson.loads(dump(members)))
+
+
+def _members(document: Any) -> list[Member]:
+    return [
+        Member(entry["kind"], Form(entry["facts"], entry.get("sections", {})), entry.get("digest"))
+        for entry in document.get("set", [document])
+    ]

@@ -1,0 +1,22 @@
+"""What a package needs to add a kind of artifact. CONTRIBUTING.md shows how."""
+
+from ._core.artifact import Artifact
+from ._core.figures import bars, heatmap, table
+from ._core.findings import Finding, InputError, Rule
+from ._core.form import Change, Form
+from ._core.kind import Kind
+from ._core.source import Source
+
+__all__ = [
+    "Artifact",
+    "Change",
+    "Finding",
+    "Form",
+    "InputError",
+    "Kind",
+    "Rule",
+    "Source",
+    "bars",
+    "heatmap",
+    "table",
+]
