@@ -1,0 +1,26 @@
+"""``ipuart rules``."""
+
+from argparse import Namespace
+
+from .. import _kinds
+from .._core.findings import UsageError
+from .._core.wording import unknown_name
+from . import console
+
+
+def run(arguments: Namespace) -> bool:
+    rules = list(_kinds.rules())
+    if arguments.rule is None:
+        width = max(len(rule.name) for rule in rules)
+        lines = [f"{rule.name:{width}}  {rule.severity:7}  {rule.broken_when}" for rule in rules]
+        console.say([*lines, "next: `ipuart rules RULE` gives the likely cause and the cure"])
+    elif rule := _kinds.rule_named(arguments.rule):
+        console.say([
+            f"{rule.name} ({rule.severity})",
+            f"  Broken when:  {rule.broken_when}.",
+            f"  Likely cause: {rule.cause}",
+            f"  Cure:         {rule.cure}",
+        ])  # fmt: skip
+    else:
+        raise UsageError(unknown_name("rule", arguments.rule, (rule.name for rule in rules)))
+    return False

@@ -1,0 +1,1 @@
+"""The pytest plugin: the only part that imports pytest and syrupy."""
