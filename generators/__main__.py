@@ -1,0 +1,25 @@
+"""Write a made-up build: python -m generators WHAT FOLDER."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from . import builds
+
+BUILDS = {
+    **{
+        variant: partial(builds.example, variant=variant)
+        for variant in ("good", "drifted", "faulty")
+    },
+    "failed-tiles": builds.failed_tiles,
+    "chip": builds.chip,
+}
+
+parser = argparse.ArgumentParser(prog="python -m generators", description=__doc__)
+parser.add_argument("what", choices=BUILDS)
+parser.add_argument("folder", type=Path)
+arguments = parser.parse_args()
+# A dump's name changes with its content, so the last build's would be left beside the new.
+for stale in arguments.folder.glob(f"**/tile-*-{'[0-9a-f]' * 16}.json"):
+    stale.unlink()
+BUILDS[arguments.what](arguments.folder)

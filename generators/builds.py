@@ -1,0 +1,108 @@
+"""Whole builds."""
+
+import hashlib
+import json
+
+from . import alloc, collective, partition, patch
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = content if isinstance(content, str) else json.dumps(content, separators=(",", ":"))
+    path.write_text(text, encoding="utf-8", newline="\n")
+    return path
+
+
+def write_tile(folder, dump, indent=None):
+    """Under a name with a content hash, as the producer does."""
+    text = json.dumps(dump, indent=indent, separators=(",", ": " if indent else ":")) + "\n"
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return write(folder / f"tile-{dump['tile']}-{digest}.json", text)
+
+
+def shrink_largest_value(dump, by=64):
+    """A legal change: one short-lived request gets smaller."""
+    entry = next(each for each in dump["requests"] if each["lifetime"]["last"] != alloc.FOR_EVER)
+    entry["bytes"] -= by
+    dump["assigned_root_spans"][str(entry["assignments"][0][0])][1] -= by
+
+
+def insert_step(dump, before):
+    for entry in dump["requests"]:
+        for end in ("first", "last"):
+            if before <= entry["lifetime"][end] < alloc.FOR_EVER:
+                entry["lifetime"][end] += 1
+
+
+def free_too_early(dump):
+    """A fault: a value lives on while a later one has its memory."""
+    spans = dump["assigned_root_spans"]
+    start = {id(each): spans[str(each["assignments"][0][0])][0] for each in dump["requests"]}
+    early, late = min(
+        (
+            (one, other)
+            for one in dump["requests"]
+            for other in dump["requests"]
+            if start[id(one)] == start[id(other)]
+            and one["lifetime"]["last"] < other["lifetime"]["first"]
+        ),
+        key=lambda pair: (
+            pair[1]["lifetime"]["first"] - pair[0]["lifetime"]["last"],
+            -min(e["bytes"] for e in pair),
+        ),
+    )
+    early["lifetime"]["last"] = late["lifetime"]["first"]
+
+
+def chip(folder, tiles=1472, requests=232, *, drifted=False):
+    for number in range(tiles):
+        dump = alloc.tile(number, requests)
+        if drifted:
+            shrink_largest_value(dump)
+            insert_step(dump, 100)
+        write_tile(folder, dump)
+    write(folder / "patch-calls.json", patch.table(min(tiles, 1472)))
+
+
+def example(folder, variant="good"):
+    """The build in examples/. "drifted" is legal but different; "faulty" has a fault of each kind."""
+    tiles = [alloc.tile(number, 40) for number in range(4)]
+    calls = patch.table(tiles=4, phases=6, share=0.9)
+    log = partition.classifier()
+    schedule = collective.allpairs_allreduce(4)
+    if variant == "drifted":
+        shrink_largest_value(tiles[1], 512)
+        insert_step(tiles[2], 20)
+        for call in calls["calls"]:
+            call["words"] += 6 * (call["phase"] == 10) * (1 + call["tile"] % 2)
+        reason = "kernel 17x17 is out of range"
+        convolutions = [
+            partition.assigned(f"/stage{n}/Conv_output_0", "conv2d-fix", reason) for n in (2, 3)
+        ]
+        log = partition.classifier(convolutions, cpu=19, npu=379, subgraphs=3)
+    elif variant == "faulty":
+        free_too_early(tiles[2])
+        calls["calls"][5]["address"] += 2
+        log = partition.swallowed_fatal()
+        del schedule["gpus"][1]["blocks"][0]["steps"][0]
+        for tb in schedule["gpus"][1]["blocks"][1:]:
+            tb["steps"][2]["deps"] -= 1
+    for dump in tiles:
+        write_tile(folder / "tiles", dump, indent=1)
+    write(folder / "tiles" / "patch-calls.json", json.dumps(calls, indent=1) + "\n")
+    write(folder / "classifier.log", partition.render(log))
+    write(folder / "allreduce.xml", collective.to_xml(schedule))
+    write(folder / "buffers.32768.csv", alloc.table(12, lanes=4))
+
+
+def failed_tiles(folder):
+    """Problems without a placement, one for each way to be diagnosed."""
+    fits = alloc.tile(7, 40) | {"placed": False, "assigned_root_spans": {}}
+    write(folder / "allocator-missed.json", fits)
+    write(
+        folder / "too-large.json",
+        fits | {"requests": [*fits["requests"], alloc.request(9, 20, 22, 230_000)]},
+    )
+    rivals = [alloc.request(root, root, root, 64, conflicts=[1, 2, 3]) for root in (1, 2, 3)]
+    write(folder / "too-few-elements.json", alloc.problem(rivals, [[0x80000, 0x90000]]))
+    write(folder / "tight.json", alloc.dense(1, spare=False))
