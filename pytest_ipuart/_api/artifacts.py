@@ -108,7 +108,7 @@ def check(artifact: Artifact) -> list[Finding]:
 
 def diff(old: Artifact, new: Artifact) -> Drift:
     """The changes from one artifact to another, most important first."""
-    members = [[golden.member_of(artifact)] for artifact in (old, new)]
+    members = [golden.reread([golden.member_of(artifact)]) for artifact in (old, new)]
     return Drift(
         *drift.compare(members[0], members[1], project_of(new).settings.tolerances([new.name]))
     )

@@ -24,6 +24,8 @@ def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[i
     An edge is (from, to, label), and says nothing of the way back: give both directions of
     an undirected link. Colours must sort among themselves, and so must labels.
     """
+    if len(set(colours.values())) == len(colours):
+        return sorted(colours, key=colours.__getitem__)
     distinct = set(edges)
     labels = _ranks(label for _, _, label in distinct)
     graph: dict[int, list[tuple[int, int]]] = {vertex: [] for vertex in colours}
@@ -35,6 +37,15 @@ def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[i
         return _Search().order(graph, {vertex: ranks[colours[vertex]] for vertex in colours})
     except RecursionError:
         raise _too_symmetric() from None
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, with a number on each that has come before."""
+    distinct, seen = [], dict[str, int]()
+    for name in names:
+        seen[name] = times = seen.get(name, 0) + 1
+        distinct.append(name if times == 1 else f"{name} #{times}")
+    return distinct
 
 
 def _ranks(values: Iterable[Any]) -> dict[Any, int]:

@@ -10,7 +10,7 @@ from .. import _kinds
 from .._core import jsontext, schema
 from .._core.artifact import Artifact
 from .._core.findings import SCHEMA, InputError
-from .._core.form import Form
+from .._core.form import Form, Record
 from .._core.source import open_source
 from .patterns import identity
 
@@ -83,11 +83,20 @@ def _body(member: Member) -> bytes:
     if member.digest:
         return head + b'"digest": "%b"\n' % member.digest.encode()
     sections = [
-        b"%b: [\n%b%b]"
-        % (orjson.dumps(name), b",\n".join(map(orjson.dumps, records)), b"\n" * bool(records))
+        b"%b: %b" % (orjson.dumps(name), _one_a_line(records))
         for name, records in member.form.sections.items()
     ]
     return head + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
+
+
+def _one_a_line(records: Sequence[Record]) -> bytes:
+    if not records:
+        return b"[]"
+    # Splitting one dump is faster than many, unless a record itself holds the separator.
+    lines = orjson.dumps(records)[1:-1].replace(b"},{", b"},\n{")
+    if lines.count(b"\n") != len(records) - 1:
+        lines = b",\n".join(map(orjson.dumps, records))
+    return b"[\n%b\n]" % lines
 
 
 def parse(text: str) -> list[Member]:

@@ -1,6 +1,8 @@
 """The entry point. It loads in every pytest run, so it imports the rest only when used."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -44,9 +46,21 @@ def pytest_configure(config: pytest.Config) -> None:
     option = config.option
     is_asked = option.ipu_artifacts is not None or option.ipu_prune or option.ipu_report
     if not option.help and (is_asked or settings_file.candidates(config.invocation_params.dir)):
-        from .startup import start
+        with _plain_imports(config):
+            from .startup import start
 
         start(config)
+
+
+@contextmanager
+def _plain_imports(config: pytest.Config) -> Iterator[None]:
+    """pytest would recompile every module of a plugin, on each run where it cannot cache them."""
+    finders = list(sys.meta_path)
+    sys.meta_path[:] = [each for each in finders if each is not config.pluginmanager.rewrite_hook]
+    try:
+        yield
+    finally:
+        sys.meta_path[:] = finders + [each for each in sys.meta_path if each not in finders]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -1,100 +1,91 @@
 """An allocation without its order, root ids and buffer names."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from ..._core.form import Form, Record
-from ..._core.labelling import canonical_order
+from ..._core.labelling import canonical_order, distinct_names
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, Request, Span, footprint
+from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, footprint
 
-_PLAIN: tuple[Any, ...] = ((0,), -1, (), ())
+# First and last step, size, alignment, class, start, what is unusual, and the id in conflicts.
+_Key = tuple[int, int, int, int, bool, int, tuple[Any, ...], str]
+_NOWHERE = -UNBOUNDED
 
 
 def canonical(alloc: Alloc) -> Form:
-    requests, pairs = alloc.requests, alloc._pairs
-    keys = [_content(request, alloc.memory.boundary) for request in requests]
+    keys, pairs = _keys(alloc.requests, alloc.memory), alloc._pairs
     ids = _ids(keys, pairs)
-    is_dump = not alloc.memory.is_flat
     for index, name in ids.items():
-        keys[index] += (name,)
-    records = [_record(key, is_dump) for key in sorted(keys)]
-    conflicts = [{"between": ends} for ends in sorted(sorted((ids[a], ids[b])) for a, b in pairs)]
+        keys[index] = (*keys[index][:7], name)
+    ends = sorted([sorted((ids[one], ids[other])) for one, other in pairs])
     sections: dict[str, Sequence[Record]] = {
         "memory": [_memory(alloc)],
-        "requests": records,
-        "conflicts": conflicts,
+        "requests": _records(sorted(keys), None if alloc.memory.is_flat else FOR_EVER),
+        "conflicts": [{"between": both} for both in ends],
     }
     return Form(alloc._lasting_facts, sections)
 
 
-def _content(request: Request, boundary: int) -> tuple[Any, ...]:
-    first, last, size, alignment, span, interleaved, members, _, stride, odd, name, pieces, _ = (
-        request
-    )
-    start = span[0] if span else -UNBOUNDED
-    is_single = name is not None or (len(members) == 1 and not members[0][1])
-    length = size if stride is None else footprint(request, start >= boundary)
-    is_regular = not odd and (span is None or span[1] - start == length)
-    if is_single and is_regular and stride is None and not pieces:
-        return first, last, size, alignment, interleaved, start, _PLAIN
-    spans: tuple[str, ...] = ()
-    if odd:
-        by_offset = sorted(zip((offset for _, offset in members), map(_spell, odd), strict=True))
-        spans = tuple(text for _, text in by_offset)
-    elif not is_regular:
-        spans = (_spell(span),)
-    offsets = (0,) if is_single else tuple(sorted([offset for _, offset in members]))
-    extras = (offsets, -1 if stride is None else stride, pieces, spans)
-    return first, last, size, alignment, interleaved, start, extras
+def _keys(requests: Sequence[Request], memory: Memory) -> list[_Key]:
+    keys: list[_Key] = []
+    for request in requests:
+        first, last, size, align, span, interleaved, members, _, stride, odd, _, gaps, _ = request
+        start, end = span or (_NOWHERE, _NOWHERE + size)
+        is_usual = len(members) == 1 and end - start == size and stride is None
+        unusual = (
+            () if is_usual and not (members[0][1] or odd or gaps) else _unusual(request, memory)
+        )
+        keys.append((first, last, size, align, interleaved, start, unusual, ""))
+    return keys
+
+
+def _unusual(request: Request, memory: Memory) -> tuple[tuple[str, Any], ...]:
+    """The fields that most requests lack, as (name, value)."""
+    span, fields = request.span, list[tuple[str, Any]]()
+    offsets = [offset for _, offset in request.members]
+    if request.name is None and offsets != [0]:
+        fields.append(("members", tuple(sorted(offsets))))
+    if request.stride is not None:
+        fields.append(("stride", request.stride))
+    if request.pieces:
+        fields.append(("pieces", request.pieces))
+    if request.member_spans:
+        by_offset = sorted(zip(offsets, map(_spell, request.member_spans), strict=True))
+        fields.append(("spans", tuple(text for _, text in by_offset)))
+    elif span and span[1] - span[0] != footprint(request, span[0] >= memory.boundary):
+        fields.append(("spans", (_spell(span),)))
+    return tuple(fields)
 
 
 def _spell(span: Span | None) -> str:
     return f"{span[0]:#x}..{span[1]:#x}" if span else "none"
 
 
-def _ids(keys: Sequence[tuple[Any, ...]], pairs: Sequence[tuple[int, int]]) -> dict[int, str]:
+def _ids(keys: Sequence[_Key], pairs: Sequence[tuple[int, int]]) -> dict[int, str]:
     """Names for the requests in conflicts, from their content, so that few change at a time."""
     colours = {index: keys[index] for pair in pairs for index in pair}
-    if len(set(colours.values())) == len(colours):
-        order = sorted(colours, key=colours.__getitem__)
-    else:
-        order = canonical_order(colours, [e for a, b in pairs for e in ((a, b, 0), (b, a, 0))])
-    ids, seen = {}, Counter[str]()
-    for index in order:
-        first, last, size = keys[index][:3]
-        name = f"{first}-{'end' if last == FOR_EVER else last}/{size}"
-        seen[name] += 1
-        ids[index] = name if seen[name] == 1 else f"{name}#{seen[name]}"
-    return ids
+    order = canonical_order(colours, (edge for a, b in pairs for edge in ((a, b, 0), (b, a, 0))))
+    lives = [colours[index][:3] for index in order]
+    names = [f"{first}-{'end' if last == FOR_EVER else last}/{size}" for first, last, size in lives]
+    return dict(zip(order, distinct_names(names), strict=True))
 
 
-def _record(key: tuple[Any, ...], is_dump: bool) -> Record:
-    first, last, size, alignment, interleaved, start, extras = key[:7]
-    record = {
-        "first": first,
-        "last": None if last == FOR_EVER and is_dump else last,
-        "bytes": size,
-        "align": alignment,
-    }
-    if interleaved:
-        record["interleaved"] = True
-    if extras is not _PLAIN:
-        offsets, stride, pieces, spans = extras
-        if offsets != (0,):
-            record["members"] = list(offsets)
-        if stride >= 0:
-            record["stride"] = stride
-        if pieces:
-            record["pieces"] = [list(piece) for piece in pieces]
-        if spans:
-            record["spans"] = list(spans)
-    if start != -UNBOUNDED:
-        record["at"] = hex(start)
-    if len(key) > 7:
-        record["id"] = key[7]
-    return record
+def _records(keys: Sequence[_Key], for_ever: int | None) -> list[Record]:
+    records: list[Record] = []
+    for first, last, size, alignment, interleaved, start, unusual, name in keys:
+        end = None if last == for_ever else last
+        record: dict[str, Any] = {"first": first, "last": end, "bytes": size, "align": alignment}
+        if interleaved:
+            record["interleaved"] = True
+        if unusual:
+            record.update(unusual)
+        if start != _NOWHERE:
+            record["at"] = hex(start)
+        if name:
+            record["id"] = name
+        records.append(record)
+    return records
 
 
 def _memory(alloc: Alloc) -> Record:
@@ -105,7 +96,7 @@ def _memory(alloc: Alloc) -> Record:
         return record
     return record | {
         "region_boundary": hex(memory.boundary),
-        "element_bytes": list(memory.element_bytes),
+        "element_bytes": memory.element_bytes,
         "interleaved_offset": memory.interleaved_offset,
         "host_scratch": [hex(address) for address in memory.scratch],
     }

@@ -1,12 +1,11 @@
 """A schedule without its layout, thread-block ids, nops and unused operands."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..._core.form import Form, Record
 from ..._core.groups import group_by
-from ..._core.labelling import canonical_order
+from ..._core.labelling import canonical_order, distinct_names
 from .layout import PROVABLE, normal_name
 from .model import Collective
 from .program import NEVER, Program
@@ -45,12 +44,7 @@ def canonical(schedule: Collective) -> Form:
 
 def step_ids(steps: Iterable[tuple[str, str]]) -> list[str]:
     """Names for one GPU's steps, each given as (block, operation), that hold no position."""
-    ids, seen = [], Counter[str]()
-    for block, text in steps:
-        name = f"{block}: {text}"
-        seen[name] += 1
-        ids.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return ids
+    return distinct_names(f"{block}: {text}" for block, text in steps)
 
 
 def _block_name(block: Block) -> str:
@@ -85,8 +79,6 @@ def _block_order(program: Program, blocks: Sequence[int], texts: Sequence[str]) 
         b: (program.blocks[b][2:5], tuple(texts[extents[b].start : extents[b].stop]))
         for b in blocks
     }
-    if len(set(colours.values())) == len(colours):
-        return sorted(blocks, key=colours.__getitem__)
     edges = []
     for block in blocks:
         for position, index in enumerate(extents[block]):

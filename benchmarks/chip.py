@@ -1,0 +1,138 @@
+"""A whole chip: checks, goldens and drift, against merely parsing its JSON."""
+
+import shutil
+
+from generators import alloc, builds
+
+from .timing import BARE_PYTEST, IPUART, PYTEST, PYTHON, Command, row, run, side_by_side
+
+_FLOOR = (
+    "import json, pathlib\nfor f in pathlib.Path('build').iterdir(): json.loads(f.read_bytes())"
+)
+_SAMPLE = 64
+_BY_HAND = """
+import json, pathlib, jsonschema, pytest
+from pytest_ipuart._core.schema import SCHEMAS
+from syrupy.extensions.json import JSONSnapshotExtension
+
+VALIDATOR = jsonschema.Draft202012Validator(json.loads((SCHEMAS / "alloc.schema.json").read_text()))
+
+@pytest.mark.parametrize("path", sorted(pathlib.Path("build").glob("tile-*"))[:{sample}], ids=str)
+def test_tile(path, snapshot):
+    dump = json.loads(path.read_bytes())
+    VALIDATOR.validate(dump)
+    assert dump == snapshot.use_extension(JSONSnapshotExtension)
+"""
+
+
+def _size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def _check(*arguments):
+    return Command([IPUART, "check", *arguments])
+
+
+def whole_chip(folder, rounds):
+    builds.chip(folder / "build")
+    builds.chip(folder / "drifted", drifted=True)
+    run(Command([*PYTEST, "--ipu-artifacts=build", "--snapshot-update"]), folder)
+    costs = side_by_side(
+        {
+            "floor": Command([PYTHON, "-c", _FLOOR]),
+            "check": _check("--jobs", "1", "build"),
+            "cores": _check("build"),
+            "pytest": Command([*PYTEST, "--ipu-artifacts=build"]),
+            "drifted": Command([*PYTEST, "--ipu-artifacts=drifted"], 1),
+        },
+        folder,
+        rounds,
+    )
+    floor = costs["floor"].seconds
+
+    def against_floor(what, name, limit=None):
+        return row(what, costs[name].seconds / floor, limit, detail=f"{costs[name].seconds:.2f} s")
+
+    yield against_floor(f"the floor: json.loads of {_size(folder / 'build') / 1e6:.0f} MB", "floor")
+    yield row(f"jsonschema with plain syrupy, from {_SAMPLE} tiles", _by_hand(folder) / floor)
+    yield against_floor("ipuart check --jobs 1", "check", 4)
+    yield against_floor("ipuart check, on all cores", "cores")
+    yield against_floor("pytest --ipu-artifacts", "pytest", 8)
+    yield row("  its memory", costs["pytest"].megabytes, 400, " MB")
+    yield against_floor("the same when every tile has drifted", "drifted", 25)
+    yield row(
+        "goldens on disk, against the artifacts",
+        _size(folder / "golden") / _size(folder / "build"),
+        0.5,
+    )
+    run(Command([IPUART, "report", "drifted", "-o", "report.html"], 1), folder)
+    yield row(
+        "the report when every tile has drifted",
+        (folder / "report.html").stat().st_size / 1e6,
+        10,
+        " MB",
+    )
+
+
+def _by_hand(folder):
+    """Seconds for all tiles: pytest's start, and the sample's time for each further tile."""
+    seconds = []
+    for sample in (1, _SAMPLE + 1):
+        builds.write(folder / "by_hand" / "test_tiles.py", _BY_HAND.format(sample=sample))
+        run(Command([*BARE_PYTEST, "by_hand", "--snapshot-update"]), folder)
+        seconds.append(run(Command([*BARE_PYTEST, "by_hand"]), folder).seconds)
+    shutil.rmtree(folder / "by_hand")
+    return seconds[0] + (seconds[1] - seconds[0]) / _SAMPLE * 1471
+
+
+def start_up(folder, rounds):
+    builds.write(folder / "test_other.py", "def test_sum():\n    assert 1 + 1 == 2\n")
+    builds.write(folder / "small.json", alloc.tile(0, 20))
+    commands = {
+        "with": Command(PYTEST),
+        "without": Command(BARE_PYTEST),
+        "hook": _check("small.json"),
+        "import": Command([PYTHON, "-c", "import pytest"]),
+    }
+    costs = {
+        name: cost.seconds for name, cost in side_by_side(commands, folder, 7 * rounds).items()
+    }
+    yield row(
+        "a pytest run that does not use us, against one without",
+        costs["with"] / costs["without"],
+        1.1,
+    )
+    yield row(
+        "the hook on one small file, against `import pytest`",
+        costs["hook"] / costs["import"],
+        1,
+        detail=f"{costs['hook']:.2f} s",
+    )
+
+
+def scaling(folder, rounds):
+    shapes = {"base": (147, 232), "tiles": (1470, 232), "requests": (147, 2320)}
+    for name, shape in shapes.items():
+        builds.chip(folder / name, *shape)
+        run(
+            Command(
+                [
+                    *PYTEST,
+                    f"--ipu-artifacts={name}",
+                    f"--ipu-golden={name}-golden",
+                    "--snapshot-update",
+                ]
+            ),
+            folder,
+        )
+    for tool, command in {
+        "ipuart check": lambda name: _check("--jobs", "1", name),
+        "pytest": lambda name: Command(
+            [*PYTEST, f"--ipu-artifacts={name}", f"--ipu-golden={name}-golden"]
+        ),
+    }.items():
+        costs = side_by_side({name: command(name) for name in shapes}, folder, rounds)
+        for name in ("tiles", "requests"):
+            yield row(
+                f"{tool}, ten times the {name}", costs[name].seconds / costs["base"].seconds, 12
+            )

@@ -1,0 +1,63 @@
+"""Running and measuring a process."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PYTHON = sys.executable
+IPUART = str(Path(PYTHON).with_name("ipuart"))
+# Other plugins would pad both sides of a ratio, or only ours.
+_ONLY_OURS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+BARE_PYTEST = [PYTHON, "-m", "pytest", "-q", "-p", "syrupy"]
+PYTEST = [*BARE_PYTEST, "-p", "ipuart"]
+
+
+class Command(NamedTuple):
+    arguments: list[str]
+    status: int = 0
+    """A run that ends otherwise has measured something else."""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(command, folder):
+    started = time.perf_counter()
+    environment = os.environ | _ONLY_OURS
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    with open(folder / "output.bin", "wb") as output:
+        process = subprocess.Popen(
+            command.arguments, cwd=folder, env=environment, stdout=output, stderr=output
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if os.waitstatus_to_exitcode(status) != command.status:
+        tail = (folder / "output.bin").read_bytes()[-2000:].decode(errors="replace")
+        raise SystemExit(f"{' '.join(command.arguments)} ended unexpectedly:\n{tail}")
+    (folder / "output.bin").unlink()
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def side_by_side(commands, folder, rounds):
+    """Medians over rounds in which the commands take turns, so that noise hits all alike."""
+    costs = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            costs[name].append(run(command, folder))
+    return {
+        name: Cost(*map(statistics.median, zip(*runs, strict=True))) for name, runs in costs.items()
+    }
+
+
+def row(what, value, limit=None, unit="x", detail=""):
+    """Print one result, and return whether it meets its limit."""
+    is_met = limit is None or value <= limit
+    target = "" if limit is None else f"at most {limit}{unit}: {'met' if is_met else 'MISSED'}"
+    print(f"{what:58} {f'{value:,.2f}{unit}':>11}  {target:24} {detail}", flush=True)
+    return is_met
