@@ -143,11 +143,13 @@ def _gpu_edits(old: Sequence[Record], new: Sequence[Record]) -> Iterator[_Edit]:
 
 
 def _align(old: _Block, new: _Block) -> Iterator[tuple[_Step | None, _Step | None]]:
-    if old.texts == new.texts:
+    was, now = old.texts, new.texts
+    matcher = SequenceMatcher(None, was, now, autojunk=len(now) > 1000)
+    opcodes = [] if was == now else matcher.get_opcodes()
+    edits = sum(max(b - a, d - c) for tag, a, b, c, d in opcodes if tag != "equal")
+    # Where steps repeat, the matcher can take an edit in place for a removal and an insertion.
+    if len(was) == len(now) and sum(map(str.__ne__, was, now)) <= edits:
         return zip(old.steps, new.steps, strict=True)
-    opcodes = SequenceMatcher(
-        None, old.texts, new.texts, autojunk=len(new.steps) > 1000
-    ).get_opcodes()
     return (
         pair for _, a, b, c, d in opcodes for pair in zip_longest(old.steps[a:b], new.steps[c:d])
     )

@@ -1,0 +1,177 @@
+from copy import deepcopy
+from itertools import permutations
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generators import alloc, builds
+from generators.alloc import problem, request
+
+from ..support import changes, form
+from . import naive
+
+TILE = alloc.tile(0)
+
+
+def disguised(dump, rng):
+    """The same meaning: other roots, another order, and each conflict stated by either side."""
+    dump = deepcopy(dump)
+    owner = {root: entry for entry in dump["requests"] for root, _ in entry["assignments"]}
+    links = [
+        (entry, owner[r]) for entry in dump["requests"] for r in entry["conflicts"] if r in owner
+    ]
+    fresh = dict(zip(owner, rng.sample(range(1000, 900_000), len(owner)), strict=True))
+    for entry in dump["requests"]:
+        entry["assignments"] = [[fresh[root], offset] for root, offset in entry["assignments"]]
+        entry["conflicts"], entry["lifetime"]["seen"] = [7], rng.random() < 0.5
+        entry["alignment"] = rng.choice([0, 1]) if entry["alignment"] < 2 else entry["alignment"]
+        rng.shuffle(entry["assignments"])
+    for link in links:
+        one, other = rng.sample(link, 2)
+        one["conflicts"].append(rng.choice(other["assignments"])[0])
+    if spans := dump.get("assigned_root_spans"):
+        dump["assigned_root_spans"] = {str(fresh[root]): spans[str(root)] for root in owner}
+    rng.shuffle(dump["requests"])
+    rng.shuffle(dump["ranges"])
+    return dump
+
+
+def twins(number, edges):
+    """Identical requests, with these conflicts."""
+    return problem(
+        [request(n, 1, 1, 8, conflicts=[b for a, b in edges if a == n]) for n in range(number)]
+    )
+
+
+def rings(*lengths):
+    starts = [sum(lengths[:index]) for index in range(len(lengths))]
+    edges = [
+        (s + k, s + (k + 1) % n) for s, n in zip(starts, lengths, strict=True) for k in range(n)
+    ]
+    return twins(sum(lengths), edges)
+
+
+@given(naive.problems(), st.randoms(use_true_random=False), st.booleans())
+def test_what_is_arbitrary_leaves_the_form_alone(dump, rng, is_placed):
+    if is_placed:
+        dump = naive.with_starts(dump, [rng.randrange(4) for _ in dump["requests"]])
+    assert form(disguised(dump, rng)) == form(dump)
+
+
+EDITS = {
+    "alloc.resized": lambda e: e.update(bytes=e["bytes"] + 1),
+    "alloc.alignment": lambda e: e.update(alignment=64),
+    "alloc.class": lambda e: e.update(
+        {"class": ({"Ipu21Standard", "Ipu21Interleaved"} - {e["class"]}).pop()}
+    ),
+    "alloc.layout": lambda e: e.update(region1_stride=8),
+}
+
+
+@given(naive.problems(), st.randoms(use_true_random=False), st.sampled_from(sorted(EDITS)))
+def test_any_change_of_meaning_changes_the_form_and_is_named(dump, rng, name):
+    edited = deepcopy(dump)
+    EDITS[name](rng.choice(edited["requests"]))
+    assert form(edited) != form(dump)
+    assert name in changes(dump, disguised(edited, rng))
+
+
+graphs = st.sets(st.tuples(st.integers(0, 4), st.integers(0, 4)).filter(lambda e: e[0] < e[1]))
+
+
+@given(graphs, graphs)
+def test_twins_have_one_form_just_when_their_conflicts_have_one_shape(one, other):
+    is_same = any(
+        {tuple(sorted((p[a], p[b]))) for a, b in one} == other for p in permutations(range(5))
+    )
+    assert (form(twins(5, one)) == form(twins(5, other))) == is_same
+    assert list(changes(twins(5, one), twins(5, other))) == ([] if is_same else ["alloc.conflicts"])
+
+
+@given(st.randoms(use_true_random=False))
+def test_two_triangles_and_a_hexagon_are_not_two_hexagons(rng):
+    assert form(disguised(rings(3, 3, 6), rng)) == form(rings(6, 3, 3))
+    assert list(changes(disguised(rings(3, 3, 6), rng), rings(6, 6))) == ["alloc.conflicts"]
+
+
+def short_lived(dump):
+    return [e for e in dump["requests"] if 1 < e["lifetime"]["last"] - e["lifetime"]["first"] < 99]
+
+
+def move(dump):
+    span = dump["assigned_root_spans"][str(short_lived(dump)[0]["assignments"][0][0])]
+    span[:] = [address + 0x100 for address in span]
+
+
+def relive(end, by):
+    def edit(dump):
+        short_lived(dump)[5]["lifetime"][end] += by
+
+    return edit
+
+
+def add(dump):
+    dump["requests"].append(request(1, 7, 8, 24))
+    dump["assigned_root_spans"]["1"] = [0, 24]
+
+
+def drop_conflicts(dump):
+    for entry in dump["requests"]:
+        entry["conflicts"] = []
+
+
+@pytest.mark.parametrize(
+    ("edit", "name", "words"),
+    [
+        (builds.shrink_largest_value, "alloc.resized", "(-64)"),
+        (move, "alloc.moved", "moved from 0x"),
+        (relive("last", -1), "alloc.shorter", "lifetime shorter, was steps"),
+        (relive("first", 1), "alloc.shorter", "lifetime shorter, was steps"),
+        (relive("last", 9), "alloc.longer", "lifetime longer, was steps"),
+        (add, "alloc.added", "24 bytes, steps 7-8"),
+        (
+            lambda dump: dump["requests"].remove(short_lived(dump)[0]),
+            "alloc.removed",
+            "removed the request",
+        ),
+        (drop_conflicts, "alloc.conflicts", "no conflict any more"),
+        (lambda dump: dump.update(ranges=[[0, 2**20]]), "alloc.memory", "0x100000"),
+        (lambda dump: dump.update(placed=False), "alloc.placement", "now: the allocator failed"),
+        (
+            lambda dump: builds.insert_step(dump, 100),
+            "alloc.steps",
+            "1 step inserted before step 10",
+        ),
+    ],
+)
+def test_one_edit_to_a_whole_tile_is_one_change(edit, name, words):
+    old, new = TILE, deepcopy(TILE)
+    edit(new)
+    found = changes(old, disguised(new, Random(0)))
+    assert list(found) == [name]
+    assert words in found[name]
+
+
+def test_a_shorter_lifetime_shows_beside_inserted_steps_and_comes_first():
+    new = deepcopy(TILE)
+    relive("last", -1)(new)
+    move(new)
+    for step in (200, 50):
+        builds.insert_step(new, step)
+    found = changes(TILE, new)
+    assert list(found) == ["alloc.shorter", "alloc.steps", "alloc.moved"]
+    assert "\n" not in found["alloc.shorter"]
+    assert found["alloc.steps"].count("1 step inserted") == 2
+    assert "1 step removed" in changes(new, TILE)["alloc.steps"]
+
+
+def test_a_small_change_touches_few_lines():
+    new = deepcopy(TILE)
+    add(new)
+    assert len(set(form(new).splitlines()) - set(form(TILE).splitlines())) == 2
+
+
+def test_a_golden_holds_no_verdict():
+    assert b"verdict" not in form(alloc.dense(0, spare=True))

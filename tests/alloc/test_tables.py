@@ -1,0 +1,91 @@
+import pytest
+
+from pytest_ipuart import ArtifactError, Buffer, alloc_from_buffers, assert_alloc_legal
+
+from ..support import artifact, configure, errors, findings, form, refusal, warnings_of
+
+CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "buffer_id,begin,end,size,offset,hint\nq,3,5,64,16,7\np,0,2,1024,0,7\n",
+        "Offset;Size;Buffer;Start;Upper\r\n0x0;0x400;x;0;3\r\n;;;;\r\n16;64;y;3;6\r\n",
+        'Plan for v2\n\nID\tLOWER\tUPPER\tSIZE\tOFFSET\n"a\tb"\t0\t3\t1 024\t0\n\ny\t3\t6\t64.0\t16',
+        '"id","lower","upper","size","offset",\nx, 0, 3,"1,024", 0,\n# a note\ny,3,6,64,16,\n',
+        "id,lower,upper,size,offset,gaps,alignment\nx,0,5,1024,0,3-4 4-9,1\ny,3,6,64,16,4-5@0:64,\n",
+        CLEAN.replace("\n", "\r"),
+    ],
+)
+def test_spellings_read_the_same(text):
+    assert form(text) == form(CLEAN)
+
+
+def test_end_is_the_last_step_and_upper_is_past_it():
+    assert errors(CLEAN) == []
+    assert errors(CLEAN.replace("upper", "end")) == ["alloc.overlap"]
+
+
+@pytest.mark.parametrize(
+    ("gap", "broken"),
+    [("2-4", []), ("2-3", ["alloc.overlap"]), ("2-4@0:16", []), ("2-4@0:17", ["alloc.overlap"])],
+)
+def test_gaps_and_windows_free_memory(gap, broken):
+    assert errors(f"id,lower,upper,size,offset,gaps\nx,0,9,64,0,{gap}\ny,2,4,48,16,\n") == broken
+
+
+def test_capacity_is_the_setting_then_the_name_then_unlimited():
+    assert artifact(CLEAN).facts["capacity_bytes"] is None
+    assert errors(artifact(CLEAN, "t.1024.csv")) == []
+    assert errors(artifact(CLEAN, "t.1023.csv")) == ["alloc.range"]
+    configure("alloc = { capacity = 2048 }")
+    assert artifact(CLEAN, "t.1023.csv").facts["headroom_bytes"] == 1024
+
+
+def test_findings_name_the_buffer_and_its_line():
+    (finding,) = findings("Title\nid,lower,upper,size,offset,alignment\n\nweights,0,1,8,4,3\n")
+    assert (finding.rule, finding.where, finding.line) == ("alloc.alignment", "buffer weights", 4)
+
+
+def test_a_blank_offset_in_a_placement_is_missing():
+    assert errors(CLEAN + "z,0,1,8,\n") == ["alloc.missing"]
+
+
+def test_a_misspelt_offset_column_is_not_passed_over_in_silence():
+    assert warnings_of(CLEAN.replace("offset", "address")) == ["input.salvaged"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN + "z,0,1,1.5,0\n", "'1.5' is not an integer"),
+        (CLEAN + "z,0,1,1.000,0\n", "ambiguous"),
+        (CLEAN + "z,0,1,-1,0\n", "below the minimum"),
+        (CLEAN + f"z,0,1,{2**64},0\n", "overflows"),
+        (CLEAN + "z,0", "'upper' is missing"),
+        (CLEAN + "z,5,1,8,0\n", "before its first"),
+        (CLEAN + "z,0,1,8,0,9\n", "6 cells"),
+        ("\n\n\nid,lower,start,upper,size\n", "2 columns give 'lower'"),
+        ("id,lower,upper,size,gaps\n\n\nz,0,9,8,1-3@0:9\n", "outside the 8 bytes"),
+        ("id,lower,upper,size,gaps\n\n\nz,0,9,8,1-3 2-4\n", "two gaps cover step 2"),
+    ],
+)
+def test_bad_rows_name_their_line_and_cause(text, cause):
+    finding = refusal(text)
+    assert (finding.line, cause in finding.message) == (4, True)
+
+
+def test_buffers_from_python_are_judged_like_a_table():
+    buffers = [Buffer("x", 0, 2, 1024, 0), ("y", 3, 5, 64, 16)]
+    assert form(alloc_from_buffers(buffers)) == form(CLEAN)
+    assert_alloc_legal(alloc_from_buffers(buffers, capacity=1024))
+    with pytest.raises(AssertionError, match="buffer x and buffer z share"):
+        assert_alloc_legal(alloc_from_buffers([*buffers, Buffer("z", 2, 2, 8, 0)]))
+    with pytest.raises(ArtifactError, match="buffer x, size"):
+        alloc_from_buffers([Buffer("x", 0, 1, -8)])
+
+
+def test_a_table_too_crowded_for_first_fit_still_gets_a_verdict():
+    crowd = alloc_from_buffers([(f"b{n}", 0, 9, 8) for n in range(2000)], capacity=16_000)
+    assert crowd.facts["verdict"] == "fits"

@@ -1,0 +1,229 @@
+from collections import Counter
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generators import collective as made
+from generators.collective import block, step
+from pytest_ipuart import ArtifactWarning, assert_collective_complete
+from pytest_ipuart._kinds.collective import races
+
+from ..support import artifact, configure, errors, findings, warnings_of
+from . import interleavings
+from .edits import BASES, edited
+
+BOTH = {"inplace": True, "outofplace": True}
+
+
+def steps_of(algo, gpu, tb=0):
+    return algo["gpus"][gpu]["blocks"][tb]["steps"]
+
+
+def compare_with_brute_force(algo):
+    ours = {rule.removeprefix("collective.") for rule in errors(algo)}
+    if "structure" not in ours:
+        assert ours == interleavings.verdict(algo)
+    return ours
+
+
+def test_seeded_edits_get_the_verdict_of_a_search_of_all_interleavings():
+    rng = Random(5)
+    seen = Counter(
+        fault
+        for base in BASES
+        for _ in range(40)
+        for fault in compare_with_brute_force(edited(base, rng)) or ["none"]
+    )
+    assert set(seen) == {
+        "none",
+        "structure",
+        "bounds",
+        "unmatched",
+        "deadlock",
+        "race",
+        "uninitialized",
+        "incomplete",
+    }
+
+
+@given(st.sampled_from(BASES), st.integers(), st.sampled_from([1, 16384]))
+def test_any_edit_gets_that_verdict(base, seed, batch):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(races, "_BITS_AT_ONCE", batch)
+        compare_with_brute_force(edited(base, Random(seed)))
+
+
+@pytest.mark.parametrize(
+    "algo",
+    [
+        made.ring_allreduce(5, channels=2, cnt=3, **BOTH),
+        made.ring_allgather(4, **BOTH),
+        made.ring_reduce_scatter(4, **BOTH),
+        made.alltoall(4),
+        made.allpairs_allreduce(6),
+    ],
+)
+def test_correct_schedules_raise_no_alarm(algo):
+    assert findings(algo) == []
+
+
+@pytest.mark.parametrize("name", ["broadcast", "reduce", "gather", "scatter"])
+def test_the_root_is_found_and_held_to(name):
+    algo = made.rooted(name, 4, root=2, **BOTH)
+    schedule = artifact(algo)
+    assert (findings(schedule), schedule.facts["root"]) == ([], 2)
+    with pytest.raises(AssertionError, match=r"collective\.incomplete"):
+        assert_collective_complete(schedule, root=1)
+    assert_collective_complete(artifact(algo | {"coll": "custom"}), name, root=2)
+
+
+def test_a_custom_result_is_unchecked_until_the_user_names_it():
+    custom = made.ring_allgather(3) | {"coll": "custom"}
+    with pytest.warns(ArtifactWarning, match="the result was not checked"):
+        assert_collective_complete(artifact(custom))
+    assert_collective_complete(artifact(custom), "allgather")
+    with pytest.raises(AssertionError, match=r"collective\.incomplete"):
+        assert_collective_complete(artifact(custom), "alltoall")
+    with pytest.raises(AssertionError, match="says that it is allgather"):
+        assert_collective_complete(artifact(made.ring_allgather(3)), "allreduce")
+    configure('[[expect]]\ncollective = "allgather"')
+    assert findings(custom) == []
+
+
+def test_each_placement_is_proved_on_its_own():
+    algo = made.ring_allgather(3, **BOTH)
+    del steps_of(algo, 1)[0]
+    assert {f.message.partition(":")[0] for f in findings(algo)} == {"out of place"}
+
+
+@pytest.mark.parametrize(
+    ("proto", "runtime", "cnt", "safe"),
+    [
+        ("Simple", "azure", 4, 2**20 * 8),
+        ("LL", "azure", 9, 2**14 * 18),
+        ("LL", "rccl", 9, 2**13 * 18),
+    ],
+)
+def test_a_hang_that_depends_on_size_gives_the_safe_size(proto, runtime, cnt, safe):
+    configure(f'collective = {{ runtime = "{runtime}" }}')
+    assert findings(made.alltoall(2, cnt, proto=proto, maxBytes=safe)) == []
+    (finding,) = findings(made.alltoall(2, cnt, proto=proto, maxBytes=safe + 1))
+    assert f"hangs above {safe:,} bytes" in finding.message
+    assert f'maxBytes="{safe}" would be safe' in finding.message
+
+
+def test_a_deadlock_prints_its_cycle_once():
+    algo = made.alltoall(4)
+    for gpu in algo["gpus"]:
+        for tb in gpu["blocks"]:
+            tb["steps"].reverse()
+    (finding,) = findings(algo)
+    assert finding.message.splitlines() == [
+        "a cycle of 2 waits on gpu 0-1 hangs at any size",
+        "gpu 0 tb 1 step 0 (r -> o[1], line 7) waits for data from gpu 1",
+        "gpu 1 tb 1 step 0 (r -> o[0], line 24) waits for data from gpu 0",
+        "likewise in 5 more places, on gpu 0-3",
+    ]
+
+
+def test_a_wait_ends_at_the_next_step_that_signals():
+    algo = made.allpairs_allreduce(2)
+    steps_of(algo, 0)[0]["deps"] = 0
+    assert findings(algo) == []
+    steps_of(algo, 0, 1)[1]["hasdep"] = 0
+    assert "a flag that is never raised" in findings(algo)[0].message
+
+
+def on_one_gpu(*blocks):
+    return made.schedule(
+        "allreduce", 4, (4, 4, 4), [[block([step("cpy", cnt=4)]), *map(block, blocks)]]
+    )
+
+
+def test_a_race_says_whether_it_can_reach_an_output():
+    write = [step("cpy", dst=("s", 0))]
+    (harmless,) = findings(on_one_gpu(write, [step("cpy", ("s", 0), ("s", 1))]))
+    assert "unordered on s[0]; it cannot reach an output" in harmless.message
+    (harmful,) = findings(on_one_gpu([step("cpy", ("i", 1), ("o", 1), 3)]))
+    assert "unordered on o[1]; it can reach an output" in harmful.message
+
+
+def test_source_and_destination_may_touch_but_not_overlap():
+    def shifted(by):
+        return on_one_gpu([step("cpy", dst=("s", 0), cnt=2), step("cpy", ("s", 0), ("s", by), 2)])
+
+    assert (errors(shifted(0)), errors(shifted(1)), errors(shifted(2))) == (
+        [],
+        ["collective.race"],
+        [],
+    )
+
+
+def test_order_can_run_through_another_gpu():
+    own = [step("cpy", dst=("o", 0)), step("s", ("o", 0))]
+    echo = [block(own, send=1), block([step("r", dst=("o", 0))], recv=1)]
+    assert (
+        findings(made.schedule("broadcast", 1, (1, 1, 0), [echo, [block([step("rcs")], 0, 0)]]))
+        == []
+    )
+
+
+def test_a_read_of_unwritten_scratch_says_that_it_is_harmless():
+    (finding,) = findings(on_one_gpu([step("cpy", ("s", 0), ("s", 2), 2)]))
+    assert "s[0] is read, but was never written; it does not reach an output" in finding.message
+
+
+def test_one_wrong_step_gives_one_finding_with_the_steps_behind_it():
+    algo = made.ring_allreduce(8, cnt=3)
+    steps_of(algo, 2)[7]["type"] = "rcs"
+    (finding,) = findings(algo)
+    lines = finding.message.splitlines()
+    assert (
+        "holds the sum of i[9] over gpus 0-1, 3-7, and should hold the sum of i[9] over gpus 0-7"
+        in lines[0]
+    )
+    assert lines[1].startswith("24 output chunks are wrong")
+    assert lines[2] == "put there by gpu 2 tb 0 step 7 (rcs -> o[9:12], line 49)"
+
+
+def test_sums_are_multisets():
+    algo = made.allpairs_allreduce(2)
+    steps_of(algo, 0).append(dict(steps_of(algo, 0)[0]))
+    steps_of(algo, 0, 1)[2]["deps"] = 1
+    assert "2 x i[0] of gpu 1" in findings(algo)[0].message
+
+
+@pytest.mark.parametrize(("n", "expected"), [(2, []), (3, ["collective.sum_order"])])
+def test_gpus_that_bracket_sums_differently_get_a_warning(n, expected):
+    def blocks(gpu):
+        peers = [peer for peer in range(n) if peer != gpu]
+        sums = [step("re", ("s", peer), after=(tb, 1)) for tb, peer in enumerate(peers, 1)]
+        swaps = [block([step("s"), step("r", dst=("s", p), signals=True)], p, p) for p in peers]
+        return [block([step("cpy"), *sums]), *swaps]
+
+    algo = made.schedule("allreduce", 1, (1, 1, n), [blocks(gpu) for gpu in range(n)])
+    assert [finding.rule for finding in findings(algo)] == expected
+
+
+def test_overwriting_the_input_is_a_warning_out_of_place_only():
+    blocks = [[block([step("cpy"), step("cpy", ("o", 0), ("i", 0))])]]
+    assert warnings_of(made.schedule("allreduce", 1, (1, 1, 0), blocks, inplace=True)) == []
+    assert warnings_of(made.schedule("allreduce", 1, (1, 1, 0), blocks)) == [
+        "collective.input_overwritten"
+    ]
+
+
+def test_a_file_that_no_call_matches_gets_a_warning():
+    assert warnings_of(made.alltoall(2, minBytes=99, maxBytes=0)) == []
+    assert warnings_of(made.alltoall(2, minBytes=99, maxBytes=98)) == ["collective.never_chosen"]
+    assert warnings_of(made.alltoall(2, outofplace=False)) == ["collective.never_chosen"]
+
+
+def test_facts():
+    assert artifact(made.ring_allreduce(4, channels=2, cnt=3)).facts == {
+        "collective": "allreduce", "gpus": 4, "steps": 56, "channels": 2, "thread_blocks": 2,
+        "scratch_chunks": 0, "chunks_sent": 144, "busiest_link_chunks": 36, "longest_chain": 6,
+        "root": None,
+    }  # fmt: skip

@@ -1,0 +1,203 @@
+from copy import deepcopy
+
+import pytest
+
+from generators import collective as made
+from generators.collective import block, step, to_xml
+
+from ..support import configure, errors, findings, form, refusal, warnings_of
+
+BASE = made.allpairs_allreduce(3)
+
+
+def changed(level, **values):
+    algo = deepcopy(BASE)
+    gpu = algo["gpus"][0]
+    local, exchange = gpu["blocks"][:2]
+    {
+        "algo": algo,
+        "gpu": gpu,
+        "tb": exchange,
+        "local": local,
+        "send": exchange["steps"][0],
+        "sum": local["steps"][1],
+    }[level].update(values)
+    return algo
+
+
+def alone(*blocks, scratch=80, **header):
+    return made.schedule(
+        "broadcast", 1, (1, 1, scratch), [[block([step("cpy")]), *blocks]], **header
+    )
+
+
+def copies(number, **more):
+    return block([step("cpy", dst=("s", 0), **more) for _ in range(number)])
+
+
+def sums(*runs):
+    """Runs of reductions that the parser fuses."""
+    steps = [step("cpy", dst=("s", 0))]
+    for length in runs:
+        steps += [step("re", dst=("s", 0), signals=k == length - 1) for k in range(length)]
+    return block(steps)
+
+
+def structure(content):
+    return "\n".join(f.message for f in findings(content) if f.rule == "collective.structure")
+
+
+@pytest.mark.parametrize(
+    ("algo", "words"),
+    [
+        (changed("algo", ngpus=4), "3 missing"),
+        (changed("algo", coll=None), "'coll' is missing"),
+        (changed("algo", coll="allsum"), 'coll="allsum" is not among'),
+        (
+            changed("algo", coll="allgather", nchunksperloop=14),
+            "cannot share nchunksperloop=14 among 3",
+        ),
+        (changed("algo", nchunksperloop=0), "must be positive"),
+        (changed("gpu", id=1), "0 missing; 1 repeated"),
+        (changed("tb", id=5), "1 missing; 5 out of range"),
+        (changed("tb", send=0), "send=0 is neither -1 nor another GPU"),
+        (changed("tb", recv=3), "recv=3 is neither -1 nor another GPU"),
+        (changed("tb", send=2), "both send to gpu 2 on channel 0"),
+        (changed("tb", send=-1), "lacks a peer"),
+        (changed("tb", chan=1), "never connected"),
+        (changed("local", chan=-1), "negative"),
+        (changed("send", type="ra"), "no kernel runs"),
+        (changed("send", s=256), "s=256"),
+        (changed("sum", depid=3), "there is no tb 3"),
+        (changed("sum", deps=4), "tb 2 has 4 steps"),
+        (changed("sum", depid=-1), "needs a depid too"),
+        (changed("sum", cnt=2), "fused"),
+    ],
+)
+def test_malformed_schedules(algo, words):
+    assert structure(BASE) == ""
+    assert words in structure(algo)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "limit", "make"),
+    [
+        *(
+            (r, n, lambda n: alone(copies(n)))
+            for r, n in ((None, 256), ("msccl", 256), ("azure", 64), ("rccl", 64))
+        ),
+        *(
+            (r, n, lambda n: alone(*[block([])] * (n - 1)))
+            for r, n in ((None, 1024), ("msccl", 216), ("rccl", 64))
+        ),
+        *((r, n, lambda n: alone(nchannels=n)) for r, n in ((None, 128), ("azure", 32))),
+        ("azure", 16, lambda n: alone(sums(16, n))),
+        (None, 71, lambda n: alone(copies(1, cnt=n))),
+        (None, 32767, lambda n: alone(block([step("cpy", dst=("s", n))]), scratch=40_000)),
+        (None, 127, lambda n: alone(*[copies(1, signals=True)] * 128, copies(1, after=(n, 0)))),
+        (None, 32, lambda n: made.rooted("broadcast", n + 1)),
+        (None, 4095, lambda n: alone(*[copies(255)] * 15, copies(n - 3845))),
+    ],
+)
+def test_limits(runtime, limit, make):
+    configure(f'collective = {{ runtime = "{runtime}" }}' if runtime else "")
+    assert structure(make(limit)) == ""
+    assert f"{limit:,}" in structure(make(limit + 1))
+
+
+XML = to_xml(BASE)
+EXTRAS = " ".join(f'x{n}="1"' for n in range(7))
+
+
+@pytest.mark.parametrize(
+    ("text", "refused_by"),
+    [
+        ("<!-- a\tcomment's fine -->\n" + XML.replace("\n", "\r\n"), []),
+        (XML.replace(' name="allreduce_3"', ""), ["msccl"]),
+        (XML.replace(' minBytes="0"', ""), ["azure", "rccl"]),
+        (XML.replace("<algo", '<algo nthreads="33"'), ["msccl"]),
+        (XML.replace('i_chunks="3"', 'i_chunks="4"'), ["msccl"]),
+        (to_xml(made.ring_reduce_scatter(2)), ["msccl"]),
+        (to_xml(made.ring_reduce_scatter(2) | {"coll": "reduce_scatter"}), ["azure", "rccl"]),
+        ('<?xml version="1.0"?>\n' + XML, ["azure", "rccl"]),
+        (XML.replace("  ", "\t"), ["azure", "rccl"]),
+        (XML.replace('"Simple"', "'Simple'"), ["azure", "rccl"]),
+        (XML.replace(" proto", "\n proto"), ["azure", "rccl"]),
+        (XML.replace("<step", f"<step {EXTRAS}"), ["azure", "rccl"]),
+        (XML.replace("/>", f" {EXTRAS}/>"), []),
+        ("Raw\n" + XML, ["msccl", "azure", "rccl"]),
+    ],
+)
+def test_which_runtimes_load_a_dialect(text, refused_by):
+    assert errors(text) == []
+    for runtime in ("msccl", "azure", "rccl"):
+        configure(f'collective = {{ runtime = "{runtime}" }}')
+        assert bool(structure(text)) == (runtime in refused_by)
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "words"),
+    [
+        (
+            step("cpy", dst=("s", 79)),
+            step("cpy", dst=("s", 80)),
+            "s[80] leaves the buffer, which has 80",
+        ),
+        (step("cpy", dst=("s", 0)), step("cpy", dst=("s", -1)), "s[-1] leaves"),
+        (step("nop", ("i", -1), cnt=0), step("cpy", dst=("s", 0), cnt=2), "i[0:2] leaves"),
+    ],
+)
+def test_bounds(inside, outside, words):
+    assert findings(alone(block([inside]))) == []
+    (finding,) = findings(alone(block([outside])))
+    assert (finding.rule, words in finding.message) == ("collective.bounds", True)
+
+
+def test_the_parser_tests_offsets_against_declared_sizes():
+    assert findings(changed("send", dstbuf="o", dstoff=999)) == []
+    assert "as o_chunks is 0" in findings(changed("send", srcbuf="o"))[0].message
+
+
+def test_ends_that_disagree_name_both_steps():
+    (finding,) = findings(changed("send", cnt=2))
+    assert finding.rule == "collective.unmatched"
+    assert (
+        "message 1 is sent with cnt=2 and received with cnt=1\nsent by gpu 0 tb 1 step 0"
+        in finding.message
+    )
+
+
+@pytest.mark.parametrize(
+    ("algo", "words", "line"),
+    [
+        (changed("send", cnt="010"), 'cnt="010" is not a plain decimal', 9),
+        (changed("send", type="mul"), 'type="mul" is not a step type', 9),
+        (changed("send", hasdep=None), "'hasdep' is missing", 9),
+        (changed("algo", proto="Fast"), "Simple, LL or LL128", 1),
+    ],
+)
+def test_schema_errors_give_the_line_and_the_value(algo, words, line):
+    finding = refusal(algo)
+    assert (finding.rule, finding.line, words in finding.message) == ("input.schema", line, True)
+
+
+def test_pasted_text_is_salvaged_and_keeps_its_line_numbers():
+    def pasted(text):
+        return "Some Author\n38 KiB\n" + text.replace("\n", "\n|\n|\n") + "Footer"
+
+    assert (form(pasted(XML)), warnings_of(pasted(XML))) == (form(XML), ["input.salvaged"])
+    assert "'Some Author 38 KiB', '|'" in findings(pasted(XML))[0].message
+    assert findings(pasted(to_xml(changed("send", srcoff=9))))[0].line == 2 + 3 * 8 + 1
+
+
+def test_unknown_elements_are_skipped_with_all_that_they_hold():
+    extra = '<copy i_off="0">text<note/></copy><tb'
+    assert (form(XML.replace("<tb", extra)), findings(XML.replace("<tb", extra))) == (form(XML), [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['<system version="1"><cpu/></system>', f"<msccl>{XML}</msccl>", f'TEXT = """\n{XML}"""'],
+)
+def test_other_documents_are_no_schedules(text):
+    assert "no artifact of any known kind" in refusal(text).message

@@ -1,0 +1,122 @@
+"""Any input gives findings, never a traceback. IPUART_HYPOTHESIS=long runs this at length."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_ipuart import ArtifactError, check, diff, loads
+from pytest_ipuart._kinds import kind_named, rule_named
+from pytest_ipuart._pipeline import golden
+from pytest_ipuart._pipeline.review import review
+from pytest_ipuart._render.drift import review_lines
+from pytest_ipuart._render.findings import finding_lines
+
+from ..samples import SAMPLES
+from ..support import form
+
+TOKEN = re.compile(r"-?\d+|\w+|\s+|.", re.DOTALL)
+NUMBERS = [
+    "-1",
+    "0",
+    "1",
+    "2",
+    "3",
+    "72",
+    "4294967295",
+    str(2**53),
+    str(2**63),
+    "9" * 400,
+    "1.5",
+    "1e3",
+]
+ODD = [
+    "null",
+    "true",
+    "[]",
+    "{}",
+    '""',
+    '"',
+    "<",
+    "&",
+    ",",
+    "\n",
+    "\r",
+    "\0",
+    "\x1b[2J",
+    "é",
+    "nop",
+    "re",
+    "s",
+    "F",
+    "custom",
+    "gather",
+    "",
+]
+
+
+@st.composite
+def damaged(draw, text):
+    tokens = TOKEN.findall(text)
+    numbers = [at for at, token in enumerate(tokens) if token[-1].isdigit()]
+    for _ in range(draw(st.integers(1, 3))):
+        if draw(st.booleans()):
+            tokens[draw(st.sampled_from(numbers))] = draw(st.sampled_from(NUMBERS))
+        else:
+            tokens[draw(st.integers(0, len(tokens) - 1))] = draw(st.sampled_from(ODD))
+    return "".join(tokens)
+
+
+@st.composite
+def reordered(draw, text):
+    lines = text.splitlines(keepends=True)
+    start, end = sorted(draw(st.integers(0, len(lines))) for _ in range(2))
+    return "".join(lines[:start] + lines[start:end] * draw(st.sampled_from([0, 2])) + lines[end:])
+
+
+def digest(content, original):
+    try:
+        loaded = loads(content)
+    except ArtifactError as error:
+        found = error.findings
+    else:
+        found, clean = check(loaded), loads(original)
+        assert golden.dump(golden.parse(form(loaded).decode())) == form(loaded)
+        assert (
+            bool(str(diff(clean, loaded)))
+            == bool(diff(loaded, clean))
+            == (form(clean) != form(loaded))
+        )
+        assert all(
+            figure["title"] for figure in kind_named(loaded.kind).figures(loaded, found, None)
+        )
+    assert all(rule_named(finding.rule) for finding in found)
+    assert not re.search(r"[\x00-\x1f\x7f-\x9f]", "".join(finding_lines("x", found)))
+
+
+@pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
+@given(data=st.data())
+def test_damaged_artifacts(text, data):
+    digest(data.draw(damaged(text) | reordered(text)), text)
+
+
+@given(
+    st.sampled_from(list(SAMPLES.values())),
+    st.integers(0, 300),
+    st.binary(),
+    st.sampled_from(["utf-8", "utf-16", "utf-16-le"]),
+)
+def test_bytes_spliced_into_artifacts(text, at, junk, encoding):
+    data = text.encode(encoding)
+    digest(data[:at] + junk + data[at:], text)
+
+
+@pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
+@given(data=st.data())
+def test_damaged_goldens(text, data):
+    clean = form(text).decode()
+    stored = data.draw(damaged(clean) | reordered(clean))
+    outcome, written = review("x", [loads(text)], stored.encode(), "compare", list)
+    assert written is None
+    assert outcome.status == "same" or review_lines(outcome, "x.golden")

@@ -1,0 +1,203 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from generators import collective
+from pytest_ipuart import ArtifactError, load
+from pytest_ipuart._core import limits, source
+
+from ..samples import SAMPLES
+from ..support import findings, form, refusal, write
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links, pipes and permissions")
+SAVED = {
+    "utf-8 with a mark": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-be with a mark": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "utf-16-le": lambda text: text.encode("utf-16-le"),
+    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "blank lines": lambda text: ("\n" * 5000 + text.replace("\n", "\n\n")).encode(),
+    "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("way", SAVED)
+def test_any_saved_form_reads_like_the_clean_file(sample, way):
+    loaded = load(write("modèle [v2] (copy).dat", SAVED[way](SAMPLES[sample])))
+    assert (form(loaded), findings(loaded)) == (form(SAMPLES[sample]), [])
+
+
+def test_xml_that_declares_another_encoding():
+    text = f'<?xml version="1.0" encoding="UTF-16"?>\n{SAMPLES["schedule"]}'
+    assert form(text.encode("utf-16")) == form(SAMPLES["schedule"])
+
+
+def with_words(value):
+    return SAMPLES["patch"].replace('"words": 1', f'"words": {value}', 1)
+
+
+@pytest.mark.parametrize("value", ["1.0", "1e0", "0.1E1"])
+def test_a_float_without_a_fraction_is_its_integer(value):
+    assert form(with_words(value)) == form(SAMPLES["patch"])
+
+
+@pytest.mark.parametrize(
+    ("value", "rule", "cause"),
+    [
+        ('1, "words": 2', "unreadable", "duplicate key 'words'"),
+        ('1, "\\u0077ords": 1', "unreadable", "duplicate key 'words'"),
+        ("NaN", "unreadable", "NaN is not a JSON number"),
+        ("-Infinity", "unreadable", "-Infinity is not a JSON number"),
+        ("1e999", "unreadable", "overflows"),
+        ("1.5", "schema", "1.5 is not of type integer"),
+        (2**64 + 1, "schema", "18446744073709551617 overflows"),
+        ("true", "schema", "true is not of type integer"),
+        (json.dumps(list(range(9999))), "schema", "[0, 1, 2"),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_cause_and_place(ipuart, value, rule, cause):
+    ran = ipuart("check", write("calls", with_words(value)), "--format", "json")
+    (finding,) = ran.json["artifacts"][0]["findings"]
+    assert (ran.status, finding["rule"], finding["line"]) == (1, f"input.{rule}", 9)
+    assert cause in finding["message"]
+    assert len(finding["message"]) < 120
+
+
+@pytest.mark.parametrize("sample", ["dump", "problem", "patch", "report", "schedule"])
+@pytest.mark.parametrize("tail", [b"", b"\0" * 600])
+def test_a_file_that_is_cut_short_is_an_error(ipuart, sample, tail):
+    text = SAMPLES[sample].encode()
+    for length in (90, len(text) // 2, len(text) - 3):
+        ran = ipuart("check", write("cut", text[:length] + tail))
+        assert (ran.status, "input.unreadable" in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "git lfs pull"),
+        (gzip.compress(SAMPLES["dump"].encode())[:-20], "gzip data is cut short"),
+        (SAMPLES["patch"].replace("[\n", "[\n<<<<<<< HEAD\n"), "merge markers"),
+        ('<!DOCTYPE algo [<!ENTITY x SYSTEM "secret.txt">]>\n' + SAMPLES["schedule"], "has a DTD"),
+        (SAMPLES["schedule"].replace("Simple", "&x;"), "undefined entity"),
+    ],
+    ids=["lfs", "gzip", "merge", "dtd", "entity"],
+)
+def test_unreadable_input_names_its_cause(content, cause):
+    finding = refusal(content)
+    assert (finding.rule, cause in finding.message) == ("input.unreadable", True)
+
+
+def nested_json(depth):
+    return '{"calls": [], "x": ' + "[" * (depth - 1) + "0" + "]" * (depth - 1) + "}"
+
+
+def nested_xml(depth):
+    return SAMPLES["schedule"].replace(
+        "</algo>", "<x>" * (depth - 1) + "</x>" * (depth - 1) + "</algo>"
+    )
+
+
+def claiming(**header):
+    return collective.to_xml(collective.ring_allreduce(2) | header)
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (nested_json, limits.NESTING),
+        (nested_xml, limits.NESTING),
+        (lambda n: claiming(ngpus=n), limits.GPUS),
+        (lambda n: claiming(nchunksperloop=n, ngpus=1), limits.CHUNKS_PER_BUFFER),
+        (lambda n: claiming(nchunksperloop=n, ngpus=64), limits.CHUNKS_IN_ALL // 64),
+    ],
+)
+def test_limits(make, limit):
+    assert "input.limit" not in {finding.rule for finding in findings(make(limit))}
+    assert refusal(make(limit + 1)).rule == "input.limit"
+
+
+def test_absurd_claims_are_refused():
+    assert "2,000,000,000 GPUs" in refusal(claiming(ngpus=2_000_000_000)).message
+    assert refusal(nested_json(100_000)).rule == "input.limit"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_size_limit_holds_unpacked_too(monkeypatch, pack):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
+    assert findings(pack(b'{"calls": []}'.ljust(10_000))) == []
+    assert refusal(pack(b'{"calls": []}'.ljust(10_001))).rule == "input.limit"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\x7fELF\2\1\1\0\0\0\0" * 9999, bytes(range(256)) * 999, b"\0" * 99_999],
+    ids=["elf", "noise", "zeros"],
+)
+def test_a_binary_file_costs_one_small_read(monkeypatch, content):
+    sizes, read = [], source._read
+    monkeypatch.setattr(
+        source, "_read", lambda file, size, **how: sizes.append(size) or read(file, size, **how)
+    )
+    with pytest.raises(ArtifactError, match="no artifact of any known kind"):
+        load(write("weights.json", content + SAMPLES["log"].encode()))
+    assert sizes == [4096]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"calls": [{"name": "main", "count": 3}]}',
+        '{"requests": [{"url": "x"}], "ranges": []}',
+        '{"config": {"interleaved_offset": 0}}',
+        "id,start,end\n1,2,3\n",
+        "",
+    ],
+)
+def test_other_files_are_passed_over_and_counted(ipuart, text):
+    ran = ipuart("check", write("other.json", text))
+    assert (ran.status, "1 other file passed over" in ran.out) == (0, True)
+
+
+def test_an_empty_file_named_like_a_dump_is_an_error(ipuart):
+    assert ipuart("check", write("tile-3-0123456789abcdef.json", "")).status == 1
+
+
+@posix_only
+def test_loops_pipes_and_dead_links_neither_hang_nor_crash(ipuart):
+    write("build/real/calls", SAMPLES["patch"])
+    write("outside", SAMPLES["patch"])
+    for name, target in (
+        ("self", "self"),
+        ("dead", "nowhere"),
+        ("here", "."),
+        ("up", ".."),
+        ("latest", "real"),
+    ):
+        Path("build", name).symlink_to(target)
+    os.mkfifo("build/pipe")
+    ran = ipuart("check", "build", "--format", "json")
+    assert ([each["path"] for each in ran.json["artifacts"]], ran.status) == (
+        ["build/real/calls"],
+        0,
+    )
+
+
+def test_a_file_that_cannot_be_opened_is_a_finding_and_the_run_goes_on(ipuart, monkeypatch):
+    def guarded(path, *arguments, **options):
+        if path.name == "closed":
+            raise PermissionError(13, "Permission denied")
+        return open(path, *arguments, **options)
+
+    monkeypatch.setattr(source, "open", guarded, raising=False)
+    write("build/closed", "x")
+    write("build/open", SAMPLES["patch"])
+    closed, other = ipuart("check", "build", "--format", "json").json["artifacts"]
+    assert (closed["kind"], other["kind"]) == (None, "patch")
+    assert closed["findings"][0]["message"] == "cannot read the file: Permission denied"

@@ -1,0 +1,146 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+import tomli
+import xmlschema
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_ipuart import loads
+from pytest_ipuart._core import schema
+from pytest_ipuart._kinds.collective import markup
+from pytest_ipuart._kinds.partition import lines, log
+
+from ..samples import SAMPLES
+from ..support import ROOT, form, write
+
+SCHEMAS = ROOT / "schemas"
+SETTINGS = """
+exclude = ["cache/**"]
+patch = { tiles = 4, executable = [0, 64] }
+expect = [{ path = "*.log", min = { offload = 0.9 }, not_on_cpu = ["Conv"] }]
+tolerate = [{ changes = ["alloc.moved"], within = { peak_bytes = "+2%" } }]
+"""
+DOCUMENTS = [
+    ("alloc", json.loads(SAMPLES["dump"])),
+    (
+        "alloc-table",
+        {
+            "buffers": [
+                {"id": "x", "lower": 0, "upper": 2, "size": 8, "gaps": [{"lower": 0, "upper": 1}]}
+            ]
+        },
+    ),
+    ("patch", json.loads(SAMPLES["patch"])),
+    ("partition", {"compilations": log.compilations(lines.messages(SAMPLES["log"]))}),
+    ("partition-report", json.loads(SAMPLES["report"])),
+    ("settings", tomli.loads(SETTINGS)),
+    *(("golden", json.loads(form(SAMPLES[name]))) for name in ("dump", "patch", "log", "schedule")),
+]
+each_document = pytest.mark.parametrize(
+    ("name", "document"), DOCUMENTS, ids=[n for n, _ in DOCUMENTS]
+)
+VALUES = st.sampled_from(
+    [None, True, False, -1, 0, 1, 3, 2.0, 2.5, 2**32, 2**64, "", "7", "x", [], [1, 2], {}]
+)
+
+
+@pytest.mark.parametrize("file", sorted(SCHEMAS.glob("*.json")), ids=lambda file: file.name)
+def test_each_schema_is_valid_described_and_has_a_stable_id(file):
+    document = schema.read_schema(file)
+    jsonschema.Draft202012Validator.check_schema(document)
+    assert document["$id"] == f"urn:pytest-ipuart:schema:{file.name.partition('.')[0]}:1"
+    assert document["description"]
+
+
+@each_document
+@given(data=st.data())
+def test_the_two_json_validators_agree(name, document, data):
+    parent = document = json.loads(json.dumps(document))
+    while True:
+        key = data.draw(
+            st.sampled_from(list(parent) if isinstance(parent, dict) else range(len(parent)))
+        )
+        if not (
+            isinstance(parent[key], dict | list) and parent[key] and data.draw(st.integers(0, 5))
+        ):
+            break
+        parent = parent[key]
+    if data.draw(st.booleans()):
+        parent[key] = data.draw(VALUES)
+    else:
+        del parent[key]
+    file = SCHEMAS / f"{name}.schema.json"
+    assert schema.is_valid(document, file) == (
+        not schema.explain(document, schema.read_schema(file))
+    )
+
+
+@pytest.fixture(scope="module")
+def xsd():
+    return xmlschema.XMLSchema(str(SCHEMAS / "collective.xsd"))
+
+
+@given(data=st.data())
+def test_the_two_xml_validators_agree(xsd, data):
+    parts = SAMPLES["schedule"].split('"')
+    at = data.draw(st.integers(0, len(parts) // 2 - 1))
+    if data.draw(st.booleans()):
+        parts[2 * at + 1] = data.draw(
+            st.sampled_from(["", "0", "1", "-1", "01", " 1", "+1", "s", "LL", "9" * 20])
+        )
+    else:
+        parts[2 * at] = parts[2 * at][:-1] + "x="
+    text = '"'.join(parts)
+    assert markup.is_valid(text) == xsd.is_valid(text) == (not markup.explain(text))
+
+
+@each_document
+def test_check_jsonschema_can_use_the_schemas(name, document):
+    command = [
+        sys.executable,
+        "-m",
+        "check_jsonschema",
+        "--schemafile",
+        SCHEMAS / f"{name}.schema.json",
+    ]
+    ran = subprocess.run(
+        [*command, write("good.json", document), write("bad.json", "[]")],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (ran.returncode, "bad.json::" in ran.stdout, "good.json" in ran.stdout) == (
+        1,
+        True,
+        False,
+    )
+
+
+@pytest.mark.skipif(not shutil.which("xmllint"), reason="xmllint is not installed")
+def test_xmllint_can_use_the_xsd():
+    def status(text):
+        command = [
+            "xmllint",
+            "--noout",
+            "--schema",
+            SCHEMAS / "collective.xsd",
+            write("a.xml", text),
+        ]
+        return subprocess.run(command, capture_output=True, check=False).returncode
+
+    assert status(SAMPLES["schedule"]) == 0
+    assert status(SAMPLES["schedule"].replace("Simple", "Fast")) != 0
+
+
+@pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
+def test_artifacts_are_immutable(text):
+    loaded = loads(text)
+    with pytest.raises(AttributeError):
+        loaded.kind = "other"
+    with pytest.raises(TypeError):
+        loaded.facts["new"] = 1

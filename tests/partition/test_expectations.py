@@ -1,0 +1,100 @@
+import pytest
+
+from generators import partition as logs
+from generators.partition import classifier, render
+from pytest_ipuart import assert_partition
+
+from ..support import artifact, configure, findings
+
+pytestmark = pytest.mark.filterwarnings("ignore::pytest_ipuart.ArtifactWarning")
+CONV = logs.assigned("/stem/Conv_output_0", "depthwise-conv2d-fix", "kernel is too large")
+REFUSED = (
+    "W",
+    "[VITIS AI EP] This model is not a supported CNN model which will not be compiled with DPU.",
+)
+
+
+def failure(messages, **expectation):
+    with pytest.raises(AssertionError) as caught:
+        assert_partition(artifact(render(messages)), **expectation)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "inside", "outside", "words"),
+    [
+        ("min_offload", 0.95, 0.951, "offload is 0.95, and should be at least 0.951"),
+        ("max_cpu_ops", 5, 4, "cpu_ops is 5, and should be at most 4"),
+        ("max_subgraphs", 1, 0, "subgraphs is 1"),
+        ("not_on_cpu", ["ConvTranspose", "Relu"], ["Conv"], "such as /stem/Conv_output_0, line 12"),
+        ("not_on_cpu", ["/body/*"], ["/head/Soft*"], "1 softmax"),
+        ("only_on_cpu", ["Softmax", "Conv"], ["Softmax"], "kernel is too large"),
+        (
+            "allowed_reasons",
+            ["not supported", "Kernel*large"],
+            ["not supported"],
+            "1 operator on the CPU breaks",
+        ),
+        ("target", "AMD_AIE2_*", "DPUCZ*", "the target is AMD_AIE2_Nx4_Overlay"),
+    ],
+)
+def test_an_expectation_at_its_limit_in_the_helper_and_in_settings(key, inside, outside, words):
+    messages = classifier([CONV], cpu=5, npu=95)
+    assert_partition(artifact(render(messages)), **{key: inside})
+    assert words in failure(messages, **{key: outside})
+    configure(f"[[expect]]\n{key} = {inside!r}")
+    assert findings(render(messages)) == []
+    configure(f"[[expect]]\n{key} = {outside!r}")
+    assert words in failure(messages)
+
+
+def test_every_compilation_must_meet_an_expectation():
+    messages = [*classifier(cpu=50, npu=50), *classifier()]
+    assert "compilation 1 of 2: offload is 0.5" in failure(messages, min_offload=0.9)
+    configure("[[expect]]\nmin = { offload = 0.9 }")
+    assert "compilation 1 of 2: offload is 0.5" in failure(messages)
+
+
+def test_a_fatal_before_test_passed():
+    first, second = failure(logs.swallowed_fatal()).splitlines()[:2]
+    assert "partition.fatal: the compiler failed: shift_cut only support [0,16)" in first
+    assert "operator: /head/Gemm_output_0_vaip_7 (conv2d-fix)" in second
+
+
+def test_an_upgrade_that_offloads_less():
+    assert_partition(artifact(render(logs.summary(2, 683))), min_offload=0.99)
+    assert "offload is 0.894891" in failure(logs.summary(72, 613), min_offload=0.99)
+
+
+@pytest.mark.parametrize("expectation", [{"min_offload": 0.5}, {"not_on_cpu": ["Conv"]}])
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        ([*logs.load(), REFUSED], "the compiler never ran"),
+        ([*logs.load(), REFUSED, *logs.summary(90, 0)], "the compiler never ran"),
+        (logs.load(), "cache hit; turn the cache off with XLNX_ENABLE_CACHE=0"),
+        ([logs.assigned("x", "abs", "odd")], "log_severity_level"),
+        (logs.header(), "cut short"),
+    ],
+)
+def test_what_a_log_cannot_answer_fails_with_the_cause(messages, cause, expectation):
+    lines = failure(messages, **expectation).splitlines()
+    start = next(index for index, line in enumerate(lines) if "expect.failed" in line)
+    assert cause in "".join(lines[start : start + 2])
+
+
+def test_a_summary_cannot_say_which_types_are_on_the_cpu_unless_none_is():
+    assert "XLNX_ONNX_EP_REPORT_FILE" in failure(logs.summary(2, 398), not_on_cpu=["Conv"])
+    assert_partition(artifact(render(logs.summary(0, 398))), not_on_cpu=["Conv"])
+
+
+def test_fallbacks_are_grouped_largest_first_with_followers_apart():
+    extra = [logs.assigned(f"m{n}", "matmul", "too deep") for n in range(3)]
+    lines = [line.strip() for line in failure(classifier(extra), max_cpu_ops=0).splitlines()]
+    assert lines[1:3] == ["3 on the CPU: too deep", "3 matmul; such as m0, line 12"]
+    assert lines[5] == "1 constant or conversion on the CPU, following other operators: 1 fix2float"
+
+
+def test_a_percentage_is_not_taken_for_a_share():
+    with pytest.raises(ValueError, match="min_offload: 95 is not a share from 0 to 1"):
+        assert_partition(artifact(render(classifier())), min_offload=95)

@@ -1,0 +1,56 @@
+from copy import deepcopy
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generators import patch
+from generators.patch import HELPERS, call
+
+from ..support import changes, form, write
+
+few = st.integers(1, 2)
+calls = st.lists(st.builds(call, few, few, few, few, few, st.sampled_from(HELPERS[:2])), max_size=3)
+
+
+@given(calls, calls)
+def test_forms_are_equal_just_when_the_calls_are(one, other):
+    is_same = sorted(map(repr, one)) == sorted(map(repr, other))
+    assert (form({"calls": one}) == form({"calls": other})) == is_same
+    found = changes({"calls": one}, {"calls": other})
+    assert bool(found) != is_same
+    assert "artifact.changed" not in found
+
+
+@given(calls, st.randoms(use_true_random=False))
+def test_order_and_unknown_keys_mean_nothing(table, rng):
+    shuffled = [entry | {"note": rng.random()} for entry in rng.sample(table, len(table))]
+    assert form({"calls": shuffled, "built": "today"}) == form({"calls": table})
+
+
+def test_one_changed_count_names_its_call():
+    found = changes({"calls": [call(), call(5, 0x62000)]}, {"calls": [call(), call(5, 0x62000, 4)]})
+    assert found == {
+        "patch.words": f"phase 8, {HELPERS[0]}: the call on tile 5 at 0x62000: words 1 -> 4 (+3)"
+    }
+
+
+def test_helper_and_phase_changes_are_named():
+    assert list(changes({"calls": [call()]}, {"calls": [call(helper="other")]})) == ["patch.helper"]
+    assert "epoch 1 -> 0" in changes({"calls": [call()]}, {"calls": [call(epoch=0)]})["patch.phase"]
+
+
+def test_a_regression_on_half_the_chip_reads_in_a_few_lines(ipuart):
+    old = patch.table()
+    new = deepcopy(old)
+    for entry in new["calls"]:
+        entry["address"] += 16 * (entry["tile"] < 729 and entry["phase"] > 25)
+    words = [7 + (tile < 225) + 25 * (tile == 600) for tile in range(729)]
+    new["calls"] += [call(tile, 0x70000, n, 25, helper=HELPERS[2]) for tile, n in enumerate(words)]
+    lines = ipuart("diff", write("old", old), write("new", new)).out.splitlines()
+    assert len(lines) <= 15
+    assert lines[-2].strip() == (
+        f"patch.words: phase 25, {HELPERS[2]}: words 0 -> 5,353 (+5,353) "
+        "on 729 tiles, +729 calls; worst tile 600 (+32)"
+    )
+    assert lines[-1].strip().startswith("patch.moved: ")
+    assert lines[-1].endswith("tiles moved by +16 bytes")

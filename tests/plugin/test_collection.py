@@ -1,0 +1,147 @@
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from pytest_ipuart._pipeline import loading
+
+from ..samples import SAMPLES
+from ..support import configure, write
+
+MISALIGNED = SAMPLES["patch"].replace("397", "1", 1)
+
+
+def test_two_items_an_artifact_and_one_summary(recorded):
+    result = recorded("-v")
+    result.assert_outcomes(passed=8)
+    result.stdout.fnmatch_lines([
+        "ipuart: artifacts: build, goldens: golden",
+        "build/dist/ring.xml::check PASSED*",
+        "build/dist/ring.xml::golden PASSED*",
+        "4 artifacts checked (1 alloc, 1 collective, 1 partition, 1 patch); 1 other file passed over",
+        "goldens: 4 unchanged",
+    ])  # fmt: skip
+
+
+def test_an_artifact_is_loaded_once_for_both_items(recorded, monkeypatch):
+    names, load = [], loading.load
+    monkeypatch.setattr(
+        loading, "load", lambda entry, project: names.append(entry.name) or load(entry, project)
+    )
+    recorded("-k", "not tile").assert_outcomes(passed=6, deselected=2)
+    assert names == ["dist/ring.xml", "dist/run.log", "calls.json"]
+
+
+@pytest.mark.parametrize("ini", ["", "testpaths = tests"])
+def test_users_tests_run_beside_ours_and_strays_among_the_artifacts_do_not(recorded, ini):
+    write("pytest.ini", f"[pytest]\nnorecursedirs = none\n{ini}")
+    write("tests/test_own.py", "def test_own(): assert True")
+    write("tests/conftest.py", "")
+    write("build/test_stray.py", "raise SystemExit")
+    write("build/conftest.py", "raise SystemExit")
+    recorded().assert_outcomes(passed=9)
+    recorded("tests").assert_outcomes(passed=9)
+    recorded("tests/test_own.py::test_own").assert_outcomes(passed=1)
+
+
+def test_the_project_itself_can_be_the_folder(run):
+    write("test_own.py", "def test_own(): assert True")
+    run("--snapshot-update", folder=".").assert_outcomes(passed=9)
+    run(folder=".").assert_outcomes(passed=9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "passed"),
+    [
+        (["build/dist/run.log::golden"], 1),
+        (["build/dist/run.log", "build/tile.json::check"], 3),
+        (["build/dist"], 4),
+        (["-k", "dist/run.log and golden"], 1),
+    ],
+)
+def test_selection(recorded, arguments, passed):
+    assert recorded(*arguments).parseoutcomes()["passed"] == passed
+
+
+def test_last_failed_reruns_failures_and_orphans(recorded):
+    write("build/calls.json", MISALIGNED)
+    Path("build/tile.json").unlink()
+    recorded().assert_outcomes(passed=4, failed=3)
+    recorded("--lf").assert_outcomes(failed=3, deselected=4)
+
+
+def test_a_failure_shows_findings_and_no_traceback_also_in_junit(recorded):
+    write("build/calls.json", MISALIGNED)
+    result = recorded("--junitxml=out.xml")
+    result.stdout.fnmatch_lines(["build/calls.json:3: error patch.bounds: *", "next: *--lf -v*"])
+    assert "pytest_ipuart" not in result.stdout.str()
+    failures = [each.text for each in ElementTree.parse("out.xml").iter("failure")]
+    assert ["patch.bounds" in failures[0], "patch.moved" in failures[1]] == [True, True]
+
+
+def test_a_folder_outside_rootdir_and_names_with_odd_characters(run, pytester, tmp_path):
+    write(tmp_path / "out" / "modèle [v2] 1.json", SAMPLES["patch"])
+    pytester.makeini("[pytest]")
+    run("--snapshot-update", folder=tmp_path / "out").assert_outcomes(passed=2)
+    assert Path("golden/modèle [v2] 1.json.golden").is_file()
+    run(
+        f"{tmp_path}/out/modèle [v2] 1.json::golden", "-c", "tox.ini", folder=tmp_path / "out"
+    ).assert_outcomes(passed=1)
+
+
+def test_settings_make_the_option_unnecessary(run):
+    configure('artifacts = "build"\ngolden = "kept"\nexclude = ["dist/**"]')
+    run("--snapshot-update", folder=None).assert_outcomes(passed=4)
+    assert sorted(path.name for path in Path("kept").iterdir()) == [
+        "calls.json.golden",
+        "tile.json.golden",
+    ]
+    run("--ipu-golden=elsewhere").assert_outcomes(passed=2, failed=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder", "words"),
+    [
+        ([], "biuld", "*biuld does not exist*"),
+        ([], "empty", "*empty holds no artifacts*"),
+        (["--ipu-artifacts="], None, "*names no folder*"),
+        (["--ipu-prune"], "build", "*add --snapshot-update*"),
+        (["--ipu-report=r.html"], None, "*need an artifacts folder*"),
+        (["build/tile.json::chek"], "build", "*names no artifact item*"),
+    ],
+)
+def test_usage_errors_are_not_hidden_by_passing_tests(run, arguments, folder, words):
+    write("test_own.py", "def test_own(): assert True")
+    write("empty/notes.txt", "nothing")
+    result = run(*arguments, folder=folder)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines([words])
+
+
+def test_the_option_with_a_space_is_pointed_out(recorded):
+    result = recorded("--ipu-artifacts", "build", folder=None)
+    assert "write --ipu-artifacts=build" in result.stdout.str() + result.stderr.str()
+
+
+def test_an_idle_expectation_fails_and_an_idle_waiver_is_reported(recorded):
+    configure(
+        'expect = [{ path = "gone.log", min_offload = 1 }]\nwaive = [{ rule = "patch.tile", reason = "old" }]'
+    )
+    result = recorded()
+    result.assert_outcomes(passed=8, failed=1)
+    result.stdout.fnmatch_lines(
+        ["*the path 'gone.log' matches no artifact*", "the waiver of patch.tile*"]
+    )
+    assert "waiver" not in recorded("-k", "ring").stdout.str()
+
+
+def test_a_run_that_does_not_use_us_imports_next_to_nothing():
+    check = "assert len([name for name in sys.modules if name.startswith('pytest_ipuart')]) == 5"
+    write("pyproject.toml", '[project]\ndependencies = ["pytest-ipuart"]')
+    write("test_other.py", f"import sys\ndef test_other(): {check}")
+    ran = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True, check=False
+    )
+    assert (ran.returncode, "ipuart" in ran.stdout) == (0, False)

@@ -1,0 +1,85 @@
+"""A whole build that drifts, alone and under pytest-xdist."""
+
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from generators import builds
+
+from ..support import configure, write
+
+
+def ending(result):
+    """From the failures on, without pytest's own last line and the workers' names."""
+    text = result.stdout.str()
+    lines = text[text.index("FAILURES") :].splitlines()[:-1]
+    return [line for line in lines if not line.startswith("[gw")]
+
+
+@pytest.fixture
+def drifted(run):
+    builds.chip(Path("old"), 24, 80)
+    builds.chip(Path("new"), 23, 80, drifted=True)
+    run("--snapshot-update", "-n2", folder="old", in_subprocess=True).assert_outcomes(passed=50)
+    return lambda *arguments: run(*arguments, folder="new", in_subprocess=True)
+
+
+def test_a_few_failures_are_shown_in_full_and_it_is_the_same_on_several_workers(drifted):
+    configure('waive = [{ rule = "patch.tile", reason = "old" }]')
+    alone = ending(drifted())
+    assert sum(line.startswith("drift from") for line in alone) == 5
+    assert sum(line.startswith("FAILED") for line in alone) == 25
+    assert "drift in 24 artifacts: alloc.resized in 23, alloc.steps in " in "\n".join(alone)
+    assert "the waiver of patch.tile for '*' matches nothing" in alone
+    assert ending(drifted("-n2")) == alone
+    assert drifted("-v").stdout.str().count("\ndrift from") == 24
+
+
+def test_workers_update_prune_and_report(drifted):
+    result = drifted("-n2", "--snapshot-update", "--ipu-prune", "--ipu-report=r.html")
+    result.stdout.fnmatch_lines(
+        [
+            "goldens: 24 updated, 1 deleted",
+            "accepted drift in 24 *",
+            "deleted golden/tile-23.json.golden",
+        ]
+    )
+    assert "alloc.resized" in Path("r.html").read_text(encoding="utf-8")
+    drifted().assert_outcomes(passed=48)
+
+
+@pytest.mark.parametrize("mode", ["loadgroup", "loadfile"])
+def test_each_artifact_is_parsed_by_one_worker_once(recorded, mode):
+    write(
+        "conftest.py",
+        "import os, pathlib\n"
+        "from pytest_ipuart._pipeline import loading\n"
+        "load = loading.load\n"
+        "def noting(entry, project):\n"
+        "    pathlib.Path(f'{entry.path.name}.{os.urandom(4).hex()}.loaded').touch()\n"
+        "    return load(entry, project)\n"
+        "loading.load = noting\n",
+    )
+    recorded("-n2", f"--dist={mode}", in_subprocess=True).assert_outcomes(passed=8)
+    assert len(list(Path().glob("*.loaded"))) == 4
+
+
+def test_a_worker_behind_a_socket_on_loopback(recorded):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout.readline()
+            proxy = f"id=m//socket={address}//chdir={Path.cwd()}"
+            result = recorded(
+                "--dist=load", "--px", proxy, "--tx", "2*popen//via=m", in_subprocess=True
+            )
+        finally:
+            server.kill()
+    result.assert_outcomes(passed=8)
+    result.stdout.fnmatch_lines(["4 artifacts checked*", "goldens: 4 unchanged"])

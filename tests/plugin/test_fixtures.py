@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import pytest
+
+from pytest_ipuart import assert_alloc_legal, loads
+
+from ..samples import SAMPLES
+from ..support import configure, write
+
+IMPORTS = "import pytest\nfrom pytest_ipuart import *\n"
+ALL_FIXTURES = """
+def test_alloc(ipu_alloc): assert_alloc_legal(ipu_alloc)
+def test_patches(ipu_patches): assert_patches_in_bounds(ipu_patches)
+def test_partition(ipu_partition): assert_partition(ipu_partition, min_offload=0.9)
+def test_collective(ipu_collective): assert_collective_complete(ipu_collective)
+def test_build(ipu_artifacts): assert "dist/run.log" in [each.name for each in ipu_artifacts]
+"""
+SNAPSHOT = "def test_pass(ipu_snapshot): assert load('build/calls.json') == ipu_snapshot"
+STORED = Path("__snapshots__/test_own/test_pass.golden")
+
+
+def own(run, source, *arguments, **options):
+    write("test_own.py", IMPORTS + source)
+    return run("-k", "test_own.py", *arguments, **options)
+
+
+def test_a_test_runs_once_for_each_artifact_of_its_kind(run):
+    write("build/table.csv", SAMPLES["table"])
+    result = own(run, ALL_FIXTURES, "-v")
+    assert result.parseoutcomes()["passed"] == 6
+    result.stdout.fnmatch_lines(["*test_alloc[[]table.csv[]] PASSED*"])
+
+
+def test_without_a_folder_tests_are_skipped_and_the_summary_says_how_to_give_one(run):
+    result = own(run, ALL_FIXTURES, folder=None)
+    result.assert_outcomes(skipped=5)
+    result.stdout.fnmatch_lines(["ipuart: 5 skipped*--ipu-artifacts=DIR*"])
+
+
+def test_the_marker_narrows(run):
+    write("build/other.log", SAMPLES["log"])
+    source = "@pytest.mark.ipu_artifact('run*.log')\ndef test_one(ipu_partition, ipu_artifacts): assert len(ipu_artifacts) == 1"
+    assert own(run, source, "--strict-markers").parseoutcomes()["passed"] == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(ipu_partition): pass",
+        "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(ipu_artifacts): pass",
+        "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(): pass",
+        "def test_one(ipu_patches): pass",
+    ],
+)
+def test_matching_nothing_fails_in_a_whole_build_and_skips_in_a_part(run, source):
+    Path("build/calls.json").unlink()
+    configure('artifacts = "build"')
+    result = own(run, source)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines(["*artifact in build*would check nothing*"])
+    assert own(run, source, folder="build/dist").parseoutcomes()["skipped"] == 1
+
+
+def test_failures_show_findings_and_not_our_frames(run):
+    write("build/tile.json", SAMPLES["dump"][:400])
+    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    out = own(run, ALL_FIXTURES + "def test_load(): load('build/tile.json')").stdout.str()
+    assert "AssertionError: build/calls.json:27: error patch.tile" in out
+    assert "the JSON is cut short" in out
+    assert "_pipeline" not in out
+    assert "assertions.py" not in out
+
+
+def test_helpers_use_the_settings_and_pass_warnings_on(run):
+    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    configure('waive = [{ path = "/calls.json", rule = "patch.tile", reason = "a larger chip" }]')
+    result = own(
+        run, ALL_FIXTURES + "def test_load(): assert_patches_in_bounds(load('build/calls.json'))"
+    )
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["*ArtifactWarning: *waived: a larger chip*"])
+
+
+def test_a_helper_refuses_another_kind():
+    with pytest.raises(TypeError, match="needs a loaded alloc artifact"):
+        assert_alloc_legal(loads(SAMPLES["patch"]))
+
+
+def test_ipu_snapshot_keeps_its_golden_beside_the_test(run):
+    own(run, SNAPSHOT, folder=None).stdout.fnmatch_lines(
+        ["*no golden at __snapshots__*", "*1 failed*"]
+    )
+    own(run, SNAPSHOT, "--snapshot-update", folder=None).stdout.fnmatch_lines(
+        ["1 snapshot generated."]
+    )
+    write(STORED, STORED.read_bytes().replace(b"\n", b"\r\n"))
+    own(run, SNAPSHOT, folder=None).assert_outcomes(passed=1)
+    write("build/calls.json", SAMPLES["patch"].replace('"words": 1', '"words": 3', 1))
+    own(run, SNAPSHOT, folder=None).stdout.fnmatch_lines(
+        ["*patch.words: *words 1 -> 3*", "*1 failed*"]
+    )
+    configure('tolerate = [{ changes = ["patch.words"] }]')
+    own(run, SNAPSHOT, folder=None).stdout.fnmatch_lines(["*tolerated drift*", "*1 passed*"])
+    own(run, SNAPSHOT, "--snapshot-update", folder=None).stdout.fnmatch_lines(
+        ["1 snapshot updated."]
+    )
+
+
+def test_ipu_snapshot_records_no_artifact_that_has_errors(run):
+    own(run, SNAPSHOT, "--snapshot-update", folder=None)
+    before = STORED.read_bytes()
+    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    own(run, SNAPSHOT, "--snapshot-update", folder=None).stdout.fnmatch_lines(
+        ["*not recorded*patch.tile*", "*1 failed*"]
+    )
+    assert STORED.read_bytes() == before

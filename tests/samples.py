@@ -1,0 +1,24 @@
+"""One small, legal artifact of each format."""
+
+import json
+
+from generators import alloc, collective, partition, patch
+
+REPORT = {
+    "deviceStat": [
+        {"name": "all", "nodeNum": 9},
+        {"name": "NPU", "nodeNum": 8},
+        {"name": "CPU", "nodeNum": 1},
+    ],
+    "nodeStat": [{"output": ["y"], "opType": "Gelu", "device": "CPU"}],
+    "subgraphStat": [{"device": "NPU", "count": 1}],
+}
+SAMPLES = {
+    "dump": json.dumps(alloc.tile(0, 10), indent=1),
+    "problem": json.dumps(alloc.problem(alloc.tile(1, 10)["requests"]), indent=1),
+    "table": "id,lower,upper,size,gaps,offset\nx,0,9,64,2-4 5-7@0:16,0\ny,2,4,64,,0\n",
+    "patch": json.dumps(patch.table(2, 3, 1), indent=1),
+    "log": partition.render(partition.classifier()),
+    "report": json.dumps(REPORT, indent=1),
+    "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
+}

@@ -1,0 +1,57 @@
+"""Short ways to make artifacts and to look at results."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from generators import builds, collective
+from pytest_ipuart import ArtifactError, check, diff, loads
+from pytest_ipuart._pipeline import golden
+
+ROOT = Path(__file__).parent.parent
+
+
+def artifact(content, name="<text>"):
+    if isinstance(content, dict):
+        content = collective.to_xml(content) if "ngpus" in content else json.dumps(content)
+    return loads(content, name=name) if isinstance(content, str | bytes) else content
+
+
+def findings(content, severity=None):
+    return [each for each in check(artifact(content)) if severity in (None, each.severity)]
+
+
+def errors(content):
+    return sorted({finding.rule for finding in findings(content, "error")})
+
+
+def warnings_of(content):
+    return sorted({finding.rule for finding in findings(content, "warning")})
+
+
+def refusal(content):
+    """The first finding on input that cannot be loaded."""
+    with pytest.raises(ArtifactError) as caught:
+        artifact(content)
+    return caught.value.findings[0]
+
+
+def form(content):
+    return golden.dump([golden.member_of(artifact(content))])
+
+
+def changes(old, new):
+    return {change.change: change.message for change in diff(artifact(old), artifact(new))}
+
+
+def write(name, content):
+    if isinstance(content, bytes):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content)
+        return Path(name)
+    return builds.write(Path(name), content)
+
+
+def configure(text):
+    write("ipuart.toml", text)
