@@ -65,7 +65,7 @@ def chip(folder, tiles=1472, requests=232, *, drifted=False):
 
 
 def example(folder, variant="good"):
-    """The build in examples/. "drifted" is legal but different; "faulty" has a fault of each kind."""
+    """The example build. "drifted" is legal but different; "faulty" has a fault of each kind."""
     tiles = [alloc.tile(number, 40) for number in range(4)]
     calls = patch.table(tiles=4, phases=6, share=0.9)
     log = partition.classifier()

@@ -8,7 +8,8 @@ FATAL = (
 
 
 def glog(level, text, tick=0):
-    return f"{level}20240611 09:14:{tick % 60:02}.{tick * 7919 % 10**6:06}  5120 pass.cpp:{100 + tick}] {text}"
+    stamp = f"{level}20240611 09:14:{tick % 60:02}.{tick * 7919 % 10**6:06}"
+    return f"{stamp}  5120 pass.cpp:{100 + tick}] {text}"
 
 
 def ort(level, text, tick=0):
@@ -17,7 +18,8 @@ def ort(level, text, tick=0):
 
 
 def unilog(level, text, tick=0):
-    return f"[UNILOG][{dict(I='INFO', W='WARNING', F='FATAL')[level]}] {text}"
+    word = {"I": "INFO", "W": "WARNING", "F": "FATAL"}[level]
+    return f"[UNILOG][{word}] {text}"
 
 
 def operator(name, kind):

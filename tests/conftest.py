@@ -30,7 +30,7 @@ class Ran(NamedTuple):
 def _own_folder(tmp_path, monkeypatch):
     """Settings are found from the working directory, and output follows the terminal."""
     monkeypatch.chdir(tmp_path)
-    for name in ("CI", "FORCE_COLOR", "NO_COLOR", "PY_COLORS"):
+    for name in ("CI", "FORCE_COLOR", "NO_COLOR", "PY_COLORS", "PYTEST_XDIST_WORKER"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("COLUMNS", "100")
 

@@ -40,7 +40,7 @@ def test_nothing_is_public_by_accident():
     folder = Path(pytest_ipuart.__file__).parent
     assert {path.name for path in folder.glob("[a-z]*")} - {"schemas"} == {"extend.py", "py.typed"}
     for module in (pytest_ipuart, extend):
-        assert sorted(name for name in dir(module) if name[0] != "_") == sorted(module.__all__)
+        assert sorted(name for name in dir(module) if name[0].isalpha()) == sorted(module.__all__)
         assert all(getattr(module, name) for name in module.__all__)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._core.wording import count, inert
-from .._pipeline import discovery
+from .._pipeline import discovery, settings_file
 from .._pipeline.batch import Task, check_all
 from .._pipeline.judging import Checked, idle_expectations, idle_waivers
 from .._pipeline.project import absolute, name_within, open_project
@@ -18,6 +18,7 @@ from .._render.findings import cut, finding_lines, headline
 from .._render.summary import summary_lines
 from . import console
 
+_SETTINGS_FILES = (settings_file.OWN_NAME, settings_file.SHARED_NAME)
 _IN_FULL = 10
 _IN_A_LINE = 40
 
@@ -57,7 +58,7 @@ def _check(arguments: Namespace, settings: Settings) -> Results:
     done = dict(console.with_progress(check_all(list(tasks.values()), arguments.jobs), len(tasks)))
     outcomes = {path: done[position] for position, path in enumerate(tasks)}
     for folder, paths in folders.items():
-        if not any(outcomes[path] for path in paths):
+        if not any(outcomes[path] for path in paths if path.name not in _SETTINGS_FILES):
             raise discovery.nothing_found(folder, len(paths))
     own_files = [outcome.checked for outcome in outcomes.values() if outcome and outcome.is_own]
     results = Results(

@@ -7,6 +7,7 @@ apart, and candidates that a symmetry maps onto each other are tried once.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from . import limits
@@ -60,6 +61,8 @@ def _too_symmetric() -> Exception:
 class _Search:
     def __init__(self) -> None:
         self.steps = 0
+        # Two vertices that some symmetry exchanges. One found below a branch holds above it too.
+        self.alike: list[tuple[int, int]] = []
 
     def order(self, graph: _Graph, colours: _Colours) -> list[int]:
         colours = self._refine(graph, colours)
@@ -74,8 +77,11 @@ class _Search:
                 else piece
                 for piece in pieces
             ]
-            orders.sort(key=lambda piece: _shape(graph, colours, piece))
-            order = [vertex for piece in orders for vertex in piece]
+            shaped = sorted((_shape(graph, colours, piece), piece) for piece in orders)
+            for (shape, piece), (next_shape, next_piece) in pairwise(shaped):
+                if shape == next_shape:
+                    self.alike += zip(piece, next_piece, strict=True)
+            order = [vertex for _, piece in shaped for vertex in piece]
         return sorted(order, key=colours.__getitem__)
 
     def _refine(self, graph: _Graph, colours: _Colours) -> _Colours:
@@ -118,14 +124,15 @@ class _Search:
             if any(orbits.find(vertex) == orbits.find(other) for other in tried):
                 continue
             tried.append(vertex)
+            known = len(self.alike)
             order = self.order(graph, {**colours, vertex: -1})
             shape = _shape(graph, colours, order)
-            twin = next((known for other, known in outcomes if other == shape), None)
-            if twin is None:
-                outcomes.append((shape, order))
+            if twin := next((earlier for other, earlier in outcomes if other == shape), None):
+                self.alike += zip(order, twin, strict=True)
             else:
-                for one, other in zip(order, twin, strict=True):
-                    orbits.join(one, other)
+                outcomes.append((shape, order))
+            for one, other in self.alike[known:]:
+                orbits.join(one, other)
         return min(outcomes)[1]
 
 

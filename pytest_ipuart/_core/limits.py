@@ -7,7 +7,7 @@ NESTING = 254
 GPUS = 4096
 CHUNKS_PER_BUFFER = 2**20
 CHUNKS_IN_ALL = 2**22
-TIE_BREAKING_STEPS = 30_000_000
+TIE_BREAKING_STEPS = 5_000_000
 
 
 def beyond(what: str, limit: int, unit: str, line: int | None = None) -> InputError:

@@ -34,7 +34,10 @@ class Member(NamedTuple):
     def brief(self) -> "Member":
         from hashlib import sha256
 
-        digest = self.digest or sha256(_body(self)).hexdigest()
+        content = [self.kind, dict(self.form.facts), dict(self.form.sections)]
+        digest = (
+            self.digest or sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        )
         return Member(self.kind, Form(self.form.facts, {}), digest)
 
 
@@ -106,7 +109,7 @@ def parse(text: str) -> list[Member]:
         message = f"it has format version {version}, newer than {VERSION}; upgrade pytest-ipuart"
         raise NewerFormatError(SCHEMA.finding(message, line=1))
     schema.validate(document, SCHEMA_FILE)
-    return _members(document)
+    return _members(orjson.loads(text))  # read again, as a fact of 1.0 must stay a float
 
 
 def reread(members: Sequence[Member]) -> list[Member]:

@@ -50,7 +50,10 @@ def review(
     if stored is not None and (stored == text or stored.replace(b"\r\n", b"\n") == text):
         return Review(name, "same"), None
 
-    outcome, may_write = Review(name, "missing", problem="there is no golden"), mode != "compare"
+    outcome, may_write = (
+        Review(name, "missing", problem="record it with --snapshot-update"),
+        mode != "compare",
+    )
     if stored is not None:
         may_write = mode == "update"
         try:

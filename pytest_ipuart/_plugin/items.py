@@ -37,7 +37,7 @@ class ArtifactItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         assert self.parent is not None
-        return self.path, 0, f"{self.parent.name}::{self.name}"
+        return self.path, 0, f"[{self.name}] {self.parent.name}"
 
 
 class ArtifactFile(pytest.Collector):

@@ -97,7 +97,7 @@ def drift_lines(difference: Difference, *, verbose: bool = False) -> Iterator[st
 def review_lines(review: Review, golden: str, *, verbose: bool = False) -> list[str]:
     """Why a comparison failed. The first line stands on its own."""
     if review.status == "missing":
-        return [inert(f"no golden at {golden}; record it with --snapshot-update")]
+        return [inert(f"no golden at {golden}; {review.problem}")]
     first = (
         f"{golden}: {review.problem}"
         if review.problem

@@ -12,10 +12,12 @@ CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
     [
         "buffer_id,begin,end,size,offset,hint\nq,3,5,64,16,7\np,0,2,1024,0,7\n",
         "Offset;Size;Buffer;Start;Upper\r\n0x0;0x400;x;0;3\r\n;;;;\r\n16;64;y;3;6\r\n",
-        'Plan for v2\n\nID\tLOWER\tUPPER\tSIZE\tOFFSET\n"a\tb"\t0\t3\t1 024\t0\n\ny\t3\t6\t64.0\t16',
+        'Plan\n\nID\tLOWER\tUPPER\tSIZE\tOFFSET\n"a\tb"\t0\t3\t1 024\t0\n\ny\t3\t6\t64.0\t16',
         '"id","lower","upper","size","offset",\nx, 0, 3,"1,024", 0,\n# a note\ny,3,6,64,16,\n',
-        "id,lower,upper,size,offset,gaps,alignment\nx,0,5,1024,0,3-4 4-9,1\ny,3,6,64,16,4-5@0:64,\n",
+        "id,lower,upper,size,offset,gaps\nx,0,5,1024,0,3-4 4-9\ny,3,6,64,16,4-5@0:64\n",
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("1024", "1.024E+03"),
+        CLEAN + "Total,3,9,1088,16\n",
     ],
 )
 def test_spellings_read_the_same(text):
@@ -61,6 +63,7 @@ def test_a_misspelt_offset_column_is_not_passed_over_in_silence():
     [
         (CLEAN + "z,0,1,1.5,0\n", "'1.5' is not an integer"),
         (CLEAN + "z,0,1,1.000,0\n", "ambiguous"),
+        (CLEAN + "z,0,1,1.05E+06,0\n", "may have been rounded"),
         (CLEAN + "z,0,1,-1,0\n", "below the minimum"),
         (CLEAN + f"z,0,1,{2**64},0\n", "overflows"),
         (CLEAN + "z,0", "'upper' is missing"),

@@ -175,7 +175,8 @@ def test_as_git_difftool():
     write("golden/a.golden", form(words(3)))
     write("golden/b.golden", form(words(1)))
     git("add", ".")
-    tool = f'difftool.ipuart.cmd="{Path(sys.executable).as_posix()}" -m pytest_ipuart diff "$LOCAL" "$REMOTE"'
+    python = Path(sys.executable).as_posix()
+    tool = f'difftool.ipuart.cmd="{python}" -m pytest_ipuart diff "$LOCAL" "$REMOTE"'
     for mode in ("--no-prompt", "--dir-diff"):
         out = git("-c", tool + " || true", "difftool", "--tool=ipuart", mode, "HEAD")
         assert "words 1 -> 3" in out

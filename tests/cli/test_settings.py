@@ -89,7 +89,8 @@ def test_an_expectation_that_checks_nothing_fails(ipuart, entry, words):
 def test_entries_need_not_match_in_a_part_of_the_build_or_a_single_file(ipuart):
     write("build/part/table", SAMPLES["table"])
     configure(
-        'artifacts = "build"\nexpect = [{ path = "*.log", min_offload = 1 }]\nwaive = [{ rule = "patch.tile", reason = "old" }]'
+        'artifacts = "build"\nexpect = [{ path = "*.log", min_offload = 1 }]\n'
+        'waive = [{ rule = "patch.tile", reason = "old" }]'
     )
     assert [
         ipuart("check", path).status for path in ("build/part", "build/part/table", "build")

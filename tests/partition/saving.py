@@ -28,7 +28,7 @@ def powershell(text, position="At line:1 char:1", width=120):
         position,
         "+ python run.py *> run.log",
         "+ ~~~~~~~~~~~~~~~~~~~~~~~~",
-        "    + CategoryInfo          : NotSpecified: (I20240611 09:14...del Success:String) [], RemoteException",
+        "    + CategoryInfo          : NotSpecified: (I2024...cess:String) [], RemoteException",
         "    + FullyQualifiedErrorId : NativeCommandError",
         " ",
     ]
@@ -69,6 +69,7 @@ WAYS = {
     "compose": lambda text: prefixed(text, "model-1  | "),
     "a ci prefix on wrapped lines": lambda text: prefixed(wrap_at_words(text, 120), CI),
     "progress bars": lambda text: prefixed(text, " 10%|#  |\r 90%|## |\r"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "blank lines": lambda text: text.replace("\n", "\n\n"),
     "far into the file": lambda text: "epoch done\n" * 30_000 + text,
     **{f"words at {n}": lambda text, n=n: wrap_at_words(text, n) for n in (80, 97, 120, 160)},

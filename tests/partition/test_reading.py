@@ -83,12 +83,12 @@ def test_two_reports_of_an_operator_are_one_fallback():
         *logs.header(ops=9),
         (
             "W",
-            f"DPU prefers {op}'s input batch to be 4, but it's 1 now. So it will be assigned to CPU.",
+            f"DPU prefers {op}'s batch to be 4, but it's 1 now. So it will be assigned to CPU.",
         ),
         ("W", f"{op} has been assigned to CPU."),
         (
             "W",
-            f"{logs.operator('p', 'pool-fix')}'s input and output is unchanged, so it will be removed.",
+            f"{logs.operator('p', 'pool')}'s input and output is unchanged, so it will be removed.",
         ),
         *logs.done(),
     ]

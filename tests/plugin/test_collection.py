@@ -10,7 +10,7 @@ from pytest_ipuart._pipeline import loading
 from ..samples import SAMPLES
 from ..support import configure, write
 
-MISALIGNED = SAMPLES["patch"].replace("397", "1", 1)
+OUT_OF_BOUNDS = SAMPLES["patch"].replace("397", "1", 1)
 
 
 def test_two_items_an_artifact_and_one_summary(recorded):
@@ -20,7 +20,7 @@ def test_two_items_an_artifact_and_one_summary(recorded):
         "ipuart: artifacts: build, goldens: golden",
         "build/dist/ring.xml::check PASSED*",
         "build/dist/ring.xml::golden PASSED*",
-        "4 artifacts checked (1 alloc, 1 collective, 1 partition, 1 patch); 1 other file passed over",
+        "4 artifacts checked (1 alloc, 1 collective, 1 partition, 1 patch); 1 other file passed*",
         "goldens: 4 unchanged",
     ])  # fmt: skip
 
@@ -66,14 +66,14 @@ def test_selection(recorded, arguments, passed):
 
 
 def test_last_failed_reruns_failures_and_orphans(recorded):
-    write("build/calls.json", MISALIGNED)
+    write("build/calls.json", OUT_OF_BOUNDS)
     Path("build/tile.json").unlink()
     recorded().assert_outcomes(passed=4, failed=3)
     recorded("--lf").assert_outcomes(failed=3, deselected=4)
 
 
 def test_a_failure_shows_findings_and_no_traceback_also_in_junit(recorded):
-    write("build/calls.json", MISALIGNED)
+    write("build/calls.json", OUT_OF_BOUNDS)
     result = recorded("--junitxml=out.xml")
     result.stdout.fnmatch_lines(["build/calls.json:3: error patch.bounds: *", "next: *--lf -v*"])
     assert "pytest_ipuart" not in result.stdout.str()
@@ -127,14 +127,15 @@ def test_the_option_with_a_space_is_pointed_out(recorded):
 
 def test_an_idle_expectation_fails_and_an_idle_waiver_is_reported(recorded):
     configure(
-        'expect = [{ path = "gone.log", min_offload = 1 }]\nwaive = [{ rule = "patch.tile", reason = "old" }]'
+        'expect = [{ path = "gone.log", min_offload = 1 }]\n'
+        'waive = [{ rule = "patch.tile", reason = "old" }]'
     )
     result = recorded()
     result.assert_outcomes(passed=8, failed=1)
     result.stdout.fnmatch_lines(
         ["*the path 'gone.log' matches no artifact*", "the waiver of patch.tile*"]
     )
-    assert "waiver" not in recorded("-k", "ring").stdout.str()
+    assert "the waiver of" not in recorded("-k", "ring").stdout.str()
 
 
 def test_a_run_that_does_not_use_us_imports_next_to_nothing():

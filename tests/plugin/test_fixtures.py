@@ -39,7 +39,8 @@ def test_without_a_folder_tests_are_skipped_and_the_summary_says_how_to_give_one
 
 def test_the_marker_narrows(run):
     write("build/other.log", SAMPLES["log"])
-    source = "@pytest.mark.ipu_artifact('run*.log')\ndef test_one(ipu_partition, ipu_artifacts): assert len(ipu_artifacts) == 1"
+    source = "@pytest.mark.ipu_artifact('run*.log')\n"
+    source += "def test_one(ipu_partition, ipu_artifacts): assert len(ipu_artifacts) == 1"
     assert own(run, source, "--strict-markers").parseoutcomes()["passed"] == 1
 
 

@@ -17,6 +17,7 @@ from .records import Span, covered
 
 _MOST_ELEMENTS = 256
 _SMALL = 24
+_MOST_RESTARTS = 40
 _Options = list[dict[Span, list[Domain]]]
 
 
@@ -66,9 +67,7 @@ def _by_elements(problem: Problem, options: _Options, deadline: float) -> list[S
             sizes = {i: options[i][element][0].size for i in crowd if element in options[i]}
             model.add(sum(size * goes[i][element] for i, size in sizes.items()) <= room)
 
-    while isinstance(
-        solver := solve(model, deadline, num_workers=1, linearization_level=0), cp_model.CpSolver
-    ):
+    while solver := _choose(model, deadline):
         spans: dict[int, Span] = {}
         model.clear_hints()  # type: ignore[no-untyped-call]
         for element in elements:
@@ -85,6 +84,20 @@ def _by_elements(problem: Problem, options: _Options, deadline: float) -> list[S
                     model.add_bool_or(~goes[index][twin] for index in core)
         if len(spans) == len(goes):
             return [spans[index] for index in range(len(goes))]
+    return None
+
+
+def _choose(model: cp_model.CpModel, deadline: float) -> cp_model.CpSolver | None:
+    """Most runs end at once and a few wander, so a slow one is restarted with another seed."""
+    seed = 0
+    while (now := time.monotonic()) < deadline and seed < _MOST_RESTARTS:
+        # Breaking the elements' symmetry makes the first solution several times slower to find.
+        plain = {"num_workers": 1, "linearization_level": 0, "symmetry_level": 0}
+        shuffled = {"random_seed": seed, "permute_variable_randomly": seed > 0}
+        outcome = solve(model, min(deadline, now + 1.5**seed), **plain, **shuffled)
+        if outcome != "unknown":
+            return outcome if isinstance(outcome, cp_model.CpSolver) else None
+        seed += 1
     return None
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -32,6 +33,8 @@ _MOST_TITLE_LINES = 20
 _CAPACITY_IN_NAME = re.compile(r"\.(\d{1,15})\.[A-Za-z]+(?:\.gz)?$")
 _GAP = re.compile(r"(\w+)-(\w+)(?:@(\w+):(\w+))?")
 _INTEGER = re.compile(r"([-+]?[0-9]{1,30})(?:[.,](?:0|00|0{4,}))?")
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,]([0-9]{1,20}))?[eE]\+?([0-9]{1,2})")
+_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum:?")
 _HEX = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,30}")
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.' _\u00a0\u202f\u2019])[0-9]{3}((?:\1[0-9]{3}){0,6})")
 
@@ -86,6 +89,9 @@ def read(source: Source, options: Options) -> Alloc:
     in_name = _CAPACITY_IN_NAME.search(source.name)
     capacity = options.get("capacity", int(in_name[1]) if in_name else None)
     notes = []
+    if _ends_with_total(entries):
+        message = f"dropped the row '{excerpt(entries.pop()['id'])}', which sums the others"
+        notes.append(SALVAGED.finding(message, line=lines.pop()))
     unknown = [f"'{excerpt(name, 30)}'" for name in header.names if name and name not in _COLUMNS]
     if unknown and "offset" not in position:
         message = f"ignored the column {listing(unknown)}; with no 'offset', no address is checked"
@@ -103,6 +109,12 @@ def with_placement(source: Source, spans: Sequence[Span]) -> str:
     for (_, cells), (start, _) in zip(rows, spans, strict=True):
         writer.writerow([*(cells[index] for index in kept), start])
     return out.getvalue()
+
+
+def _ends_with_total(entries: list[dict[str, Any]]) -> bool:
+    if len(entries) < 2 or not _TOTAL.fullmatch(entries[-1]["id"]):
+        return False
+    return bool(entries[-1].get("size") == sum(entry.get("size", 0) for entry in entries[:-1]))
 
 
 def _column_name(cell: str) -> str:
@@ -154,6 +166,13 @@ def _integer(cell: str, delimiter: str, column: str, line: int) -> int:
     if plain := _INTEGER.fullmatch(cell):
         return int(plain[1])
     problem = "is not an integer"
+    if scientific := _SCIENTIFIC.fullmatch(cell):
+        value, decimals = Decimal(cell.replace(",", ".")), len(scientific[1] or "")
+        # Spreadsheets round to two decimals in this style, and to five from 1E+11 on.
+        if decimals < int(scientific[2]) and (decimals == 2 or int(scientific[2]) >= 11):
+            problem = "may have been rounded by a spreadsheet"
+        elif value == int(value):
+            return int(value)
     if grouped := _GROUPED.fullmatch(cell):
         if grouped[2] or grouped[1] not in ",." or grouped[1] == delimiter:
             return int(cell.replace(grouped[1], ""))

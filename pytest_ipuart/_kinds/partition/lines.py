@@ -45,7 +45,7 @@ class _Line(NamedTuple):
 
 
 def clean(text: str) -> str:
-    return _COLOUR.sub("", text.replace("\0", "").replace("\ufeff", ""))
+    return _COLOUR.sub("", text.replace("\0", "").replace("\ufeff", "").replace("\xa0", " "))
 
 
 def messages(text: str) -> Iterator[Message]:

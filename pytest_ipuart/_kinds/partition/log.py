@@ -11,6 +11,7 @@ from .wordings import (
     DEVICE_COUNT,
     LOOKS_LIKE_FALLBACK,
     NODE,
+    PLAINLY_FALLBACK,
     TENSOR,
     Wording,
     understand,
@@ -18,6 +19,9 @@ from .wordings import (
 
 _Document = dict[str, Any]
 _MENTIONS_VITIS = re.compile(r"xir::|(?i:vitis|vaip|xcompiler)")
+_PLACES_AN_OPERATOR = re.compile(
+    r"(?i)cpu|\b(?:not supported|unsupported|fall ?back|host|assign(?:ed)?|partitioned)\b"
+)
 _MOST_QUOTED = 4000
 
 
@@ -46,12 +50,11 @@ def compilations(messages: Iterable[Message]) -> list[_Document]:
 def _looks_like_fallback(message: Message) -> bool:
     text = message.text
     if "xir::Op{" in text and (message.logger or text.startswith("xir::Op{")):
-        return (
-            "CPU" in text
-            or "cpu" in text
-            or bool(re.search(r"(?i)not supported|unsupported|fall ?back|\bhost\b", text))
-        )
-    return bool(message.logger or text.startswith("[V")) and bool(LOOKS_LIKE_FALLBACK.search(text))
+        is_broken_off = text.startswith("xir::Op{") and "}" not in text
+        return is_broken_off or bool(_PLACES_AN_OPERATOR.search(text))
+    if message.logger or text.startswith("[V"):
+        return bool(LOOKS_LIKE_FALLBACK.search(text))
+    return ("CPU" in text or "cpu" in text) and bool(PLAINLY_FALLBACK.search(text))
 
 
 class _Reader:
@@ -92,13 +95,9 @@ class _Reader:
 
     def finish(self) -> list[_Document]:
         last, current = self._last, self._current
-        is_cut = current is not None and self._is_truncated(current)
-        if last and current:
-            current["unrecognized"] = [
-                q for q in current["unrecognized"] if q["line"] != last.line or not is_cut
-            ]
-            if not is_cut and last.text.startswith("xir::Op{") and "}" not in last.text:
-                self._unrecognized(last)
+        if last and current and self._is_truncated(current):
+            # The half line at which the log was cut is no new wording.
+            current["unrecognized"] = [q for q in current["unrecognized"] if q["line"] != last.line]
         self._close()
         return self._done
 

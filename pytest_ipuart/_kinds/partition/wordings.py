@@ -73,6 +73,10 @@ LOOKS_LIKE_FALLBACK = re.compile(
     r"\w{0,8}(?: \w{1,12}){0,3}? (?:to|on|onto|by) (?:the )?(?:cpu|host)\b|\bcpu fall ?back"
     r"|No\. of (?:Operators|Subgraphs)"
 )
+# Where no logger vouches for a line, it must be plainer: scripts print "running on CPU" freely.
+PLAINLY_FALLBACK = re.compile(
+    r"(?i)\b(?:assign(?:ed| it)|partitioned|f[ae]ll(?:s|ing)? ?back) to (?:the )?cpu\b"
+)
 # How a message can start where no logger has stamped it.
 BARE_START = re.compile(
     r"(?:[DIN]PU prefers )?xir::Op\{|No\. of (?:Operators|Subgraphs)|Vitis AI EP Load|Graph name: "

@@ -34,10 +34,10 @@ function barsOf({ rows, unit }) {
   const bar = (value, style) => el("div", { class: style, style: `width: ${(100 * value) / most}%` });
   const compares = rows.some(([, now, was]) => was !== null && was !== now);
   return [
-    el("table", { class: "bars" }, rows.map(([name, now, was]) => el("tr", {},
+    el("table", { class: "bars" }, el("caption", { class: "faint" }, `in ${unit}`), rows.map(([name, now, was]) => el("tr", {},
       el("td", { class: "short" }, name),
       el("td", { class: "track" }, bar(now, "bar"), compares && bar(was ?? 0, "bar was")),
-      el("td", { class: "number" }, `${number(now)} ${unit}`),
+      el("td", { class: "number" }, number(now)),
       el("td", { class: "short" }, was !== null && was !== now &&
         el("span", { class: "badge drift" }, `${signed(now - was)} from the golden`))))),
     compares && legend(["heat3", "this build"], ["golden", "golden"]),
@@ -77,7 +77,8 @@ function heatmapOf({ title, axes: [rowName, columnName, unit], cells }) {
   const drawing = chart(title, bottom + 38, marks,
     width >= 30 && height >= 20 && places.map((place) => {
       const [x, y] = corner(place);
-      return filled(label(number(shown.get(place)[2]), x + width / 2, y + height / 2 + 4, "middle", "strong"), { "pointer-events": "none" }, []);
+      const value = shown.get(place)[2];
+      return label(number(value), x + width / 2, y + height / 2 + 4, "middle", level(value) > 2 ? "value inverse" : "value");
     }),
     label(rowName, PLOT.left - 8, 12, "end"),
     rowKeys.map((key, index) => index % everyRow === 0 &&
@@ -90,7 +91,7 @@ function heatmapOf({ title, axes: [rowName, columnName, unit], cells }) {
       const [row, key, value] = shown.get(places[index]);
       return `${rowName} ${row}, ${columnName} ${key}: ${number(value)} ${unit}`;
     }),
-    legend(...levels.map((each) => [`heat${each}`, `up to ${number(Math.floor((most * each) / 4))} ${unit}`]),
+    legend(["", `${unit}:`], ...levels.map((each) => [`heat${each}`, `up to ${number(Math.floor((most * each) / 4))}`]),
       column(2).some((value) => value < 0) && ["fall", "fewer (half height)"],
       perRow * perColumn > 1 && ["", `Each cell shows the largest of up to ${perRow * perColumn} neighbours.`]),
   ];

@@ -2,7 +2,7 @@
 
 function chipOf(tiles) {
   const folder = ({ name }) => name.slice(0, name.lastIndexOf("/") + 1);
-  tiles.sort((a, b) => folder(a).localeCompare(folder(b)) || a.tile[0] - b.tile[0]);
+  tiles.sort((a, b) => (folder(a) > folder(b)) - (folder(a) < folder(b)) || a.tile[0] - b.tile[0]);
   const headrooms = tiles.map(({ tile }) => tile[1]);
   const [least, most] = [smallest(headrooms), largest(headrooms)];
   const band = (most - least) / 5;

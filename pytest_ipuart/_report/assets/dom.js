@@ -14,7 +14,7 @@ const el = (tag, attributes = {}, ...children) =>
 const shape = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const number = (value) => value.toLocaleString("en-US");
+const number = new Intl.NumberFormat("en-US").format;
 const signed = (value) => (value > 0 ? "+" : "") + number(value);
 const hex = (value) => (value < 0 ? "-0x" : "0x") + Math.abs(value).toString(16);
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

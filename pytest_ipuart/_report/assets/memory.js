@@ -43,7 +43,7 @@ function drawMemory(figure, steps, [low, high]) {
     const [boundary, ...sizes] = figure.banks;
     for (const [from, to, size] of [[low, Math.min(boundary, high), sizes[0]], [Math.max(boundary, low), high, sizes[1]]]) {
       if ((high - low) / size > 150) continue;
-      for (let at = Math.ceil(from / size) * size; at < to; at += size) elements.push(across("grid", at));
+      for (let at = Math.ceil(from / size) * size; at < to; at += size) elements.push(across("element", at));
     }
   }
   // Faults come first for the keyboard, and are painted last so that nothing hides them.
@@ -75,7 +75,7 @@ function drawMemory(figure, steps, [low, high]) {
       shape("rect", { width: 1, height: 7, fill: "var(--faint)" })),
     band(low, high, { fill: `url(#${hatch})`, opacity: 0.5 }),
     figure.ranges.map(([from, to]) => band(from, to, { fill: "var(--page)" })),
-    elements, [...marks].reverse(),
+    [...marks].reverse(), elements,
     figure.banks && [named("region 1 starts", figure.banks[0]), named("host scratch ends", figure.scratch[1]), named("host scratch starts", figure.scratch[0])],
     ticks(low, high, [1, 2]).map((address) => label(hex(address), PLOT.left - 6, y(address) + 4, "end")),
     stepAxis(x, steps, bottom), peakMark(x, figure.peak, steps, bottom), callouts);

@@ -14,6 +14,7 @@ const { artifacts } = report;
 artifacts.forEach((artifact, position) => { artifact.id = `artifact-${position}`; });
 
 const badge = (status) => el("span", { class: `badge ${status}` }, STATUS[status]);
+const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 const message = (head, [first, ...rest], ...more) =>
   el("div", { class: "finding" }, el("p", {}, head, " ", first), rest.length > 0 && el("pre", {}, rest.join("\n")), more);
 
@@ -21,7 +22,7 @@ function findingOf([severity, rule, where, lineNumber, lines], withAdvice) {
   const place = [where, lineNumber && `line ${lineNumber}`].filter(Boolean).join(", ");
   const head = [withAdvice && [badge(severity), " "], el("code", {}, el("strong", {}, rule))];
   if (!withAdvice) return message(head, lines.slice(0, 4));
-  return message(head, lines, note([place && `At ${place}.`, report.cures[rule]].filter(Boolean).join(" ")));
+  return message(head, lines, note([place && `At ${place}. `, withCode(report.cures[rule])]));
 }
 const changeOf = ([name, isTolerated, lines]) =>
   message([el("code", {}, el("strong", {}, name)), isTolerated && " (tolerated)"], lines);
@@ -35,7 +36,7 @@ function bodyOf({ path, kind, facts, findings, omitted, golden, figures }) {
       golden.facts.length > 0 && tableOf(["Fact", "Golden", "This build", "Change"], golden.facts),
       golden.changes.map(changeOf),
     ],
-    omitted > 0 && note(`${number(omitted)} more are left out. \`ipuart check -v\` and \`ipuart diff -v\` show all.`),
+    omitted > 0 && note([`${number(omitted)} more are left out. `, withCode("`ipuart check -v` and `ipuart diff -v` show all.")]),
     el("dl", {}, Object.entries(facts).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)))),
     figures?.map((figure) => el("figure", {}, el("figcaption", {}, figure.title), DRAW[figure.type](figure), note(figure.note))),
     kind && !figures && note(`To keep this file small, nothing is drawn here. Run: ipuart report ${path} -o one.html`));
@@ -106,7 +107,11 @@ featured.forEach(open);
 filled(document.querySelector("main"), {}, [
   headerOf(failed, drifted),
   problemsOf("Failed", failed, ({ findings }) => findings.filter(([severity]) => severity === "error").slice(0, 2).map((finding) => findingOf(finding, false))),
-  problemsOf("Drifted", drifted, ({ golden }) => [el("p", {}, golden.gist), golden.changes.slice(0, 2).map(([name, isTolerated, lines]) => changeOf([name, isTolerated, lines.slice(0, 3)]))]),
+  problemsOf("Drifted", drifted, ({ golden }) => [
+    golden.status !== "drifted" && el("p", {}, `${GOLDEN[golden.status]}: ${golden.gist}`),
+    note(golden.facts.filter((row) => row[3]).map(([fact, was, now, moved]) => `${fact} ${was} → ${now} (${moved})`).join(" · ")),
+    golden.changes.slice(0, 2).map(([name, isTolerated, lines]) => changeOf([name, isTolerated, lines.slice(0, 3)])),
+  ]),
   problemsOf("Passed, with remarks", withStatus("warning", "changed"), ({ findings, golden }) =>
     findings.length ? findingOf(findings[0], false) : el("p", {}, `${GOLDEN[golden.status]}: ${golden.gist}`)),
   tiles.length > 0 && chipOf(tiles),
