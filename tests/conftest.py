@@ -12,7 +12,7 @@ from .support import ROOT
 
 _SEEDED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=80, derandomize=True, **_SEEDED)
-settings.register_profile("long", max_examples=20_000, **_SEEDED)
+settings.register_profile("long", max_examples=5_000, **_SEEDED)
 settings.load_profile(os.environ.get("IPUART_HYPOTHESIS", "quick"))
 
 

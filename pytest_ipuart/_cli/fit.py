@@ -45,6 +45,8 @@ def run(arguments: Namespace) -> bool:
     details = cut(details, 10, verbose=arguments.verbose)
     if verdict.name in _BLAME and (alloc.state == "failed" or verdict.name == "infeasible"):
         details.append(_BLAME[verdict.name])
+    if verdict.name == "unknown" and not seconds:
+        details.append("To search further, give a --time-limit above 0.")
     if arguments.output and is_good and (source := open_source(arguments.file)):
         text = (
             source.text

@@ -6,6 +6,10 @@ from pathlib import Path
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Whatever interrupts this, the path holds the old content or the new, whole."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # a device or a pipe must not be replaced by a file
+        return
+    path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     # Not tempfile, whose files only their owner can read.
     temporary = path.with_name(f".ipuart-{os.urandom(8).hex()}.tmp")

@@ -1,6 +1,7 @@
 """The rule that spans kinds: patch calls against the allocation dumps beside them."""
 
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ class Footprint(NamedTuple):
     ranges: tuple[tuple[int, int], ...] = ()
 
 
+_TICK_NS = 50_000_000
 _footprints: dict[str, Footprint] = {}
 
 
@@ -79,4 +81,6 @@ def _stamp(path: str | Path) -> tuple[int, int]:
         status = os.stat(path)
     except OSError:
         return 0, 0
-    return status.st_mtime_ns, status.st_size
+    # A file this fresh could change again within one tick of the clock, so it matches no stamp.
+    now = time.time_ns()
+    return now if abs(now - status.st_mtime_ns) < _TICK_NS else status.st_mtime_ns, status.st_size

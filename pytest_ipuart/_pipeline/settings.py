@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -93,9 +94,14 @@ def check_expectation(expectation: Mapping[str, Any]) -> None:
 def _schema_faults(document: Any) -> list[Finding]:
     if schema.is_valid(document, SCHEMA_FILE):
         return []
-    own = schema.read_schema(SCHEMA_FILE)
-    added = {kind.name: kind.settings for kind in _kinds.kinds() if kind.settings is not None}
-    return schema.explain(document, own | {"properties": own["properties"] | added})
+    # Other packages' kinds bring their own tables and expectations.
+    extended = deepcopy(schema.read_schema(SCHEMA_FILE))
+    for kind in _kinds.kinds():
+        if kind.settings is not None:
+            extended["properties"][kind.name] = kind.settings
+        for key in kind.expectations:
+            extended["$defs"]["expectation"]["properties"].setdefault(key, {})
+    return schema.explain(document, extended)
 
 
 def _with_integers(value: Any) -> Any:

@@ -56,7 +56,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def _plain_imports(config: pytest.Config) -> Iterator[None]:
     """pytest would recompile every module of a plugin, on each run where it cannot cache them."""
     finders = list(sys.meta_path)
-    sys.meta_path[:] = [each for each in finders if each is not config.pluginmanager.rewrite_hook]
+    rewriter: object = config.pluginmanager.rewrite_hook
+    sys.meta_path[:] = [finder for finder in finders if finder is not rewriter]
     try:
         yield
     finally:

@@ -81,6 +81,7 @@ class Summary:
         command = " ".join(
             ["pytest", *(_quoted(f"{flag}={value}") for flag, value in stated.items() if value)]
         )
+        command += f" -k {_quoted(option.keyword)}" if option.keyword else ""
         statuses = {review.status for review in results.reviews}
         report = "" if option.ipu_report else " --ipu-report=report.html"
         if any(checked.errors for checked in (*results.checked, *results.unattached)):

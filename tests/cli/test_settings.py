@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from generators import alloc, builds
 from generators.patch import call
+from pytest_ipuart import _kinds
 
 from ..samples import SAMPLES
 from ..support import configure, errors, findings, warnings_of, write
@@ -43,6 +46,16 @@ def test_settings_are_found_upward_past_other_projects(monkeypatch):
     )
     monkeypatch.chdir(write("part/pyproject.toml", '[project]\nname = "ipuart-user"').parent)
     assert errors(OVERLAPPING) == ["patch.overlap"]
+
+
+def test_an_added_kind_brings_its_own_settings_and_expectations(ipuart, monkeypatch):
+    added = replace(
+        _kinds.patch.KIND, name="dma", settings={"type": "object"}, expectations=("lanes",)
+    )
+    monkeypatch.setattr(_kinds, "_registered", lambda: (added,))
+    for text, status in (("dma = { burst = 64 }\nexpect = [{ lanes = 2 }]", 0), ("dma = 1", 2)):
+        configure(text)
+        assert ipuart("check", write("a", SAMPLES["patch"])).status == status
 
 
 def test_a_waived_finding_is_still_shown():

@@ -69,6 +69,7 @@ WAYS = {
     "compose": lambda text: prefixed(text, "model-1  | "),
     "a ci prefix on wrapped lines": lambda text: prefixed(wrap_at_words(text, 120), CI),
     "progress bars": lambda text: prefixed(text, " 10%|#  |\r 90%|## |\r"),
+    "wrapped, then trimmed": lambda text: re.sub(" +\n", "\n", wrap_at_words(text, 80)),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "blank lines": lambda text: text.replace("\n", "\n\n"),
     "far into the file": lambda text: "epoch done\n" * 30_000 + text,

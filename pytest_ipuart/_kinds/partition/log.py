@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .lines import Message
 from .records import blank_compilation, note_subgraphs
+from .stamps import Message
 from .wordings import (
     COUNTS,
     DEVICE_COUNT,

@@ -42,10 +42,9 @@ def read(source: Source, options: Options) -> Partition:
 
 
 def _is_log(text: str) -> bool:
-    narrow = text.replace("\0", "")
-    return any(clue in narrow for clue in _CLUES) and any(
-        map(log.is_evidence, lines.messages(narrow))
-    )
+    text = lines.clean(text)
+    has_clue = any(clue in text for clue in _CLUES)
+    return has_clue and any(map(log.is_evidence, lines.messages(text)))
 
 
 def _compilation(document: dict[str, Any]) -> Compilation:

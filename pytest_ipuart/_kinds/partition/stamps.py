@@ -1,0 +1,60 @@
+"""What loggers, CI systems and launchers put before a message."""
+
+import re
+from typing import NamedTuple
+
+_GLOG = r"[IWEF](?:\d{4}){1,2} \d\d:\d\d:\d\d"
+_ORT = r"\[[VIWEF]:onnxruntime"
+START = re.compile(rf"{_GLOG}|{_ORT}|\[UNILOG\]\[|\[(?:Vitis|VITIS) AI EP\]")
+_STAMP = re.compile(
+    rf"(?:(?={_GLOG})(?P<glog>.)\d++ [\d:.]++ ++\w++ ++[^\s\]]++\] ?"
+    rf"|(?={_ORT}).(?P<ort>.)[^\]]{{0,400}}+\] ?)?"
+    r"(?:\[UNILOG\]\[(?P<unilog>[IWEF])[A-Z]*+\] ?)?"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d++ \Z")
+_USUAL_PREFIX = re.compile(
+    r"\A(?: *+(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
+)
+_ZEROED = str.maketrans("123456789", "000000000")
+_LONGEST_PREFIX = 200
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    start: int | None
+    """Where a logger's stamp or the provider's tag begins."""
+
+    @property
+    def prefix(self) -> str:
+        """What stands before the stamp, and so probably before every line."""
+        if not self.start or self.start > _LONGEST_PREFIX:
+            return ""
+        return _DATE.sub("", self.text[: self.start])
+
+
+class Message(NamedTuple):
+    line: int
+    logger: str
+    """One of glog, ort and unilog; empty for a line that no logger stamped."""
+    level: str
+    text: str
+
+
+def unstamp(number: int, text: str) -> Message:
+    stamp = _STAMP.match(text)
+    assert stamp is not None
+    logger = stamp.lastgroup or ""
+    return Message(number, logger, stamp[logger] if logger else "", text[stamp.end() :].strip())
+
+
+def without(prefix: str, line: str) -> str:
+    """The line without this prefix, give or take the prefix's digits."""
+    if prefix and line[: len(prefix)].translate(_ZEROED) == prefix.translate(_ZEROED):
+        return line[len(prefix) :]
+    return line
+
+
+def without_any(prefix: str, line: str) -> str:
+    rest = without(prefix, line)
+    return (_USUAL_PREFIX.sub("", line) if rest is line else rest).lstrip()
