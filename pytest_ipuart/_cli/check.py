@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._core.findings import UsageError
 from .._core.wording import count, inert
 from .._pipeline import discovery, settings_file
 from .._pipeline.batch import Task, check_all
@@ -38,22 +39,35 @@ def run(arguments: Namespace) -> bool:
     return results.has_failed
 
 
+def _tasks_of(path: Path, settings: Settings, *, schema_only: bool) -> list[Task]:
+    console.require(path)
+    usual = open_project(settings)
+    project = open_project(settings, path) if path.is_dir() else usual
+    entries = discovery.entries(path, project) if path.is_dir() else [project.entry(path)]
+    tasks = [Task(entry, project, schema_only) for entry in entries]
+    if project.root != usual.root and settings.folder("artifacts"):
+        # Inside the settings' folder, a file has the same name however it was reached.
+        tasks = [
+            Task(usual.entry(path), usual, schema_only) if path.is_relative_to(usual.root) else task
+            for task, (path, _) in zip(tasks, entries, strict=True)
+        ]
+    return [task for task in tasks if not settings.lists("exclude", task.entry.name)]
+
+
 def _check(arguments: Namespace, settings: Settings) -> Results:
-    tasks: dict[Path, Task] = {}
-    folders: dict[Path, list[Path]] = {}
-    is_whole = False
-    for path in arguments.paths:
-        console.require(path)
-        project = open_project(settings, path if path.is_dir() else None)
-        entries = [project.entry(path)]
-        if path.is_dir():
-            entries = discovery.entries(path, project)
-            folders[path] = [entry.path for entry in entries]
-            is_whole |= not name_within(project.root, absolute(path))
-        elif settings.lists("exclude", entries[0].name):
-            continue
-        for entry in entries:
-            tasks.setdefault(entry.path, Task(entry, project, arguments.schema_only))
+    by_path = {
+        p: _tasks_of(p, settings, schema_only=arguments.schema_only) for p in arguments.paths
+    }
+    tasks = {task.entry.path: task for listed in by_path.values() for task in listed}
+    folders = {p: [task.entry.path for task in by_path[p]] for p in by_path if p.is_dir()}
+    is_whole = any(not name_within(open_project(settings, p).root, absolute(p)) for p in folders)
+    unread = [
+        f"{p} is no regular file, and was not read"
+        for p in by_path
+        if not (p.is_file() or p in folders)
+    ]
+    if len(unread) == len(by_path):
+        raise UsageError("\n".join(unread))
 
     done = dict(console.with_progress(check_all(list(tasks.values()), arguments.jobs), len(tasks)))
     outcomes = {path: done[position] for position, path in enumerate(tasks)}
@@ -66,6 +80,7 @@ def _check(arguments: Namespace, settings: Settings) -> Results:
             outcome.checked for outcome in outcomes.values() if outcome and not outcome.is_own
         ],
         unattached=[checked for checked in own_files if checked.findings],
+        notes=unread,
         passed_over=sum(outcome is None for outcome in outcomes.values()),
     )
     if valid := len(own_files) - len(results.unattached):

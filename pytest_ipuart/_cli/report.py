@@ -33,15 +33,19 @@ def run(arguments: Namespace) -> bool:
             raise UsageError(f"{path}: {loading.NO_KNOWN_KIND.message}")
         found = build.Build(project, absolute(path), {entry: kind}, 0)
 
+    if absolute(arguments.output) in {entry.path for entry in found.kinds}:
+        raise UsageError(f"{arguments.output} is an artifact; choose another name for the report")
     results, units = Results(passed_over=found.passed_over), found.units()
     has_goldens = project.golden.is_dir()
     for name, entries in console.with_progress(units.items(), len(units)):
         files = [build.load_artifact(entry, project) for entry in entries]
         results.checked += map(judge_loaded, files)
         if has_goldens:
-            results.reviews.append(build.compare_unit(name, files, project))
-    if not has_goldens:
-        results.notes.append("there are no goldens, so nothing was compared")
+            review = build.compare_unit(name, files, project)
+            if is_folder or _applies_to_one_file(review):
+                results.reviews.append(review)
+    if not results.reviews:
+        results.notes.append("no golden applies, so nothing was compared")
     if is_folder:
         results.reviews += [
             Review(name, "orphan", problem=build.ORPHAN) for name in found.orphans()
@@ -56,3 +60,9 @@ def run(arguments: Namespace) -> bool:
         ]
     )
     return results.has_failed
+
+
+def _applies_to_one_file(review: Review) -> bool:
+    """A file on its own may have another name than in its build, or be one of a tile's set."""
+    is_of_set = any(change.change == "artifact.removed" for change in review.difference.changes)
+    return review.status != "missing" and not is_of_set

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from .._core.findings import InputError
+from .._core.findings import InputError, UsageError
 from .._pipeline import golden
 from .._pipeline.project import current_project
 from .._render.findings import finding_lines
@@ -11,6 +11,8 @@ from . import console
 
 
 def run(arguments: Namespace) -> bool:
+    if golden.is_golden_file(arguments.file):
+        raise UsageError(f"{arguments.file} is a golden, which is a canonical form already")
     artifact = console.load_named(arguments.file, current_project()).artifact
     if artifact is None:
         return True

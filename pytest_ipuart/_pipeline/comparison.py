@@ -41,11 +41,9 @@ def compare_folders(old: Path, new: Path, settings: Settings) -> list[Review]:
     reviews = []
     for key in sorted({*listings[0], *listings[1]}):
         sides = [listing.get(key, []) for listing in listings]
-        sides = [
-            [file for file in side if not settings.lists("exclude", _name(file[0]))]
-            for side in sides
-        ]
-        if any(_holds_something(*file) for side in sides for file in side):
+        goldens = [e for side in sides for e, _ in side if e.name.endswith(golden.SUFFIX)]
+        is_excluded = any(settings.excludes_golden(_name(entry)) for entry in goldens)
+        if not is_excluded and any(_holds_something(*file) for side in sides for file in side):
             reviews.append(_compare(key, sides[0], sides[1], settings))
     if not reviews:
         raise UsageError(f"neither {old} nor {new} holds an artifact or a golden")

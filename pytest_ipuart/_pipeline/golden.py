@@ -52,7 +52,8 @@ def read(path: Path) -> bytes | None:
 
 def is_golden(head: str) -> bool:
     start = head.lstrip()
-    return f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<"))
+    is_stump = len(start) > 4 and f'{{"{_MARK}"'.startswith(start)
+    return is_stump or (f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<")))
 
 
 def is_golden_file(path: Path) -> bool:

@@ -14,6 +14,11 @@ def identity(name: str) -> str:
     return _CONTENT_HASH.sub(r"\1", name)
 
 
+def with_some_hash(name: str) -> str:
+    """What a dump with this identity could be called."""
+    return re.sub(r"(?:\A|(?<=/))tile-\d+(?=(?:\.[^/]*)?\Z)", rf"\g<0>-{'0' * 16}", name)
+
+
 def composed(text: str) -> str:
     """macOS may spell an accent in a file name apart from its letter."""
     return unicodedata.normalize("NFC", text)

@@ -100,7 +100,7 @@ def orphans(folder: Path, project: Project, identities: set[str]) -> list[str]:
         name
         for name in _golden_names(folder, project)
         if name not in identities
-        and not project.settings.lists("exclude", name)
+        and not project.settings.excludes_golden(name)
         and golden.is_golden_file(project.golden / (name + golden.SUFFIX))
     )
 

@@ -38,6 +38,9 @@ class Settings:
         """Whether the patterns under ``exclude`` or ``brief`` match."""
         return patterns.matches(self.values.get(key, ()), name)
 
+    def excludes_golden(self, name: str) -> bool:
+        return self.lists("exclude", patterns.with_some_hash(name))
+
     def entries(self, key: str, names: Sequence[str]) -> list[tuple[int, Options]]:
         """The `expect`, `waive` or `tolerate` entries for any of the names, numbered."""
         return [
@@ -79,6 +82,8 @@ def read_settings(file: Path) -> dict[str, Any] | None:
         tools = document.get("tool")
         if (document := tools.get("ipuart") if isinstance(tools, dict) else None) is None:
             return None
+    elif "tool" in document:
+        raise InputError(SCHEMA.finding("in this file, write the keys without [tool.ipuart]"))
     if findings := _schema_faults(document) or list(_name_faults(document)):
         raise InputError(*findings)
     return dict(_with_integers(document))
@@ -132,6 +137,9 @@ def _name_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
             yield refuse(
                 ("expect", position), "the entry expects nothing; add a limit, or remove it"
             )
+    for key in ("artifacts", "golden"):
+        if "\0" in values.get(key, ""):
+            yield refuse((key,), "a path cannot hold a NUL")
     for key in ("memory", "executable"):
         start, end = values.get("patch", {}).get(key, (0, 1))
         if end <= start:

@@ -39,11 +39,28 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--ipu-report", metavar="FILE.html", help="write the HTML report")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """pytest would run the conftest.py files above each artifact that an argument names."""
+    known, here = early_config.known_args_namespace, early_config.invocation_params.dir
+    folder = (here / (getattr(known, "ipu_artifacts", None) or ".")).resolve()
+    if not here.resolve().is_relative_to(folder):
+        known.file_or_dir = [
+            "." if (here / path.partition("::")[0]).resolve().is_relative_to(folder) else path
+            for path in known.file_or_dir
+        ]
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "ipu_artifact(*patterns): give this test only the artifacts that match"
     )
     option = config.option
+    # On an update, syrupy deletes what no test used in that run: even a test that crashed.
+    option.ignore_file_extensions = [
+        *(getattr(option, "ignore_file_extensions", None) or ()),
+        "golden",
+    ]
     is_asked = option.ipu_artifacts is not None or option.ipu_prune or option.ipu_report
     if not option.help and (is_asked or settings_file.candidates(config.invocation_params.dir)):
         with _plain_imports(config):

@@ -4,15 +4,18 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
+from .._core.groups import group_by
 from .._core.wording import inert
 from .._pipeline.build import Build
 from .._pipeline.project import Entry
 from .runner import Runner
-from .selection import EVERYTHING, Target
+from .selection import EVERYTHING, Target, is_ignored
+
+_Action = Callable[[], Sequence[str]]
 
 
 class Failure(Exception):
@@ -22,7 +25,7 @@ class Failure(Exception):
 class ArtifactItem(pytest.Item):
     """A plain item: users' autouse fixtures do not run for it, and syrupy keeps no copy of it."""
 
-    def __init__(self, *, action: Callable[[], Sequence[str]], **arguments: Any) -> None:
+    def __init__(self, *, action: _Action, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._action = action
 
@@ -43,9 +46,7 @@ class ArtifactItem(pytest.Item):
 class ArtifactFile(pytest.Collector):
     """Not a pytest.File, which --lf drops if its path does not exist, as for an orphan."""
 
-    def __init__(
-        self, *, actions: dict[str, Callable[[], Sequence[str]]], **arguments: Any
-    ) -> None:
+    def __init__(self, *, actions: dict[str, _Action], **arguments: Any) -> None:
         super().__init__(**arguments)
         self._actions = actions
 
@@ -54,51 +55,52 @@ class ArtifactFile(pytest.Collector):
             yield ArtifactItem.from_parent(self, name=name, action=action)
 
 
+class _Job(NamedTuple):
+    """What one item does, and under which file it stands."""
+
+    unit: str
+    file: str
+    item: str
+    action: _Action
+    aliases: Sequence[Entry] = ()
+
+
 def collectors(
     session: pytest.Session, build: Build, runner: Runner, targets: list[Target]
 ) -> Iterator[ArtifactFile]:
     config, root = session.config, build.project.root
-    prefix = _node_id(root, config.rootpath)
-    actions: dict[str, dict[str, Callable[[], Sequence[str]]]] = {}
-    units: dict[str, str] = {}
 
-    def add(
-        unit: str, name: str, item: str, aliases: list[Entry], action: Callable[[], Sequence[str]]
-    ) -> None:
-        if any(
-            target.covers([unit, *(entry.name for entry in aliases)], item) for target in targets
-        ):
-            actions.setdefault(name, {})[item] = action
-            units[name] = unit
+    def is_wanted(job: _Job) -> bool:
+        names = [job.unit, job.file, *(entry.name for entry in job.aliases)]
+        is_selected = any(target.covers(names, job.item) for target in targets)
+        return is_selected and not is_ignored(config, root / job.file)
 
+    def collector(path: Path, jobs: Sequence[_Job]) -> ArtifactFile:
+        node_id, actions = _node_id(path, config.rootpath), {job.item: job.action for job in jobs}
+        return ArtifactFile.from_parent(
+            session, name=node_id, nodeid=node_id, path=path, actions=actions
+        )
+
+    units = group_by(filter(is_wanted, _jobs(build, runner)), lambda job: job.unit)
+    for number, unit in enumerate(units.values()):
+        for name, jobs in group_by(unit, lambda job: job.file).items():
+            file = collector(root / inert(name), jobs)
+            if getattr(config.option, "loadgroup", False):
+                file.add_marker(pytest.mark.xdist_group(f"ipuart-{number}"))
+            yield file
+    settings = build.project.settings.file
+    if settings and targets == EVERYTHING and (idle := build.idle_expectations()):
+        yield collector(settings, [_Job("", "", "expect", partial(runner.unattached, idle))])
+
+
+def _jobs(build: Build, runner: Runner) -> Iterator[_Job]:
     for unit, entries in build.units().items():
         for entry in entries:
-            add(unit, entry.name, "check", [entry], partial(runner.check, entry))
-        name = entries[0].name if len(entries) == 1 else unit
-        add(unit, name, "golden", entries, partial(runner.compare, unit, entries))
+            yield _Job(unit, entry.name, "check", partial(runner.check, entry))
+        file = entries[0].name if len(entries) == 1 else unit
+        yield _Job(unit, file, "golden", partial(runner.compare, unit, entries), entries)
     for unit in build.orphans():
-        add(unit, unit, "golden", [], partial(runner.orphan, unit))
-    groups: dict[str, int] = {}
-    for name, items in actions.items():
-        node_id = inert(name if prefix == "." else f"{prefix}/{name}")
-        file = ArtifactFile.from_parent(
-            session, name=node_id, nodeid=node_id, path=root / name, actions=items
-        )
-        if getattr(config.option, "loadgroup", False):
-            file.add_marker(
-                pytest.mark.xdist_group(f"ipuart-{groups.setdefault(units[name], len(groups))}")
-            )
-        yield file
-    if (
-        targets == EVERYTHING
-        and (idle := build.idle_expectations())
-        and (settings := build.project.settings.file)
-    ):
-        node_id = _node_id(settings, config.rootpath)
-        items = {"expect": partial(runner.unattached, idle)}
-        yield ArtifactFile.from_parent(
-            session, name=node_id, nodeid=node_id, path=settings, actions=items
-        )
+        yield _Job(unit, unit, "golden", partial(runner.orphan, unit))
 
 
 def _node_id(path: Path, rootdir: Path) -> str:

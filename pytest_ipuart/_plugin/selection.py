@@ -1,7 +1,9 @@
 """Which of our items the command line asks for."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pytest
 
@@ -50,7 +52,7 @@ def take_selection(config: pytest.Config, build: Build) -> list[Target]:
             targets.append(Target(name, item))
         else:
             raise UsageError(f"{argument} names no artifact item; they end in ::check or ::golden")
-    config.args[:] = others
+    config.args = others
     if targets:
         return targets
     # Whoever names single tests wants only those. With the option typed, a file is not enough.
@@ -59,6 +61,36 @@ def take_selection(config: pytest.Config, build: Build) -> list[Target]:
         "::" in other or (not is_typed and (here / other).is_file()) for other in others
     )
     return [] if are_single else EVERYTHING
+
+
+def is_ignored(config: pytest.Config, path: Path) -> bool:
+    """By pytest's --ignore or --ignore-glob."""
+    here, option = config.invocation_params.dir, config.option
+    return any(path.is_relative_to(absolute(here / each)) for each in option.ignore or ()) or any(
+        fnmatch(str(path), str(absolute(here / each))) for each in option.ignore_glob or ()
+    )
+
+
+def follow_renamed_failures(config: pytest.Config, items: Sequence[pytest.Item]) -> None:
+    """A dump's name changes with its content, and --lf must not lose a tile that still fails."""
+    tracker = config.pluginmanager.get_plugin("lfplugin")
+    if tracker is None:
+        return
+
+    def stable(node_id: str) -> str:
+        path, separator, item = node_id.partition("::")
+        return identity(path) + separator + item
+
+    current = {item.nodeid for item in items}
+    stale = [each for each in config.cache.get("cache/lastfailed", {}) if each not in current]
+    wanted = {stable(each) for each in stale}
+    heirs = [node_id for node_id in current if stable(node_id) in wanted] if stale else []
+    followed = {stable(each) for each in heirs}
+    outcomes: list[tuple[str, Literal["passed", "failed"]]] = [(each, "failed") for each in heirs]
+    outcomes += [(each, "passed") for each in stale if stable(each) in followed]
+    for node_id, outcome in outcomes:
+        report = pytest.TestReport(node_id, ("", None, ""), {}, outcome, None, "call")
+        tracker.pytest_runtest_logreport(report)
 
 
 def holds_tests(build: Build, here: Path) -> bool:

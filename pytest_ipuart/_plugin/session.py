@@ -14,7 +14,7 @@ from .._pipeline.project import shown
 from . import fixtures, terminal
 from .items import collectors
 from .runner import Runner
-from .selection import Target, holds_tests
+from .selection import Target, follow_renamed_failures, holds_tests
 from .snapshot import update_mode
 
 
@@ -26,6 +26,7 @@ class ArtifactSession:
         self._config, self._targets = config, targets
         self._runner = Runner(build.project, update_mode(config), prune=config.option.ipu_prune)
         self._results = self._runner.results
+        self._patterns_in_use: set[str] = set()
         self._is_worker = hasattr(config, "workerinput")
         if not self._is_worker:
             self._results.notes += notes
@@ -33,6 +34,7 @@ class ArtifactSession:
                 terminal.Summary(config, self._results, has_items=bool(targets))
             )
 
+    @pytest.hookimpl(optionalhook=True)
     def pytest_report_header(self) -> str:
         project = self.build.project
         settings = f", settings: {shown(project.settings.file)}" if project.settings.file else ""
@@ -58,12 +60,15 @@ class ArtifactSession:
             report.result += collectors(collector, self.build, self._runner, self._targets)
         return report
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        follow_renamed_failures(self._config, items)
+
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         fixtures.parametrize(self.build, metafunc)
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if fixtures.has_marker(item) and not hasattr(item, "callspec"):
-            fixtures.require_match(self.build, item, None)
+        fixtures.check_markers(self.build, item, self._patterns_in_use)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

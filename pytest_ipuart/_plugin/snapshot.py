@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 from syrupy.assertion import SnapshotAssertion
-from syrupy.data import Snapshot, SnapshotCollection
+from syrupy.data import Snapshot, SnapshotCollection, SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
 from .._api import ArtifactWarning
@@ -47,6 +47,13 @@ class GoldenExtension(SingleFileSnapshotExtension):
         collection.add(Snapshot(name=path.stem, data=text))
         self.write_snapshot_collection(snapshot_collection=collection)
 
+    def discover_snapshots(self, **options: Any) -> SnapshotCollections:
+        return SnapshotCollections()  # what syrupy does not see, it cannot delete
+
+    @classmethod
+    def matches_test_location(cls, **options: Any) -> bool:
+        return True  # or a test id with a slash in it draws a warning
+
     def serialize(self, data: Any, **options: Any) -> bytes:
         return self.verdict[1]
 
@@ -64,7 +71,7 @@ class GoldenExtension(SingleFileSnapshotExtension):
 
 
 class ArtifactSnapshot(SnapshotAssertion):
-    """The shared review decides; syrupy names the file, writes it and finds unused ones."""
+    """The shared review decides; syrupy names the file and has it written."""
 
     _explanation: list[str]
 

@@ -31,9 +31,10 @@ def _start(config: pytest.Config) -> None:
         raise UsageError("--ipu-artifacts= names no folder")
     folder = here / option.ipu_artifacts if option.ipu_artifacts else settings.folder("artifacts")
     golden = here / option.ipu_golden if option.ipu_golden else None
-    project = open_project(
-        settings, folder, home=config.rootpath, golden=golden, verbose=option.verbose > 0
-    )
+    # Without an ini file, rootdir follows the working directory; the settings file stays put.
+    home = config.rootpath if config.inipath or not settings.file else settings.file.parent
+    verbose = getattr(option, "verbose", 0) > 0
+    project = open_project(settings, folder, home=home, golden=golden, verbose=verbose)
     projects.sessions.append(project)
     config.add_cleanup(projects.sessions.pop)  # type: ignore[arg-type]
     if folder is None:

@@ -21,11 +21,13 @@ _IN_FULL = 5
 class Summary:
     def __init__(self, config: pytest.Config, results: Results, *, has_items: bool) -> None:
         self._config, self._results, self._has_items = config, results, has_items
-        self._is_verbose = config.option.verbose > 0
+        self._is_verbose = getattr(config.option, "verbose", 0) > 0
         self._all_failures: list[pytest.TestReport] = []
         self._shortened = 0
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_terminal_summary")
+    @pytest.hookimpl(
+        wrapper=True, tryfirst=True, optionalhook=True, specname="pytest_terminal_summary"
+    )
     def pytest_around_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         """Outermost: before pytest prints the failures, and after it has listed them."""
         self._all_failures = terminalreporter.stats.get("failed", [])
@@ -81,7 +83,15 @@ class Summary:
         command = " ".join(
             ["pytest", *(_quoted(f"{flag}={value}") for flag, value in stated.items() if value)]
         )
-        command += f" -k {_quoted(option.keyword)}" if option.keyword else ""
+        # The same selection, so that nobody accepts drift that this run did not show.
+        filters = [("-k", option.keyword), ("-m", option.markexpr)]
+        filters += [
+            (f"--{flag.replace('_', '-')}", value)
+            for flag in ("deselect", "ignore", "ignore_glob")
+            for value in getattr(option, flag) or ()
+        ]
+        selection = [*option.file_or_dir, *(word for pair in filters if pair[1] for word in pair)]
+        command = " ".join([command, *map(_quoted, selection)])
         statuses = {review.status for review in results.reviews}
         report = "" if option.ipu_report else " --ipu-report=report.html"
         if any(checked.errors for checked in (*results.checked, *results.unattached)):

@@ -64,7 +64,7 @@ def _fenced(lines: Sequence[str]) -> list[str]:
 
 def _plain(text: str) -> str:
     """Renderers disagree on where code ends, so no tag is left whole even inside it."""
-    return re.sub(r"<(?=[A-Za-z/!?])(?!op>|path>|address>|hash>)", "< ", inert(text))
+    return re.sub(r"<(?=[A-Za-z/!?])(?!op>|path>|address>|hash>|time>)", "< ", inert(text))
 
 
 def _ticks(text: str, least: int) -> str:

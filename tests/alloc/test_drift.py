@@ -167,6 +167,14 @@ def test_a_shorter_lifetime_shows_beside_inserted_steps_and_comes_first():
     assert "1 step removed" in changes(new, TILE)["alloc.steps"]
 
 
+@pytest.mark.parametrize(
+    ("row", "name"), [("9,80,2-4", "resized"), ("12,64,2-4", "longer"), ("9,64,2-4@0:8", "layout")]
+)
+def test_one_edit_to_a_buffer_with_gaps_is_one_change(row, name):
+    header = "id,lower,upper,size,gaps\nx,0,"
+    assert list(changes(f"{header}9,64,2-4", header + row)) == [f"alloc.{name}"]
+
+
 def test_a_small_change_touches_few_lines():
     new = deepcopy(TILE)
     add(new)

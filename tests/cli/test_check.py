@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,8 @@ def test_schema_only_applies_no_rule_but_validates_goldens_and_settings(ipuart):
         ["diff", "calls", "empty"],
         ["diff", "empty", "empty"],
         ["rules", "alloc.overlpa"],
+        ["report", "calls", "-o", "calls"],
+        ["check", os.devnull],
         ["report", "empty", "-o", "r.html"],
         ["report", "calls", "-o", "calls/r.html"],
     ],
@@ -134,6 +137,7 @@ def test_excluded_files_are_left_alone_however_they_are_named(ipuart):
     configure('artifacts = "build"\nexclude = ["cache/**"]')
     write("build/good", SAMPLES["patch"])
     assert ipuart("check", write("build/cache/bad", BAD), "build").status == 0
+    assert ipuart("check", ".").status == 0
 
 
 def test_the_command_line_imports_nothing_heavy():

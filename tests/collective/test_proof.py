@@ -79,6 +79,19 @@ def test_the_root_is_found_and_held_to(name):
     assert_collective_complete(artifact(algo | {"coll": "custom"}), name, root=2)
 
 
+def test_a_faulty_reduce_is_blamed_on_the_gpu_that_the_data_flows_to():
+    algo = made.rooted("reduce", 3, root=2)
+    steps_of(algo, 2, 2)[0]["type"] = "r"
+    assert "with the root at gpu 2, gpu 2 o[0] holds i[0] of gpu 1" in findings(algo)[0].message
+
+
+def test_msccl_runs_a_file_that_offers_neither_placement():
+    configure('collective = { runtime = "msccl" }')
+    algo = made.ring_allgather(3, outofplace=False)
+    steps_of(algo, 0)[-1]["dstoff"] = 0
+    assert errors(algo) == ["collective.incomplete"]
+
+
 def test_a_custom_result_is_unchecked_until_the_user_names_it():
     custom = made.ring_allgather(3) | {"coll": "custom"}
     with pytest.warns(ArtifactWarning, match="the result was not checked"):

@@ -113,6 +113,8 @@ EXTRAS = " ".join(f'x{n}="1"' for n in range(7))
     ("text", "refused_by"),
     [
         ("<!-- a\tcomment's fine -->\n" + XML.replace("\n", "\r\n"), []),
+        (XML.replace("<gpu", "<!-- gen.py --gpus 3 --><gpu"), []),
+        (XML.replace("<algo", '<algo xmlns="urn:x"'), []),
         (XML.replace(' name="allreduce_3"', ""), ["msccl"]),
         (XML.replace(' minBytes="0"', ""), ["azure", "rccl"]),
         (XML.replace("<algo", '<algo nthreads="33"'), ["msccl"]),

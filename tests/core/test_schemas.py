@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pytest_ipuart import loads
 from pytest_ipuart._core import schema
 from pytest_ipuart._kinds.collective import markup
-from pytest_ipuart._kinds.partition import lines, log
+from pytest_ipuart._kinds.partition import log
 
 from ..samples import SAMPLES
 from ..support import ROOT, form, write
@@ -36,7 +36,7 @@ DOCUMENTS = [
         },
     ),
     ("patch", json.loads(SAMPLES["patch"])),
-    ("partition", {"compilations": log.compilations(lines.messages(SAMPLES["log"]))}),
+    ("partition", {"compilations": log.compilations(SAMPLES["log"])}),
     ("partition-report", json.loads(SAMPLES["report"])),
     ("settings", tomli.loads(SETTINGS)),
     *(("golden", json.loads(form(SAMPLES[name]))) for name in ("dump", "patch", "log", "schedule")),

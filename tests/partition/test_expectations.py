@@ -88,6 +88,23 @@ def test_a_summary_cannot_say_which_types_are_on_the_cpu_unless_none_is():
     assert_partition(artifact(render(logs.summary(0, 398))), not_on_cpu=["Conv"])
 
 
+def test_counts_that_would_pass_by_accident_do_not():
+    assert "is unknown" in failure([CONV], max_cpu_ops=100)
+    idle = [logs.summary(2, 398)[0], logs.summary(2, 398, subgraphs=0)[1]]
+    assert "no subgraph runs" in failure(idle, min_offload=0.9)
+
+
+def test_placements_hide_no_fallback_and_must_be_whole():
+    def placed(number):
+        heading = f" Node(s) placed on [CPUExecutionProvider]. Number of nodes: {number}"
+        fused = " All nodes placed on [VitisAIExecutionProvider]. Number of nodes: 1"
+        return [("I", fused), ("I", heading), ("I", "  Relu (a)")]
+
+    assert_partition(artifact(render(placed(1))), not_on_cpu=["Conv"])
+    assert "only 1 of 39 CPU nodes" in failure(placed(39), not_on_cpu=["Conv"])
+    assert "depthwise-conv2d-fix" in failure([*classifier([CONV]), *placed(1)], not_on_cpu=["Conv"])
+
+
 def test_fallbacks_are_grouped_largest_first_with_followers_apart():
     extra = [logs.assigned(f"m{n}", "matmul", "too deep") for n in range(3)]
     lines = [line.strip() for line in failure(classifier(extra), max_cpu_ops=0).splitlines()]

@@ -77,6 +77,33 @@ def test_a_summary_in_several_records():
     assert facts(messages, "offload", "cpu_ops", stamp=logs.ort) == [0.995, 2]
 
 
+TABLE = [
+    ("I", "[Vitis AI EP] No. of Operators :"),
+    ("I", "  NPU    42"),
+    ("I", "VITIS_EP_CPU  1307"),
+]
+
+
+def test_other_records_neither_end_a_table_nor_join_it():
+    assert facts([*TABLE[:2], ("I", "Allocated 3"), TABLE[2], ("I", "FPS 900")], "total_ops") == [
+        1349
+    ]
+    one_line = [("I", logs.summary(400, 0)[0][1]), ("I", "FPS 900")]
+    assert facts(one_line, "offload") == [0]
+
+
+def test_a_table_cut_before_the_cpu_is_truncated():
+    assert errors(render(TABLE)[:-12]) == ["partition.truncated"]
+
+
+@pytest.mark.parametrize("before", ['Loading "model.onnx" ', logs.glog("I", "no line feed")])
+@pytest.mark.parametrize("stamp", [logs.glog, logs.ort])
+def test_a_fatal_is_seen_after_other_text_on_its_line(before, stamp):
+    line = stamp("F", logs.FATAL).replace("pass.cpp]", "operator[]]")
+    (run,) = loads(render(logs.load()) + before + line).compilations
+    assert [fatal.text for fatal in run.fatals] == [logs.FATAL]
+
+
 def test_two_reports_of_an_operator_are_one_fallback():
     op = logs.operator("(a/b, c", "conv2d-fix")
     messages = [

@@ -39,6 +39,17 @@ def test_helper_and_phase_changes_are_named():
     assert "epoch 1 -> 0" in changes({"calls": [call()]}, {"calls": [call(epoch=0)]})["patch.phase"]
 
 
+def test_renumbered_phases_and_calls_that_move_together_change_no_words():
+    old = {"calls": [call(address=0x100, phase=1), call(address=0x108, phase=2, words=2)]}
+    assert list(changes(old, {"calls": [c | {"phase": c["phase"] + 1} for c in old["calls"]]})) == [
+        "patch.phase"
+    ]
+    old["calls"][1]["phase"] = 1
+    assert list(
+        changes(old, {"calls": [c | {"address": c["address"] + 8} for c in old["calls"]]})
+    ) == ["patch.moved"]
+
+
 def test_a_regression_on_half_the_chip_reads_in_a_few_lines(ipuart):
     old = patch.table()
     new = deepcopy(old)

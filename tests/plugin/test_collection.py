@@ -42,6 +42,7 @@ def test_users_tests_run_beside_ours_and_strays_among_the_artifacts_do_not(recor
     write("build/test_stray.py", "raise SystemExit")
     write("build/conftest.py", "raise SystemExit")
     recorded().assert_outcomes(passed=9)
+    recorded("build/tile.json::check").assert_outcomes(passed=1)
     recorded("tests").assert_outcomes(passed=9)
     recorded("tests/test_own.py::test_own").assert_outcomes(passed=1)
 
@@ -58,6 +59,7 @@ def test_the_project_itself_can_be_the_folder(run):
         (["build/dist/run.log::golden"], 1),
         (["build/dist/run.log", "build/tile.json::check"], 3),
         (["build/dist"], 4),
+        (["--ignore=build/dist", "--ignore-glob=*calls*"], 2),
         (["-k", "dist/run.log and golden"], 1),
     ],
 )
@@ -70,6 +72,20 @@ def test_last_failed_reruns_failures_and_orphans(recorded):
     Path("build/tile.json").unlink()
     recorded().assert_outcomes(passed=4, failed=3)
     recorded("--lf").assert_outcomes(failed=3, deselected=4)
+
+
+def test_last_failed_follows_a_tile_whose_hash_changed(recorded):
+    tile = write(f"build/tile-9-{1:016x}.json", SAMPLES["dump"][:500])
+    write("build/calls.json", OUT_OF_BOUNDS)
+    recorded().assert_outcomes(passed=6, failed=4)
+    write("build/calls.json", SAMPLES["patch"])
+    tile.rename(f"build/tile-9-{2:016x}.json")
+    recorded("--lf").assert_outcomes(passed=2, failed=2, deselected=6)
+
+
+def test_the_next_command_keeps_the_selection(run):
+    hint = "next: *: pytest --ipu-artifacts=build build/dist -k ring --snapshot-update"
+    run("build/dist", "-k", "ring").stdout.fnmatch_lines([hint])
 
 
 def test_a_failure_shows_findings_and_no_traceback_also_in_junit(recorded):

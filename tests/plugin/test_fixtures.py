@@ -49,7 +49,6 @@ def test_the_marker_narrows(run):
     [
         "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(ipu_partition): pass",
         "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(ipu_artifacts): pass",
-        "@pytest.mark.ipu_artifact('resnet*')\ndef test_one(): pass",
         "def test_one(ipu_patches): pass",
     ],
 )
@@ -60,6 +59,38 @@ def test_matching_nothing_fails_in_a_whole_build_and_skips_in_a_part(run, source
     assert result.ret == pytest.ExitCode.TESTS_FAILED
     result.stdout.fnmatch_lines(["*artifact in build*would check nothing*"])
     assert own(run, source, folder="build/dist").parseoutcomes()["skipped"] == 1
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        "@pytest.mark.ipu_artifact('nope*')\n@pytest.mark.parametrize('x', [1])",
+        "@pytest.mark.parametrize('x', [pytest.param(1, marks=pytest.mark.ipu_artifact('nope*'))])",
+        "@pytest.mark.ipu_artifact('*.log', 'nope*')\n@pytest.mark.parametrize('x', [1])",
+    ],
+)
+def test_no_pattern_goes_unused_in_silence(run, marks):
+    own(run, f"{marks}\ndef test_one(x): pass").stdout.fnmatch_lines(
+        ["*matches 'nope*'*", "*1 error*"]
+    )
+
+
+@pytest.mark.parametrize(
+    "source", ["def test_pass(ipu_snapshot): raise OSError", "def test_other(): pass"]
+)
+def test_an_update_deletes_no_golden_of_ipu_snapshot(run, source):
+    own(run, SNAPSHOT, "--snapshot-update", folder=None)
+    write("test_own.py", source)
+    run("--snapshot-update", folder=None)
+    assert STORED.exists()
+
+
+def test_a_snapshot_of_a_tile_outlasts_its_hash(run):
+    source = "def test_each(ipu_alloc, ipu_snapshot): assert ipu_alloc == ipu_snapshot"
+    tile = write(f"build/tiles/tile-1-{1:016x}.json", SAMPLES["dump"])
+    assert own(run, source, "--snapshot-update", "-W", "error").ret == 0
+    tile.rename(f"build/tiles/tile-1-{2:016x}.json")
+    assert own(run, source).ret == 0
 
 
 def test_failures_show_findings_and_not_our_frames(run):

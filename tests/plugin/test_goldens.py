@@ -78,6 +78,15 @@ def test_a_golden_without_an_artifact_fails_until_it_is_pruned(recorded):
     recorded().assert_outcomes(passed=6)
 
 
+def test_the_golden_of_an_excluded_tile_is_no_orphan(run, ipuart):
+    builds.write_tile(Path("build"), alloc.tile(3, 10))
+    run("--snapshot-update")
+    configure('exclude = ["tile-3-*.json"]')
+    run("--snapshot-update", "--ipu-prune").assert_outcomes(passed=8)
+    assert Path("golden/tile-3.json.golden").exists()
+    assert ipuart("diff", "golden", "build").status == 0
+
+
 def test_a_part_of_the_build_keeps_its_names_and_answers_only_for_itself(recorded):
     configure('artifacts = "build"\nexpect = [{ path = "calls.json", max = { words = 9 } }]')
     recorded(folder="build/dist").assert_outcomes(passed=4)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ..._core.form import Change, Form, field_changes, grouped
 from ..._core.labelling import canonical_order
@@ -89,7 +90,7 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
     for what, was, now in (
         ("member offsets", new_members if follows_size else old_members, new_members),
         ("stride", old_stride, new_stride),
-        ("occupied (first, last, from, to)", old.pieces, new.pieces),
+        ("gaps", _gaps(old), _gaps(new)),
     ):
         if was != now:
             yield (
@@ -97,6 +98,16 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
                 new.size,
                 f"{what} {figure(was or 'none')} -> {figure(now or 'none')}",
             )
+
+
+def _gaps(entry: Entry) -> list[str]:
+    """Unlike the pieces, these stay as they are when the size or the lifetime changes."""
+    holes = [(a[1] + 1, b[0] - 1, 0, 0) for a, b in pairwise(entry.pieces) if a[1] + 1 < b[0]]
+    windows = [piece for piece in entry.pieces if piece[2:] != (0, entry.size)]
+    return [
+        steps(first, last) + (f" at {low}:{high}" if high else "")
+        for first, last, low, high in sorted([*holes, *windows])
+    ]
 
 
 def _conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:

@@ -148,7 +148,8 @@ def _rows(text: str, header: Header, first_line: int) -> Iterator[tuple[int, lis
             if cells == heading or is_comment or not "".join(cells).strip():
                 continue
             if len(cells) != width:
-                if "".join(cells[width:]).strip():
+                lost = {*_REQUIRED, "offset"}.intersection(header.columns[len(cells) :])
+                if lost or "".join(cells[width:]).strip():
                     cause = f"the row has {len(cells)} cells, and the header {width}"
                     raise InputError(UNREADABLE.finding(cause, line=line))
                 cells += [""] * (width - len(cells))

@@ -56,7 +56,10 @@ def extract(text: str) -> Markup:
     if find_root(after) is not None:
         raise InputError(UNREADABLE.finding("a second schedule starts here", line=_line(text, end)))
     outside = ((1, before.strip()), (_line(text, end), after.strip()))
-    xml = "\n" * (_line(text, start) - 1) + text[start:end]
+    # The runtimes know nothing of namespaces, and allow "--" inside a comment.
+    xml = "\n" * (_line(text, start) - 1) + _without_comments(text[start:end])
+    if "xmlns" in xml:
+        xml = re.sub(r' xmlns="[^"]*+"', "", xml)
     return Markup(xml, [(line, junk) for line, junk in outside if junk])
 
 

@@ -74,7 +74,9 @@ def _prove_placement(execution: Execution, root: int | None) -> tuple[list[Findi
         findings += results.uninitialized(execution, outcome, relevance(execution, with_output))
     wrong = [w for gpu in gpus for w in results.wrong_outputs(execution, outcome, gpu, root or 0)]
     if wrong:
-        findings += results.incomplete(execution, wrong)
+        rooted = "" if root is None else f"with the root at gpu {root}, "
+        found_wrong = results.incomplete(execution, wrong)
+        findings += [each._replace(message=rooted + each.message) for each in found_wrong]
     elif layout.collective == "allreduce":
         findings += results.sum_order(execution, outcome)
     return findings, root

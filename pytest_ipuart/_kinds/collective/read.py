@@ -32,6 +32,8 @@ def read(source: Source, options: Options) -> Collective:
     _refuse_beyond_limits(header, gpus)
 
     runtime = RUNTIMES.get(options.get("runtime", ""), LOOSEST)
+    if runtime.is_original and not header.placements:
+        header = header._replace(outofplace=None)  # it ignores the attribute, and runs the file
     notes = []
     unlexable = (
         list(markup.lexer_faults(source.text, is_plain=is_plain_text(source)))

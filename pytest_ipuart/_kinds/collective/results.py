@@ -40,12 +40,16 @@ def find_root(execution: Execution, outcome: Outcome) -> int | None:
     """No attribute names the root, so it is the one that fits best."""
     layout = execution.layout
     gpus = range(layout.gpus)
+    # Where no root fits, the flow of data shows which was meant.
+    senders = {sender for sender, _, _ in execution.program.sends}
+    receivers = {receiver for _, receiver, _ in execution.program.receives}
     if layout.collective in TO_ROOT:
-        return min(gpus, key=lambda gpu: len(wrong_outputs(execution, outcome, gpu, gpu)))
+        wrong = [len(wrong_outputs(execution, outcome, gpu, gpu)) for gpu in gpus]
+        return min(gpus, key=lambda g: (wrong[g] > 0, g in senders or g not in receivers, wrong[g]))
     if layout.collective in FROM_ROOT:
         held = (_output(execution, outcome, gpu, k) for gpu in gpus for k in range(layout.unit))
         votes = Counter(value[1] for value in held if value)
-        return max(gpus, key=lambda gpu: votes[1 << gpu])
+        return max(gpus, key=lambda g: (g in senders and g not in receivers, votes[1 << g]))
     return None
 
 

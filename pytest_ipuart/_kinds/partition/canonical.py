@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..._core.artifact import Facts
 from ..._core.form import Form, Record
-from .masking import mask, mask_graph, mask_name
+from .masking import mask, mask_name
 from .model import Partition
 from .records import NPU_NAMES, Compilation
 
@@ -39,7 +39,7 @@ def recorded(form: Form) -> list[Recorded]:
 
 def _records(run: Compilation) -> Iterator[Record]:
     head: dict[str, Any] = {
-        "graph": run.graph and mask_graph(run.graph),
+        "graph": run.graph and mask_name(run.graph),
         "inputs": list(map(mask_name, run.inputs)),
         "outputs": list(map(mask_name, run.outputs)),
         "xir_ops": run.xir_ops,
@@ -58,7 +58,8 @@ def _records(run: Compilation) -> Iterator[Record]:
         "figures": {key: value for key, value in run.facts.items() if key != "cpu_by_type"},
     }
     operators = Counter(
-        (f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons)))) for f in run.fallbacks
+        (f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons))))
+        for f in (*run.fallbacks, *run.also_named)
     )
     for (kind, name, reason), number in sorted(operators.items()):
         yield {"cpu": kind, "name": name, "reason": reason, "count": number}

@@ -11,7 +11,7 @@ from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.kind import Options
 from ..._core.wording import count, excerpt, listing
 from . import explain
-from .records import Compilation, Fallback, is_follower, why_nothing_is_offloaded
+from .records import Compilation, Fallback, is_filtered, is_follower, why_nothing_is_offloaded
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -34,6 +34,7 @@ _XIR_FORMS = {
     "reducemean": r"reductionmean",
     "reducemax": r"reductionmax",
     "reducesum": r"reductionsum",
+    "batchnormalization": r"batchnorm",
     "resize": r"upsample",
     "slice": r"stridedslice",
 }
@@ -54,11 +55,12 @@ def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Findin
 
 def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> str | None:
     stated = f"{key} = [{listing(list(wanted))}]"
+    named = (*run.fallbacks, *run.also_named)
     if key == "not_on_cpu":
-        offenders = [f for f in run.fallbacks if any(_matches(f, pattern) for pattern in wanted)]
+        offenders = [f for f in named if any(_matches(f, pattern) for pattern in wanted)]
     else:
         allows = _matches if key == "only_on_cpu" else _has_reason
-        causes = (f for f in run.fallbacks if not is_follower(f.type))
+        causes = (f for f in named if not is_follower(f.type))
         offenders = [f for f in causes if not any(allows(f, pattern) for pattern in wanted)]
     if offenders and (key != "allowed_reasons" or run.listing == "compiler"):
         verb = "breaks" if len(offenders) == 1 else "break"
@@ -82,9 +84,13 @@ def _doubt(run: Compilation) -> str | None:
     if run.fatals and run.devices is None:
         return f"the compiler failed on line {run.fatals[0].line}"
     if run.unrecognized:
-        return f"line {run.unrecognized[0].line} looks like a fallback, and was not understood"
-    is_filtered = run.listing == "compiler" and not run.verbose
-    if run.listing is None or run.ending == "truncated" or is_filtered:
+        return f"this was not understood: '{excerpt(run.unrecognized[0].text)}'"
+    announced = (run.providers or {}).get("CPUExecutionProvider", 0)
+    if run.listing == "placements" and len(run.fallbacks) < announced:
+        return (
+            f"only {len(run.fallbacks):,} of {announced:,} CPU nodes are listed; keep the whole log"
+        )
+    if run.listing is None or run.ending == "truncated" or is_filtered(run):
         return explain.why_unknown(run)
     return None
 
@@ -96,7 +102,11 @@ def _has_reason(fallback: Fallback, pattern: str) -> bool:
 
 def _matches(fallback: Fallback, pattern: str) -> bool:
     is_named = pattern == fallback.name or fnmatchcase(fallback.name, pattern)
-    return is_named or _is_of_type(fallback.type, pattern)
+    # A matrix product that became a convolution shows it only in its name.
+    was_product = (
+        pattern in ("Gemm", "MatMul") and "conv" in fallback.type and pattern in fallback.name
+    )
+    return is_named or was_product or _is_of_type(fallback.type, pattern)
 
 
 @cache

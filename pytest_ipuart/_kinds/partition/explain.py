@@ -32,7 +32,9 @@ def why_unknown(run: Compilation) -> str:
     if run.listing is None:
         return f"only a summary is logged; {VERBOSE} and {NO_CACHE}, or {REPORT}"
     if run.devices is None and run.verbose:
-        return f"XIR counts give no share, and no summary is logged; keep stdout too, or {REPORT}"
+        return (
+            f"XIR counts give no share, and no summary follows; keep stdout in order, or {REPORT}"
+        )
     return f"the log level may hide it; {VERBOSE}, or {REPORT}"
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from . import wrapping
-from .stamps import START, Line, Message, unstamp, without_any
+from .stamps import START, Line, Message, stamped, unstamp, without_any
 from .wordings import BARE_START
 
 _COLOUR = re.compile(r"(?:\x1b|\u2190|\^\[)\[[0-9;?]{0,24}[mKGHJAhl]")
@@ -44,11 +44,9 @@ def _lines(text: str) -> Iterator[Line]:
     for number, whole in enumerate(lines, 1):
         # A progress bar redraws itself after a bare carriage return.
         for line in whole.split("\r") if "\r" in whole else (whole,):
-            # After a quote it is source code or data that mentions a message.
-            found = START.search(line)
-            if found and not line[: found.start()].rstrip().endswith(("'", '"', "`")):
+            if START.search(line) and (records := stamped(number, line)):
                 within_reach = wrapping.MOST_PIECES
-                yield Line(number, line, found.start())
+                yield from records
             elif within_reach and line.strip():
                 within_reach -= 1
                 yield Line(number, line, None)

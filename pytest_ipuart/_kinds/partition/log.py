@@ -1,10 +1,10 @@
 """From a log's messages to its compilations, as ``partition.schema.json`` describes them."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from .records import blank_compilation, note_subgraphs
+from .lines import messages
+from .records import CPU_DEVICES, KNOWN_DEVICES, blank_compilation, note_subgraphs
 from .stamps import Message
 from .wordings import (
     COUNTS,
@@ -40,11 +40,11 @@ def is_evidence(message: Message) -> bool:
     return bool(is_vitis) and _looks_like_fallback(message)
 
 
-def compilations(messages: Iterable[Message]) -> list[_Document]:
+def compilations(text: str) -> list[_Document]:
     reader = _Reader()
-    for message in messages:
+    for message in messages(text):
         reader.take(message)
-    return reader.finish()
+    return reader.finish(ends_mid_line=not text.rstrip("\0 ").endswith(("\n", "\r")))
 
 
 def _looks_like_fallback(message: Message) -> bool:
@@ -71,6 +71,7 @@ class _Reader:
         self._open_fatal: Message | None = None
         # What the next messages may continue, and how many of them.
         self._sequel, self._left = "", 0
+        self._table_logger: str | None = None
 
     def _compilation(self, message: Message, *, anew: bool = False) -> _Document:
         if self._current is None or anew:
@@ -93,8 +94,11 @@ class _Reader:
         if self._current is not None and message.level in ("I", "V"):
             self._current["verbose"] = True
 
-    def finish(self) -> list[_Document]:
+    def finish(self, *, ends_mid_line: bool) -> list[_Document]:
         last, current = self._last, self._current
+        is_in_table = self._sequel == "devices" and last and ends_mid_line
+        if current and is_in_table and current["devices"].keys() - CPU_DEVICES:
+            current["devices"] = {}  # the CPU's count may be what was cut off
         if last and current and self._is_truncated(current):
             # The half line at which the log was cut is no new wording.
             current["unrecognized"] = [q for q in current["unrecognized"] if q["line"] != last.line]
@@ -112,6 +116,7 @@ class _Reader:
             current["ending"], current["devices"] = "truncated", None
         if self._lists_nodes:
             current["listing"], current["fallbacks"] = "placements", self._nodes
+            current["also_named"] = list(self._fallbacks.values())
         elif self._has_header or self._fallbacks:
             current["listing"], current["fallbacks"] = "compiler", list(self._fallbacks.values())
         current["verbose"] |= self._has_header
@@ -121,14 +126,7 @@ class _Reader:
     def _continues(self, message: Message) -> bool:
         current, text, sequel = self._compilation(message), message.text, self._sequel
         if sequel in ("devices", "device_subgraphs"):
-            # Other output may come between the records of a logger, but not of a bare table.
-            if self._left and not message.logger:
-                return False
-            if not COUNTS.fullmatch(text):
-                self._sequel = ""
-                return False
-            self._add_counts(current, sequel, text)
-            return True
+            return self._continues_table(message, current)
         found = (NODE if sequel.endswith("Provider") else TENSOR).fullmatch(text)
         if not found or not self._left:
             return False
@@ -138,6 +136,19 @@ class _Reader:
         elif sequel in ("inputs", "outputs"):
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
         return True
+
+    def _continues_table(self, message: Message, current: _Document) -> bool:
+        """Other output may interrupt a table. After it, only names that we know are trusted."""
+        entries = DEVICE_COUNT.findall(message.text) if COUNTS.fullmatch(message.text) else []
+        names = {name for name, _ in entries if not name.startswith("Actually running")}
+        is_next = self._table_logger == message.logger and all(map(str.isupper, names))
+        is_new = names.isdisjoint(current[self._sequel] or ())
+        if not message.text or (entries and is_new and (is_next or names <= KNOWN_DEVICES)):
+            self._add_counts(current, self._sequel, message.text)
+            return True
+        if message.logger == self._table_logger:
+            self._table_logger = None
+        return False
 
     def _add_counts(self, current: _Document, field: str, text: str) -> None:
         counts = {device: int(number) for device, number in DEVICE_COUNT.findall(text)}
@@ -149,7 +160,7 @@ class _Reader:
     def _summary(self, message: Message, current: _Document, field: str, text: str) -> None:
         self._add_counts(current, field, text)
         if not text or message.logger:
-            self._sequel, self._left = field, int(bool(message.logger))
+            self._sequel, self._table_logger = field, None if text else message.logger
 
     def _unrecognized(self, message: Message) -> None:
         quote = {"text": message.text[:_MOST_QUOTED], "line": message.line}
@@ -241,6 +252,6 @@ def _without_name(reason: str, name: str, kind: str) -> str:
         reason = reason.replace(f" {name} ,", " <op> ,")
     elif name and name in reason:
         reason = f" {reason} "
-        for ending in (" ", ",", ". ", ":", "'s"):
-            reason = reason.replace(f" {name}{ending}", f" <op>{ending}")
+        for around in (" {} ", " {},", " {}. ", " {}:", " {}'", "'{}'", '"{}"', "[{}]", "({})"):
+            reason = reason.replace(around.format(name), around.format("<op>"))
     return " ".join(reason.split()).rstrip(".")

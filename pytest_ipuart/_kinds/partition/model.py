@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ..._core.artifact import Artifact, Facts, Part
 from .explain import background, why_unknown
-from .records import Compilation, Fallback
+from .records import Compilation, Fallback, is_filtered, why_nothing_is_offloaded
 
 FACTS = (
     "unit", "target", "total_ops", "cpu_ops", "accelerator_ops", "offload", "cpu_by_type",
@@ -38,7 +38,7 @@ class Partition(Artifact):
         whole_file = {fact: self.facts[fact] for fact in ("fatals", "compilations")}
         return [
             Part(
-                {**run.facts, **whole_file},
+                {**run.facts, **_in_effect(run), **whole_file},
                 f"compilation {index} of {number}" if number > 1 else "",
                 run.line,
                 why_unknown(run),
@@ -46,3 +46,10 @@ class Partition(Artifact):
             )
             for index, run in enumerate(self.compilations, 1)
         ]
+
+
+def _in_effect(run: Compilation) -> Facts:
+    """Where a count would let a limit pass that the run does not meet."""
+    if why_nothing_is_offloaded(run):
+        return {"offload": 0.0}
+    return {"cpu_ops": None} if run.devices is None and is_filtered(run) else {}

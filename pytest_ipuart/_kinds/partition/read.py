@@ -36,7 +36,7 @@ def read(source: Source, options: Options) -> Partition:
     if report.recognise(source):
         compilations = [report.compilation(source)]
     else:
-        compilations = log.compilations(lines.messages(source.text))
+        compilations = log.compilations(source.text)
     schema.validate({"compilations": compilations}, SCHEMA_FILE)
     return Partition(tuple(map(_compilation, compilations)))
 
@@ -53,8 +53,9 @@ def _compilation(document: dict[str, Any]) -> Compilation:
     }
     fields |= {key: tuple(document[key]) for key in ("inputs", "outputs")}
     fields |= {key: tuple(Quote(**q) for q in document[key]) for key in ("fatals", "unrecognized")}
-    fields["fallbacks"] = tuple(
-        Fallback(f["name"], f["type"], tuple(sorted(set(f["reasons"]))), f["line"])
-        for f in document["fallbacks"]
-    )
+    for key in ("fallbacks", "also_named"):
+        fields[key] = tuple(
+            Fallback(f["name"], f["type"], tuple(sorted(set(f["reasons"]))), f["line"])
+            for f in document[key]
+        )
     return Compilation(**fields)

@@ -53,6 +53,7 @@ class Compilation(NamedTuple):
     verbose: bool
     ending: str | None
     fallbacks: tuple[Fallback, ...]
+    also_named: tuple[Fallback, ...]
     fatals: tuple[Quote, ...]
     unrecognized: tuple[Quote, ...]
 
@@ -82,7 +83,7 @@ def _operators(run: Compilation) -> tuple[str | None, int | None, int | None, in
         return "onnx", total, cpu, total - cpu
     if run.providers is not None:
         return "onnx", None, run.providers.get(_CPU_PROVIDER, 0), None
-    if run.listing:
+    if run.listing == "compiler":
         # Passes fuse and remove operators after they are counted, so subtracting is unsound.
         return "xir", run.xir_ops, len(run.fallbacks), 0 if run.ending == "abandoned" else None
     return None, None, None, None
@@ -113,12 +114,17 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
     return None
 
 
+def is_filtered(run: Compilation) -> bool:
+    """Whether fallbacks are known only from warnings, so that those at level I are lost."""
+    return run.listing == "compiler" and not run.verbose
+
+
 def is_follower(operator_type: str) -> bool:
     return operator_type.lstrip(":") in _FOLLOWERS
 
 
 def blank_compilation(line: int | None) -> dict[str, Any]:
-    lists = ("inputs", "outputs", "fallbacks", "fatals", "unrecognized")
+    lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized")
     blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
     return blank | {"line": line, "verbose": False}
 

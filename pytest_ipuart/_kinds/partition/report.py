@@ -38,6 +38,10 @@ def compilation(source: Source) -> dict[str, Any]:
         "listing": "report" if report.get("nodeStat") else None,
         "fallbacks": fallbacks,
     }
+    totals = [int(e.get("nodeNum", 0)) for e in report["deviceStat"] if e["name"] == "all"]
+    if totals and totals[0] > devices.total():
+        text = f"deviceStat has {totals[0]} nodes in all, but only {devices.total()} on a device"
+        result["unrecognized"] = [{"text": text, "line": None}]
     note_subgraphs(
         result, {s["device"]: int(s.get("count", 0)) for s in report.get("subgraphStat", ())}
     )

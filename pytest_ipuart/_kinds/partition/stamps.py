@@ -8,10 +8,13 @@ _ORT = r"\[[VIWEF]:onnxruntime"
 START = re.compile(rf"{_GLOG}|{_ORT}|\[UNILOG\]\[|\[(?:Vitis|VITIS) AI EP\]")
 _STAMP = re.compile(
     rf"(?:(?={_GLOG})(?P<glog>.)\d++ [\d:.]++ ++\w++ ++[^\s\]]++\] ?"
-    rf"|(?={_ORT}).(?P<ort>.)[^\]]{{0,400}}+\] ?)?"
+    # A logger's id and a function's name may hold brackets of their own.
+    rf"|(?={_ORT}).(?P<ort>.)"
+    r"(?::onnxruntime:[^,]{0,80}+, \S{1,200}:\d++ .{0,200}?\](?= |\Z)|[^\]]{0,400}+\]) ?)?"
     r"(?:\[UNILOG\]\[(?P<unilog>[IWEF])[A-Z]*+\] ?)?"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d++ \Z")
+_RECORD = re.compile(rf"{_GLOG}|{_ORT}")
 _USUAL_PREFIX = re.compile(
     r"\A(?: *+(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
 )
@@ -39,6 +42,23 @@ class Message(NamedTuple):
     """One of glog, ort and unilog; empty for a line that no logger stamped."""
     level: str
     text: str
+
+
+def stamped(number: int, text: str) -> list[Line]:
+    """The records on a line: none, one, or several where a line feed was lost between them."""
+    found = START.search(text)
+    if not found:
+        return []
+    before = text[: found.start()].rstrip()
+    if before.endswith(("'", '"', "`")) and before.count(before[-1]) % 2:
+        return []  # after an opening quote it is source code or data that mentions a message
+    records, begin, start = [], 0, found.start()
+    for later in _RECORD.finditer(text, found.end()):
+        date = _DATE.search(text, max(later.start() - 40, start), later.start())
+        end = (date or later).start()
+        records.append(Line(number, text[begin:end], start - begin))
+        begin, start = end, later.start()
+    return [*records, Line(number, text[begin:], start - begin)]
 
 
 def unstamp(number: int, text: str) -> Message:

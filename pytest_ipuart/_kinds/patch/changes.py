@@ -13,13 +13,14 @@ from .records import Call
 
 NAMES = ("patch.words", "patch.helper", "patch.phase", "patch.moved")
 _SITE = ("tile", "phase", "helper")
+_CODE = attrgetter("tile", "helper", "words", "address")
 _MATCHES = (
-    Call._fields,
-    (*_SITE, "address"),
-    (*_SITE, "epoch", "words"),
-    _SITE,
-    ("tile", "phase", "words"),
-    ("tile", "helper", "words", "address"),
+    attrgetter(*Call._fields),
+    attrgetter(*_SITE, "epoch", "words"),
+    attrgetter(*_SITE, "address"),
+    attrgetter(*_SITE),
+    attrgetter("tile", "phase", "words"),
+    _CODE,
 )
 
 
@@ -32,7 +33,7 @@ class _Edit(NamedTuple):
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
     before, after = calls_of(old), calls_of(new)
-    pairs, removed, added = match(before, after, [attrgetter(*fields) for fields in _MATCHES])
+    pairs, removed, added = _pair_up(before, after)
     edits = [_Edit(a, b, b, b.words - a.words) for a, b in pairs if a.words != b.words]
     edits += [_Edit(call, None, call, -call.words) for call in removed]
     edits += [_Edit(None, call, call, call.words) for call in added]
@@ -41,6 +42,19 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
         yield from _relabelled(name, fields, pairs)
     if moved := [(a, b) for a, b in pairs if a.address != b.address]:
         yield _moves(moved)
+
+
+def _pair_up(
+    old: list[Call], new: list[Call]
+) -> tuple[list[tuple[Call, Call]], list[Call], list[Call]]:
+    """On a tile whose code is as it was, phases can only have been renumbered."""
+    was, now = Counter(map(_CODE, old)), Counter(map(_CODE, new))
+    edited = {code[0] for code in (was - now) + (now - was)}
+    same_code = [[call for call in side if call.tile not in edited] for side in (old, new)]
+    other_code = [[call for call in side if call.tile in edited] for side in (old, new)]
+    pairs, _, _ = match(same_code[0], same_code[1], [_MATCHES[0], _CODE])
+    more, removed, added = match(other_code[0], other_code[1], _MATCHES)
+    return pairs + more, removed, added
 
 
 def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> list[Change]:
