@@ -39,8 +39,8 @@ def parametrize(build: Build, metafunc: pytest.Metafunc) -> None:
 def check_markers(build: Build, item: pytest.Item, in_use: set[str]) -> None:
     """Every pattern must match something. ``in_use`` remembers those that do."""
     __tracebackhide__ = True
-    for marker in item.iter_markers(_MARKER) if build.is_whole else ():
-        for pattern in _arguments(marker):
+    for marker in item.iter_markers(_MARKER):
+        for pattern in _arguments(marker) if build.is_whole else ():
             if pattern not in in_use and not pattern.startswith("!"):
                 if not _matching(build, [pattern], None):
                     _no_match(build, [pattern], None)

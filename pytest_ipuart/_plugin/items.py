@@ -28,6 +28,11 @@ class ArtifactItem(pytest.Item):
     def __init__(self, *, action: _Action, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._action = action
+        # pytest would work the same path out again, at a cost that shows on a whole chip.
+        self.location = (
+            self.nodeid.rpartition("::")[0].replace("/", os.sep),
+            *self.reportinfo()[1:],
+        )
 
     def runtest(self) -> None:
         if lines := self._action():
