@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..._core.findings import SALVAGED, SCHEMA, UNREADABLE, InputError
 from ..._core.kind import Options
 from ..._core.source import Source
-from ..._core.wording import excerpt, listing
+from ..._core.wording import count, excerpt, listing
 from .buffers import from_rows
 from .model import Alloc
 from .records import Span
@@ -150,7 +150,7 @@ def _rows(text: str, header: Header, first_line: int) -> Iterator[tuple[int, lis
             if len(cells) != width:
                 lost = {*_REQUIRED, "offset"}.intersection(header.columns[len(cells) :])
                 if lost or "".join(cells[width:]).strip():
-                    cause = f"the row has {len(cells)} cells, and the header {width}"
+                    cause = f"the row has {count(len(cells), 'cell')}, and the header {width}"
                     raise InputError(UNREADABLE.finding(cause, line=line))
                 cells += [""] * (width - len(cells))
             yield line, cells
