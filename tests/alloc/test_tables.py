@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from pytest_ipuart import ArtifactError, Buffer, alloc_from_buffers, assert_alloc_legal
 
-from ..support import artifact, configure, errors, findings, form, refusal, warnings_of
+from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
 
 CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
 
@@ -93,3 +95,12 @@ def test_buffers_from_python_are_judged_like_a_table():
 def test_a_table_too_crowded_for_first_fit_still_gets_a_verdict():
     crowd = alloc_from_buffers([(f"b{n}", 0, 9, 8) for n in range(2000)], capacity=16_000)
     assert crowd.facts["verdict"] == "fits"
+
+
+def test_a_placement_keeps_a_row_of_totals(ipuart):
+    write("plan.64.csv", "id,lower,upper,size\nx,0,2,8\ny,1,3,8\nTotal,,,16\n")
+    assert ipuart("fit", "plan.64.csv", "-o", "placed.64.csv").status == 0
+    assert Path("placed.64.csv").read_text(encoding="utf-8").endswith("\nTotal,,,16,\n")
+    (checked,) = ipuart("check", "placed.64.csv", "--format", "json").json["artifacts"]
+    assert (checked["facts"]["verdict"], checked["facts"]["requests"]) == ("placed", 2)
+    assert [finding["rule"] for finding in checked["findings"]] == ["input.salvaged"]

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from ..._core.findings import SALVAGED, SCHEMA, UNREADABLE, InputError
@@ -106,8 +106,9 @@ def with_placement(source: Source, spans: Sequence[Span]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, delimiter=header.delimiter, lineterminator="\n")
     writer.writerow([*(header.names[index] for index in kept), "offset"])
-    for (_, cells), (start, _) in zip(rows, spans, strict=True):
-        writer.writerow([*(cells[index] for index in kept), start])
+    # A closing row of totals is no buffer, and gets no offset.
+    for (_, cells), span in zip_longest(rows, spans):
+        writer.writerow([*(cells[index] for index in kept), span[0] if span else ""])
     return out.getvalue()
 
 
