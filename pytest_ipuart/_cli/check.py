@@ -19,7 +19,6 @@ from .._render.findings import cut, finding_lines, headline
 from .._render.summary import summary_lines
 from . import console
 
-_SETTINGS_FILES = (settings_file.OWN_NAME, settings_file.SHARED_NAME)
 _IN_FULL = 10
 _IN_A_LINE = 40
 
@@ -33,7 +32,7 @@ def run(arguments: Namespace) -> bool:
     elif arguments.format == "github":
         lines = [github.annotation(c.path, finding) for c in everything for finding in c.findings]
         lines += [*map(github.notice, results.notes), next(summary)]
-        console.emit("".join(f"{line}\n" for line in lines).encode())
+        console.emit_lines(lines)
     else:
         console.say([*_file_lines(everything, verbose=arguments.verbose), *summary])
     return results.has_failed
@@ -72,7 +71,7 @@ def _check(arguments: Namespace, settings: Settings) -> Results:
     done = dict(console.with_progress(check_all(list(tasks.values()), arguments.jobs), len(tasks)))
     outcomes = {path: done[position] for position, path in enumerate(tasks)}
     for folder, paths in folders.items():
-        if not any(outcomes[path] for path in paths if path.name not in _SETTINGS_FILES):
+        if not any(outcomes[path] for path in paths if path.name not in settings_file.NAMES):
             raise discovery.nothing_found(folder, len(paths))
     own_files = [outcome.checked for outcome in outcomes.values() if outcome and outcome.is_own]
     results = Results(

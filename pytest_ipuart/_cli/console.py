@@ -55,6 +55,10 @@ def emit(data: bytes) -> None:
     sys.stdout.buffer.write(data)
 
 
+def emit_lines(lines: Iterable[str]) -> None:
+    emit("".join(f"{line}\n" for line in lines).encode())
+
+
 def emit_json(document: Any) -> None:
     emit(json.dumps(document, indent=2).encode() + b"\n")
 

@@ -39,8 +39,7 @@ def run(arguments: Namespace) -> bool:
     if arguments.format == "json":
         console.emit_json(diff_data(differing))
     elif arguments.format == "markdown":
-        lines = markdown_lines(worst_first, verbose=arguments.verbose)
-        console.emit("".join(f"{line}\n" for line in lines).encode())
+        console.emit_lines(markdown_lines(worst_first, verbose=arguments.verbose))
     elif differing:
         summary = drift_summary(differing) if len(reviews) > 1 else ()
         console.say([*_text_lines(worst_first, verbose=arguments.verbose), *summary])

@@ -1,7 +1,7 @@
 """Grouping by shared keys."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,6 +13,11 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def most_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    """Unlike with Counter.most_common, ties go by name and not by the order of counting."""
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
 def match(

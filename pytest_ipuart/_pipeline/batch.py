@@ -81,7 +81,7 @@ def _check_own_file(task: Task) -> Outcome | None:
     path = task.entry.path
     loaded = loading.Loaded(Origin(task.entry.name, path, task.project), None, None)
     try:
-        if path.name in (settings_file.OWN_NAME, settings_file.SHARED_NAME):
+        if path.name in settings_file.NAMES:
             if not settings_file.may_hold_settings(path) or read_settings(path) is None:
                 return None
         elif (source := open_source(path)) and golden.is_golden(source.head):

@@ -8,7 +8,7 @@ from .._core.artifact import Origin
 from .._core.findings import InputError
 from .._core.groups import group_by
 from . import across, discovery, golden, loading
-from .judging import Checked, idle_expectations, judge_loaded
+from .judging import Checked, idle_expectations
 from .loading import Loaded
 from .patterns import identity
 from .project import Entry, Project, absolute, name_within
@@ -58,10 +58,6 @@ def load_artifact(entry: Entry, project: Project) -> Loaded:
     return loading.load(entry, project) or Loaded(origin, None, None, (loading.NO_KNOWN_KIND,))
 
 
-def error_rules(results: Sequence[Checked]) -> list[str]:
-    return sorted({finding.rule for checked in results for finding in checked.errors})
-
-
 def review_unit(
     name: str, files: Sequence[Loaded], stored: bytes | None, mode: Mode
 ) -> tuple[Review, bytes | None]:
@@ -69,9 +65,7 @@ def review_unit(
         problem = f"the artifact cannot be read: {cause_of(InputError(*broken.findings))}"
         return Review(name, "refused", problem=problem), None
     artifacts = [loaded.artifact for loaded in files if loaded.artifact]
-    return review(
-        name, artifacts, stored, mode, lambda: error_rules([judge_loaded(f) for f in files])
-    )
+    return review(name, artifacts, stored, mode)
 
 
 def compare_unit(name: str, files: Sequence[Loaded], project: Project) -> Review:

@@ -16,9 +16,12 @@ class Results:
     passed_over: int = 0
 
     @property
+    def has_errors(self) -> bool:
+        return any(checked.errors for checked in (*self.checked, *self.unattached))
+
+    @property
     def has_failed(self) -> bool:
-        has_errors = any(checked.errors for checked in (*self.checked, *self.unattached))
-        return has_errors or any(review.has_failed for review in self.reviews)
+        return self.has_errors or any(review.has_failed for review in self.reviews)
 
     def tightest(self) -> list[Checked]:
         """Artifacts that have a headroom, the least first."""

@@ -1,6 +1,6 @@
 """Holding artifacts to their golden, and deciding what an update writes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from .._core.text import decode
 from . import golden
 from .discovery import walk
 from .drift import Difference, compare, pair_members
+from .judging import judge
 from .loading import collector_paused
 from .project import Project, name_within, project_of
 
@@ -32,11 +33,7 @@ class Review(NamedTuple):
 
 
 def review(
-    name: str,
-    artifacts: Sequence[Artifact],
-    stored: bytes | None,
-    mode: Mode,
-    error_rules: Callable[[], list[str]],
+    name: str, artifacts: Sequence[Artifact], stored: bytes | None, mode: Mode
 ) -> tuple[Review, bytes | None]:
     """The outcome, and the golden to write, if any."""
     settings, names = project_of(artifacts[0]).settings, [artifact.name for artifact in artifacts]
@@ -75,7 +72,7 @@ def review(
             )
     if not may_write:
         return outcome, None
-    if broken := error_rules():
+    if broken := sorted({f.rule for artifact in artifacts for f in judge(artifact).errors}):
         problem = f"not recorded, as it has errors ({', '.join(broken)}); mend or waive them first"
         return Review(name, "refused", outcome.difference, problem), None
     return Review(name, "created" if stored is None else "updated", outcome.difference), text

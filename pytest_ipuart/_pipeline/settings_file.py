@@ -4,13 +4,12 @@ from pathlib import Path
 
 OWN_NAME = "ipuart.toml"
 SHARED_NAME = "pyproject.toml"
+NAMES = (OWN_NAME, SHARED_NAME)
 
 
 def candidates(start: Path) -> list[Path]:
     """Files that may hold our settings, from ``start`` upward."""
-    files = (
-        folder / name for folder in (start, *start.parents) for name in (OWN_NAME, SHARED_NAME)
-    )
+    files = (folder / name for folder in (start, *start.parents) for name in NAMES)
     return list(filter(may_hold_settings, files))
 
 

@@ -12,8 +12,6 @@ from .._api import ArtifactWarning
 from .._core.artifact import Artifact
 from .._core.files import write_atomically
 from .._pipeline import golden
-from .._pipeline.build import error_rules
-from .._pipeline.judging import judge
 from .._pipeline.project import project_of, shown
 from .._pipeline.review import Mode, Review, review
 from .._render.drift import drift_lines, review_lines
@@ -84,11 +82,7 @@ class ArtifactSnapshot(SnapshotAssertion):
             )
         path = Path(extension.get_location(test_location=self.test_location, index=self.index))
         outcome, text = review(
-            other.name,
-            [other],
-            extension.recall(path),
-            update_mode(item.config),
-            lambda: error_rules([judge(other)]),
+            other.name, [other], extension.recall(path), update_mode(item.config)
         )
         self._explain(outcome, path, verbose=project_of(other).verbose)
         extension.verdict = (text is None and not outcome.has_failed, text or b"")

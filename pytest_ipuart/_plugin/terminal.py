@@ -94,7 +94,7 @@ class Summary:
         command = " ".join([command, *map(_quoted, selection)])
         statuses = {review.status for review in results.reviews}
         report = "" if option.ipu_report else " --ipu-report=report.html"
-        if any(checked.errors for checked in (*results.checked, *results.unattached)):
+        if results.has_errors:
             return f"mend or waive the errors; for every detail: {command} --lf -v{report}"
         if statuses & {"drifted", "missing", "orphan"}:
             prune = " --ipu-prune" * ("orphan" in statuses)

@@ -18,11 +18,15 @@ def cut(lines: Sequence[str], limit: int, *, verbose: bool, noun: str = "more li
     return [*lines[:limit], f"... {count(len(lines) - limit, noun)} ({SEE_ALL})"]
 
 
-def headline(path: str, finding: Finding) -> str:
+def opening(finding: Finding) -> str:
+    """The message's first line, after its place unless it names that itself."""
     first = finding.message.partition("\n")[0]
+    return f"{finding.where}: {first}" if finding.where and finding.where not in first else first
+
+
+def headline(path: str, finding: Finding) -> str:
     place = f"{path}:{finding.line}" if finding.line else path
-    where = f"{finding.where}: " if finding.where and finding.where not in first else ""
-    return inert(f"{place}: {finding.severity} {finding.rule}: {where}{first}")
+    return inert(f"{place}: {finding.severity} {finding.rule}: {opening(finding)}")
 
 
 def cure(rule_name: str) -> str:

@@ -2,7 +2,7 @@
 
 from .._core.findings import Finding
 from .._core.wording import inert
-from .findings import cure, cut
+from .findings import cure, cut, opening
 
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -13,9 +13,8 @@ def annotation(path: str, finding: Finding) -> str:
     stated = ",".join(
         f"{key}={inert(value.translate(_PROPERTY))}" for key, value in properties.items()
     )
-    first, *details = finding.message.split("\n")
-    where = f"{finding.where}: " if finding.where and finding.where not in first else ""
-    lines = [where + first, *cut(details, 20, verbose=False), cure(finding.rule)]
+    details = finding.message.split("\n")[1:]
+    lines = [opening(finding), *cut(details, 20, verbose=False), cure(finding.rule)]
     return f"::{finding.severity} {stated}::" + "\n".join(
         map(inert, filter(None, lines))
     ).translate(_MESSAGE)

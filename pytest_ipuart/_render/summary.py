@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .._core.groups import group_by
+from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._pipeline.judging import Checked
 from .._pipeline.patterns import identity
@@ -67,7 +67,7 @@ def drift_summary(reviews: Sequence[Review]) -> Iterator[str]:
             names = Counter(
                 name for r in group for name in {c.change for c in r.difference.changes}
             )
-            ranked = sorted(names.items(), key=lambda item: (-item[1], item[0]))
+            ranked = most_first(names)
             yield f"{title} in {count(len(group), 'artifact')}: " + ", ".join(
                 f"{name} in {n:,}" for name, n in ranked
             )
@@ -81,7 +81,7 @@ def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
     per_file = [{f.rule for f in checked.findings if f.severity == severity} for checked in results]
     rules = Counter(rule for names in per_file for rule in names)
     if rules:
-        ranked = sorted(rules.items(), key=lambda item: (-item[1], item[0]))
+        ranked = most_first(rules)
         files = count(sum(map(bool, per_file)), "file")
         yield f"{severity}s in {files}: {listing([f'{rule} in {n:,}' for rule, n in ranked], 8)}"
 

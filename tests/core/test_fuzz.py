@@ -117,6 +117,6 @@ def test_bytes_spliced_into_artifacts(text, at, junk, encoding):
 def test_damaged_goldens(text, data):
     clean = form(text).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
-    outcome, written = review("x", [loads(text)], stored.encode(), "compare", list)
+    outcome, written = review("x", [loads(text)], stored.encode(), "compare")
     assert written is None
     assert outcome.status == "same" or review_lines(outcome, "x.golden")

@@ -9,13 +9,14 @@ from ..._core.labelling import canonical_order, distinct_names
 from .layout import PROVABLE, normal_name
 from .model import Collective
 from .program import NEVER, Program
-from .records import DEFAULT_MAX_BYTES, Block, operation
+from .records import Block, byte_range, operation
 
 NEVER_RAISED = "a flag that is never raised"
 
 
 def canonical(schedule: Collective) -> Form:
     header, program = schedule.header, schedule._program
+    least, most = byte_range(header)
     head = {
         "collective": header.coll,
         "gpus": header.ngpus,
@@ -24,8 +25,8 @@ def canonical(schedule: Collective) -> Form:
         "protocol": header.proto,
         "in_place": True in header.placements,
         "out_of_place": False in header.placements,
-        "min_bytes": header.min_bytes or 0,
-        "max_bytes": DEFAULT_MAX_BYTES if header.max_bytes is None else header.max_bytes,
+        "min_bytes": least,
+        "max_bytes": most,
         "threads": header.nthreads,
     }
     texts = [operation(step) for step in program.steps]

@@ -8,7 +8,7 @@ from . import rules
 from .layout import FROM_ROOT, PROVABLE, SHARED_OUT, TO_ROOT, normal_name
 from .model import Collective
 from .proof import Claim
-from .records import DEFAULT_MAX_BYTES, Header
+from .records import Header, byte_range
 from .runtimes import LOOSEST
 
 
@@ -34,10 +34,7 @@ def check(schedule: Collective, expectations: Sequence[Options]) -> Iterator[Fin
     if header.coll in LOOSEST.collectives and stated not in PROVABLE and not collectives:
         message = f'the result was not checked: coll="{header.coll}" does not say what it should be'
         yield rules.UNCHECKED.finding(message, "algo", line=header.line)
-    least, most = (
-        header.min_bytes or 0,
-        DEFAULT_MAX_BYTES if header.max_bytes is None else header.max_bytes,
-    )
+    least, most = byte_range(header)
     if not header.placements:
         message = "inplace and outofplace are both 0, so races and the result were not checked"
         yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .records import Gpu, Header
+from .records import Gpu, Header, declared_sizes
 
 PROVABLE = (
     "allgather",
@@ -64,7 +64,7 @@ def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None) -> Layout
     stated, n, chunks = normal_name(header.coll), header.ngpus, header.nchunksperloop
     collective = stated if stated in PROVABLE else normal_name(expected)
     if collective is None:
-        sizes = [{"i": g.i_chunks, "o": g.o_chunks, "s": g.s_chunks} for g in gpus]
+        sizes = list(map(declared_sizes, gpus))
         if header.placements == [True]:
             sizes = [size | dict.fromkeys("io", max(size["i"], size["o"])) for size in sizes]
         return Layout(None, n, chunks, sizes)

@@ -8,11 +8,11 @@ from ..._core.wording import count
 from . import rules
 from .layout import Layout
 from .program import Connection, Program
-from .records import READS_SRC, WRITES_DST, Gpu, Step, chunks, describe
+from .records import READS_SRC, WRITES_DST, Gpu, Step, chunks, declared_sizes, describe
 
 
 def out_of_bounds(program: Program, gpus: Sequence[Gpu], layout: Layout) -> Iterator[Finding]:
-    declared = [{"i": gpu.i_chunks, "o": gpu.o_chunks, "s": gpu.s_chunks} for gpu in gpus]
+    declared = list(map(declared_sizes, gpus))
     safe = [
         {b: min(true[b], stated[b]) for b in "ios"}
         for true, stated in zip(layout.sizes, declared, strict=True)

@@ -69,6 +69,16 @@ class Header(NamedTuple):
         return [True] * self.inplace + [False] * apart
 
 
+def byte_range(header: Header) -> tuple[int, int]:
+    """minBytes and maxBytes, or their defaults."""
+    most = DEFAULT_MAX_BYTES if header.max_bytes is None else header.max_bytes
+    return header.min_bytes or 0, most
+
+
+def declared_sizes(gpu: Gpu) -> dict[str, int]:
+    return {"i": gpu.i_chunks, "o": gpu.o_chunks, "s": gpu.s_chunks}
+
+
 def chunks(buffer: str, offset: int, number: int = 1) -> str:
     return f"{buffer}[{offset}]" if number == 1 else f"{buffer}[{offset}:{offset + number}]"
 

@@ -11,7 +11,14 @@ from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.kind import Options
 from ..._core.wording import count, excerpt, listing
 from . import explain
-from .records import Compilation, Fallback, is_filtered, is_follower, why_nothing_is_offloaded
+from .records import (
+    CPU_PROVIDER,
+    Compilation,
+    Fallback,
+    is_filtered,
+    is_follower,
+    why_nothing_is_offloaded,
+)
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -85,7 +92,7 @@ def _doubt(run: Compilation) -> str | None:
         return f"the compiler failed on line {run.fatals[0].line}"
     if run.unrecognized:
         return f"this was not understood: '{excerpt(run.unrecognized[0].text)}'"
-    announced = (run.providers or {}).get("CPUExecutionProvider", 0)
+    announced = (run.providers or {}).get(CPU_PROVIDER, 0)
     if run.listing == "placements" and len(run.fallbacks) < announced:
         return (
             f"only {len(run.fallbacks):,} of {announced:,} CPU nodes are listed; keep the whole log"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..._core.groups import group_by
+from ..._core.groups import group_by, most_first
 from ..._core.wording import count, excerpt, listing
 from .masking import mask
 from .records import Compilation, Fallback, is_follower, why_nothing_is_offloaded
@@ -53,8 +53,7 @@ def by_reason(fallbacks: Iterable[Fallback]) -> list[tuple[str, list[Fallback]]]
 
 
 def tally(types: Counter[str]) -> str:
-    ranked = sorted(types.items(), key=lambda item: (-item[1], item[0]))
-    return listing([f"{number:,} {excerpt(name, 40)}" for name, number in ranked], 6)
+    return listing([f"{number:,} {excerpt(name, 40)}" for name, number in most_first(types)], 6)
 
 
 def breakdown(fallbacks: Sequence[Fallback]) -> list[str]:

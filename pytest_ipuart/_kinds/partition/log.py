@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from .lines import messages
-from .records import CPU_DEVICES, KNOWN_DEVICES, blank_compilation, note_subgraphs
+from .records import CPU_DEVICES, CPU_PROVIDER, KNOWN_DEVICES, blank_compilation, note_subgraphs
 from .stamps import Message
 from .wordings import (
     COUNTS,
@@ -131,7 +131,7 @@ class _Reader:
         if not found or not self._left:
             return False
         self._left -= 1
-        if sequel == "CPUExecutionProvider":
+        if sequel == CPU_PROVIDER:
             self._nodes.append({**found.groupdict(), "reasons": [], "line": message.line})
         elif sequel in ("inputs", "outputs"):
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
@@ -163,8 +163,7 @@ class _Reader:
             self._sequel, self._table_logger = field, None if text else message.logger
 
     def _unrecognized(self, message: Message) -> None:
-        quote = {"text": message.text[:_MOST_QUOTED], "line": message.line}
-        self._compilation(message)["unrecognized"].append(quote)
+        self._compilation(message)["unrecognized"].append(_quote(message))
 
     def _fatal(self, message: Message) -> None:
         twin, self._open_fatal = self._open_fatal, message
@@ -172,9 +171,7 @@ class _Reader:
         if twin and twin.logger != message.logger and twin.text[:60] == message.text[:60]:
             self._open_fatal = message._replace(text="")
             return
-        self._compilation(message)["fatals"].append(
-            {"text": message.text[:_MOST_QUOTED], "line": message.line}
-        )
+        self._compilation(message)["fatals"].append(_quote(message))
 
     def _on_load(self, message: Message, fields: _Document, wording: Wording) -> None:
         self._compilation(message, anew=True)["verbose"] = True
@@ -243,6 +240,10 @@ class _Reader:
         if not fields["all"]:
             self._lists_nodes = True
             self._sequel, self._left = provider, number
+
+
+def _quote(message: Message) -> _Document:
+    return {"text": message.text[:_MOST_QUOTED], "line": message.line}
 
 
 def _without_name(reason: str, name: str, kind: str) -> str:

@@ -9,7 +9,7 @@ from ..._core.artifact import Facts, FrozenDict
 CPU_DEVICES = frozenset({"CPU", "VITIS_EP_CPU"})
 NPU_NAMES = frozenset({"DPU", "IPU", "NPU"})
 KNOWN_DEVICES = CPU_DEVICES | NPU_NAMES | {"VAIML", "MATMULINTEGER", "MATMULNBITS", "SSMLP"}
-_CPU_PROVIDER = "CPUExecutionProvider"
+CPU_PROVIDER = "CPUExecutionProvider"
 # Constants and changes of number format go wherever the operators around them go.
 _FOLLOWERS = frozenset({
     "const", "const-fix", "fix", "fix2float", "float2fix", "quantize-linear", "dequantize-linear",
@@ -82,7 +82,7 @@ def _operators(run: Compilation) -> tuple[str | None, int | None, int | None, in
         cpu = sum(number for device, number in run.devices.items() if device in CPU_DEVICES)
         return "onnx", total, cpu, total - cpu
     if run.providers is not None:
-        return "onnx", None, run.providers.get(_CPU_PROVIDER, 0), None
+        return "onnx", None, run.providers.get(CPU_PROVIDER, 0), None
     if run.listing == "compiler":
         # Passes fuse and remove operators after they are counted, so subtracting is unsound.
         return "xir", run.xir_ops, len(run.fallbacks), 0 if run.ending == "abandoned" else None
@@ -109,8 +109,8 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
         return f"all {facts['total_ops']:,} nodes are on the CPU{hint}"
     if facts["subgraphs"] == 0:
         return "no subgraph runs on the accelerator"
-    if run.providers is not None and set(run.providers) == {_CPU_PROVIDER}:
-        return f"ONNX Runtime placed every node on the {_CPU_PROVIDER}, so the compiler took none"
+    if run.providers is not None and set(run.providers) == {CPU_PROVIDER}:
+        return f"ONNX Runtime placed every node on the {CPU_PROVIDER}, so the compiler took none"
     return None
 
 

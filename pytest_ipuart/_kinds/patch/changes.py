@@ -9,7 +9,7 @@ from ..._core.form import Change, Form, field_changes, grouped
 from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt
 from .canonical import calls_of
-from .records import Call
+from .records import Call, words_by
 
 NAMES = ("patch.words", "patch.helper", "patch.phase", "patch.moved")
 _SITE = ("tile", "phase", "helper")
@@ -58,10 +58,9 @@ def _pair_up(
 
 
 def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> list[Change]:
-    old_words, new_words = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
-    for totals, calls in ((old_words, before), (new_words, after)):
-        for call in calls:
-            totals[call.phase, call.helper] += call.words
+    old_words, new_words = (
+        words_by(calls, lambda call: (call.phase, call.helper)) for calls in (before, after)
+    )
     groups = group_by(edits, lambda edit: (edit.call.phase, edit.call.helper))
     lines = []
     for key in sorted(groups, key=lambda key: (-sum(abs(e.words) for e in groups[key]), key)):
@@ -79,7 +78,7 @@ def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> 
 
 
 def _one_call(edit: _Edit) -> str:
-    place = f"the call on tile {edit.call.tile} at {edit.call.address:#x}"
+    place = _extent([edit.call])
     if edit.old and edit.new:
         difference = field_changes({"words": edit.old.words}, {"words": edit.new.words})
         return f"{place}: {difference[0]} ({edit.words:+,})"

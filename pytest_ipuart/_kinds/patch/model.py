@@ -1,11 +1,10 @@
 """The patch-table artifact."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..._core.artifact import Artifact, Facts
-from .records import Call, Geometry
+from .records import Call, Geometry, words_by
 
 FACTS = ("calls", "words", "tiles", "phases", "max_words", "busiest_tile", "busiest_tile_words")
 
@@ -19,9 +18,7 @@ class Patches(Artifact):
     _geometry: Geometry = field(default=Geometry(), compare=False)
 
     def measure(self) -> Facts:
-        by_tile = Counter[int]()
-        for call in self.calls:
-            by_tile[call.tile] += call.words
+        by_tile = words_by(self.calls, lambda call: call.tile)
         return {
             "calls": len(self.calls),
             "words": by_tile.total(),

@@ -1,9 +1,12 @@
 """The parts of a patch table."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from ..._core.wording import addresses, count, excerpt
 
+K = TypeVar("K")
 WORD_BYTES = 4
 
 
@@ -27,6 +30,13 @@ class Geometry(NamedTuple):
     memory: tuple[int, int] = (0x4C000, 0xE8000)
     executable: tuple[int, int] = (0x4C000, 0x80000)
     alignment: int = 4
+
+
+def words_by(calls: Iterable[Call], key: Callable[[Call], K]) -> Counter[K]:
+    totals = Counter[K]()
+    for call in calls:
+        totals[key(call)] += call.words
+    return totals
 
 
 def describe(call: Call) -> str:
