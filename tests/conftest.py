@@ -1,9 +1,11 @@
 import json
 import os
+from importlib import reload
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import termcolor
 from hypothesis import HealthCheck, settings
 
 from pytest_ipuart._cli.main import main
@@ -39,6 +41,7 @@ def _own_folder(tmp_path, monkeypatch):
 def ipuart(capsys):
     def run(*arguments):
         capsys.readouterr()
+        reload(termcolor.termcolor)  # it remembers whether the terminal takes colour
         status = main([str(argument) for argument in arguments])
         return Ran(status, *capsys.readouterr())
 

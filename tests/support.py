@@ -7,7 +7,8 @@ import pytest
 
 from generators import builds, collective
 from pytest_ipuart import ArtifactError, check, diff, loads
-from pytest_ipuart._pipeline import golden
+from pytest_ipuart._api.artifacts import evaluated
+from pytest_ipuart._engine.evaluate import Wanted
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,7 +39,9 @@ def refusal(content):
 
 
 def form(content):
-    return golden.dump([golden.member_of(artifact(content))])
+    _, evaluation = evaluated(artifact(content), Wanted.CANONICAL)
+    assert evaluation.canonical
+    return evaluation.canonical
 
 
 def changes(old, new):

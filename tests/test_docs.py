@@ -10,8 +10,9 @@ import sys
 import pytest
 
 from pytest_ipuart import __all__ as public_names
+from pytest_ipuart._engine.differences import GENERAL_CHANGES
+from pytest_ipuart._engine.settings_reader import read_settings
 from pytest_ipuart._kinds import BUILT_IN, rules
-from pytest_ipuart._pipeline.settings import GENERAL_CHANGES, read_settings
 
 from .support import ROOT, write
 
@@ -109,7 +110,7 @@ def test_every_public_name_fact_and_change_is_in_the_manual():
     manual = "".join(map(read, PAGES))
     names = [*public_names, *GENERAL_CHANGES]
     for kind in BUILT_IN:
-        names += [kind.fixture, *kind.facts, *kind.change_names, *kind.expectations]
+        names += [kind.fixture, *kind.declared_facts, *kind.change_names, *kind.expectations]
     assert [name for name in names if not re.search(rf"`{re.escape(name)}[`(]", manual)] == []
 
 

@@ -125,7 +125,7 @@ def test_if_only_some_tiles_have_a_map_they_are_the_failing_and_the_tightest(rep
         )
         write(f"build/tile-{tile}.json", dump)
     page = report("build")
-    assert "3 of 100 tiles have a memory map" in page.inner_text("#chip")
+    assert "3 of 100 tiles are drawn" in page.inner_text("#chip")
     for tile, has_map in ((5, True), (99, True), (98, True), (40, False)):
         page.locator(".chip a").nth(tile).click()
         entry = page.locator("details[open]", has_text=f"tile-{tile}.json")

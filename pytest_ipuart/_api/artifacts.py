@@ -10,14 +10,20 @@ from typing import Any, NamedTuple
 from .._core.artifact import Artifact, Origin
 from .._core.findings import UNREADABLE, Finding, InputError
 from .._core.form import Change
-from .._core.source import source_of
+from .._core.format import Options
+from .._engine import golden_format, loading, plan
+from .._engine.differences import difference
+from .._engine.evaluate import Evaluation, Wanted, evaluate
+from .._engine.golden_format import Member
+from .._engine.loading import Loaded, Unreadable
+from .._engine.outcome import Checked, Difference
+from .._engine.run import Run
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
-from .._pipeline import drift, golden, loading
-from .._pipeline.judging import judge
-from .._pipeline.project import current_project, project_of
 from .._render.drift import drift_lines
 from .._render.findings import finding_lines
+from . import context
+from .context import Context, provenance_of
 
 
 class ArtifactError(ValueError):
@@ -54,24 +60,25 @@ class Drift:
         return iter(self.changes)
 
     def __str__(self) -> str:
-        return "\n".join(drift_lines(drift.Difference(self.facts, self.changes), verbose=True))
+        return "\n".join(drift_lines(Difference(self.facts, self.changes), verbose=True))
 
 
 def load(path: str | os.PathLike[str]) -> Artifact:
     """Read a file of any kind. Raises ArtifactError if it is no artifact, or is broken."""
     __tracebackhide__ = True
-    project = current_project()
-    entry = project.entry(Path(path))
-    if not os.path.isfile(entry.path):
+    found = context.default()
+    file = plan.of_file(found.project, Path(path))
+    if not os.path.isfile(file.path):
         raise _error(str(path), [UNREADABLE.finding("there is no such file")])
-    return _artifact(str(path), loading.load(entry, project))
+    return artifact_of(loading.load(file, found.project.settings.options()), str(path), found)
 
 
 def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
     """Like ``load``, for content in memory. Patterns in the settings are matched to ``name``."""
     __tracebackhide__ = True
-    origin = Origin(name, None, current_project())
-    return _artifact(name, loading.load_from(lambda: source_of(text_or_bytes, name), origin))
+    found = context.default()
+    loaded = loading.load_content(text_or_bytes, name, found.project.settings.options())
+    return artifact_of(loaded, name, found)
 
 
 def alloc_from_buffers(
@@ -79,8 +86,8 @@ def alloc_from_buffers(
 ) -> Alloc:
     """An allocation with no file. With offsets it is a placement; without, a problem."""
     __tracebackhide__ = True
-    origin = Origin("<buffers>", None, current_project())
-    options = origin.project.settings.options("alloc")
+    origin, found = Origin("<buffers>", None), context.default()
+    options = found.project.settings.options()[Alloc.kind]
     rows = []
     for name, first, last, size, offset, alignment in (Buffer(*buffer) for buffer in buffers):
         numbers = {
@@ -97,30 +104,51 @@ def alloc_from_buffers(
     except InputError as error:
         findings = error.findings
     else:
-        return replace(alloc, _origin=origin)
+        return context.attach(replace(alloc, _origin=origin), found)
     raise _error(origin.name, findings)
 
 
 def check(artifact: Artifact) -> list[Finding]:
     """All that ``::check`` would find, errors first."""
-    return list(judge(artifact).findings)
+    return list(checked(artifact).findings)
 
 
 def diff(old: Artifact, new: Artifact) -> Drift:
     """The changes from one artifact to another, most important first."""
-    members = [golden.reread([golden.member_of(artifact)]) for artifact in (old, new)]
-    return Drift(
-        *drift.compare(members[0], members[1], project_of(new).settings.tolerances([new.name]))
-    )
+    tolerances = provenance_of(new).context.project.settings.tolerances([new.name])
+    found = difference(_members(old), _members(new), tolerances)
+    return Drift(found.facts, found.changes)
 
 
-def _artifact(label: str, loaded: loading.Loaded | None) -> Artifact:
+def artifact_of(loaded: Loaded | Unreadable | None, label: str, under: Context) -> Artifact:
     __tracebackhide__ = True
-    if loaded is None:
-        raise _error(label, [loading.NO_KNOWN_KIND])
-    if loaded.artifact is None:
-        raise _error(label, loaded.findings)
-    return loaded.artifact
+    if not isinstance(loaded, Loaded):
+        raise _error(label, loaded.findings if loaded else [loading.NO_KNOWN_KIND])
+    return context.attach(loaded.artifact, under, loaded.text)
+
+
+def evaluated(
+    artifact: Artifact, wanted: Wanted, expectations: Sequence[Options] = ()
+) -> tuple[Run, Evaluation]:
+    """Under the settings that it was loaded with, and with these expectations too."""
+    provenance = provenance_of(artifact)
+    run = provenance.context.run or Run(provenance.context.project, wanted)
+    task = run.task(artifact.name)
+    task = task._replace(wanted=wanted, expectations=[*task.expectations, *expectations])
+    return run, evaluate(artifact, provenance.text, task)
+
+
+def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked:
+    run, evaluation = evaluated(artifact, Wanted.CHECK, expectations)
+    return run.check(artifact._origin, evaluation)
+
+
+def _members(artifact: Artifact) -> list[Member]:
+    __tracebackhide__ = True
+    _, evaluation = evaluated(artifact, Wanted.CANONICAL)
+    if evaluation.why_no_canonical:
+        raise _error(artifact.name, evaluation.why_no_canonical)
+    return golden_format.members_in(evaluation.canonical)
 
 
 def _error(label: str, findings: Sequence[Finding]) -> ArtifactError:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._core.artifact import Artifact
-from .._pipeline.judging import judge
-from .._pipeline.project import project_of
-from .._pipeline.settings import check_expectation
+from .._engine.settings_reader import check_expectation
 from .._render.findings import finding_lines
+from .artifacts import checked
+from .context import provenance_of
 
 
 class ArtifactWarning(UserWarning):
@@ -71,14 +71,11 @@ def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any])
         raise TypeError(f"this needs a loaded {kind} artifact, and got {artifact!r:.80}")
     stated = {key: value for key, value in expectation.items() if value is not None}
     check_expectation(stated)
-    checked = judge(artifact, [stated])
-    for finding in checked.findings:
+    result = checked(artifact, [stated])
+    for finding in result.findings:
         if finding.severity == "warning":
-            warnings.warn(
-                "\n".join(finding_lines(checked.path, [finding])), ArtifactWarning, stacklevel=3
-            )
-    if checked.errors:
-        verbose = project_of(artifact).verbose
-        raise AssertionError(
-            "\n".join(finding_lines(checked.path, checked.errors, verbose=verbose))
-        )
+            message = "\n".join(finding_lines(result.path, [finding]))
+            warnings.warn(message, ArtifactWarning, stacklevel=3)
+    if result.errors:
+        verbose = provenance_of(artifact).context.verbose
+        raise AssertionError("\n".join(finding_lines(result.path, result.errors, verbose=verbose)))

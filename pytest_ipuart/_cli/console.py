@@ -3,19 +3,33 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from termcolor import colored
+
 from .._core.files import write_atomically
-from .._core.findings import UsageError
-from .._pipeline import loading
-from .._pipeline.judging import judge_loaded
-from .._pipeline.project import Project
-from .._render.colour import painted
+from .._core.findings import Finding, UsageError
+from .._engine import loading, plan
+from .._engine.loading import Loaded
+from .._engine.project import Project, open_project
+from .._engine.settings_reader import find_settings
 from .._render.findings import finding_lines
+from .._render.tone import Toned
+
+if sys.platform == "win32":
+    from colorama import just_fix_windows_console
+
+    just_fix_windows_console()
 
 T = TypeVar("T")
+_LEAST_FOR_PROGRESS = 50
+
+
+def project_here(folder: Path | None = None, golden: Path | None = None) -> Project:
+    here = Path.cwd()
+    return open_project(find_settings(here), here, folder, golden=golden)
 
 
 def require(path: Path) -> None:
@@ -23,30 +37,32 @@ def require(path: Path) -> None:
         raise UsageError(f"{path}: there is no such file or folder")
 
 
-def load_named(path: Path, project: Project) -> loading.Loaded:
-    """One file that must be an artifact. If it is broken, its findings go to stderr."""
+def no_artifact(path: Path) -> UsageError:
+    return UsageError(f"{path}: {loading.NO_KNOWN_KIND.message}")
+
+
+def load_named(path: Path, project: Project) -> Loaded | None:
+    """One file that must be an artifact. None if it is broken, and its findings go to stderr."""
     require(path)
     if path.is_dir():
         raise UsageError(f"{path} is a folder, and this command takes one file")
-    entry = project.entry(path)
-    if (loaded := loading.load(entry, project)) is None:
-        raise UsageError(f"{path}: {loading.NO_KNOWN_KIND.message}")
-    if loaded.artifact is None:
-        checked = judge_loaded(loaded)
-        print(*finding_lines(checked.path, checked.findings), sep="\n", file=sys.stderr)
-    return loaded
+    file = plan.of_file(project, path)
+    loaded = loading.load(file, project.settings.options())
+    if isinstance(loaded, Loaded):
+        return loaded
+    if loaded is None and not plan.must_be_artifact(project, file):
+        raise no_artifact(path)
+    complain(project.shown(file.path), loaded.findings if loaded else [loading.NO_KNOWN_KIND])
+    return None
+
+
+def complain(path: str, findings: Sequence[Finding]) -> None:
+    print(*finding_lines(path, findings), sep="\n", file=sys.stderr)
 
 
 def say(lines: Iterable[str]) -> None:
-    wants_colour = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    # The classic Windows console would print the codes.
-    wants_colour &= os.name != "nt" or "WT_SESSION" in os.environ or "TERM" in os.environ
-    if (wants_colour or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"):
-        lines = map(painted, lines)
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(
-        "".join(f"{line}\n" for line in lines).encode(encoding, "backslashreplace").decode(encoding)
-    )
+    painted = (colored(line, line.colour) if isinstance(line, Toned) else line for line in lines)
+    sys.stdout.write("".join(f"{line}\n" for line in painted))
 
 
 def emit(data: bytes) -> None:
@@ -70,11 +86,9 @@ def write_output(path: Path, text: str) -> None:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
-def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
-    is_shown = total >= 50 and sys.stderr.isatty()
-    for done, item in enumerate(items):
-        if is_shown and done % 16 == 0:
-            print(f"\r{done:,} of {total:,} files", end="", file=sys.stderr, flush=True)
-        yield item
-    if is_shown:
-        print(f"\r{'':32}\r", end="", file=sys.stderr, flush=True)
+def with_progress(items: Iterable[T], total: int) -> Iterable[T]:
+    if total < _LEAST_FOR_PROGRESS or not sys.stderr.isatty():
+        return items  # and spare a hook the import
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=" files", leave=False)

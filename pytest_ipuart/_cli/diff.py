@@ -6,9 +6,10 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import count, inert
-from .._pipeline.comparison import compare_files, compare_folders
-from .._pipeline.review import Review
-from .._pipeline.settings import find_settings
+from .._engine import plan
+from .._engine.evaluate import Wanted
+from .._engine.outcome import Comparison
+from .._engine.run import Run
 from .._render.data import diff_data
 from .._render.drift import drift_lines, gist, weight
 from .._render.findings import cut
@@ -23,35 +24,49 @@ _NO_FILE = (Path("/dev/null"), Path("nul"))
 
 
 def run(arguments: Namespace) -> bool:
-    settings = find_settings(Path.cwd())
-    sides = [None if path in _NO_FILE else path for path in (arguments.old, arguments.new)]
-    named = [path for path in sides if path]
-    for path in named:
-        console.require(path)
-    if arguments.old.is_dir() and arguments.new.is_dir():
-        reviews = compare_folders(arguments.old, arguments.new, settings)
-    elif named and not any(path.is_dir() for path in named):
-        reviews = [compare_files(sides[0], sides[1], settings)]
-    else:
-        raise UsageError("give two files, or two folders")
-    differing = [review for review in reviews if review.difference.changes]
-    worst_first = sorted(differing, key=lambda review: weight(review.difference), reverse=True)
+    comparisons = _compare(arguments.old, arguments.new)
+    differing = [comparison for comparison in comparisons if comparison.difference.changes]
+    worst_first = sorted(
+        differing, key=lambda comparison: weight(comparison.difference), reverse=True
+    )
     if arguments.format == "json":
         console.emit_json(diff_data(differing))
     elif arguments.format == "markdown":
         console.emit_lines(markdown_lines(worst_first, verbose=arguments.verbose))
     elif differing:
-        summary = drift_summary(differing) if len(reviews) > 1 else ()
+        summary = drift_summary(differing) if len(comparisons) > 1 else ()
         console.say([*_text_lines(worst_first, verbose=arguments.verbose), *summary])
     else:
-        console.say([f"no drift in {count(len(reviews), 'artifact')}"])
-    return any(review.has_failed for review in reviews)
+        console.say([f"no drift in {count(len(comparisons), 'artifact')}"])
+    return any(comparison.has_failed for comparison in comparisons)
 
 
-def _text_lines(reviews: Sequence[Review], *, verbose: bool) -> Iterator[str]:
-    in_full = len(reviews) if verbose else _IN_FULL
-    for review in reviews[:in_full]:
-        yield inert(f"{review.name}:")
-        yield from (f"  {line}" for line in drift_lines(review.difference, verbose=verbose))
-    rest = [inert(f"{review.name}: {gist(review.difference)}") for review in reviews[in_full:]]
+def _compare(old: Path, new: Path) -> list[Comparison]:
+    project = console.project_here()
+    engine = Run(project, Wanted.CANONICAL | Wanted.OWN_FILES)
+    before, after = (None if path in _NO_FILE else path for path in (old, new))
+    named = [path for path in (before, after) if path]
+    for path in named:
+        console.require(path)
+    if old.is_dir() and new.is_dir():
+        pairs = plan.pairs_of_folders(project, old, new)
+        compared = map(engine.compare_pair, console.with_progress(pairs, len(pairs)))
+        if not (comparisons := [comparison for comparison in compared if comparison]):
+            raise UsageError(f"neither {old} nor {new} holds an artifact or a golden")
+        return comparisons
+    if not named or any(path.is_dir() for path in named):
+        raise UsageError("give two files, or two folders")
+    pair = plan.pair_of_files(project, before, after)
+    for path, file in zip(named, (*pair.old, *pair.new), strict=True):
+        if not plan.holds_something(project, file):
+            raise console.no_artifact(path)
+    return list(filter(None, [engine.compare_pair(pair)]))
+
+
+def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+    in_full = len(comparisons) if verbose else _IN_FULL
+    for comparison in comparisons[:in_full]:
+        yield inert(f"{comparison.name}: {comparison.problem}".rstrip())
+        yield from (f"  {line}" for line in drift_lines(comparison.difference, verbose=verbose))
+    rest = [inert(f"{comparison.name}: {gist(comparison)}") for comparison in comparisons[in_full:]]
     yield from cut(rest, _IN_A_LINE, verbose=False, noun="more artifact")

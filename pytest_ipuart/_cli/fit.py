@@ -4,12 +4,10 @@ from argparse import Namespace
 from dataclasses import replace
 
 from .._core.findings import UsageError
-from .._core.source import open_source
 from .._core.wording import inert
-from .._kinds.alloc.check import check
+from .._engine.evaluate import Task, Wanted, evaluate
 from .._kinds.alloc.model import Alloc
-from .._kinds.alloc.read import with_placement
-from .._pipeline.project import current_project
+from .._kinds.alloc.records import placed_at
 from .._render.data import finding_data
 from .._render.findings import cut, finding_lines
 from . import console
@@ -22,23 +20,22 @@ _BLAME = {
 
 
 def run(arguments: Namespace) -> bool:
-    loaded = console.load_named(arguments.file, current_project())
-    if loaded.artifact is None:
+    loaded = console.load_named(arguments.file, console.project_here())
+    if loaded is None:
         return True
     if not isinstance(loaded.artifact, Alloc):
-        raise UsageError(
-            f"{arguments.file} is a {loaded.kind} artifact, and `fit` takes an allocation"
-        )
-    seconds = (
-        loaded.artifact._time_limit or _DEFAULT_SECONDS
-        if arguments.time_limit is None
-        else arguments.time_limit
-    )
+        kind = loaded.artifact.kind
+        raise UsageError(f"{arguments.file} is a {kind} artifact, and `fit` takes an allocation")
+    seconds = arguments.time_limit
+    if seconds is None:
+        seconds = loaded.artifact._time_limit or _DEFAULT_SECONDS
     alloc = replace(loaded.artifact, _time_limit=seconds)
     verdict = alloc._verdict
-    faults = (
-        [f for f in check(alloc, ()) if f.severity == "error"] if verdict.name == "placed" else []
-    )
+    faults = []
+    if verdict.name == "placed":
+        # The rules alone: no waiver makes a placement legal.
+        findings = evaluate(alloc, loaded.text, Task(Wanted.FINDINGS, {})).findings
+        faults = [finding for finding in findings if finding.severity == "error"]
     is_good = verdict.name in ("fits", "placed") and not faults
 
     first, *details = verdict.explanation.split("\n")
@@ -47,25 +44,23 @@ def run(arguments: Namespace) -> bool:
         details.append(_BLAME[verdict.name])
     if verdict.name == "unknown" and not seconds:
         details.append("To search further, give a --time-limit above 0.")
-    if arguments.output and is_good and (source := open_source(arguments.file)):
-        text = (
-            source.text
-            if verdict.name == "placed"
-            else with_placement(source, alloc, verdict.spans)
-        )
+    if arguments.output and is_good and loaded.format.write:
+        text = loaded.text
+        if verdict.name == "fits":
+            placed = replace(alloc, requests=placed_at(alloc.requests, verdict.spans))
+            text = loaded.format.write(loaded.source, placed)
         console.write_output(arguments.output, text)
         details.append(f"The placement is in {arguments.output}.")
     elif arguments.output:
         details.append(f"{arguments.output} was not written.")
 
     if arguments.format == "json":
-        findings = list(map(finding_data, faults))
         console.emit_json(
             {
                 "verdict": verdict.name,
                 "explanation": verdict.explanation,
                 "facts": alloc.facts,
-                "findings": findings,
+                "findings": list(map(finding_data, faults)),
             }
         )
     else:

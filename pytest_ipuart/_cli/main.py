@@ -1,6 +1,7 @@
 """``ipuart``: the arguments, and the exit status."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from .._core.wording import inert
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command in use is imported: a pre-commit hook must start fast.
     command = import_module(f"{__package__}.{arguments.command}")
     try:
@@ -30,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    return int(has_failed)
+    return 1 if has_failed else 0
 
 
 def _positive_integer(text: str) -> int:

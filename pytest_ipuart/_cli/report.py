@@ -4,13 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._pipeline import build, loading
-from .._pipeline.judging import idle_waivers, judge_loaded
-from .._pipeline.project import absolute, open_project
-from .._pipeline.results import Results
-from .._pipeline.review import Review
-from .._pipeline.settings import find_settings
+from .._engine import plan
+from .._engine.evaluate import Wanted
+from .._engine.outcome import Comparison
+from .._engine.plan import Plan
+from .._engine.run import Run
+from .._render import tone
 from .._render.summary import summary_lines
+from .._render.tone import Toned
 from .._report.page import render_page
 from . import console
 
@@ -21,48 +22,32 @@ def run(arguments: Namespace) -> bool:
     if arguments.golden and not arguments.golden.is_dir():
         raise UsageError(f"the goldens' folder {arguments.golden} does not exist")
     is_folder = path.is_dir()
-    project = open_project(
-        find_settings(Path.cwd()), path if is_folder else None, golden=arguments.golden
+    project = console.project_here(path if is_folder else None, arguments.golden)
+    planned = (
+        plan.of_folder(project, path) if is_folder else Plan(project, [plan.of_file(project, path)])
     )
-    if is_folder:
-        found = build.survey(path, project)
-    else:
-        entry = project.entry(path)
-        is_artifact, kind = loading.sniff(entry, project)
-        if not is_artifact:
-            raise UsageError(f"{path}: {loading.NO_KNOWN_KIND.message}")
-        found = build.Build(project, absolute(path), {entry: kind}, 0)
+    wanted = Wanted.CHECK | Wanted.FIGURES
+    if project.golden.is_dir():
+        wanted |= Wanted.CANONICAL
+    outcome = Run(project, wanted).everything(planned, None, console.with_progress)
 
-    if absolute(arguments.output) in {entry.path for entry in found.kinds}:
+    if not outcome.checked:
+        raise console.no_artifact(path)
+    if project.shown(project.locate(arguments.output)) in {each.path for each in outcome.checked}:
         raise UsageError(f"{arguments.output} is an artifact; choose another name for the report")
-    results, units = Results(passed_over=found.passed_over), found.units()
-    has_goldens = project.golden.is_dir()
-    for name, entries in console.with_progress(units.items(), len(units)):
-        files = [build.load_artifact(entry, project) for entry in entries]
-        results.checked += map(judge_loaded, files)
-        if has_goldens:
-            review = build.compare_unit(name, files, project)
-            if is_folder or _applies_to_one_file(review):
-                results.reviews.append(review)
-    if not results.reviews:
-        results.notes.append("no golden applies, so nothing was compared")
-    if is_folder:
-        results.reviews += [
-            Review(name, "orphan", problem=build.ORPHAN) for name in found.orphans()
-        ]
-        results.unattached += filter(None, [found.idle_expectations()])
-        results.notes += idle_waivers(project.settings, results.checked) if found.is_whole else []
-    console.write_output(arguments.output, render_page(results, found))
-    console.say(
-        [
-            *summary_lines(results, with_warnings=True, verbose=False),
-            f"next: open {arguments.output}",
-        ]
-    )
-    return results.has_failed
+    if not is_folder:
+        outcome.comparisons = list(filter(_applies_to_one_file, outcome.comparisons))
+    if not outcome.comparisons:
+        outcome.notes.insert(0, "no golden applies, so nothing was compared")
+    page = render_page(outcome, project.shown(project.locate(path)))
+    console.write_output(arguments.output, page)
+    summary = summary_lines(outcome, with_warnings=True, verbose=False)
+    console.say([*summary, Toned(f"next: open {arguments.output}", tone.ADVICE)])
+    return outcome.has_failed
 
 
-def _applies_to_one_file(review: Review) -> bool:
-    """A file on its own may have another name than in its build, or be one of a tile's set."""
-    is_of_set = any(change.change == "artifact.removed" for change in review.difference.changes)
-    return review.status != "missing" and not is_of_set
+def _applies_to_one_file(comparison: Comparison) -> bool:
+    """A file on its own may have another name than in its build, or be one of a unit's set."""
+    changes = comparison.difference.changes
+    is_of_set = any(change.change == "artifact.removed" for change in changes)
+    return comparison.status != "missing" and not is_of_set

@@ -5,6 +5,8 @@ from argparse import Namespace
 from .. import _kinds
 from .._core.findings import UsageError
 from .._core.wording import unknown_name
+from .._render import tone
+from .._render.tone import Toned
 from . import console
 
 
@@ -13,7 +15,8 @@ def run(arguments: Namespace) -> bool:
     if arguments.rule is None:
         width = max(len(rule.name) for rule in rules)
         lines = [f"{rule.name:{width}}  {rule.severity:7}  {rule.broken_when}" for rule in rules]
-        console.say([*lines, "next: `ipuart rules RULE` gives the likely cause and the cure"])
+        advice = "next: `ipuart rules RULE` gives the likely cause and the cure"
+        console.say([*lines, Toned(advice, tone.ADVICE)])
     elif rule := _kinds.rule_named(arguments.rule):
         console.say([
             f"{rule.name} ({rule.severity})",

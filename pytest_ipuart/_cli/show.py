@@ -1,24 +1,21 @@
 """``ipuart show``."""
 
-import sys
 from argparse import Namespace
 
-from .._core.findings import InputError, UsageError
-from .._pipeline import golden
-from .._pipeline.project import current_project
-from .._render.findings import finding_lines
+from .._core.findings import UsageError
+from .._engine.evaluate import Task, Wanted, evaluate_loaded
+from .._engine.golden_format import is_golden_file
 from . import console
 
 
 def run(arguments: Namespace) -> bool:
-    if golden.is_golden_file(arguments.file):
+    if is_golden_file(arguments.file):
         raise UsageError(f"{arguments.file} is a golden, which is a canonical form already")
-    artifact = console.load_named(arguments.file, current_project()).artifact
-    if artifact is None:
+    if (loaded := console.load_named(arguments.file, console.project_here())) is None:
         return True
-    try:
-        console.emit(golden.dump([golden.member_of(artifact)]))
-    except InputError as error:
-        print(*finding_lines(str(arguments.file), error.findings), sep="\n", file=sys.stderr)
+    evaluation = evaluate_loaded(loaded, Task(Wanted.CANONICAL, {}))
+    if evaluation.why_no_canonical:
+        console.complain(str(arguments.file), evaluation.why_no_canonical)
         return True
+    console.emit(evaluation.canonical)
     return False

@@ -1,6 +1,6 @@
 """Rules, what breaks them, and the errors that stop a file or a run."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -48,6 +48,13 @@ class InputError(Exception):
     def __init__(self, *findings: Finding) -> None:
         super().__init__(*findings)
         self.findings = findings
+
+
+def cause_of(findings: Sequence[Finding]) -> str:
+    """The first of them, as a phrase within another message."""
+    finding = findings[0]
+    place = f"line {finding.line}" if finding.line else finding.where
+    return f"{place}: {finding.message}" if place else finding.message
 
 
 class UsageError(ValueError):

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from .artifact import Facts
+from .facts import Facts
 from .groups import match
+from .jsontext import spell
 from .wording import count, excerpt, figure
 
 Record = Mapping[str, Any]
+_MOST_PATHS = 8
 
 
 class Form(NamedTuple):
@@ -38,29 +40,33 @@ def grouped(name: str, headline: str, lines: Sequence[str]) -> list[Change]:
 
 
 def field_changes(old: Record, new: Record) -> list[str]:
-    """How two versions of one record differ, a phrase for each field."""
+    """How two versions of one record differ, a phrase for each place: ``shape[1] 3 -> 4``."""
+    phrases = []
+    for field in dict.fromkeys([*old, *new]):
+        places = _differences(field, old.get(field), new.get(field))
+        phrases += places[:_MOST_PATHS]
+        if rest := len(places[_MOST_PATHS:]):
+            phrases.append(f"{count(rest, 'more place')} in {excerpt(field)}")
+    return phrases
+
+
+def _differences(field: str, old: Any, new: Any) -> list[str]:
     if old == new:
         return []
     from deepdiff import DeepDiff
+    from deepdiff.helper import notpresent
 
-    fields = {*old, *new}
+    def spelled(value: Any) -> str:
+        return "none" if value is None or value is notpresent else figure(value)
+
+    # Without the first option, tables with few keys in common come back as one changed lump.
     tree = DeepDiff(
-        {key: old.get(key) for key in fields},
-        {key: new.get(key) for key in fields},
-        view="tree",
-        threshold_to_diff_deeper=0,
-        ignore_private_variables=False,
+        old, new, threshold_to_diff_deeper=0, ignore_private_variables=False, view="tree"
     )
-    changed = {level.path(output_format="list")[0] for kind in tree.values() for level in kind}
-    return [
-        f"{excerpt(key)} {_value(old, key)} -> {_value(new, key)}"
-        for key in dict.fromkeys([*old, *new])
-        if key in changed
-    ]
-
-
-def _value(record: Record, key: str) -> str:
-    return figure(record[key]) if record.get(key) is not None else "none"
+    levels = [level for of_one_sort in tree.values() for level in of_one_sort]
+    places = [((field, *level.path(output_format="list")), level) for level in levels]
+    places.sort(key=lambda place: place[0])
+    return [f"{spell(path)} {spelled(level.t1)} -> {spelled(level.t2)}" for path, level in places]
 
 
 def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:

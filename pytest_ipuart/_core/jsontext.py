@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 import orjson
 
 from . import limits
-from .findings import UNREADABLE, InputError, JsonPath
+from .findings import UNREADABLE, Finding, InputError, JsonPath
 from .wording import excerpt
 
 # A stray line or two before the object make it corrupt, not a file of another kind.
@@ -51,6 +51,20 @@ def has_key(head: str, whole: Callable[[], str], keys: Collection[str]) -> bool:
         return False
     opening = _OBJECT_START.match(text)
     return not opening or _search_keys(text, opening.end(), keys) is not False
+
+
+def with_lines(findings: Iterable[Finding], text: Callable[[], str]) -> tuple[Finding, ...]:
+    """JSON parsers keep no lines, so they are looked up for the few places that need one."""
+    findings = tuple(findings)
+    if not (pointers := {finding.pointer for finding in findings if finding.pointer}):
+        return findings
+    try:
+        lines = lines_of(text(), pointers)
+    except ValueError:  # the pointers are into what was read from a text that is no JSON
+        return findings
+    return tuple(
+        f._replace(line=lines.get(f.pointer, f.line)) if f.pointer else f for f in findings
+    )
 
 
 def lines_of(text: str, paths: Collection[JsonPath]) -> dict[JsonPath, int]:

@@ -1,29 +1,44 @@
-"""The contract between a kind of artifact and the pipeline."""
+"""The contract between a kind of artifact and the engine."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any, Generic, NamedTuple
 
-from .artifact import Artifact
+from .facts import Fact, Gauge
 from .figures import Figure
-from .findings import Finding, Rule
+from .findings import Finding, JsonPath, Rule
 from .form import Change, Form
+from .format import A, Format, Options
 from .source import Source
 
-Options = Mapping[str, Any]
-A = TypeVar("A", bound=Artifact)
+Locate = Callable[[Collection[JsonPath]], Mapping[JsonPath, int]]
+"""Gives the line of each of these places in the artifact's JSON."""
+
+
+class Across(NamedTuple):
+    """A rule between an artifact and those of another kind in its folder.
+
+    It sees footprints only, never a file or a model.
+    """
+
+    kind: str
+    gather: Callable[[Mapping[str, Any]], Any]
+    """Arranges that kind's footprints, given by file name. This runs once for a folder."""
+    check: Callable[[Any, Any], Iterable[Finding]]
+    """Holds one artifact's own footprint to what was gathered."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Kind(Generic[A]):
-    """One kind of artifact. CONTRIBUTING.md describes each field."""
+    """One kind of artifact. CONTRIBUTING.md describes each public field."""
 
     name: str
     fixture: str
-    facts: tuple[str, ...]
+    facts: tuple[str | Fact, ...]
     rules: tuple[Rule, ...]
-    recognise: Callable[[Source], bool]
-    read: Callable[[Source, Options], A]
+    recognise: Callable[[Source], bool] | None = None
+    read: Callable[[Source, Options], A] | None = None
     check: Callable[[A, Sequence[Options]], Iterable[Finding]]
     canonical: Callable[[A], Form]
     changes: Callable[[Form, Form], Iterable[Change]] | None = None
@@ -32,3 +47,28 @@ class Kind(Generic[A]):
     settings: Mapping[str, Any] | None = None
     expectations: tuple[str, ...] = ()
     unfit_to_replace: Callable[[Form, Form], str | None] | None = None
+
+    # The rest is for the built-in kinds, and is not public.
+    formats: tuple[Format[A], ...] = ()
+    """In the order in which they are tried. `recognise` and `read` are short for one format."""
+    settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
+    """What a schema cannot say of the kind's settings: each wrong key, and why."""
+    gauge: Gauge | None = None
+    footprint: Callable[[A, Locate], Any] | None = None
+    """Plain data: all that a rule across artifacts needs of this one."""
+    across: Across | None = None
+
+    def __post_init__(self) -> None:
+        if not self.all_formats:
+            raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
+
+    @cached_property
+    def all_formats(self) -> tuple[Format[A], ...]:
+        if self.recognise and self.read:
+            return (*self.formats, Format(recognise=self.recognise, read=self.read))
+        return self.formats
+
+    @cached_property
+    def declared_facts(self) -> Mapping[str, Fact]:
+        facts = (Fact(fact) if isinstance(fact, str) else fact for fact in self.facts)
+        return {fact.name: fact for fact in facts}

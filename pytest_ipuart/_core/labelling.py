@@ -65,6 +65,7 @@ class _Search:
         self.alike: list[tuple[int, int]] = []
 
     def order(self, graph: _Graph, colours: _Colours) -> list[int]:
+        """An order whose ``_shape`` is the same however the vertices are numbered."""
         colours = self._refine(graph, colours)
         graph = _informative_edges(graph, colours)
         pieces = linked(graph, lambda vertex: [vertex, *(other for _, other in graph[vertex])])
@@ -85,7 +86,11 @@ class _Search:
         return sorted(order, key=colours.__getitem__)
 
     def _refine(self, graph: _Graph, colours: _Colours) -> _Colours:
-        """Split cells until like vertices have like neighbours. A colour is its cell's offset."""
+        """Split cells until like vertices have like neighbours.
+
+        A colour is its cell's offset in the order, and the parts of a cell are ranked by the labels
+        of their edges. No choice depends on a vertex's number, so neither does the result.
+        """
         cells, offset = {}, 0
         for _, cell in sorted(group_by(graph, colours.__getitem__).items()):
             cells[offset] = set(cell)
@@ -115,6 +120,13 @@ class _Search:
         return colours
 
     def _best_branch(self, graph: _Graph, colours: _Colours) -> list[int]:
+        """Single out each vertex of the smallest cell in turn, and keep the least shape.
+
+        The cell is chosen by size and colour alone, so any numbering tries the same set of shapes
+        and has the same least one. Two orders with one shape map onto each other, which is a
+        symmetry of the graph. ``orbits`` joins the vertices that known symmetries exchange: a
+        vertex in the orbit of one that was tried would give that one's shape again, and is skipped.
+        """
         cells = group_by(graph, colours.__getitem__)
         _, smallest = min((len(cell), colour) for colour, cell in cells.items())
         orbits = DisjointSets()

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from .._core.facts import Fact
 from .._core.findings import GENERAL_RULES, Rule, UsageError
+from .._core.format import Format
 from .._core.kind import Kind
 from . import alloc, collective, partition, patch
 
@@ -14,13 +16,23 @@ BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, part
 
 
 def kinds() -> Iterator[Kind[Any]]:
-    """Lazy, as looking for entry points costs more than checking a small file."""
     yield from BUILT_IN
-    yield from _registered()
+    yield from added_kinds()
 
 
 def kind_named(name: str | None) -> Kind[Any] | None:
     return next((kind for kind in kinds() if kind.name == name), None)
+
+
+def formats() -> Iterator[Format[Any]]:
+    for kind in kinds():
+        yield from kind.all_formats
+
+
+def fact_named(name: str) -> Fact:
+    """A golden may hold a fact that no installed kind declares."""
+    declared = (kind.declared_facts[name] for kind in kinds() if name in kind.declared_facts)
+    return next(declared, Fact(name))
 
 
 def rules() -> Iterator[Rule]:
@@ -34,7 +46,7 @@ def rule_named(name: str) -> Rule | None:
 
 
 @cache
-def _registered() -> tuple[Kind[Any], ...]:
+def added_kinds() -> tuple[Kind[Any], ...]:
     from importlib.metadata import entry_points
 
     found = list(BUILT_IN)

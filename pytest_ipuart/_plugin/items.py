@@ -1,21 +1,23 @@
 """The items that artifacts become."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
 
 from .._core.groups import group_by
-from .._core.wording import inert
-from .._pipeline.build import Build
-from .._pipeline.project import Entry
-from .runner import Runner
-from .selection import EVERYTHING, Target, is_ignored
+from .._engine.outcome import Checked, Comparison
+from .._render.drift import failure_lines
+from .._render.findings import finding_lines
+from . import internals
+from .jobs import Job
+from .options import is_verbose
 
-_Action = Callable[[], Sequence[str]]
+Perform = Callable[[Job], Checked | Comparison]
+_GROUP = "ipuart-"
 
 
 class Failure(Exception):
@@ -25,91 +27,61 @@ class Failure(Exception):
 class ArtifactItem(pytest.Item):
     """A plain item: users' autouse fixtures do not run for it, and syrupy keeps no copy of it."""
 
-    def __init__(self, *, action: _Action, **arguments: Any) -> None:
+    def __init__(self, *, job: Job, perform: Perform, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._action = action
+        self.job, self._perform = job, perform
+        self.result: Checked | Comparison | None = None
         # pytest would work the same path out again, at a cost that shows on a whole chip.
-        self.location = (
-            self.nodeid.rpartition("::")[0].replace("/", os.sep),
-            *self.reportinfo()[1:],
-        )
+        _, line, title = self.reportinfo()
+        self.location = (job.file_id.replace("/", os.sep), line, title)
 
     def runtest(self) -> None:
-        if lines := self._action():
-            raise Failure("\n".join(lines))
+        self.result = result = self._perform(self.job)
+        verbose = is_verbose(self.config)
+        if isinstance(result, Checked) and result.errors:
+            raise Failure("\n".join(finding_lines(result.path, result.findings, verbose=verbose)))
+        if isinstance(result, Comparison) and result.has_failed:
+            raise Failure("\n".join(failure_lines(result, verbose=verbose)))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failure):
-            return str(excinfo.value)
+            return internals.failure_text(excinfo, self.path)
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        assert self.parent is not None
-        return self.path, 0, f"[{self.name}] {self.parent.name}"
+        return self.path, 0, f"[{self.name}] {self.job.file_id}"
 
 
 class ArtifactFile(pytest.Collector):
     """Not a pytest.File, which --lf drops if its path does not exist, as for an orphan."""
 
-    def __init__(self, *, actions: dict[str, _Action], **arguments: Any) -> None:
+    def __init__(self, *, jobs: Sequence[Job], perform: Perform, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._actions = actions
+        self._jobs, self._perform = jobs, perform
 
     def collect(self) -> Iterator[ArtifactItem]:
-        for name, action in self._actions.items():
-            yield ArtifactItem.from_parent(self, name=name, action=action)
-
-
-class _Job(NamedTuple):
-    """What one item does, and under which file it stands."""
-
-    unit: str
-    file: str
-    item: str
-    action: _Action
-    aliases: Sequence[Entry] = ()
+        for job in self._jobs:
+            yield ArtifactItem.from_parent(self, name=job.item, job=job, perform=self._perform)
 
 
 def collectors(
-    session: pytest.Session, build: Build, runner: Runner, targets: list[Target]
+    session: pytest.Session, jobs: Sequence[Job], perform: Perform
 ) -> Iterator[ArtifactFile]:
-    config, root = session.config, build.project.root
-
-    def is_wanted(job: _Job) -> bool:
-        names = [job.unit, job.file, *(entry.name for entry in job.aliases)]
-        is_selected = any(target.covers(names, job.item) for target in targets)
-        return is_selected and not is_ignored(config, root / job.file)
-
-    def collector(path: Path, jobs: Sequence[_Job]) -> ArtifactFile:
-        node_id, actions = _node_id(path, config.rootpath), {job.item: job.action for job in jobs}
-        return ArtifactFile.from_parent(
-            session, name=node_id, nodeid=node_id, path=path, actions=actions
-        )
-
-    units = group_by(filter(is_wanted, _jobs(build, runner)), lambda job: job.unit)
-    for number, unit in enumerate(units.values()):
-        for name, jobs in group_by(unit, lambda job: job.file).items():
-            file = collector(root / inert(name), jobs)
-            if getattr(config.option, "loadgroup", False):
-                file.add_marker(pytest.mark.xdist_group(f"ipuart-{number}"))
+    for number, of_unit in enumerate(group_by(jobs, lambda job: job.unit).values()):
+        for file_id, of_file in group_by(of_unit, lambda job: job.file_id).items():
+            file = ArtifactFile.from_parent(
+                session,
+                name=file_id,
+                nodeid=file_id,
+                path=of_file[0].path,
+                jobs=of_file,
+                perform=perform,
+            )
+            if session.config.getoption("loadgroup", False):
+                file.add_marker(pytest.mark.xdist_group(f"{_GROUP}{number}"))
             yield file
-    settings = build.project.settings.file
-    if settings and targets == EVERYTHING and (idle := build.idle_expectations()):
-        yield collector(settings, [_Job("", "", "expect", partial(runner.unattached, idle))])
 
 
-def _jobs(build: Build, runner: Runner) -> Iterator[_Job]:
-    for unit, entries in build.units().items():
-        for entry in entries:
-            yield _Job(unit, entry.name, "check", partial(runner.check, entry))
-        file = entries[0].name if len(entries) == 1 else unit
-        yield _Job(unit, file, "golden", partial(runner.compare, unit, entries), entries)
-    for unit in build.orphans():
-        yield _Job(unit, unit, "golden", partial(runner.orphan, unit))
-
-
-def _node_id(path: Path, rootdir: Path) -> str:
-    try:
-        return Path(os.path.relpath(path, rootdir)).as_posix()
-    except ValueError:  # another drive, on Windows
-        return path.as_posix()
+def without_group(node_id: str) -> str:
+    """--dist=loadgroup puts the group's name at the end of a node id."""
+    return re.sub(rf"@{_GROUP}\d+\Z", "", node_id)

@@ -1,20 +1,25 @@
-"""From options and settings to a session, or to a usage error."""
+"""From options and settings to the plugin objects of a run, or to a usage error."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 
 import pytest
 
 from .. import _kinds
+from .._api.context import Context, as_default
 from .._core.findings import UsageError
-from .._pipeline import project as projects
-from .._pipeline.build import survey
-from .._pipeline.project import absolute, name_within, open_project
-from .._pipeline.settings import find_settings
-from .hooks import SESSION, artifact_fixture
+from .._engine.plan import Build, survey
+from .._engine.project import Project, name_within, open_project
+from .._engine.settings_reader import find_settings
+from .fixtures import SESSION, artifact_fixture
+from .jobs import jobs_of
+from .last_failed import RenamedFailures
+from .options import is_verbose, update_mode
+from .results import Results, Sender
 from .selection import take_selection
 from .session import ArtifactSession
-from .snapshot import update_mode
+from .terminal import Summary
 
 
 def start(config: pytest.Config) -> None:
@@ -29,14 +34,14 @@ def _start(config: pytest.Config) -> None:
     settings = find_settings(here)
     if option.ipu_artifacts == "":
         raise UsageError("--ipu-artifacts= names no folder")
-    folder = here / option.ipu_artifacts if option.ipu_artifacts else settings.folder("artifacts")
-    golden = here / option.ipu_golden if option.ipu_golden else None
+    folder = Path(option.ipu_artifacts) if option.ipu_artifacts else settings.folder("artifacts")
+    golden = Path(option.ipu_golden) if option.ipu_golden else None
     # Without an ini file, rootdir follows the working directory; the settings file stays put.
     home = config.rootpath if config.inipath or not settings.file else settings.file.parent
-    verbose = getattr(option, "verbose", 0) > 0
-    project = open_project(settings, folder, home=home, golden=golden, verbose=verbose)
-    projects.sessions.append(project)
-    config.add_cleanup(projects.sessions.pop)  # type: ignore[arg-type]
+    project = open_project(settings, here, folder, golden=golden, home=home)
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
+    cleanup.enter_context(as_default(Context(project, is_verbose(config))))
     if folder is None:
         if option.ipu_prune or option.ipu_report:
             raise UsageError(
@@ -47,27 +52,35 @@ def _start(config: pytest.Config) -> None:
         raise UsageError(
             "--ipu-prune deletes goldens only as part of an update: add --snapshot-update"
         )
+    notes = _spaced_option_notes(config, project, folder)
+    _register(config, survey(project, folder), notes)
 
-    notes = _spaced_option_notes(config, absolute(folder))
-    build = survey(folder, project)
-    config.pluginmanager.register(
-        ArtifactSession(config, build, take_selection(config, build), notes), SESSION
-    )
+
+def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
+    register = config.pluginmanager.register
+    jobs = list(jobs_of(build, config.rootpath))
+    selected = take_selection(config, build, jobs)
+    register(ArtifactSession(config, build, selected or ()), SESSION)
+    register(Sender())
+    if not hasattr(config, "workerinput"):
+        results = Results(build, jobs, notes)
+        register(results)
+        register(Summary(config, results, has_items=selected is not None))
+    if hasattr(config, "cache"):
+        register(RenamedFailures(config, jobs))
     fixtures = ModuleType("ipuart_added_fixtures")
-    for kind in _kinds.kinds():
-        if kind not in _kinds.BUILT_IN:
-            setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))
-    config.pluginmanager.register(fixtures)
+    for kind in _kinds.added_kinds():
+        setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))
+    register(fixtures)
 
 
-def _spaced_option_notes(config: pytest.Config, folder: Path) -> list[str]:
+def _spaced_option_notes(config: pytest.Config, project: Project, folder: Path) -> list[str]:
     """While it chooses rootdir, pytest takes a value after a space for a test path."""
     if "--ipu-artifacts" not in config.invocation_params.args:
         return []
     advice = f"write --ipu-artifacts={config.option.ipu_artifacts}, with an equals sign"
-    if name_within(config.rootpath, config.invocation_params.dir) is None or (
-        name_within(config.invocation_params.dir, folder) is None and config.inipath is None
-    ):
+    is_outside = name_within(project.here, project.locate(folder)) is None
+    if name_within(config.rootpath, project.here) is None or (is_outside and not config.inipath):
         raise UsageError(
             f"{advice}: after a space, pytest took the folder for a test path when it chose rootdir"
         )

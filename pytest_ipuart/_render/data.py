@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core.findings import Finding
-from .._pipeline.results import Results
-from .._pipeline.review import Review
+from .._engine.outcome import Comparison, Outcome
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
     return {key: getattr(finding, key) for key in ("rule", "severity", "message", "where", "line")}
 
 
-def check_data(results: Results) -> dict[str, Any]:
+def check_data(outcome: Outcome) -> dict[str, Any]:
     artifacts = [
         {
             "path": c.path,
@@ -20,21 +19,25 @@ def check_data(results: Results) -> dict[str, Any]:
             "facts": c.facts,
             "findings": list(map(finding_data, c.findings)),
         }
-        for c in (*results.checked, *results.unattached)
+        for c in (*outcome.checked, *outcome.unattached)
     ]
-    return {"artifacts": artifacts, "passed_over": results.passed_over, "notes": results.notes}
+    return {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
 
 
-def diff_data(reviews: Sequence[Review]) -> dict[str, Any]:
+def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     artifacts = [
         {
-            "name": review.name,
-            "facts": review.difference.facts,
+            "name": comparison.name,
+            "facts": comparison.difference.facts,
             "changes": [
                 {"change": c.change, "message": c.message, "tolerated": c.tolerated}
-                for c in review.difference.changes
+                for c in comparison.difference.changes
             ],
+            "problem": comparison.problem or None,
         }
-        for review in reviews
+        for comparison in comparisons
     ]
-    return {"drift": any(review.difference.is_drift for review in reviews), "artifacts": artifacts}
+    return {
+        "drift": any(comparison.has_failed for comparison in comparisons),
+        "artifacts": artifacts,
+    }

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .. import _kinds
+from .._core.form import Change
 from .._core.wording import excerpt, figure, inert, listing
-from .._pipeline.drift import Difference
-from .._pipeline.review import Review
+from .._engine.outcome import Comparison, Difference
 from .findings import cut
 
 _DETAIL_LINES = 4
 
 
 def is_quantity(fact: str, *values: Any) -> bool:
-    """Whether differences mean something: they do not for a step's or a tile's number."""
+    """Whether differences mean something: they do not for a label, even a number."""
     is_number = all(isinstance(v, int | float) and not isinstance(v, bool) for v in values)
-    return is_number and fact.rpartition("_")[2] not in ("step", "tile", "root")
+    return is_number and not _kinds.fact_named(fact).is_label
 
 
 def fact_value(fact: str, value: Any) -> str:
@@ -67,8 +68,11 @@ def weight(difference: Difference) -> tuple[bool, float, int]:
     return difference.is_drift, _largest_move(difference)[0], len(difference.changes)
 
 
-def gist(difference: Difference) -> str:
-    """The names of the changes, and the fact that moved most."""
+def gist(comparison: Comparison) -> str:
+    """Its problem; or the names of the changes, and the fact that moved most."""
+    if comparison.problem:
+        return comparison.problem
+    difference = comparison.difference
     ranked = sorted(difference.changes, key=lambda change: change.tolerated)
     names = listing(list(dict.fromkeys(change.change for change in ranked)), 3)
     if fact := _largest_move(difference)[1]:
@@ -85,25 +89,26 @@ def _largest_move(difference: Difference) -> tuple[float, str]:
     return max(moves, default=(0.0, ""))
 
 
+def remark(change: Change) -> str:
+    return " (tolerated)" if change.tolerated else ""
+
+
 def drift_lines(difference: Difference, *, verbose: bool = False) -> Iterator[str]:
     for fact, old, new, moved in fact_rows(difference.facts):
         yield f"{fact}: {old} -> {new}" + (f" ({moved})" if moved else "")
     for change in difference.changes:
         first, *details = change.message.split("\n")
-        yield inert(f"{change.change}{' (tolerated)' * change.tolerated}: {first}")
+        yield inert(f"{change.change}{remark(change)}: {first}")
         yield from (f"    {inert(line)}" for line in cut(details, _DETAIL_LINES, verbose=verbose))
 
 
-def review_lines(review: Review, golden: str, *, verbose: bool = False) -> list[str]:
-    """Why a comparison failed. The first line stands on its own."""
-    if review.status == "missing":
-        return [inert(f"no golden at {golden}; {review.problem}")]
-    first = (
-        f"{golden}: {review.problem}"
-        if review.problem
-        else f"drift from {golden}: {gist(review.difference)}"
-    )
-    return [
-        inert(first),
-        *(f"  {line}" for line in drift_lines(review.difference, verbose=verbose)),
-    ]
+def failure_lines(comparison: Comparison, *, verbose: bool = False) -> list[str]:
+    """Why a comparison with a golden failed. The first line stands on its own."""
+    if comparison.status == "missing":
+        first = f"no golden at {comparison.golden}; {comparison.problem}"
+    elif comparison.problem:
+        first = f"{comparison.golden}: {comparison.problem}"
+    else:
+        first = f"drift from {comparison.golden}: {gist(comparison)}"
+    details = drift_lines(comparison.difference, verbose=verbose)
+    return [inert(first), *(f"  {line}" for line in details)]

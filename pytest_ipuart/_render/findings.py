@@ -6,6 +6,8 @@ from .. import _kinds
 from .._core.findings import Finding
 from .._core.groups import group_by
 from .._core.wording import count, inert
+from . import tone
+from .tone import Toned
 
 SEE_ALL = "-v shows all"
 _PER_RULE = 3
@@ -26,7 +28,8 @@ def opening(finding: Finding) -> str:
 
 def headline(path: str, finding: Finding) -> str:
     place = f"{path}:{finding.line}" if finding.line else path
-    return inert(f"{place}: {finding.severity} {finding.rule}: {opening(finding)}")
+    line = inert(f"{place}: {finding.severity} {finding.rule}: {opening(finding)}")
+    return Toned(line, tone.OF_SEVERITY.get(finding.severity, tone.DOUBTFUL))
 
 
 def cure(rule_name: str) -> str:
@@ -47,4 +50,4 @@ def finding_lines(
         if len(group) > limit:
             yield f"    ... {len(group) - limit:,} more of {rule} ({SEE_ALL})"
         if advice := cure(rule):
-            yield f"    next: {advice}"
+            yield Toned(f"    next: {advice}", tone.ADVICE)

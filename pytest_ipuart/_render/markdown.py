@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .._core.wording import count, inert
-from .._pipeline.review import Review
-from .drift import fact_rows, gist
+from .._engine.outcome import Comparison
+from .drift import fact_rows, gist, remark
 from .findings import cut
 from .summary import drift_summary
 
@@ -13,30 +13,34 @@ _IN_FULL = 10
 _IN_A_LINE = 40
 
 
-def markdown_lines(reviews: Sequence[Review], *, verbose: bool) -> Iterator[str]:
-    """``reviews`` are those that differ, the worst first."""
-    if not reviews:
+def markdown_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+    """``comparisons`` are those that differ, the worst first."""
+    if not comparisons:
         yield "No drift: both sides mean the same."
         return
-    yield f"## Changes in {count(len(reviews), 'artifact')}"
-    if len(reviews) > 1:
+    yield f"## Changes in {count(len(comparisons), 'artifact')}"
+    if len(comparisons) > 1:
         yield from [
             "",
-            *_fenced(list(drift_summary(sorted(reviews, key=lambda review: review.name)))),
+            *_fenced(
+                list(drift_summary(sorted(comparisons, key=lambda comparison: comparison.name)))
+            ),
         ]
-    in_full = len(reviews) if verbose else _IN_FULL
-    for review in reviews[:in_full]:
-        yield from ["", f"### {_code(review.name)}", ""]
-        if rows := list(fact_rows(review.difference.facts)):
+    in_full = len(comparisons) if verbose else _IN_FULL
+    for comparison in comparisons[:in_full]:
+        yield from ["", f"### {_code(comparison.name)}", ""]
+        if comparison.problem:
+            yield from [*_fenced([comparison.problem]), ""]
+        if rows := list(fact_rows(comparison.difference.facts)):
             yield from ["| fact | old | new | change |", "| --- | ---: | ---: | ---: |"]
             for row in rows:
                 yield f"| {' | '.join(_cell(cell) for cell in row)} |"
             yield ""
-        for change in review.difference.changes:
+        for change in comparison.difference.changes:
             lines = cut(change.message.split("\n"), 8, verbose=verbose)
-            yield f"- **{change.change}**{' (tolerated)' * change.tolerated}"
+            yield f"- **{change.change}**{remark(change)}"
             yield from (f"  {line}" for line in _fenced(lines))
-    rest = [f"{review.name}: {gist(review.difference)}" for review in reviews[in_full:]]
+    rest = [f"{comparison.name}: {gist(comparison)}" for comparison in comparisons[in_full:]]
     if rest:
         yield from [
             "",
@@ -53,7 +57,7 @@ def _cell(text: str) -> str:
 def _code(text: str) -> str:
     """Nothing in a code span is markup, a link or a mention."""
     ticks = _ticks(text, 1)
-    padding = " " * (len(ticks) > 1)
+    padding = " " if len(ticks) > 1 else ""
     return f"{ticks}{padding}{_plain(text)}{padding}{ticks}"
 
 

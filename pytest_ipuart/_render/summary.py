@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from .. import _kinds
+from .._core.facts import Gauge
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._pipeline.judging import Checked
-from .._pipeline.patterns import identity
-from .._pipeline.results import Results
-from .._pipeline.review import Review
+from .._engine import names
+from .._engine.outcome import Checked, Comparison, Outcome
+from . import tone
 from .drift import gist, weight
 from .findings import cut, headline
+from .gauges import readings
+from .tone import Toned
 
 _WORST = 3
 _STATUSES = {
@@ -24,73 +27,84 @@ _STATUSES = {
     "updated": "updated",
     "pruned": "deleted",
 }
-_DRIFT_TITLES = {"drifted": "drift", "tolerated": "tolerated drift", "updated": "accepted drift"}
+_DRIFT_TITLES = {
+    "drifted": ("drift", tone.BAD),
+    "refused": ("refused drift", tone.BAD),
+    "tolerated": ("tolerated drift", tone.DOUBTFUL),
+    "updated": ("accepted drift", tone.GOOD),
+}
 
 
-def summary_lines(results: Results, *, with_warnings: bool, verbose: bool) -> Iterator[str]:
-    kinds = Counter(checked.kind or "unreadable" for checked in results.checked)
+def totals(outcome: Outcome) -> str:
+    kinds = Counter(checked.kind or "unreadable" for checked in outcome.checked)
     parts = []
-    if kinds or not results.reviews:
+    if kinds:
         by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
-        parts.append(
-            f"{count(kinds.total(), 'artifact')} checked" + (f" ({by_kind})" if kinds else "")
-        )
-    if results.passed_over:
-        parts.append(f"{count(results.passed_over, 'other file')} passed over")
-    if parts:
-        yield "; ".join(parts)
-    everything = sorted([*results.checked, *results.unattached], key=lambda checked: checked.name)
+        parts.append(f"{count(kinds.total(), 'artifact')} checked ({by_kind})")
+    elif not outcome.comparisons:
+        parts.append("0 artifacts checked")
+    if outcome.passed_over:
+        parts.append(f"{count(outcome.passed_over, 'other file')} passed over")
+    return "; ".join(parts)
+
+
+def summary_lines(outcome: Outcome, *, with_warnings: bool, verbose: bool) -> Iterator[str]:
+    if first := totals(outcome):
+        yield first
+    everything = sorted([*outcome.checked, *outcome.unattached], key=lambda checked: checked.name)
     yield from _by_rule(everything, "error")
     yield from _by_rule(everything, "warning")
     if with_warnings:
         lines = [
             headline(c.path, f) for c in everything for f in c.findings if f.severity == "warning"
         ]
-        yield from (f"  {line}" for line in cut(lines, 5, verbose=verbose, noun="more warning"))
-    if tightest := results.tightest()[:_WORST]:
-        yield inert(f"least headroom: {', '.join(map(_headroom, tightest))}")
-    reviews = sorted(results.reviews, key=lambda review: review.name)
-    if statuses := Counter[str](review.status for review in reviews):
+        for line in cut(lines, 5, verbose=verbose, noun="more warning"):
+            yield Toned(f"  {line}", tone.DOUBTFUL)
+    for kind in _kinds.kinds():
+        if kind.gauge:
+            yield from _extremes(kind.gauge, [c for c in everything if c.kind == kind.name])
+    comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
+    if statuses := Counter[str](comparison.status for comparison in comparisons):
         yield "goldens: " + ", ".join(
             f"{statuses[s]:,} {words}" for s, words in _STATUSES.items() if s in statuses
         )
-    yield from drift_summary(reviews)
-    yield from map(inert, results.notes)
+    yield from drift_summary(comparisons)
+    yield from (inert(f"deleted {each.golden}") for each in comparisons if each.status == "pruned")
+    yield from map(inert, outcome.notes)
 
 
-def drift_summary(reviews: Sequence[Review]) -> Iterator[str]:
-    by_status = group_by(
-        (r for r in reviews if r.difference.changes), lambda review: str(review.status)
-    )
-    for status, title in _DRIFT_TITLES.items():
-        if group := by_status.get(status):
-            names = Counter(
-                name for r in group for name in {c.change for c in r.difference.changes}
-            )
-            ranked = most_first(names)
-            yield f"{title} in {count(len(group), 'artifact')}: " + ", ".join(
-                f"{name} in {n:,}" for name, n in ranked
-            )
-            for review in sorted(group, key=lambda r: weight(r.difference), reverse=True)[:_WORST]:
-                yield inert(
-                    f"  {'worst: ' * (len(group) > _WORST)}{review.name}: {gist(review.difference)}"
-                )
+def drift_summary(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    changed = (comparison for comparison in comparisons if comparison.difference.changes)
+    by_status = group_by(changed, lambda comparison: str(comparison.status))
+    for status, (title, colour) in _DRIFT_TITLES.items():
+        if not (group := by_status.get(status)):
+            continue
+        changes = Counter(
+            name for each in group for name in {c.change for c in each.difference.changes}
+        )
+        ranked = ", ".join(f"{name} in {number:,}" for name, number in most_first(changes))
+        yield Toned(f"{title} in {count(len(group), 'artifact')}: {ranked}", colour)
+        prefix = "worst: " if len(group) > _WORST else ""
+        for each in sorted(group, key=lambda each: weight(each.difference), reverse=True)[:_WORST]:
+            yield inert(f"  {prefix}{each.name}: {gist(each)}")
 
 
 def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
     per_file = [{f.rule for f in checked.findings if f.severity == severity} for checked in results]
-    rules = Counter(rule for names in per_file for rule in names)
-    if rules:
-        ranked = most_first(rules)
-        files = count(sum(map(bool, per_file)), "file")
-        yield f"{severity}s in {files}: {listing([f'{rule} in {n:,}' for rule, n in ranked], 8)}"
+    if flagged := [rules for rules in per_file if rules]:
+        ranked = most_first(Counter(rule for rules in flagged for rule in rules))
+        which = listing([f"{rule} in {number:,}" for rule, number in ranked], 8)
+        line = f"{severity}s in {count(len(flagged), 'file')}: {which}"
+        yield Toned(line, tone.OF_SEVERITY[severity])
 
 
-def _headroom(checked: Checked) -> str:
-    tile = checked.facts.get("tile")
-    amount = count(checked.facts["headroom_bytes"], "byte")
-    return (
-        f"{checked.name} ({amount})"
-        if tile is None
-        else f"{identity(checked.name)} (tile {tile}, {amount})"
-    )
+def _extremes(gauge: Gauge, results: Sequence[Checked]) -> Iterator[str]:
+    phrases = []
+    for reading in readings(gauge, results)[:_WORST]:
+        name, amount = reading.checked.name, count(reading.value, gauge.fact.unit)
+        if reading.cell is None:
+            phrases.append(f"{name} ({amount})")
+        else:
+            phrases.append(f"{names.lasting(name)} ({gauge.cell.name} {reading.cell}, {amount})")
+    if phrases:
+        yield inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")

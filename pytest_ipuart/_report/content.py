@@ -1,25 +1,18 @@
 """What the report shows, as data, within a budget that keeps a whole chip small."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import orjson
-
 from .. import _kinds
-from .._core.figures import Figure
-from .._core.findings import Finding, InputError
-from .._core.form import Form
-from .._core.text import decode
+from .._core.facts import Gauge
+from .._core.findings import Finding
 from .._core.wording import inert
-from .._pipeline import golden
-from .._pipeline.build import Build, load_artifact
-from .._pipeline.judging import Checked
-from .._pipeline.patterns import identity
-from .._pipeline.project import Entry, shown
-from .._pipeline.results import Results
-from .._pipeline.review import Review
+from .._engine import names
+from .._engine.outcome import Checked, Comparison, Outcome
 from .._render.drift import fact_rows, gist, stated_facts, weight
 from .._render.findings import cure
+from .._render.gauges import Reading, readings
 
 _FIGURE_BYTES = 3_500_000
 _MOST_DRAWN = 250
@@ -28,64 +21,87 @@ _TOLD_IN_FULL = 60
 
 class _Row(NamedTuple):
     checked: Checked
-    review: Review | None
+    comparison: Comparison | None
 
     @property
     def status(self) -> str:
         if self.checked.errors:
             return "error"
-        if self.review and self.review.has_failed:
+        if self.comparison and self.comparison.has_failed:
             return "drift"
-        has_changes = self.review and self.review.difference.changes
+        has_changes = self.comparison and self.comparison.difference.changes
         return "warning" if self.checked.findings else "changed" if has_changes else "ok"
 
-    @property
-    def headroom(self) -> float:
-        headroom = self.checked.facts.get("headroom_bytes")
-        return float("inf") if headroom is None else float(headroom)
+
+class _Grid(NamedTuple):
+    """The artifacts of one kind that have a place in its grid, the worst first."""
+
+    gauge: Gauge
+    cells: list[Reading]
 
 
-def content(results: Results, build: Build) -> dict[str, Any]:
-    rows = _worst_first(results)
-    drawn = _draw(rows, build)
+def content(outcome: Outcome, folder: str) -> dict[str, Any]:
+    rows, grids = _worst_first(outcome), list(_grids(outcome))
+    drawn = _within_budget(rows, grids)
+    position = {row.checked.name: number for number, row in enumerate(rows)}
     rules = {finding.rule for row in rows for finding in row.checked.findings}
     return {
-        "folder": inert(shown(build.folder)),
-        "checked": len(results.checked),
-        "unchecked": len(build.kinds) - len(results.checked),
-        "compared": len(results.reviews),
-        "passedOver": results.passed_over,
-        "notes": list(map(inert, results.notes[:20])),
+        "folder": inert(folder),
+        "checked": len(outcome.checked),
+        "unchecked": outcome.unchecked,
+        "compared": len(outcome.comparisons),
+        "passedOver": outcome.passed_over,
+        "notes": list(map(inert, outcome.notes[:20])),
         "cures": {rule: cure(rule) for rule in sorted(rules)},
         "artifacts": [
-            _describe(row, is_full=position < _TOLD_IN_FULL)
+            _describe(row, is_full=number < _TOLD_IN_FULL)
             | {"figures": drawn.get(row.checked.name)}
-            for position, row in enumerate(rows)
+            for number, row in enumerate(rows)
+        ],
+        "grids": [
+            {
+                "title": gauge.grid_title,
+                "noun": gauge.cell.name,
+                "measure": gauge.title,
+                "unit": gauge.fact.unit,
+                "extreme": gauge.extreme,
+                "cells": [[position[each.checked.name], each.cell, each.value] for each in cells],
+            }
+            for gauge, cells in grids
         ],
     }
 
 
-def _worst_first(results: Results) -> list[_Row]:
-    reviews = {review.name: review for review in results.reviews}
-    checked = sorted([*results.checked, *results.unattached], key=lambda each: each.name)
-    # Files that share a golden share its review, which the first of them shows.
-    rows = [_Row(each, reviews.pop(identity(each.name), None)) for each in checked]
-    rows += [_Row(Checked(name, name, None, {}, ()), reviews[name]) for name in sorted(reviews)]
+def _worst_first(outcome: Outcome) -> list[_Row]:
+    left = {comparison.name: comparison for comparison in outcome.comparisons}
+    checked = sorted([*outcome.checked, *outcome.unattached], key=lambda each: each.name)
+    # Files that share a golden share its comparison, which the first of them shows.
+    rows = [_Row(each, left.pop(names.lasting(each.name), None)) for each in checked]
+    rows += [_Row(Checked(name, name), left[name]) for name in sorted(left)]
 
     def badness(row: _Row) -> tuple[Any, ...]:
         order = ("ok", "changed", "warning", "drift", "error").index(row.status)
-        return order, len(row.checked.errors), weight(row.review.difference) if row.review else ()
+        drift = weight(row.comparison.difference) if row.comparison else ()
+        return order, len(row.checked.errors), drift
 
     return sorted(rows, key=badness, reverse=True)
 
 
+def _grids(outcome: Outcome) -> Iterator[_Grid]:
+    for kind in _kinds.kinds():
+        if kind.gauge:
+            ranked = readings(kind.gauge, (c for c in outcome.checked if c.kind == kind.name))
+            if cells := [reading for reading in ranked if reading.cell is not None]:
+                yield _Grid(kind.gauge, cells)
+
+
 def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
-    checked, review = row
+    checked, comparison = row
     most, lines = (12, 16) if is_full else (2, 1)
 
     def text(message: str) -> list[str]:
         parts = message.split("\n")
-        more = [f"... {len(parts) - lines:,} more lines"] * (len(parts) > lines)
+        more = [f"... {len(parts) - lines:,} more lines"] if len(parts) > lines else []
         return [inert(part[:500]) for part in parts[:lines]] + more
 
     def finding(each: Finding) -> list[Any]:
@@ -100,68 +116,39 @@ def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
         "findings": list(map(finding, checked.findings[:most])),
         "omitted": len(checked.findings[most:]),
     }
-    if checked.facts.get("tile") is not None and checked.facts.get("headroom_bytes") is not None:
-        described["tile"] = [checked.facts["tile"], checked.facts["headroom_bytes"]]
-    if review and review.status != "same":
-        changes = review.difference.changes
+    if comparison and comparison.status != "same":
+        changes = comparison.difference.changes
         described["omitted"] += len(changes[most * 2 :])
         described["golden"] = {
-            "status": review.status,
-            "gist": inert(review.problem or gist(review.difference)),
-            "facts": list(fact_rows(review.difference.facts)),
+            "status": comparison.status,
+            "gist": inert(gist(comparison)),
+            "facts": list(fact_rows(comparison.difference.facts)),
             "changes": [[c.change, c.tolerated, text(c.message)] for c in changes[: most * 2]],
         }
     return described
 
 
-def _draw(rows: Sequence[_Row], build: Build) -> dict[str, list[Figure]]:
-    """Figures for as many as fit: the failing, then all but tiles, and the tightest tiles."""
-    entries = {entry.name: entry for entry in build.kinds}
-    tiles = [row for row in rows if row.checked.facts.get("tile") is not None]
-    others = [row for row in rows if row.checked.facts.get("tile") is None]
-    tightest = sorted(tiles, key=lambda row: row.headroom)
-    failing = [row for row in rows if row.status in ("error", "drift")]
-    drawn: dict[str, list[Figure]] = {}
+def _within_budget(rows: Sequence[_Row], grids: Sequence[_Grid]) -> dict[str, Any]:
+    """Figures for as many as fit: the failing, those in no grid, and the worst of each grid."""
+    failing = [row.checked for row in rows if row.status in ("error", "drift")]
+    in_grids = [reading.checked for grid in grids for reading in grid.cells]
+    gridded = {checked.name for checked in in_grids}
+    others = [row.checked for row in rows if row.checked.name not in gridded]
+    drawn: dict[str, Any] = {}
     spent = 0
-    for row in [*failing[:20], *others[:40], *tightest[:20], *failing, *others, *tightest]:
+    for checked in [*failing[:20], *others[:40], *in_grids[:20], *failing, *others, *in_grids]:
         if len(drawn) >= _MOST_DRAWN or spent > _FIGURE_BYTES:
             break
-        if (name := row.checked.name) in entries and name not in drawn:
-            drawn[name] = _figures(entries[name], row, build)
-            spent += len(orjson.dumps(drawn[name]))
+        if checked.name not in drawn:
+            figures = checked.figures or "[]"
+            drawn[checked.name] = _inert(json.loads(figures))
+            spent += len(figures)
     return drawn
-
-
-def _figures(entry: Entry, row: _Row, build: Build) -> list[Figure]:
-    artifact, kind = (
-        load_artifact(entry, build.project).artifact,
-        _kinds.kind_named(row.checked.kind),
-    )
-    if artifact is None or kind is None or kind.figures is None or artifact.kind != kind.name:
-        return []
-    return [
-        _inert(each)
-        for each in kind.figures(artifact, row.checked.findings, _golden_form(entry, row, build))
-    ]
-
-
-def _golden_form(entry: Entry, row: _Row, build: Build) -> Form | None:
-    if row.review is None or row.review.status not in ("same", "tolerated", "drifted"):
-        return None
-    try:
-        stored = golden.read(golden.path_for(build.project.golden, entry.name))
-        members = golden.parse(decode(stored)) if stored else []
-    except (OSError, InputError):
-        return None
-    is_comparable = (
-        len(members) == 1 and not members[0].digest and members[0].kind == row.checked.kind
-    )
-    return members[0].form if is_comparable else None
 
 
 def _inert(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _inert(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list):
         return [item if type(item) is int else _inert(item) for item in value]
     return inert(value[:500]) if isinstance(value, str) else value

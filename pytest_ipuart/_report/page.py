@@ -6,21 +6,20 @@ from hashlib import sha256
 from pathlib import Path
 from string import Template
 
-from .._pipeline.build import Build
-from .._pipeline.results import Results
+from .._engine.outcome import Outcome
 from .content import content
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom.js", "charts.js", "memory.js", "chip.js", "page.js")
+_SCRIPTS = ("dom.js", "charts.js", "memory.js", "grid.js", "page.js")
 
 
-def render_page(results: Results, build: Build) -> str:
+def render_page(outcome: Outcome, folder: str) -> str:
     def asset(name: str) -> str:
         return (_ASSETS / name).read_text(encoding="utf-8")
 
     script = "\n".join(map(asset, _SCRIPTS))
     # With no "<" in it, nothing from an artifact can end the element that holds the data.
-    data = json.dumps(content(results, build), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(content(outcome, folder), separators=(",", ":")).replace("<", "\\u003c")
     return Template(asset("page.html")).substitute(
         style=asset("page.css"),
         script=script,

@@ -101,12 +101,13 @@ small = st.integers(0, 9)
 @given(shapes=st.lists(st.tuples(small, small, small, small), max_size=12))
 def test_the_sweep_finds_every_pair(longest_list, shapes):
     boxes = [
-        (t, t + span, 3 * at, 3 * at + size + 1, i) for i, (t, span, at, size) in enumerate(shapes)
+        sweep.Box(t, t + span, 3 * at, 3 * at + size + 1, i)
+        for i, (t, span, at, size) in enumerate(shapes)
     ]
     expected = [
         (a, b)
         for a, b in combinations(sorted(boxes), 2)
-        if b[0] <= a[1] and a[2] < b[3] and b[2] < a[3]
+        if b.first <= a.last and a.start < b.end and b.start < a.end
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "_LONGEST_PLAIN_LIST", longest_list)

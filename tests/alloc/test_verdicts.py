@@ -133,7 +133,7 @@ def test_fit_fails_on_an_illegal_placement(ipuart):
 
 
 def test_fit_says_how_to_get_the_solver(ipuart, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pytest_ipuart._kinds.alloc.solver", None)
+    monkeypatch.setitem(sys.modules, "pytest_ipuart._kinds.alloc.solve.solver", None)
     ran = ipuart("fit", write("tight.json", alloc.dense(1, spare=False)))
     assert ran.status == 1
     assert "unknown" in ran.out

@@ -121,7 +121,7 @@ def test_long_output_is_cut_and_progress_shows_on_a_terminal(ipuart, monkeypatch
     assert "... 6 more of patch.alignment (-v shows all)" in short.out
     assert ipuart("check", "build", "-v").out.count("error patch.alignment") == 1800
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert "96 of 200 files" in ipuart("check", "build").err
+    assert "0/200" in ipuart("check", "build").err
 
 
 def test_the_summary_names_the_tightest_tiles(ipuart):

@@ -50,9 +50,13 @@ def test_settings_are_found_upward_past_other_projects(monkeypatch):
 
 def test_an_added_kind_brings_its_own_settings_and_expectations(ipuart, monkeypatch):
     added = replace(
-        _kinds.patch.KIND, name="dma", settings={"type": "object"}, expectations=("lanes",)
+        _kinds.patch.KIND,
+        name="dma",
+        settings_faults=None,
+        settings={"type": "object"},
+        expectations=("lanes",),
     )
-    monkeypatch.setattr(_kinds, "_registered", lambda: (added,))
+    monkeypatch.setattr(_kinds, "added_kinds", lambda: (added,))
     for text, status in (("dma = { burst = 64 }\nexpect = [{ lanes = 2 }]", 0), ("dma = 1", 2)):
         configure(text)
         assert ipuart("check", write("a", SAMPLES["patch"])).status == status

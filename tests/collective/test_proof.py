@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from generators import collective as made
 from generators.collective import block, step
 from pytest_ipuart import ArtifactWarning, assert_collective_complete
-from pytest_ipuart._kinds.collective import races
+from pytest_ipuart._kinds.collective.proof import races
 
 from ..support import artifact, configure, errors, findings, warnings_of
 from . import interleavings

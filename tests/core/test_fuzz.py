@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_ipuart import ArtifactError, check, diff, loads
+from pytest_ipuart._api.artifacts import evaluated
+from pytest_ipuart._engine import golden_format
+from pytest_ipuart._engine.compare import with_golden
+from pytest_ipuart._engine.evaluate import Wanted
+from pytest_ipuart._engine.settings import Settings
 from pytest_ipuart._kinds import kind_named, rule_named
-from pytest_ipuart._pipeline import golden
-from pytest_ipuart._pipeline.review import review
-from pytest_ipuart._render.drift import review_lines
+from pytest_ipuart._render.drift import failure_lines
 from pytest_ipuart._render.findings import finding_lines
 
 from ..samples import SAMPLES
@@ -82,7 +85,7 @@ def digest(content, original):
         found = error.findings
     else:
         found, clean = check(loaded), loads(original)
-        assert golden.dump(golden.parse(form(loaded).decode())) == form(loaded)
+        assert golden_format.dump(golden_format.parse(form(loaded).decode())) == form(loaded)
         assert (
             bool(str(diff(clean, loaded)))
             == bool(diff(loaded, clean))
@@ -117,6 +120,10 @@ def test_bytes_spliced_into_artifacts(text, at, junk, encoding):
 def test_damaged_goldens(text, data):
     clean = form(text).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
-    outcome, written = review("x", [loads(text)], stored.encode(), "compare")
-    assert written is None
-    assert outcome.status == "same" or review_lines(outcome, "x.golden")
+    artifact = loads(text)
+    _, evaluation = evaluated(artifact, Wanted.CANONICAL)
+    comparison, proposed = with_golden(
+        "x", {artifact._origin: evaluation}, stored.encode(), Settings()
+    )
+    assert proposed in (None, clean.encode())
+    assert comparison.status == "same" or failure_lines(comparison)

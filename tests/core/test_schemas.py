@@ -10,10 +10,9 @@ import xmlschema
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_ipuart import loads
+from pytest_ipuart import ArtifactError, loads
 from pytest_ipuart._core import schema
-from pytest_ipuart._kinds.collective import markup
-from pytest_ipuart._kinds.partition import log
+from pytest_ipuart._kinds.partition.formats.vitis_log import compilations
 
 from ..samples import SAMPLES
 from ..support import ROOT, form, write
@@ -36,7 +35,7 @@ DOCUMENTS = [
         },
     ),
     ("patch", json.loads(SAMPLES["patch"])),
-    ("partition", {"compilations": log.compilations(SAMPLES["log"])}),
+    ("partition", {"compilations": compilations.read(SAMPLES["log"])}),
     ("partition-report", json.loads(SAMPLES["report"])),
     ("settings", tomli.loads(SETTINGS)),
     *(("golden", json.loads(form(SAMPLES[name]))) for name in ("dump", "patch", "log", "schedule")),
@@ -96,7 +95,13 @@ def test_the_two_xml_validators_agree(xsd, data):
     else:
         parts[2 * at] = parts[2 * at][:-1] + "x="
     text = '"'.join(parts)
-    assert markup.is_valid(text) == xsd.is_valid(text) == (not markup.explain(text))
+    try:
+        loads(text)
+    except ArtifactError as error:
+        rules = {finding.rule for finding in error.findings}
+    else:
+        rules = set()
+    assert rules == (set() if xsd.is_valid(text) else {"input.schema"})
 
 
 @each_document

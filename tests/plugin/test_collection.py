@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pytest_ipuart._pipeline import loading
+from pytest_ipuart._engine import evaluate
 
 from ..samples import SAMPLES
 from ..support import configure, write
@@ -26,9 +26,9 @@ def test_two_items_an_artifact_and_one_summary(recorded):
 
 
 def test_an_artifact_is_loaded_once_for_both_items(recorded, monkeypatch):
-    names, load = [], loading.load
+    names, load = [], evaluate.load
     monkeypatch.setattr(
-        loading, "load", lambda entry, project: names.append(entry.name) or load(entry, project)
+        evaluate, "load", lambda file, options: names.append(file.name) or load(file, options)
     )
     recorded("-k", "not tile").assert_outcomes(passed=6, deselected=2)
     assert names == ["dist/ring.xml", "dist/run.log", "calls.json"]

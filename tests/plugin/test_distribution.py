@@ -56,12 +56,12 @@ def test_each_artifact_is_parsed_by_one_worker_once(recorded, mode):
     write(
         "conftest.py",
         "import os, pathlib\n"
-        "from pytest_ipuart._pipeline import loading\n"
-        "load = loading.load\n"
-        "def noting(entry, project):\n"
-        "    pathlib.Path(f'{entry.path.name}.{os.urandom(4).hex()}.loaded').touch()\n"
-        "    return load(entry, project)\n"
-        "loading.load = noting\n",
+        "from pytest_ipuart._engine import evaluate\n"
+        "load = evaluate.load\n"
+        "def noting(file, options):\n"
+        "    pathlib.Path(f'{file.path.name}.{os.urandom(4).hex()}.loaded').touch()\n"
+        "    return load(file, options)\n"
+        "evaluate.load = noting\n",
     )
     recorded("-n2", f"--dist={mode}", in_subprocess=True).assert_outcomes(passed=8)
     assert len(list(Path().glob("*.loaded"))) == 4

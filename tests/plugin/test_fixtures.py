@@ -99,7 +99,7 @@ def test_failures_show_findings_and_not_our_frames(run):
     out = own(run, ALL_FIXTURES + "def test_load(): load('build/tile.json')").stdout.str()
     assert "AssertionError: build/calls.json:27: error patch.tile" in out
     assert "the JSON is cut short" in out
-    assert "_pipeline" not in out
+    assert "_engine" not in out
     assert "assertions.py" not in out
 
 

@@ -1,16 +1,19 @@
 """Memory allocations: IPU tile dumps and buffer tables."""
 
+from ..._core.facts import Gauge
 from ..._core.kind import Kind
-from . import canonical, changes, check, figures, model, read, rules
+from . import canonical, changes, check, figures, model, rules
+from .formats import dump, table
 
 KIND = Kind(
     name="alloc",
     fixture="ipu_alloc",
+    formats=(dump.FORMAT, table.FORMAT),
     facts=model.FACTS,
+    gauge=Gauge(model.HEADROOM, "headroom", cell=model.TILE, grid_title="The chip"),
     rules=rules.RULES,
-    recognise=read.recognise,
-    read=read.read,
     check=check.check,
+    footprint=check.usable_ranges,
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,

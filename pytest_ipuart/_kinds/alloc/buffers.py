@@ -6,7 +6,7 @@ from typing import Any
 from ..._core import schema
 from ..._core.findings import SCHEMA, Finding, InputError
 from ..._core.wording import excerpt
-from .model import Alloc
+from .model import Alloc, Places
 from .records import UNBOUNDED, Memory, Piece, Request
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-table.schema.json"
@@ -38,6 +38,7 @@ def from_rows(
         tuple(requests),
         Memory(((0, UNBOUNDED if capacity is None else capacity),)),
         "placed" if any(request.span for request in requests) else "problem",
+        _places=Places("the table"),
         _time_limit=time_limit,
         _notes=tuple(notes),
     )
@@ -49,15 +50,15 @@ def _request(row: dict[str, Any], line: int | None) -> Request:
         raise ValueError(f"its last step, {last}, is before its first, {first}")
     pieces = _pieces(first, last, size, row["gaps"]) if row.get("gaps") else None
     if pieces is not None:
-        first, last = (pieces[0][0], pieces[-1][1]) if pieces else (first, first - 1)
+        first, last = (pieces[0].first, pieces[-1].last) if pieces else (first, first - 1)
     return Request(
-        first,
-        last,
-        size,
-        row.get("alignment", 1),
-        None if offset is None else (offset, offset + size),
+        first=first,
+        last=last,
+        size=size,
+        alignment=row.get("alignment", 1),
+        span=None if offset is None else (offset, offset + size),
         name=row["id"],
-        pieces=tuple(pieces) if pieces and pieces != [(first, last, 0, size)] else (),
+        pieces=tuple(pieces) if pieces and pieces != [Piece(first, last, 0, size)] else (),
         line=line,
     )
 
@@ -74,12 +75,18 @@ def _pieces(first: int, last: int, size: int, gaps: list[dict[str, Any]]) -> lis
         if lower < upper:
             if lower < step:
                 raise ValueError(f"two gaps cover step {lower}")
-            stretches += [(step, lower - 1, 0, size), (lower, upper - 1, low, high)]
+            stretches += [Piece(step, lower - 1, 0, size), Piece(lower, upper - 1, low, high)]
             step = upper
+    return _joined([*stretches, Piece(step, last, 0, size)])
+
+
+def _joined(stretches: list[Piece]) -> list[Piece]:
+    """Without the empty ones, and with neighbours that take the same bytes made one."""
     pieces: list[Piece] = []
-    for begin, end, low, high in [*stretches, (step, last, 0, size)]:
-        if begin <= end and low < high:
-            if pieces and pieces[-1][1:] == (begin - 1, low, high):
-                begin = pieces.pop()[0]
-            pieces.append((begin, end, low, high))
+    for piece in stretches:
+        if piece.first > piece.last or not piece.size:
+            continue
+        if pieces and pieces[-1] == piece._replace(first=pieces[-1].first, last=piece.first - 1):
+            piece = piece._replace(first=pieces.pop().first)
+        pieces.append(piece)
     return pieces

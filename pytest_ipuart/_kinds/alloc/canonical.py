@@ -6,86 +6,101 @@ from typing import Any
 from ..._core.form import Form, Record
 from ..._core.labelling import canonical_order, distinct_names
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, footprint
+from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, span_size
 
-# First and last step, size, alignment, class, start, what is unusual, and the id in conflicts.
-_Key = tuple[int, int, int, int, bool, int, tuple[Any, ...], str]
 _NOWHERE = -UNBOUNDED
+_Fields = tuple[tuple[str, Any], ...]
 
 
 def canonical(alloc: Alloc) -> Form:
-    keys, pairs = _keys(alloc.requests, alloc.memory), alloc._pairs
-    ids = _ids(keys, pairs)
+    requests, memory = alloc.requests, alloc.memory
+    rare = [_rare_fields(request, memory) for request in requests]
+    keys = list(map(_sort_key, requests, rare))
+    ids = _ids(requests, keys, alloc._pairs)
     for index, name in ids.items():
-        keys[index] = (*keys[index][:7], name)
-    ends = sorted([sorted((ids[one], ids[other])) for one, other in pairs])
+        keys[index] += (name,)
+    for_ever = None if memory.is_flat else FOR_EVER
+    ends = sorted([sorted((ids[one], ids[other])) for one, other in alloc._pairs])
     sections: dict[str, Sequence[Record]] = {
         "memory": [_memory(alloc)],
-        "requests": _records(sorted(keys), None if alloc.memory.is_flat else FOR_EVER),
+        "requests": [
+            _record(requests[index], rare[index], ids.get(index), for_ever)
+            for index in sorted(range(len(requests)), key=keys.__getitem__)
+        ],
         "conflicts": [{"between": both} for both in ends],
     }
     return Form(alloc._lasting_facts, sections)
 
 
-def _keys(requests: Sequence[Request], memory: Memory) -> list[_Key]:
-    keys: list[_Key] = []
-    for request in requests:
-        first, last, size, align, span, interleaved, members, _, stride, odd, _, gaps, _ = request
-        start, end = span or (_NOWHERE, _NOWHERE + size)
-        is_usual = len(members) == 1 and end - start == size and stride is None
-        unusual = (
-            () if is_usual and not (members[0][1] or odd or gaps) else _unusual(request, memory)
-        )
-        keys.append((first, last, size, align, interleaved, start, unusual, ""))
-    return keys
+def _sort_key(request: Request, rare: _Fields) -> tuple[Any, ...]:
+    """All that a request's record will hold, so that equal keys give equal records."""
+    start = request.span[0] if request.span else _NOWHERE
+    return (
+        request.first,
+        request.last,
+        request.size,
+        request.alignment,
+        request.interleaved,
+        start,
+        rare,
+    )
 
 
-def _unusual(request: Request, memory: Memory) -> tuple[tuple[str, Any], ...]:
+def _rare_fields(request: Request, memory: Memory) -> _Fields:
     """The fields that most requests lack, as (name, value)."""
-    span, fields = request.span, list[tuple[str, Any]]()
-    offsets = [offset for _, offset in request.members]
-    if request.name is None and offsets != [0]:
-        fields.append(("members", tuple(sorted(offsets))))
+    fields: _Fields = ()
+    members = request.members
+    is_one_value = len(members) == 1 and members[0][1] == 0
+    if request.name is None and not is_one_value:
+        fields += (("members", tuple(sorted([offset for _, offset in members]))),)
     if request.stride is not None:
-        fields.append(("stride", request.stride))
+        fields += (("stride", request.stride),)
     if request.pieces:
-        fields.append(("pieces", request.pieces))
+        fields += (("pieces", tuple(map(tuple, request.pieces))),)
     if request.member_spans:
+        offsets = (offset for _, offset in members)
         by_offset = sorted(zip(offsets, map(_spell, request.member_spans), strict=True))
-        fields.append(("spans", tuple(text for _, text in by_offset)))
-    elif span and span[1] - span[0] != footprint(request, span[0] >= memory.boundary):
-        fields.append(("spans", (_spell(span),)))
-    return tuple(fields)
+        fields += (("spans", tuple(text for _, text in by_offset)),)
+    elif request.span:
+        start, end = request.span
+        if end - start != span_size(request, start >= memory.boundary):
+            fields += (("spans", (_spell(request.span),)),)
+    return fields
 
 
 def _spell(span: Span | None) -> str:
-    return f"{span[0]:#x}..{span[1]:#x}" if span else "none"
+    return "{:#x}..{:#x}".format(*span) if span else "none"
 
 
-def _ids(keys: Sequence[_Key], pairs: Sequence[tuple[int, int]]) -> dict[int, str]:
+def _ids(
+    requests: Sequence[Request], keys: Sequence[Any], pairs: Sequence[tuple[int, int]]
+) -> dict[int, str]:
     """Names for the requests in conflicts, from their content, so that few change at a time."""
     colours = {index: keys[index] for pair in pairs for index in pair}
     order = canonical_order(colours, (edge for a, b in pairs for edge in ((a, b, 0), (b, a, 0))))
-    lives = [colours[index][:3] for index in order]
-    names = [f"{first}-{'end' if last == FOR_EVER else last}/{size}" for first, last, size in lives]
+    names = [
+        f"{request.first}-{'end' if request.last == FOR_EVER else request.last}/{request.size}"
+        for request in map(requests.__getitem__, order)
+    ]
     return dict(zip(order, distinct_names(names), strict=True))
 
 
-def _records(keys: Sequence[_Key], for_ever: int | None) -> list[Record]:
-    records: list[Record] = []
-    for first, last, size, alignment, interleaved, start, unusual, name in keys:
-        end = None if last == for_ever else last
-        record: dict[str, Any] = {"first": first, "last": end, "bytes": size, "align": alignment}
-        if interleaved:
-            record["interleaved"] = True
-        if unusual:
-            record.update(unusual)
-        if start != _NOWHERE:
-            record["at"] = hex(start)
-        if name:
-            record["id"] = name
-        records.append(record)
-    return records
+def _record(request: Request, rare: _Fields, name: str | None, for_ever: int | None) -> Record:
+    record: dict[str, Any] = {
+        "first": request.first,
+        "last": None if request.last == for_ever else request.last,
+        "bytes": request.size,
+        "align": request.alignment,
+    }
+    if request.interleaved:
+        record["interleaved"] = True
+    if rare:
+        record.update(rare)
+    if request.span:
+        record["at"] = hex(request.span[0])
+    if name:
+        record["id"] = name
+    return record
 
 
 def _memory(alloc: Alloc) -> Record:

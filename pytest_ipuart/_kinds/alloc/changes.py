@@ -7,8 +7,8 @@ from itertools import pairwise
 from ..._core.form import Change, Form, field_changes, grouped
 from ..._core.labelling import canonical_order
 from ..._core.wording import count, figure
-from .pairing import Entry, Pairing, pair_up
-from .records import steps
+from .pairing import Entry, Pairing, meaning, pair_up
+from .records import Piece, steps
 from .shifts import Shift
 
 _HEADLINES = {
@@ -41,7 +41,7 @@ def changes(old: Form, new: Form) -> list[Change]:
         lines[f"alloc.{name}"] = [(entry.size, f"{name} {_name(entry)}") for entry in entries]
     same_state = old.sections["memory"][0]["state"] == new.sections["memory"][0]["state"]
     for before, after in pairing.pairs:
-        if before[:7] != after[:7]:
+        if meaning(before) != meaning(after):
             for name, weight, text in _differences(before, after):
                 lines[name].append((weight, f"{_name(after)}: {text}"))
         if before.at != after.at and same_state:
@@ -80,8 +80,7 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
     elif new.first < old.first or new_end > old_end:
         yield "alloc.longer", new.size, f"lifetime longer, was {steps(old.first, old.last)}"
     if old.interleaved != new.interleaved:
-        classes = ("standard", "interleaved")
-        yield "alloc.class", new.size, f"{classes[old.interleaved]} -> {classes[new.interleaved]}"
+        yield "alloc.class", new.size, f"{_class(old)} -> {_class(new)}"
     if old.align != new.align:
         yield "alloc.alignment", new.size, f"alignment {old.align} -> {new.align}"
     (old_members, old_stride), (new_members, new_stride) = old.layout, new.layout
@@ -100,13 +99,21 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
             )
 
 
+def _class(entry: Entry) -> str:
+    return "interleaved" if entry.interleaved else "standard"
+
+
 def _gaps(entry: Entry) -> list[str]:
     """Unlike the pieces, these stay as they are when the size or the lifetime changes."""
-    holes = [(a[1] + 1, b[0] - 1, 0, 0) for a, b in pairwise(entry.pieces) if a[1] + 1 < b[0]]
-    windows = [piece for piece in entry.pieces if piece[2:] != (0, entry.size)]
+    holes = [
+        Piece(before.last + 1, after.first - 1, 0, 0)
+        for before, after in pairwise(entry.pieces)
+        if before.last + 1 < after.first
+    ]
+    windows = [piece for piece in entry.pieces if piece.size != entry.size]
     return [
-        steps(first, last) + (f" at {low}:{high}" if high else "")
-        for first, last, low, high in sorted([*holes, *windows])
+        steps(gap.first, gap.last) + (f" at {gap.low}:{gap.high}" if gap.high else "")
+        for gap in sorted([*holes, *windows])
     ]
 
 
@@ -124,7 +131,7 @@ def _conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     was, now = (Counter(tuple(sorted((names[a], names[b]))) for a, b in graph) for graph in graphs)
     lines = [f"no conflict any more between {a} and {b}" for a, b in sorted((was - now).elements())]
     lines += [f"new conflict between {a} and {b}" for a, b in sorted((now - was).elements())]
-    colours = {number: repr(after[:8]) for number, (_, after) in enumerate(in_conflict)}
+    colours = {n: repr((meaning(after), after.at)) for n, (_, after) in enumerate(in_conflict)}
     if not lines and _shape(colours, graphs[0]) != _shape(colours, graphs[1]):
         example = names[min(graphs[0] ^ graphs[1])[0]]
         lines = [f"conflicts are rearranged among requests that are alike, such as {example}"]

@@ -1,16 +1,29 @@
 """An allocation in the report: its memory map, and live bytes against capacity."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ..._core.figures import Figure
 from ..._core.findings import Finding
 from ..._core.form import Form
 from . import sweep
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, label, occupancy
+from .records import FOR_EVER, UNBOUNDED, Piece, Request, Span, label, occupancy
 
 _MOST_BOXES = 4000
 _MOST_POINTS = 2000
+
+
+class _Rectangle(NamedTuple):
+    """A span on the map. The page reads the fields in this order."""
+
+    first: int
+    last: int
+    start: int
+    size: int
+    label: str
+    is_interleaved: int
+    broken_rule: str
 
 
 def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> Iterator[Figure]:
@@ -28,32 +41,34 @@ def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> I
     yield {"type": "usage", "title": "Live bytes", **shared, "series": series, "capacity": limit}
 
 
-def _memory_map(
-    alloc: Alloc, findings: Sequence[Finding], spans: Sequence[tuple[int, int] | None]
-) -> Figure:
+def _memory_map(alloc: Alloc, findings: Sequence[Finding], spans: Sequence[Span | None]) -> Figure:
     at_fault = {mark: finding.rule for finding in findings for mark in finding.marks}
-    boxes = [
-        [
-            first,
-            last,
-            span[0] + low,
-            high - low,
-            label(r),
-            int(r.interleaved),
-            at_fault.get(index, ""),
-        ]
-        for index, (r, span) in enumerate(zip(alloc.requests, spans, strict=True))
+    placed = [
+        (index, request, *span)
+        for index, (request, span) in enumerate(zip(alloc.requests, spans, strict=True))
         if span
-        for first, last, low, high in occupancy(r, span[1] - span[0])
+    ]
+    boxes = [
+        _Rectangle(
+            first=piece.first,
+            last=piece.last,
+            start=start + piece.low,
+            size=piece.size,
+            label=label(request),
+            is_interleaved=1 if request.interleaved else 0,
+            broken_rule=at_fault.get(index, ""),
+        )
+        for index, request, start, end in placed
+        for piece in occupancy(request, end - start)
     ]
     notes = []
     if alloc.state != "placed":
         notes.append("The file holds no placement. This is one that the check found.")
     if len(boxes) > _MOST_BOXES:
         notes.append(f"Of {len(boxes):,} spans, those at fault and the largest are drawn.")
-        boxes.sort(key=lambda box: (not box[6], -int(box[3])))  # type: ignore[call-overload]
+        boxes.sort(key=lambda box: (not box.broken_rule, -box.size))
     memory = alloc.memory
-    top = max(span[1] for span in spans if span)
+    top = max(end for *_, end in placed)
     return {
         "title": "Memory map",
         "note": " ".join(notes),
@@ -64,16 +79,16 @@ def _memory_map(
     }
 
 
-def _golden_loads(golden: Form) -> Iterator[tuple[int, int, int]]:
+def _golden_loads(golden: Form) -> Iterator[Piece]:
     for record in golden.sections["requests"]:
-        last = FOR_EVER if record["last"] is None else record["last"]
-        for first, end, low, high in record.get(
-            "pieces", [(record["first"], last, 0, record["bytes"])]
-        ):
-            yield first, end, high - low
+        if "pieces" in record:
+            yield from map(Piece._make, record["pieces"])
+        else:
+            last = FOR_EVER if record["last"] is None else record["last"]
+            yield Piece(record["first"], last, 0, record["bytes"])
 
 
-def _curve(loads: Sequence[tuple[int, int, int]]) -> list[int]:
+def _curve(loads: Sequence[Request | Piece]) -> list[int]:
     """Steps and totals in turn. A long curve keeps the highest total of each stretch."""
     steps, totals = sweep.live_bytes(loads)
     stride = len(steps) // _MOST_POINTS + 1

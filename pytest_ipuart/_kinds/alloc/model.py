@@ -2,18 +2,37 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
-from ..._core.artifact import Artifact, Facts
-from ..._core.findings import Finding
+from ..._core.artifact import Artifact
+from ..._core.facts import Fact, Facts
+from ..._core.findings import Finding, JsonPath
 from . import sweep
 from .records import Memory, Request, conflict_pairs
-from .verdict import Verdict, decide
+from .solve.verdict import Verdict, decide
 
+TILE = Fact("tile", is_label=True)
+HEADROOM = Fact("headroom_bytes", "byte", worse="lower")
 FACTS = (
-    "verdict", "tile", "requests", "roots", "conflicts",
-    "capacity_bytes", "peak_bytes", "peak_step", "headroom_bytes",
-)  # fmt: skip
+    Fact("verdict", is_label=True),
+    TILE,
+    Fact("requests", "request"),
+    Fact("roots", "root"),
+    Fact("conflicts", "conflict"),
+    Fact("capacity_bytes", "byte", worse="lower"),
+    Fact("peak_bytes", "byte", worse="higher"),
+    Fact("peak_step", is_label=True),
+    HEADROOM,
+)
+
+
+class Places(NamedTuple):
+    """Where findings point. Each format says this of its own files."""
+
+    whole: str
+    """What the file describes, such as "tile 3"."""
+    requests: JsonPath = ()
+    state: JsonPath = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +44,7 @@ class Alloc(Artifact):
     memory: Memory
     state: Literal["problem", "failed", "placed"]
     tile: int | None = None
+    _places: Places = field(kw_only=True, compare=False)
     _time_limit: float = field(default=0, compare=False)
     _notes: tuple[Finding, ...] = ()
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..._core.form import Form
 from ..._core.groups import group_by, match
 from . import shifts
+from .records import Piece
 from .shifts import Shift
 
 
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
     interleaved: bool
     layout: tuple[Any, ...]
     """Member offsets and stride."""
-    pieces: tuple[tuple[int, ...], ...]
+    pieces: tuple[Piece, ...]
     at: str
     id: str | None
     rivals: tuple[int, ...] = ()
@@ -40,6 +41,8 @@ class Pairing(NamedTuple):
 _MOST_COMPARISONS = 250_000
 _SHAPE = ("size", "align", "interleaved", "layout")
 _ALL = ("first", "last", *_SHAPE, "pieces")
+meaning = attrgetter(*_ALL)
+"""All of an entry but its address and its conflicts."""
 # From the surest match to the loosest: what may differ between two versions of one request.
 _MAY_DIFFER = (
     (),
@@ -57,6 +60,12 @@ _SURE_KEYS = [
 
 
 def pair_up(old: Form, new: Form) -> Pairing:
+    """Requests have no lasting id, so they are matched by content, in rounds.
+
+    First the old steps are renumbered by the inferred shifts, or one inserted step would change
+    every later request. Each round then pairs those that agree on a key, and passes the rest on
+    to a looser one. A wrong guess only words a change badly: whatever differs is still reported.
+    """
     before, after = _entries(old), _entries(new)
     found = shifts.infer(_moves(before, after))
     if found:
@@ -92,19 +101,25 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
         rivals.setdefault(other, []).append(first_of[one])
     return [
         Entry(
-            renumber(r["first"]),
-            None if r["last"] is None else renumber(r["last"]),
-            r["bytes"],
-            r["align"],
-            "interleaved" in r,
-            (tuple(r.get("members", (0,))), r.get("stride")),
-            tuple([(renumber(a), renumber(b), *rest) for a, b, *rest in r.get("pieces", ())]),
-            ", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
-            r.get("id"),
-            tuple(sorted(rivals[r["id"]])) if "id" in r else (),
+            first=renumber(r["first"]),
+            last=None if r["last"] is None else renumber(r["last"]),
+            size=r["bytes"],
+            align=r["align"],
+            interleaved="interleaved" in r,
+            layout=(tuple(r.get("members", (0,))), r.get("stride")),
+            pieces=_pieces(r["pieces"], renumber) if "pieces" in r else (),
+            at=", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
+            id=r.get("id"),
+            rivals=tuple(sorted(rivals[r["id"]])) if "id" in r else (),
         )
         for r in records
     ]
+
+
+def _pieces(stated: list[list[int]], renumber: Callable[[int], int]) -> tuple[Piece, ...]:
+    return tuple(
+        Piece(renumber(first), renumber(last), low, high) for first, last, low, high in stated
+    )
 
 
 def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[tuple[int, int]]:
@@ -127,8 +142,6 @@ def _align(olds: list[Entry], news: list[Entry]) -> Iterator[tuple[Entry, Entry]
     if len(olds) == len(news):
         yield from zip(olds, news, strict=True)
     elif len(olds) * len(news) <= _MOST_COMPARISONS:
-        durations = [[e.last and e.last - e.first for e in side] for side in (olds, news)]
-        for a, b, size in SequenceMatcher(
-            None, durations[0], durations[1], False
-        ).get_matching_blocks():
+        was, now = ([e.last and e.last - e.first for e in side] for side in (olds, news))
+        for a, b, size in SequenceMatcher(a=was, b=now, autojunk=False).get_matching_blocks():
             yield from zip(olds[a : a + size], news[b : b + size], strict=True)

@@ -6,9 +6,21 @@ from typing import NamedTuple
 from ..._core.wording import count, excerpt
 
 Span = tuple[int, int]
-Piece = tuple[int, int, int, int]
 FOR_EVER = 2**32 - 1
 UNBOUNDED = 2**63
+
+
+class Piece(NamedTuple):
+    """The bytes that a request takes during some steps, counted from its own start."""
+
+    first: int
+    last: int
+    low: int
+    high: int
+
+    @property
+    def size(self) -> int:
+        return self.high - self.low
 
 
 class Request(NamedTuple):
@@ -30,7 +42,7 @@ class Request(NamedTuple):
     name: str | None = None
     """A table row's id."""
     pieces: tuple[Piece, ...] = ()
-    """For a buffer with gaps, what it takes when: (first, last, from byte, to byte)."""
+    """For a buffer with gaps, what it takes when."""
     line: int | None = None
 
 
@@ -53,7 +65,8 @@ class Memory(NamedTuple):
         return None if total == UNBOUNDED else total
 
     def element_size(self, address: int) -> int:
-        return self.element_bytes[address >= self.boundary]
+        in_region0, in_region1 = self.element_bytes
+        return in_region0 if address < self.boundary else in_region1
 
     def elements(self, start: int, end: int) -> Span:
         """A span, widened to the memory elements that it touches."""
@@ -83,17 +96,21 @@ def occupancy(request: Request, size: int) -> tuple[Piece, ...]:
     """What a request with a span of this size takes, and when."""
     if request.pieces or not size or request.last < request.first:
         return request.pieces
-    return ((request.first, request.last, 0, size),)
+    return (Piece(request.first, request.last, 0, size),)
 
 
 def avoids_scratch(request: Request) -> bool:
     return request.first == 0 or request.last == FOR_EVER
 
 
-def footprint(request: Request, in_region1: bool) -> int:
+def span_size(request: Request, in_region1: bool) -> int:
     if in_region1 and request.stride is not None:
         return len(request.members) * request.stride
     return request.size
+
+
+def placed_at(requests: Sequence[Request], spans: Sequence[Span]) -> tuple[Request, ...]:
+    return tuple(request._replace(span=span) for request, span in zip(requests, spans, strict=True))
 
 
 def conflict_pairs(requests: Sequence[Request]) -> tuple[tuple[int, int], ...]:

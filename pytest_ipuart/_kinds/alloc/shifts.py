@@ -23,7 +23,13 @@ class _Trail(NamedTuple):
 
 
 def infer(moves: Iterable[tuple[int, int]]) -> tuple[Shift, ...]:
-    """The fewest shifts that explain the most (old step, new step) moves, in order."""
+    """The fewest shifts that explain the most (old step, new step) moves, in order.
+
+    This is a best path over the old steps. ``trails`` keeps, for each offset, the best history
+    that ends in it: a point for each move explained, less a penalty for each shift. At each step
+    a trail either goes on or is replaced by a shift from the leader, so no better history is
+    lost. A shift may not carry a step back past the one before it.
+    """
     votes: dict[int, Counter[int]] = {}
     for (old, new), number in Counter(moves).items():
         votes.setdefault(old, Counter())[new - old] = number

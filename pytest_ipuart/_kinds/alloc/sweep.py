@@ -3,37 +3,45 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from .records import Request
+from .records import Piece, Request
 
-# (first step, last step, start, end, position of the request)
-Box = tuple[int, int, int, int, int]
 _LONGEST_PLAIN_LIST = 4096
 
 
-def loads(requests: Sequence[Request]) -> list[tuple[int, int, int]]:
-    """(first step, last step, bytes) for all that the requests take."""
-    return [(r.first, r.last, r.size) for r in requests if not r.pieces] + [
-        (first, last, high - low)
-        for r in requests
-        if r.pieces
-        for first, last, low, high in r.pieces
+class Box(NamedTuple):
+    """Addresses that a request takes during some steps. Boxes sort by their first step."""
+
+    first: int
+    last: int
+    start: int
+    end: int
+    request: int
+    """Its position among the requests."""
+
+
+def loads(requests: Sequence[Request]) -> list[Request | Piece]:
+    """All that the requests take: a request with gaps counts as its pieces."""
+    return [
+        *(request for request in requests if not request.pieces),
+        *(piece for request in requests if request.pieces for piece in request.pieces),
     ]
 
 
-def live_bytes(taken: Iterable[tuple[int, int, int]]) -> tuple[list[int], list[int]]:
+def live_bytes(taken: Iterable[Request | Piece]) -> tuple[list[int], list[int]]:
     """The steps at which the total may change, and the total from each on."""
     change: dict[int, int] = {}
     so_far = change.get
-    for first, last, size in taken:
-        change[first] = so_far(first, 0) + size
-        change[last + 1] = so_far(last + 1, 0) - size
+    for load in taken:
+        born, freed, size = load.first, load.last + 1, load.size
+        change[born] = so_far(born, 0) + size
+        change[freed] = so_far(freed, 0) - size
     steps = sorted(change)
     return steps, list(accumulate(map(change.__getitem__, steps)))
 
 
-def peak(taken: Iterable[tuple[int, int, int]]) -> tuple[int, int | None]:
+def peak(taken: Iterable[Request | Piece]) -> tuple[int, int | None]:
     """The most bytes alive at once, and the first step at which they are."""
     steps, totals = live_bytes(taken)
     most = max(totals, default=0)
@@ -43,23 +51,31 @@ def peak(taken: Iterable[tuple[int, int, int]]) -> tuple[int, int | None]:
 def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
     """Each pair of boxes that share a step and a byte, in n log n for a bounded number of pairs.
 
-    ``held`` is the latest box at each address: disjoint, and so ordered by both ends. A dead
-    box stays until another takes its place. A box that hits a live one cannot join them, and
-    is kept aside to be compared one by one.
+    Boxes come in the order of their first steps, so an earlier box meets the current one in time
+    exactly if it is still alive. Every such box is in one of two places:
+
+    - ``held`` has (end, box) for the latest box at each address. These are disjoint, and so are
+      ordered by both ends: those that the current box touches stand together. A dead one stays
+      until another takes its place.
+    - ``aside`` has the boxes that hit a live one, and so could not join ``held``. They are
+      compared one by one, which is cheap while overlaps are few.
     """
     held: Any = []
     aside: list[Box] = []
     is_plain = True
     for box in sorted(boxes):
-        first, _, start, end, _ = box
+        first, start, end = box.first, box.start, box.end
         if aside:
-            aside = [other for other in aside if other[1] >= first]
-            yield from ((other, box) for other in aside if other[2] < end and start < other[3])
+            aside = [other for other in aside if other.last >= first]
+            yield from ((other, box) for other in aside if other.start < end and start < other.end)
         above = (start + 1,)
         index = bisect_left(held, above) if is_plain else held.bisect_left(above)
         is_clear = True
-        while index < len(held) and (other := held[index][1])[2] < end:
-            if other[1] < first:
+        while index < len(held):
+            _, other = held[index]
+            if other.start >= end:
+                break
+            if other.last < first:
                 del held[index]
             else:
                 yield other, box

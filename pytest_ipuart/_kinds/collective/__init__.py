@@ -1,15 +1,15 @@
 """MSCCL collective schedules."""
 
 from ..._core.kind import Kind
-from . import canonical, changes, check, figures, model, read, rules
+from . import canonical, changes, check, figures, model, rules
+from .formats import msccl_xml
 
 KIND = Kind(
     name="collective",
     fixture="ipu_collective",
+    formats=(msccl_xml.FORMAT,),
     facts=model.FACTS,
     rules=rules.RULES,
-    recognise=read.recognise,
-    read=read.read,
     check=check.check,
     canonical=canonical.canonical,
     changes=changes.changes,

@@ -1,6 +1,7 @@
 """A schedule without its layout, thread-block ids, nops and unused operands."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from ..._core.form import Form, Record
@@ -32,7 +33,7 @@ def canonical(schedule: Collective) -> Form:
     texts = [operation(step) for step in program.steps]
     by_gpu = group_by(range(len(program.blocks)), lambda block: program.blocks[block].gpu)
     records: list[Record] = []
-    for gpu in sorted(schedule.gpus, key=lambda gpu: gpu[:4]):
+    for gpu in sorted(schedule.gpus, key=attrgetter("id", "i_chunks", "o_chunks", "s_chunks")):
         sizes = {"scratch": gpu.s_chunks}
         if normal_name(header.coll) not in PROVABLE:  # otherwise the collective sets the sizes
             sizes |= {"input": gpu.i_chunks, "output": gpu.o_chunks}
@@ -69,27 +70,25 @@ def _gpu_records(program: Program, blocks: Sequence[int], texts: Sequence[str]) 
         for index in extents[block]:
             record: dict[str, Any] = {"step": texts[index]}
             if index in waits:
-                record["after"] = sorted({ids[target] for target, _ in waits[index]})
+                record["after"] = sorted({ids[wait.target] for wait in waits[index]})
             yield record
 
 
 def _block_order(program: Program, blocks: Sequence[int], texts: Sequence[str]) -> list[int]:
     """By peers and channel, then by content, then by who waits for whom."""
     extents, block_of = program.extents, program.block_of
+    connection = attrgetter("send", "recv", "chan")
     colours = {
-        b: (program.blocks[b][2:5], tuple(texts[extents[b].start : extents[b].stop]))
+        b: (connection(program.blocks[b]), tuple(texts[extents[b].start : extents[b].stop]))
         for b in blocks
     }
     edges = []
     for block in blocks:
         for position, index in enumerate(extents[block]):
-            for target, _ in program.waits.get(index, ()):
-                other = block if target == NEVER else block_of[target]
-                edges.append(
-                    (
-                        block,
-                        other,
-                        (position, NEVER if target == NEVER else target - extents[other].start),
-                    )
-                )
+            for wait in program.waits.get(index, ()):
+                if wait.target == NEVER:
+                    edges.append((block, block, (position, NEVER)))
+                else:
+                    other = block_of[wait.target]
+                    edges.append((block, other, (position, wait.target - extents[other].start)))
     return canonical_order(colours, edges)

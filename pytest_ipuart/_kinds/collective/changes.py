@@ -63,8 +63,9 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
         edits += [(gpu, _Edit("collective.connections", f"GPU {verb}")) for gpu in gpus]
     lines: dict[str, list[str]] = {name: [] for name in NAMES}
     lines["collective.header"] = field_changes(old.sections["header"][0], new.sections["header"][0])
-    for group in sorted(group_by(edits, lambda pair: pair[1][:2]).values(), key=len, reverse=True):
-        lines[group[0][1].change].append(_say_once(group))
+    alike = group_by(edits, lambda pair: (pair[1].change, pair[1].gist))
+    for (name, _), group in sorted(alike.items(), key=lambda item: -len(item[1])):
+        lines[name].append(_say_once(group))
     for name, subject in _SUBJECTS.items():
         yield from grouped(name, f"{subject} changed in {len(lines[name])} ways", lines[name])
 
@@ -107,7 +108,7 @@ def _gpu_edits(old: Sequence[Record], new: Sequence[Record]) -> Iterator[_Edit]:
     for difference in field_changes(old[0], new[0]):
         yield _Edit("collective.buffers", f"chunks of {difference}")
     keys = (
-        lambda b: (b.name, tuple(step[1:] for step in b.steps)),
+        lambda b: (b.name, tuple((step.text, step.after) for step in b.steps)),
         lambda b: (b.name, b.texts),
         lambda b: (b.peers, b.texts),
         lambda b: (b.name, b.texts[:1]),
@@ -148,7 +149,8 @@ def _align(old: _Block, new: _Block) -> Iterator[tuple[_Step | None, _Step | Non
     opcodes = [] if was == now else matcher.get_opcodes()
     edits = sum(max(b - a, d - c) for tag, a, b, c, d in opcodes if tag != "equal")
     # Where steps repeat, the matcher can take an edit in place for a removal and an insertion.
-    if len(was) == len(now) and sum(map(str.__ne__, was, now)) <= edits:
+    differing = [a for a, b in zip(was, now, strict=False) if a != b]
+    if len(was) == len(now) and len(differing) <= edits:
         return zip(old.steps, new.steps, strict=True)
     return (
         pair for _, a, b, c, d in opcodes for pair in zip_longest(old.steps[a:b], new.steps[c:d])

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ..._core.findings import EXPECT_FAILED, Finding
-from ..._core.kind import Options
+from ..._core.format import Options
 from . import rules
 from .layout import FROM_ROOT, PROVABLE, SHARED_OUT, TO_ROOT, normal_name
 from .model import Collective
-from .proof import Claim
+from .proof.stages import Claim
 from .records import Header, byte_range
 from .runtimes import LOOSEST
 

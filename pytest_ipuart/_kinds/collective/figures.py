@@ -20,14 +20,14 @@ def figures(
 ) -> Iterator[Figure]:
     for finding in [finding for finding in findings if finding.marks][:_MOST_FINDINGS]:
         steps = [mark for mark in finding.marks if isinstance(mark, Step)]
-        by_block = list(group_by(steps, lambda step: step[:2]).values())
-        more = f" {_MOST_BLOCKS} of {len(by_block)} thread blocks are shown." * (
-            len(by_block) > _MOST_BLOCKS
-        )
+        by_block = list(group_by(steps, lambda step: (step.gpu, step.tb)).values())
+        note = "Numbered steps are those that the finding names."
+        if len(by_block) > _MOST_BLOCKS:
+            note += f" {_MOST_BLOCKS} of {len(by_block)} thread blocks are shown."
         yield {
             "type": "lanes",
             "title": f"The steps of {finding.rule}",
-            "note": f"Numbered steps are those that the finding names.{more}",
+            "note": note,
             "lanes": [_lane(schedule, marked, steps) for marked in by_block[:_MOST_BLOCKS]],
         }
     yield heatmap("Traffic between GPUs", ("from gpu", "to gpu", "chunks"), schedule._traffic)
@@ -38,7 +38,7 @@ def _lane(schedule: Collective, marked: list[Step], all_marked: list[Step]) -> d
         b
         for gpu in schedule.gpus
         for b in gpu.blocks
-        if (b.gpu, b.id) == marked[0][:2] and marked[0] in b.steps
+        if (b.gpu, b.id) == (marked[0].gpu, marked[0].tb) and marked[0] in b.steps
     )
     positions = [position for position, step in enumerate(block.steps) if step in marked]
     near = {

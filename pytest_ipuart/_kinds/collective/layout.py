@@ -26,6 +26,14 @@ def normal_name(collective: str | None) -> str | None:
     return "reduce_scatter" if collective == "reducescatter" else collective
 
 
+class Sum(NamedTuple):
+    """One input chunk, summed over some GPUs."""
+
+    chunk: int
+    gpus: int
+    """A bit for each."""
+
+
 class Layout(NamedTuple):
     collective: str | None
     """None if the result is not known."""
@@ -42,21 +50,24 @@ class Layout(NamedTuple):
             i, o, s = ((3 * gpu + index) * _BUFFER for index in range(3))
             if in_place and self.collective in ("allgather", "gather"):
                 i = o + gpu * self.unit
+            elif in_place and self.collective in ("reduce_scatter", "scatter"):
+                o = i + gpu * self.unit
             elif in_place:
-                o = i + gpu * self.unit * (self.collective in ("reduce_scatter", "scatter"))
+                o = i
             result.append({"i": i, "o": o, "s": s})
         return result
 
-    def promised(self, gpu: int, root: int) -> list[tuple[int, int]]:
-        """For each output chunk: the input chunk that it sums, and a bit for each GPU in it."""
+    def promised(self, gpu: int, root: int) -> list[Sum]:
+        """What each of this GPU's output chunks must hold."""
         unit, everyone = self.unit, (1 << self.gpus) - 1
         if self.collective is None or (self.collective in TO_ROOT and gpu != root):
             return []
         takes_own_share = self.collective in ("reduce_scatter", "alltoall", "scatter")
         share = range(gpu * unit, (gpu + 1) * unit) if takes_own_share else range(unit)
         if self.collective in ("allgather", "gather", "alltoall"):
-            return [(chunk, 1 << rank) for rank in range(self.gpus) for chunk in share]
-        return [(chunk, 1 << root if self.collective in FROM_ROOT else everyone) for chunk in share]
+            return [Sum(chunk, 1 << rank) for rank in range(self.gpus) for chunk in share]
+        gpus = 1 << root if self.collective in FROM_ROOT else everyone
+        return [Sum(chunk, gpus) for chunk in share]
 
 
 def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None) -> Layout:

@@ -5,17 +5,26 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
-from ..._core.artifact import Artifact, Facts
+from ..._core.artifact import Artifact
+from ..._core.facts import Fact, Facts
 from ..._core.findings import Finding
 from .program import Program, assemble
-from .proof import Claim, Proof, prove
+from .proof.stages import Claim, Proof, prove
 from .records import Gpu, Header, Step
 from .runtimes import LOOSEST, Runtime
 
 FACTS = (
-    "collective", "gpus", "steps", "channels", "thread_blocks", "scratch_chunks",
-    "chunks_sent", "busiest_link_chunks", "longest_chain", "root",
-)  # fmt: skip
+    Fact("collective", is_label=True),
+    Fact("gpus", "GPU"),
+    Fact("steps", "step", worse="higher"),
+    Fact("channels", "channel"),
+    Fact("thread_blocks", "thread block", worse="higher"),
+    Fact("scratch_chunks", "chunk", worse="higher"),
+    Fact("chunks_sent", "chunk", worse="higher"),
+    Fact("busiest_link_chunks", "chunk", worse="higher"),
+    Fact("longest_chain", "message", worse="higher"),
+    Fact("root", is_label=True),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,8 +56,8 @@ class Collective(Artifact):
     def _traffic(self) -> Counter[tuple[int, int]]:
         """Chunks sent from one GPU to another, over all channels."""
         steps, traffic = self._program.steps, Counter[tuple[int, int]]()
-        for (sender, receiver, _), sends in self._program.sends.items():
-            traffic[sender, receiver] += sum([steps[index].cnt for index in sends])
+        for link, sends in self._program.sends.items():
+            traffic[link.sender, link.receiver] += sum([steps[index].cnt for index in sends])
         return traffic
 
     def measure(self) -> Facts:

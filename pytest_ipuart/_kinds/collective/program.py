@@ -7,7 +7,18 @@ from typing import NamedTuple
 from .records import RECEIVES, SENDS, Block, Gpu, Step
 
 NEVER = -1
-Connection = tuple[int, int, int]
+
+
+class Connection(NamedTuple):
+    sender: int
+    receiver: int
+    channel: int
+
+
+class _Signal(NamedTuple):
+    flag: int
+    """What the block's flag is raised to: the step's number, as the kernel counts."""
+    step: int
 
 
 class Wait(NamedTuple):
@@ -26,37 +37,33 @@ class Program(NamedTuple):
     waits: dict[int, list[Wait]]
     sends: dict[Connection, list[int]]
     receives: dict[Connection, list[int]]
-
-    def senders(self) -> dict[int, int]:
-        """The sending step that each receiving step meets."""
-        return {
-            receive: send
-            for connection, sends in self.sends.items()
-            for send, receive in zip(sends, self.receives.get(connection, ()), strict=False)
-        }
+    senders: dict[int, int]
+    """The sending step that each receiving step meets."""
 
 
 def assemble(gpus: Sequence[Gpu]) -> Program:
     """This must cope with any structure, as faulty schedules have canonical forms too."""
-    program = Program([], [], [], [], {}, {}, {})
+    program = Program(
+        steps=[], blocks=[], extents=[], block_of=[], waits={}, sends={}, receives={}, senders={}
+    )
     for gpu in sorted(gpus, key=lambda gpu: gpu.id):
-        flags: dict[int, list[tuple[int, int]]] = {}
+        flags: dict[int, list[_Signal]] = {}
         stated: list[tuple[int, Step]] = []
         for block in gpu.blocks:
             flags[block.id] = _add_block(program, block, stated)
         for index, step in stated:
             raised = flags.get(step.depid, [])
             # A flag only rises, so the wait ends at the first signal from `deps` on.
-            at = bisect_left(raised, (step.deps, 0))
-            target = raised[at][1] if at < len(raised) else NEVER
+            at = bisect_left(raised, step.deps, key=lambda signal: signal.flag)
+            target = raised[at].step if at < len(raised) else NEVER
             program.waits.setdefault(index, []).append(Wait(target, step))
+    for connection, sends in program.sends.items():
+        program.senders.update(zip(program.receives.get(connection, ()), sends, strict=False))
     return program
 
 
-def _add_block(
-    program: Program, block: Block, stated: list[tuple[int, Step]]
-) -> list[tuple[int, int]]:
-    """Returns the kernel's number and the position of each step that signals."""
+def _add_block(program: Program, block: Block, stated: list[tuple[int, Step]]) -> list[_Signal]:
+    """A nop hands its wait to the next real step, and counts as a step only if it has one."""
     steps, start = program.steps, len(program.steps)
     raised, sends, receives = [], [], []
     pending: list[Step] = []
@@ -66,7 +73,8 @@ def _add_block(
         if step.depid >= 0:
             pending.append(step)
         if kind == "nop":
-            number += step.depid >= 0
+            if step.depid >= 0:
+                number += 1
             continue
         index = len(steps)
         steps.append(step)
@@ -74,7 +82,7 @@ def _add_block(
             stated += [(index, waiter) for waiter in pending]
             pending.clear()
         if step.hasdep:
-            raised.append((number, index))
+            raised.append(_Signal(number, index))
         if step.cnt > 0:
             if kind in SENDS:
                 sends.append(index)
@@ -85,7 +93,7 @@ def _add_block(
     program.blocks.append(block)
     program.extents.append(range(start, len(steps)))
     if sends:
-        program.sends[block.gpu, block.send, block.chan] = sends
+        program.sends[Connection(block.gpu, block.send, block.chan)] = sends
     if receives:
-        program.receives[block.recv, block.gpu, block.chan] = receives
+        program.receives[Connection(block.recv, block.gpu, block.chan)] = receives
     return raised

@@ -1,5 +1,6 @@
 """The parts of a schedule, and what each type of step does."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 SENDS = frozenset({"s", "rcs", "rrs", "rrcs"})
@@ -66,7 +67,8 @@ class Header(NamedTuple):
     def placements(self) -> list[bool]:
         """True for in place, False for out of place."""
         apart = not self.inplace if self.outofplace is None else self.outofplace
-        return [True] * self.inplace + [False] * apart
+        offered = {True: self.inplace, False: apart}
+        return [in_place for in_place, is_offered in offered.items() if is_offered]
 
 
 def byte_range(header: Header) -> tuple[int, int]:
@@ -77,6 +79,14 @@ def byte_range(header: Header) -> tuple[int, int]:
 
 def declared_sizes(gpu: Gpu) -> dict[str, int]:
     return {"i": gpu.i_chunks, "o": gpu.o_chunks, "s": gpu.s_chunks}
+
+
+def operands(step: Step) -> Iterator[tuple[str, int]]:
+    """The buffer and the offset of each operand that the step's type uses."""
+    if step.type in READS_SRC:
+        yield step.srcbuf, step.srcoff
+    if step.type in WRITES_DST:
+        yield step.dstbuf, step.dstoff
 
 
 def chunks(buffer: str, offset: int, number: int = 1) -> str:

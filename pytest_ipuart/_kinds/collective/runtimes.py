@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from .records import DEFAULT_MAX_BYTES, Header
+
 MAX_COUNT = 71
 MAX_PEERS_PER_CHANNEL = 32
 MAX_NODES = 4095
@@ -33,9 +35,58 @@ class Runtime(NamedTuple):
     """microsoft/msccl: it checks sizes and `nthreads`, and its `maxBytes` is exclusive."""
 
 
-LOOSEST = Runtime("any runtime", _OLD | _NEW, (), 256, 1024, 128, _NVIDIA_PIECES)
+LOOSEST = Runtime(
+    name="any runtime",
+    collectives=_OLD | _NEW,
+    required=(),
+    steps=256,
+    blocks=1024,
+    channels=128,
+    piece_bytes=_NVIDIA_PIECES,
+)
 RUNTIMES = {
-    "msccl": Runtime("msccl", _OLD, ("name",), 256, 216, 32, _NVIDIA_PIECES, True, False, True),
-    "azure": Runtime("azure", _NEW, _RANGED, 64, 1024, 32, _NVIDIA_PIECES, True, True),
-    "rccl": Runtime("rccl", _NEW, _RANGED, 64, 64, 128, _RCCL_PIECES, False, True),
+    "msccl": Runtime(
+        name="msccl",
+        collectives=_OLD,
+        required=("name",),
+        steps=256,
+        blocks=216,
+        channels=32,
+        piece_bytes=_NVIDIA_PIECES,
+        limits_fusion=True,
+        is_original=True,
+    ),
+    "azure": Runtime(
+        name="azure",
+        collectives=_NEW,
+        required=_RANGED,
+        steps=64,
+        blocks=1024,
+        channels=32,
+        piece_bytes=_NVIDIA_PIECES,
+        limits_fusion=True,
+        has_strict_lexer=True,
+    ),
+    "rccl": Runtime(
+        name="rccl",
+        collectives=_NEW,
+        required=_RANGED,
+        steps=64,
+        blocks=64,
+        channels=128,
+        piece_bytes=_RCCL_PIECES,
+        has_strict_lexer=True,
+    ),
 }
+
+
+def piece_chunks(header: Header, runtime: Runtime) -> int:
+    """How many chunks fit one FIFO slot, at the largest size that the file admits."""
+    if header.max_bytes == 0:
+        return 1
+    if header.max_bytes is None:
+        size = DEFAULT_MAX_BYTES - 1
+    else:
+        size = header.max_bytes - 1 if runtime.is_original else header.max_bytes
+    chunk_bytes = max(-(-size // header.nchunksperloop), 1)
+    return min(max(runtime.piece_bytes[header.proto] // chunk_bytes, 1), MAX_COUNT)

@@ -1,15 +1,15 @@
 """Vitis AI partition logs and reports: which operators stayed on the CPU."""
 
 from ..._core.kind import Kind
-from . import canonical, changes, check, expectations, figures, model, read, rules
+from . import canonical, changes, check, expectations, figures, model, rules
+from .formats import vitis_log, vitis_report
 
 KIND = Kind(
     name="partition",
     fixture="ipu_partition",
+    formats=(vitis_report.FORMAT, vitis_log.FORMAT),
     facts=model.FACTS,
     rules=rules.RULES,
-    recognise=read.recognise,
-    read=read.read,
     check=check.check,
     canonical=canonical.canonical,
     changes=changes.changes,

@@ -4,13 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..._core.artifact import Facts
+from ..._core.facts import Facts
 from ..._core.form import Form, Record
 from .masking import mask, mask_name
 from .model import Partition
 from .records import NPU_NAMES, Compilation
 
-Operator = tuple[str, str, str]
+
+class Operator(NamedTuple):
+    """A fallback, with its name and reason masked."""
+
+    type: str
+    name: str
+    reason: str
 
 
 class Recorded(NamedTuple):
@@ -19,7 +25,7 @@ class Recorded(NamedTuple):
     head: Record
     figures: Facts
     fallbacks: Counter[Operator]
-    """By type, masked name and reason. Masking merges names, hence the counts."""
+    """Masking merges names, hence the counts."""
 
 
 def canonical(partition: Partition) -> Form:
@@ -33,7 +39,8 @@ def recorded(form: Form) -> list[Recorded]:
         if "compilation" in record:
             runs.append(Recorded(record["compilation"], record["figures"], Counter()))
         else:
-            runs[-1].fallbacks[record["cpu"], record["name"], record["reason"]] += record["count"]
+            operator = Operator(record["cpu"], record["name"], record["reason"])
+            runs[-1].fallbacks[operator] += record["count"]
     return runs
 
 
@@ -50,19 +57,19 @@ def _records(run: Compilation) -> Iterator[Record]:
         "providers": _by_device(run.providers),
         "listing": run.listing,
         "ending": run.ending,
-        "fatals": sorted(mask(text) for text, _ in run.fatals),
-        "unrecognized": sorted(mask(text) for text, _ in run.unrecognized),
+        "fatals": sorted(mask(quote.text) for quote in run.fatals),
+        "unrecognized": sorted(mask(quote.text) for quote in run.unrecognized),
     }
     yield {
         "compilation": {key: value for key, value in head.items() if value not in (None, [])},
         "figures": {key: value for key, value in run.facts.items() if key != "cpu_by_type"},
     }
     operators = Counter(
-        (f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons))))
+        Operator(f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons))))
         for f in (*run.fallbacks, *run.also_named)
     )
-    for (kind, name, reason), number in sorted(operators.items()):
-        yield {"cpu": kind, "name": name, "reason": reason, "count": number}
+    for op, number in sorted(operators.items()):
+        yield {"cpu": op.type, "name": op.name, "reason": op.reason, "count": number}
 
 
 def _by_device(counts: Mapping[str, int] | None) -> dict[str, int] | None:

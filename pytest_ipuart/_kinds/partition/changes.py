@@ -1,8 +1,9 @@
 """What changed between two logs, compilation by compilation."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 from ..._core.form import Change, Form, field_changes, grouped
 from ..._core.groups import group_by, match
@@ -23,55 +24,72 @@ _FIELDS = {
     "partition.model": ("graph", "inputs", "outputs", "xir_ops"),
     "partition.log": ("ending", "listing", "unrecognized"),
 }
-_Numbered = tuple[int, Recorded]
+
+
+class _Numbered(NamedTuple):
+    number: int
+    run: Recorded
+
+
+class _Detail(IntEnum):
+    """How much a log says of a compilation."""
+
+    MERE_LOAD = 0
+    SUMMARY = 1
+    COMPILER_RUN = 2
 
 
 def changes(old: Form, new: Form) -> list[Change]:
     pairs, removed, added = _pair_up(old, new)
     lines = [
-        f"compilation {number}{_of_graph(run)} {verb}"
+        f"compilation {each.number}{_of_graph(each.run)} {verb}"
         for verb, runs in (("is gone", removed), ("is new", added))
-        for number, run in runs
+        for each in runs
     ]
-    if [number for _, (number, _) in pairs] != sorted(number for _, (number, _) in pairs):
+    new_order = [after.number for _, after in pairs]
+    if new_order != sorted(new_order):
         lines.append("the compilations come in another order")
     found = grouped("partition.compilations", "the log holds other compilations", lines)
     has_several = len(pairs) + max(len(removed), len(added)) > 1
-    for (_, before), (number, after) in pairs:
-        prefix = f"compilation {number}{_of_graph(after)}: " if has_several else ""
+    for before, after in pairs:
+        prefix = f"compilation {after.number}{_of_graph(after.run)}: " if has_several else ""
+        figures = (before.run.figures, after.run.figures)
         found += [
-            change._replace(message=prefix + change.message, facts=(before.figures, after.figures))
-            for change in _compilation_changes(before, after)
+            change._replace(message=prefix + change.message, facts=figures)
+            for change in _compilation_changes(before.run, after.run)
         ]
     return sorted(found, key=lambda change: NAMES.index(change.change))
 
 
 def unfit_to_replace(old: Form, new: Form) -> str | None:
     """A cache hit logs almost nothing, and must not take the place of a full record."""
+
+    def detail(run: Recorded) -> _Detail:
+        return _detail(run.figures, run.head)
+
     if old.sections and new.sections:
         pairs, removed, _ = _pair_up(old, new)
-        details = [
-            (_detail(a.figures, a.head), _detail(b.figures, b.head)) for (_, a), (_, b) in pairs
-        ]
-        if not any(_detail(run.figures, run.head) for run in recorded(new)):
-            details += [(_detail(run.figures, run.head), 0) for _, run in removed]
+        details = [(detail(before.run), detail(after.run)) for before, after in pairs]
+        if all(detail(run) == _Detail.MERE_LOAD for run in recorded(new)):
+            details += [(detail(gone.run), _Detail.MERE_LOAD) for gone in removed]
     else:  # a brief golden has only its facts to go by
         details = [(_detail(old.facts, {}), _detail(new.facts, {}))]
     if any(before > after for before, after in details):
         return (
-            "this looks like a cache hit: the golden records a compiler run that the log lacks; "
-            f"{explain.NO_CACHE} and run again (if the log is meant to say less, delete the golden)"
+            "this looks like a cache hit: the log lacks a compiler run that was recorded before; "
+            f"{explain.NO_CACHE} and run again (if the log is meant to say less, delete its golden)"
         )
     return None
 
 
-def _detail(facts: Mapping[str, Any], head: Mapping[str, Any]) -> int:
-    """2 if the compiler spoke, 1 for a summary alone, 0 for a mere load."""
+def _detail(facts: Mapping[str, Any], head: Mapping[str, Any]) -> _Detail:
     has_spoken = any(key in head for key in ("listing", "ending", "fatals"))
     # With nothing on the accelerator there is no cache to hit: that is a regression.
     if has_spoken or facts.get("cpu_by_type") is not None or facts.get("accelerator_ops") == 0:
-        return 2
-    return int(facts.get("unit") is not None or facts.get("subgraphs") is not None)
+        return _Detail.COMPILER_RUN
+    if facts.get("unit") is not None or facts.get("subgraphs") is not None:
+        return _Detail.SUMMARY
+    return _Detail.MERE_LOAD
 
 
 def _pair_up(
@@ -80,17 +98,20 @@ def _pair_up(
     def model(run: Recorded) -> str:
         return repr([run.head.get(key) for key in ("inputs", "outputs")])
 
-    keys = (
-        lambda n: (n[0], repr(n[1])),
-        lambda n: repr(n[1]),
-        lambda n: (model(n[1]), n[1].head.get("graph"), n[1].figures["target"]),
-        lambda n: model(n[1]),
-        lambda n: None,
+    before, after = (
+        [_Numbered(number, run) for number, run in enumerate(recorded(form), 1)]
+        for form in (old, new)
     )
-    before, after = (list(enumerate(recorded(form), 1)) for form in (old, new))
-    # Where the number of compilations differs, a position says nothing.
-    pairs, removed, added = match(before, after, keys[len(before) != len(after) :])
-    return sorted(pairs, key=lambda pair: pair[0][0]), removed, added
+    keys: list[Callable[[_Numbered], Hashable]] = [
+        lambda each: repr(each.run),
+        lambda each: (model(each.run), each.run.head.get("graph"), each.run.figures["target"]),
+        lambda each: model(each.run),
+        lambda each: None,
+    ]
+    if len(before) == len(after):  # otherwise a position says nothing
+        keys.insert(0, lambda each: (each.number, repr(each.run)))
+    pairs, removed, added = match(before, after, keys)
+    return sorted(pairs, key=lambda pair: pair[0].number), removed, added
 
 
 def _of_graph(run: Recorded) -> str:
@@ -112,22 +133,26 @@ def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
             yield Change(name, ", ".join(phrases))
 
     gone, came = old.fallbacks - new.fallbacks, new.fallbacks - old.fallbacks
-    restated, back, lost = match(list(gone.elements()), list(came.elements()), [lambda op: op[:2]])
+    restated, back, lost = match(
+        list(gone.elements()), list(came.elements()), [lambda op: (op.type, op.name)]
+    )
     # A log that names fewer operators has not always offloaded more.
-    is_blind = [
+    was_blind, is_blind = (
         run.figures["accelerator_ops"] == 0 or "listing" not in run.head for run in (old, new)
-    ]
+    )
     if "listing" not in old.head:
         yield from _moves("partition.log", "on the CPU now named", lost)
     else:
         yield from _moves("partition.to_cpu", "went to the CPU", lost)
-    if is_blind == [False, True]:
+    if is_blind and not was_blind:
         yield from _moves("partition.log", "on the CPU no longer named", back)
     else:
         yield from _moves("partition.from_cpu", "came back from the CPU", back)
     lines = [
         f"{_types([op for op, _ in group])}: '{excerpt(before)}' is now '{excerpt(after)}'"
-        for (before, after), group in group_by(restated, lambda p: (p[0][2], p[1][2])).items()
+        for (before, after), group in group_by(
+            restated, lambda pair: tuple(op.reason for op in pair)
+        ).items()
     ]
     yield from grouped(
         "partition.reason", f"the reason changed for {count(len(restated), 'operator')}", lines
@@ -149,17 +174,17 @@ def _flattened(sides: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> lis
 
 
 def _types(operators: Sequence[Operator]) -> str:
-    return explain.tally(Counter(kind for kind, _, _ in operators))
+    return explain.tally(Counter(operator.type for operator in operators))
 
 
 def _moves(name: str, verb: str, operators: Sequence[Operator]) -> Iterator[Change]:
     if not operators:
         return
-    followers = [operator for operator in operators if is_follower(operator[0])]
-    groups = group_by((op for op in operators if not is_follower(op[0])), lambda op: op[2])
+    followers = [operator for operator in operators if is_follower(operator.type)]
+    groups = group_by((op for op in operators if not is_follower(op.type)), lambda op: op.reason)
     lines = [
         f"{_types(group)}: {excerpt(reason, 200) or 'no reason is given'}"
-        f"; such as {excerpt(group[0][1], 80)}"
+        f"; such as {excerpt(group[0].name, 80)}"
         for reason, group in sorted(groups.items(), key=lambda item: -len(item[1]))
     ]
     if followers:

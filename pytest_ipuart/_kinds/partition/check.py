@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..._core.findings import Finding
-from ..._core.kind import Options
+from ..._core.format import Options
 from ..._core.wording import count, excerpt
 from . import explain, rules
 from .expectations import unmet
@@ -12,7 +12,7 @@ from .records import KNOWN_DEVICES, Compilation, why_nothing_is_offloaded
 
 
 def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Finding]:
-    for run, part in zip(partition.compilations, partition._parts(), strict=True):
+    for run, part in zip(partition.compilations, partition._parts, strict=True):
         yield from _faults(run, part.where)
         for expectation in expectations:
             yield from unmet(run, part, expectation)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
-from ..._core.artifact import Part
-from ..._core.bounds import beyond_bounds
+from ..._core.facts import Part, beyond_bounds
 from ..._core.findings import EXPECT_FAILED, Finding
-from ..._core.kind import Options
+from ..._core.format import Options
 from ..._core.wording import count, excerpt, listing
 from . import explain
 from .records import (

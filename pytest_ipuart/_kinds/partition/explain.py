@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from ..._core.groups import group_by, most_first
 from ..._core.wording import count, excerpt, listing
 from .masking import mask
-from .records import Compilation, Fallback, is_follower, why_nothing_is_offloaded
-from .wordings import OP
+from .records import OP, Compilation, Fallback, is_follower, why_nothing_is_offloaded
 
 VERBOSE = "set the session's log_severity_level to 1"
 REPORT = "set XLNX_ONNX_EP_REPORT_FILE and check that report"
@@ -84,4 +83,4 @@ def fatal(text: str) -> list[str]:
         excerpt(cause or before, 300),
         f"operator: {excerpt(found['name'])} ({excerpt(found['type'])})",
     ]
-    return lines + [excerpt(before, 200)] * bool(before and cause)
+    return [*lines, excerpt(before, 200)] if before and cause else lines

@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
-from ..._core.artifact import Artifact, Facts, Part
+from ..._core.artifact import Artifact
+from ..._core.facts import Fact, Facts, Part
 from .explain import background, why_unknown
 from .records import Compilation, Fallback, is_filtered, why_nothing_is_offloaded
 
 FACTS = (
-    "unit", "target", "total_ops", "cpu_ops", "accelerator_ops", "offload", "cpu_by_type",
-    "subgraphs", "fatals", "truncated", "compilations",
-)  # fmt: skip
+    Fact("unit", is_label=True),
+    Fact("target", is_label=True),
+    Fact("total_ops", "operator"),
+    Fact("cpu_ops", "operator", worse="higher"),
+    Fact("accelerator_ops", "operator", worse="lower"),
+    Fact("offload", worse="lower"),
+    Fact("cpu_by_type", "operator", worse="higher"),
+    Fact("subgraphs", "subgraph"),
+    Fact("fatals", "fatal", worse="higher"),
+    Fact("truncated", is_label=True),
+    Fact("compilations", "compilation"),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,16 +44,17 @@ class Partition(Artifact):
             "compilations": len(self.compilations),
         }
 
+    @cached_property
     def _parts(self) -> Sequence[Part]:
         number = len(self.compilations)
         whole_file = {fact: self.facts[fact] for fact in ("fatals", "compilations")}
         return [
             Part(
-                {**run.facts, **_in_effect(run), **whole_file},
-                f"compilation {index} of {number}" if number > 1 else "",
-                run.line,
-                why_unknown(run),
-                "\n".join(background(run)),
+                facts={**run.facts, **_in_effect(run), **whole_file},
+                where=f"compilation {index} of {number}" if number > 1 else "",
+                line=run.line,
+                why_unknown=why_unknown(run),
+                background="\n".join(background(run)),
             )
             for index, run in enumerate(self.compilations, 1)
         ]

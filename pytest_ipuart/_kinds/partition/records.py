@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..._core.artifact import Facts, FrozenDict
+from boltons.dictutils import FrozenDict
+
+from ..._core.facts import Facts
 
 CPU_DEVICES = frozenset({"CPU", "VITIS_EP_CPU"})
 NPU_NAMES = frozenset({"DPU", "IPU", "NPU"})
 KNOWN_DEVICES = CPU_DEVICES | NPU_NAMES | {"VAIML", "MATMULINTEGER", "MATMULNBITS", "SSMLP"}
+# A name may hold anything, even brackets that do not match, so it ends at the first ", type = ".
+OP = r"xir::Op\{name = (?>(?P<name>.*?), type = )(?P<type>[^}]*+)\}"
 CPU_PROVIDER = "CPUExecutionProvider"
 # Constants and changes of number format go wherever the operators around them go.
 _FOLLOWERS = frozenset({
@@ -121,17 +125,3 @@ def is_filtered(run: Compilation) -> bool:
 
 def is_follower(operator_type: str) -> bool:
     return operator_type.lstrip(":") in _FOLLOWERS
-
-
-def blank_compilation(line: int | None) -> dict[str, Any]:
-    lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized")
-    blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
-    return blank | {"line": line, "verbose": False}
-
-
-def note_subgraphs(document: dict[str, Any], counts: Mapping[str, int]) -> None:
-    for device, number in counts.items():
-        if device.startswith("Actually running"):
-            document["running_subgraphs"] = (document["running_subgraphs"] or 0) + number
-        else:
-            document["device_subgraphs"] = (document["device_subgraphs"] or {}) | {device: number}

@@ -1,16 +1,19 @@
 """Patch-call tables: where an IPU program rewrites its own exchange code."""
 
-from ..._core.kind import Kind
-from . import canonical, changes, check, figures, model, read, rules
+from ..._core.kind import Across, Kind
+from . import canonical, changes, check, figures, geometry, model, rules
+from .formats import call_table
 
 KIND = Kind(
     name="patch",
     fixture="ipu_patches",
+    formats=(call_table.FORMAT,),
+    settings_faults=geometry.faults,
     facts=model.FACTS,
     rules=rules.RULES,
-    recognise=read.recognise,
-    read=read.read,
     check=check.check,
+    footprint=check.located_calls,
+    across=Across("alloc", gather=check.data_by_tile, check=check.calls_in_data),
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,

@@ -8,20 +8,27 @@ from .records import Call
 def canonical(patches: Patches) -> Form:
     calls = [
         {
-            "tile": tile,
-            "phase": phase,
-            "epoch": epoch,
-            "helper": helper,
-            "words": words,
-            "at": hex(at),
+            "tile": call.tile,
+            "phase": call.phase,
+            "epoch": call.epoch,
+            "helper": call.helper,
+            "words": call.words,
+            "at": hex(call.address),
         }
-        for tile, phase, epoch, helper, words, at in sorted(patches.calls)
+        for call in sorted(patches.calls)
     ]
     return Form(patches.facts, {"calls": calls})
 
 
 def calls_of(form: Form) -> list[Call]:
     return [
-        Call(r["tile"], r["phase"], r["epoch"], r["helper"], r["words"], int(r["at"], 16))
-        for r in form.sections["calls"]
+        Call(
+            tile=record["tile"],
+            phase=record["phase"],
+            epoch=record["epoch"],
+            helper=record["helper"],
+            words=record["words"],
+            address=int(record["at"], 16),
+        )
+        for record in form.sections["calls"]
     ]

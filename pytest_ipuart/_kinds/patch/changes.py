@@ -49,7 +49,7 @@ def _pair_up(
 ) -> tuple[list[tuple[Call, Call]], list[Call], list[Call]]:
     """On a tile whose code is as it was, phases can only have been renumbered."""
     was, now = Counter(map(_CODE, old)), Counter(map(_CODE, new))
-    edited = {code[0] for code in (was - now) + (now - was)}
+    edited = {call.tile for call in (*old, *new) if was[_CODE(call)] != now[_CODE(call)]}
     same_code = [[call for call in side if call.tile not in edited] for side in (old, new)]
     other_code = [[call for call in side if call.tile in edited] for side in (old, new)]
     pairs, _, _ = match(same_code[0], same_code[1], [_MATCHES[0], _CODE])
@@ -64,8 +64,9 @@ def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> 
     groups = group_by(edits, lambda edit: (edit.call.phase, edit.call.helper))
     lines = []
     for key in sorted(groups, key=lambda key: (-sum(abs(e.words) for e in groups[key]), key)):
+        phase, helper = key
         was, now = old_words[key], new_words[key]
-        start = f"phase {key[0]}, {excerpt(key[1], 60)}"
+        start = f"phase {phase}, {excerpt(helper, 60)}"
         if len(groups[key]) == 1:
             lines.append(f"{start}: {_one_call(groups[key][0])}")
         else:
@@ -92,7 +93,7 @@ def _spread(edits: Sequence[_Edit]) -> str:
     # The chip waits for its slowest tile, so the worst is the one that grew most.
     grew = max(by_tile.values()) > 0
     worst = min(by_tile, key=lambda tile: (-by_tile[tile] if grew else by_tile[tile], tile))
-    calls = sum(bool(edit.new) - bool(edit.old) for edit in edits)
+    calls = len([edit for edit in edits if edit.new]) - len([edit for edit in edits if edit.old])
     more_calls = f", {calls:+,} calls" if calls else ""
     extreme = f"{'worst' if grew else 'most on'} tile {worst} ({by_tile[worst]:+,})"
     return f"on {count(len(by_tile), 'tile')}{more_calls}; {extreme}"

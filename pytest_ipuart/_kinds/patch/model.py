@@ -3,10 +3,20 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ..._core.artifact import Artifact, Facts
-from .records import Call, Geometry, words_by
+from ..._core.artifact import Artifact
+from ..._core.facts import Fact, Facts
+from .geometry import Geometry
+from .records import Call, words_by
 
-FACTS = ("calls", "words", "tiles", "phases", "max_words", "busiest_tile", "busiest_tile_words")
+FACTS = (
+    Fact("calls", "call", worse="higher"),
+    Fact("words", "word", worse="higher"),
+    Fact("tiles", "tile"),
+    Fact("phases", "phase"),
+    Fact("max_words", "word", worse="higher"),
+    Fact("busiest_tile", is_label=True),
+    Fact("busiest_tile_words", "word", worse="higher"),
+)
 
 
 @dataclass(frozen=True, repr=False)

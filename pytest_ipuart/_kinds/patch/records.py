@@ -23,15 +23,6 @@ class Call(NamedTuple):
         return self.address + WORD_BYTES * self.words
 
 
-class Geometry(NamedTuple):
-    """The defaults are the IPU21's."""
-
-    tiles: int = 1472
-    memory: tuple[int, int] = (0x4C000, 0xE8000)
-    executable: tuple[int, int] = (0x4C000, 0x80000)
-    alignment: int = 4
-
-
 def words_by(calls: Iterable[Call], key: Callable[[Call], K]) -> Counter[K]:
     totals = Counter[K]()
     for call in calls:

@@ -1,4 +1,4 @@
-// The page: what failed and drifted, the chip, then each artifact.
+// The page: what failed and drifted, the grids, then each artifact.
 
 const STATUS = { error: "✕ error", drift: "◆ drift", warning: "! warning", changed: "◇ changed", ok: "✓ ok" };
 const GOLDEN = {
@@ -93,9 +93,13 @@ function headerOf(failed, drifted) {
 }
 
 const withStatus = (...statuses) => artifacts.filter(({ status }) => statuses.includes(status));
-const [failed, drifted, tiles] = [withStatus("error"), withStatus("drift"), artifacts.filter(({ tile }) => tile)];
-const tightest = tiles.reduce((a, b) => (b.tile[1] < a.tile[1] ? b : a), tiles[0]);
-const featured = new Set([...failed.slice(0, 5), ...drifted.slice(0, 3), tightest, ...artifacts.filter(({ tile }) => !tile).slice(0, 6)].filter(Boolean));
+const [failed, drifted] = [withStatus("error"), withStatus("drift")];
+const grids = report.grids.map((grid) => ({ ...grid, cells: grid.cells.map(([position, place, value]) => ({ artifact: artifacts[position], place, value })) }));
+const inGrids = new Set(grids.flatMap(({ cells }) => cells.map(({ artifact }) => artifact)));
+const featured = new Set([
+  ...failed.slice(0, 5), ...drifted.slice(0, 3), ...grids.map(({ cells }) => cells[0].artifact),
+  ...artifacts.filter((artifact) => !inGrids.has(artifact)).slice(0, 6),
+]);
 const listed = [...new Set([...featured, ...artifacts])];
 const list = el("div", {}, paged(listed, featured.size + 10, entryOf));
 const filter = (event) => {
@@ -114,7 +118,7 @@ filled(document.querySelector("main"), {}, [
   ]),
   problemsOf("Passed, with remarks", withStatus("warning", "changed"), ({ findings, golden }) =>
     findings.length ? findingOf(findings[0], false) : el("p", {}, `${GOLDEN[golden.status]}: ${golden.gist}`)),
-  tiles.length > 0 && chipOf(tiles),
+  grids.map(gridOf),
   el("section", {}, el("h2", {}, "Artifacts"), el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", input: filter }), list),
 ]);
 

@@ -1,0 +1,73 @@
+"""The settings of functions that are called with none.
+
+``load(path)`` and ``check(artifact)`` take no settings, so this is the one place that finds them
+unasked. The engine gets them from here as an argument, as it does from any other front end.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from .._core.artifact import Artifact, Origin
+from .._core.wording import inert
+from .._engine.project import Project, open_project
+from .._engine.run import Run
+from .._engine.settings_reader import find_settings
+
+A = TypeVar("A", bound=Artifact)
+
+
+class Context(NamedTuple):
+    project: Project
+    verbose: bool = False
+    run: Run | None = None
+    """For a fixture's artifact, the run that knows the rest of its build."""
+
+
+@dataclass(frozen=True)
+class Provenance(Origin):
+    """What the API keeps with an artifact, to judge it later as it was loaded."""
+
+    context: Context = field(compare=False)
+    text: str = field(default="", compare=False)
+
+
+# Not a ContextVar, which a test's own threads would not see.
+_of_pytest: Context | None = None
+
+
+@contextmanager
+def as_default(context: Context) -> Iterator[None]:
+    """While pytest runs, a test's own ``load`` must name a file as ``::check`` does."""
+    global _of_pytest
+    outer, _of_pytest = _of_pytest, context
+    try:
+        yield
+    finally:
+        _of_pytest = outer
+
+
+def default() -> Context:
+    """pytest's, unless the working directory has other settings of its own."""
+    here = Path.cwd()
+    settings = find_settings(here)
+    if _of_pytest and settings.file in (None, _of_pytest.project.settings.file):
+        return _of_pytest._replace(project=replace(_of_pytest.project, here=here))
+    return Context(open_project(settings, here))
+
+
+def attach(artifact: A, context: Context, text: str = "") -> A:
+    return replace(artifact, _origin=Provenance(artifact.name, artifact.path, context, text))
+
+
+def provenance_of(artifact: Artifact) -> Provenance:
+    __tracebackhide__ = True
+    if not isinstance(artifact, Artifact):
+        got = inert(repr(artifact))
+        raise TypeError(f"this needs an artifact, as `load` returns, and got {got:.80}")
+    origin = artifact._origin
+    if isinstance(origin, Provenance):
+        return origin
+    return Provenance(origin.name, origin.path, default())

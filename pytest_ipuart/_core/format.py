@@ -1,0 +1,42 @@
+"""One way in which a producer writes a kind of artifact."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from .artifact import Artifact
+from .source import Source
+
+Options = Mapping[str, Any]
+A = TypeVar("A", bound=Artifact)
+
+
+class Naming(NamedTuple):
+    """For a producer that puts something arbitrary, such as a hash, into its files' names.
+
+    Goldens and broken files have names too, so these go by a file's name alone, without its
+    folder. The first two give back any other producer's name as it is.
+    """
+
+    lasting: Callable[[str], str]
+    """The name without its arbitrary part."""
+    example: Callable[[str], str]
+    """What a file with this lasting name could be called."""
+    is_telling: Callable[[str], bool]
+    """Whether a file of this name is an artifact, however broken its content."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format(Generic[A]):
+    """How to tell this format from any other file, and how to turn it into the kind's model."""
+
+    recognise: Callable[[Source], bool]
+    """Also true for a file that is cut short, so that it fails and is not passed over."""
+    read: Callable[[Source, Options], A]
+    write: Callable[[Source, A], str] | None = None
+    """The source again, changed to hold this artifact."""
+    is_binary: bool = False
+    """Only a binary format is asked about files that are no text."""
+    companions: Callable[[str], Iterable[str]] | None = None
+    """From a file's name, those of the files beside it that would belong to the same artifact."""
+    naming: Naming | None = None

@@ -1,0 +1,89 @@
+"""The named changes between two goldens, each a set of canonical forms."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from .. import _kinds
+from .._core.findings import SCHEMA, InputError
+from .._core.form import Change, record_changes
+from .._core.format import Options
+from .._core.groups import match
+from .._core.wording import excerpt, figure
+from .golden_format import Member
+from .outcome import Difference
+from .tolerances import apply_tolerances
+
+GENERAL_CHANGES = ("artifact.added", "artifact.removed", "artifact.changed", "artifact.digest")
+_BRIEF = "a brief golden cannot say what changed; run `ipuart diff OLD NEW` on two builds"
+
+
+def difference(
+    old: Sequence[Member], new: Sequence[Member], tolerances: Sequence[Options]
+) -> Difference:
+    """Raises InputError if a golden's records contradict each other."""
+    facts: dict[str, tuple[Any, Any]] = {}
+    changes: list[Change] = []
+    pairs, removed, added = pair_members(old, new)
+    for before, after in pairs:
+        was, now = before.form.facts, after.form.facts
+        for fact in dict.fromkeys([*was, *now]):
+            if was.get(fact) != now.get(fact):
+                facts.setdefault(fact, (was.get(fact), now.get(fact)))
+        changes += apply_tolerances(list(_changes(before, after)), was, now, tolerances)
+    for name, verb, members in (
+        ("artifact.removed", "is gone", removed),
+        ("artifact.added", "is new", added),
+    ):
+        found = [Change(name, f"the {_summary(member)} {verb}") for member in members]
+        changes += apply_tolerances(found, {}, {}, tolerances)
+    return Difference(facts, tuple(changes))
+
+
+def pair_members(
+    old: Sequence[Member], new: Sequence[Member]
+) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
+    """Those that differ, each with the one most like it; and those left over on each side."""
+    if any(member.digest for member in (*old, *new)):
+        old, new = ([member.brief() for member in side] for side in (old, new))
+    gone, came = [m for m in old if m not in new], [m for m in new if m not in old]
+    if len(gone) + len(came) <= 2:
+        return match(gone, came, [lambda member: member.kind])
+    old_traits, new_traits = (list(map(_traits, side)) for side in (gone, came))
+    candidates = sorted(
+        (len(old_traits[i] ^ new_traits[j]), i, j)
+        for i in range(len(gone))
+        for j in range(len(came))
+        if gone[i].kind == came[j].kind
+    )
+    left, right = dict(enumerate(gone)), dict(enumerate(came))
+    pairs = [(left.pop(i), right.pop(j)) for _, i, j in candidates if i in left and j in right]
+    return pairs, list(left.values()), list(right.values())
+
+
+def _traits(member: Member) -> set[bytes]:
+    records = (record for section in member.form.sections.values() for record in section)
+    return {*map(orjson.dumps, records), *map(orjson.dumps, member.form.facts.items())}
+
+
+def _changes(old: Member, new: Member) -> Iterator[Change]:
+    if old.digest:
+        yield Change("artifact.digest", _BRIEF)
+        return
+    kind = _kinds.kind_named(new.kind)
+    try:
+        named = list(kind.changes(old.form, new.form)) if kind and kind.changes else []
+    except (LookupError, TypeError) as error:
+        raise InputError(
+            SCHEMA.finding(f"its records contradict each other ({excerpt(repr(error))})")
+        ) from error
+    # Whatever a kind fails to name must still count as a change.
+    named = named or list(record_changes("artifact.changed", old.form, new.form))
+    yield from named or [Change("artifact.changed", "the facts changed, and the records did not")]
+
+
+def _summary(member: Member) -> str:
+    facts = [(k, v) for k, v in member.form.facts.items() if isinstance(v, int | str)]
+    stated = ", ".join(f"{excerpt(fact)} {figure(value)}" for fact, value in facts[:6])
+    return f"{excerpt(member.kind)} artifact with {stated}"

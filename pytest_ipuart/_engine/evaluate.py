@@ -1,0 +1,150 @@
+"""From a file's bytes to plain data about it.
+
+An evaluation depends on the file and the task, and on nothing else: no working directory, global
+or neighbouring file. Nothing reads the file again after it.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from enum import Flag, auto
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+from .. import _kinds, _settings_file
+from .._core import jsontext
+from .._core.artifact import Artifact
+from .._core.facts import NO_FACTS, Facts, Part
+from .._core.findings import Finding, InputError
+from .._core.form import Form
+from .._core.format import Options
+from .._core.source import open_source
+from .._core.text import decode
+from . import golden_format
+from .golden_format import Member
+from .loading import File, Loaded, Unreadable, collector_paused, load
+from .settings_reader import read_settings
+
+
+class Wanted(Flag):
+    """What to work out, beyond reading the file. Each costs time, so it is done when asked for."""
+
+    FINDINGS = auto()
+    FOOTPRINT = auto()
+    CANONICAL = auto()
+    FIGURES = auto()
+    OWN_FILES = auto()
+    """Read goldens and settings files too, which are otherwise passed over."""
+
+    NOTHING = 0
+    CHECK = FINDINGS | FOOTPRINT
+
+
+class Task(NamedTuple):
+    wanted: Wanted
+    options: Mapping[str, Options]
+    """Each kind's settings, by the kind's name."""
+    expectations: Sequence[Options] = ()
+    golden: bytes | None = None
+    """For figures, which draw it beside the artifact."""
+
+
+class Evaluation(NamedTuple):
+    kind: str | None
+    role: Literal["artifact", "golden", "settings"] = "artifact"
+    is_readable: bool = True
+    """If it is not, the findings say why, and there is nothing else."""
+    findings: tuple[Finding, ...] = ()
+    """With their lines, and before any severity or waiver."""
+    facts: Facts = NO_FACTS
+    parts: Sequence[Part] = ()
+    footprint: Any = None
+    canonical: bytes = b""
+    """The golden that would hold this file alone."""
+    why_no_canonical: tuple[Finding, ...] = ()
+    figures: str | None = None
+
+
+def evaluate_file(file: File, task: Task) -> Evaluation | None:
+    """None for a file of no known kind."""
+    with collector_paused():
+        if loaded := load(file, task.options):
+            evaluation = evaluate_loaded(loaded, task)
+            del loaded  # freed now, its records never reach the collector
+            return evaluation
+        if Wanted.OWN_FILES not in task.wanted:
+            return None
+        is_settings = file.path.name in _settings_file.NAMES
+        return _settings(file) if is_settings else _golden(file, task.wanted)
+
+
+def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:
+    if isinstance(loaded, Unreadable):
+        return Evaluation(loaded.kind, is_readable=False, findings=loaded.findings)
+    return evaluate(loaded.artifact, loaded.text, task)
+
+
+@collector_paused()
+def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
+    """``text`` is what the artifact was read from."""
+    kind = _kinds.kind_named(artifact.kind)
+    assert kind is not None
+    evaluation = Evaluation(kind.name)
+    if Wanted.FINDINGS in task.wanted:
+        findings = jsontext.with_lines(kind.check(artifact, task.expectations), lambda: text)
+        evaluation = evaluation._replace(
+            findings=findings, facts=artifact.facts, parts=artifact._parts
+        )
+    if Wanted.FOOTPRINT in task.wanted and kind.footprint:
+        footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
+        evaluation = evaluation._replace(footprint=footprint)
+    if Wanted.CANONICAL in task.wanted:
+        try:
+            canonical = golden_format.dump([Member(kind.name, kind.canonical(artifact))])
+        except InputError as error:
+            evaluation = evaluation._replace(why_no_canonical=error.findings)
+        else:
+            evaluation = evaluation._replace(canonical=canonical)
+    if Wanted.FIGURES in task.wanted:
+        golden = _drawable(task.golden, evaluation)
+        figures = kind.figures(artifact, evaluation.findings, golden) if kind.figures else ()
+        evaluation = evaluation._replace(figures=json.dumps(list(figures), separators=(",", ":")))
+    return evaluation
+
+
+def _drawable(golden: bytes | None, evaluation: Evaluation) -> Form | None:
+    """The golden's form, if it holds just one whole artifact of this kind."""
+    members: list[Member] = []
+    if golden and golden == evaluation.canonical:
+        members = golden_format.members_in(golden)
+    elif golden:
+        with suppress(InputError):  # the comparison reports it
+            members = golden_format.parse(decode(golden))
+    if len(members) == 1 and not members[0].digest and members[0].kind == evaluation.kind:
+        return members[0].form
+    return None
+
+
+def _settings(file: File) -> Evaluation | None:
+    try:
+        if not _settings_file.may_hold_settings(file.path) or read_settings(file.path) is None:
+            return None
+    except InputError as error:
+        return Evaluation(None, "settings", is_readable=False, findings=error.findings)
+    return Evaluation(None, "settings")
+
+
+def _golden(file: File, wanted: Wanted) -> Evaluation | None:
+    text = ""
+    try:
+        source = open_source(file.path)
+        if source is None or not golden_format.is_golden(source.head):
+            return None
+        text = source.text
+        golden_format.validate(text)
+    except InputError as error:
+        findings = jsontext.with_lines(error.findings, lambda: text)
+        return Evaluation(None, "golden", is_readable=False, findings=findings)
+    return Evaluation(
+        None, "golden", canonical=text.encode() if Wanted.CANONICAL in wanted else b""
+    )

@@ -1,0 +1,116 @@
+"""The golden file format: JSON, with one record a line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from .._core import jsontext, schema
+from .._core.findings import SCHEMA, InputError
+from .._core.form import Form, Record
+from .._core.source import open_source
+
+VERSION = 1
+SUFFIX = ".golden"
+SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
+_MARK = "ipuart_golden"
+
+
+class NewerFormatError(InputError):
+    """Unlike a corrupt golden, this one is never overwritten."""
+
+
+class Member(NamedTuple):
+    """One artifact in a golden. With a digest it is brief, and its form has facts only."""
+
+    kind: str
+    form: Form
+    digest: str | None = None
+
+    def brief(self) -> "Member":
+        from hashlib import sha256
+
+        content = [self.kind, dict(self.form.facts), dict(self.form.sections)]
+        digest = (
+            self.digest or sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        )
+        return Member(self.kind, Form(self.form.facts, {}), digest)
+
+
+def is_golden(head: str) -> bool:
+    start = head.lstrip()
+    is_stump = len(start) > 4 and f'{{"{_MARK}"'.startswith(start)
+    return is_stump or (f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<")))
+
+
+def is_golden_file(path: Path) -> bool:
+    """Other tools name their files .golden too."""
+    try:
+        source = open_source(path)
+    except InputError:
+        return False
+    return source is not None and is_golden(source.head)
+
+
+def dump(members: Sequence[Member]) -> bytes:
+    bodies = sorted(set(map(_body, members)))
+    opening = f'{{"{_MARK}": {VERSION}, '.encode()
+    if len(bodies) == 1:
+        return opening + bodies[0] + b"}\n"
+    return opening + b'"set": [\n{' + b"},\n{".join(bodies) + b"}\n]}\n"
+
+
+def _body(member: Member) -> bytes:
+    head = b'"kind": %b,\n"facts": %b,\n' % (
+        orjson.dumps(member.kind),
+        orjson.dumps(dict(member.form.facts)),
+    )
+    if member.digest:
+        return head + b'"digest": "%b"\n' % member.digest.encode()
+    sections = [
+        b"%b: %b" % (orjson.dumps(name), _one_a_line(records))
+        for name, records in member.form.sections.items()
+    ]
+    return head + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
+
+
+def _one_a_line(records: Sequence[Record]) -> bytes:
+    if not records:
+        return b"[]"
+    # Splitting one dump is faster than many, unless a record itself holds the separator.
+    lines = orjson.dumps(records)[1:-1].replace(b"},{", b"},\n{")
+    if lines.count(b"\n") != len(records) - 1:
+        lines = b",\n".join(map(orjson.dumps, records))
+    return b"[\n%b\n]" % lines
+
+
+def parse(text: str) -> list[Member]:
+    validate(text)
+    return members_in(text)  # read again, as a fact of 1.0 must stay a float
+
+
+def validate(text: str) -> None:
+    document = jsontext.parse(text)
+    version = document.get(_MARK) if isinstance(document, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        message = f"it has format version {version}, newer than {VERSION}; upgrade pytest-ipuart"
+        raise NewerFormatError(SCHEMA.finding(message, line=1))
+    schema.validate(document, SCHEMA_FILE)
+
+
+def members_in(text: str | bytes) -> list[Member]:
+    """For a text that ``dump`` wrote, or that ``validate`` has passed."""
+    document = orjson.loads(text)
+    return [
+        Member(entry["kind"], Form(entry["facts"], entry.get("sections", {})), entry.get("digest"))
+        for entry in document.get("set", [document])
+    ]
+
+
+def joined(texts: Sequence[bytes], *, is_brief: bool = False) -> bytes:
+    """One golden that holds what all of these hold."""
+    if len(texts) == 1 and not is_brief:
+        return texts[0]
+    members = [member for text in texts for member in members_in(text)]
+    return dump([member.brief() for member in members] if is_brief else members)

@@ -1,0 +1,55 @@
+"""Artifacts' names, and the patterns that match them."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from .. import _kinds
+from .._core.format import Naming
+
+
+def lasting(name: str) -> str:
+    """Without what a format says is arbitrary. Files with one lasting name share a golden."""
+    folder, slash, file = name.rpartition("/")
+    for naming in _namings():
+        file = naming.lasting(file)
+    return folder + slash + file
+
+
+def example(lasting_name: str) -> str:
+    """What a file with this lasting name could be called."""
+    folder, slash, file = lasting_name.rpartition("/")
+    for naming in _namings():
+        file = naming.example(file)
+    return folder + slash + file
+
+
+def is_telling(name: str) -> bool:
+    """Whether only an artifact has such a name."""
+    _, _, file = name.rpartition("/")
+    return any(naming.is_telling(file) for naming in _namings())
+
+
+def _namings() -> Iterator[Naming]:
+    return (format_.naming for format_ in _kinds.formats() if format_.naming)
+
+
+def composed(text: str) -> str:
+    """macOS may spell an accent in a file name apart from its letter."""
+    return unicodedata.normalize("NFC", text)
+
+
+def matches(patterns: Iterable[str], name: str) -> bool:
+    """As in .gitignore. A name also matches as its lasting name would."""
+    if not (listed := tuple(patterns)):
+        return False
+    spec = compile_patterns(listed)
+    return bool(spec.match_file(name) or spec.match_file(lasting(name)))
+
+
+@cache
+def compile_patterns(patterns: tuple[str, ...]) -> Any:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(composed(pattern).removeprefix("./") for pattern in patterns)

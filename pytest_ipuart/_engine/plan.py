@@ -1,0 +1,191 @@
+"""From what the user named to files, and to units: the files that share one golden."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import _kinds
+from .._core.findings import InputError, UsageError
+from .._core.groups import group_by
+from . import golden_format, names
+from .loading import File, file_at, recognise
+from .project import Project, name_within, open_project
+from .walk import walk
+
+_ADVICE = "build it first, or correct the path"
+
+
+class Plan(NamedTuple):
+    """Files to look at. None has been opened yet."""
+
+    project: Project
+    files: Sequence[File]
+    folders: Mapping[Path, Sequence[File]] = {}
+    """Those that were named, each with its files. Each must turn out to hold something."""
+    is_whole: bool = False
+    """Whether this is all of a build, so that whatever matches nothing in it is a fault."""
+
+
+class Build(NamedTuple):
+    """A folder whose files are recognised and not yet read, as pytest needs it to collect."""
+
+    project: Project
+    folder: Path
+    is_whole: bool
+    kinds: Mapping[File, str | None]
+    """Each artifact, and its kind where that could be told."""
+    passed_over: int
+
+
+class Pair(NamedTuple):
+    """One unit of two builds. Either side may be a golden, or be empty."""
+
+    name: str
+    old: Sequence[File]
+    new: Sequence[File]
+
+
+def of_folder(project: Project, folder: Path) -> Plan:
+    folder = project.locate(folder)
+    if not folder.is_dir():
+        raise UsageError(f"the artifacts folder {project.shown(folder)} does not exist; {_ADVICE}")
+    part = name_within(project.root, folder) or ""
+    files = _files(walk(folder, part, skipped=project.golden), project)
+    return Plan(project, files, {folder: files}, is_whole=not part)
+
+
+def of_file(project: Project, path: Path) -> File:
+    path = project.locate(path)
+    return file_at(path, project.name_of(path))
+
+
+def of_paths(project: Project, paths: Sequence[Path]) -> Plan:
+    """Any files and folders. In the settings' folder, a file has one name however it is reached."""
+    files: dict[Path, File] = {}
+    folders, is_whole = {}, False
+    for path in map(project.locate, paths):
+        if path.is_dir():
+            part = of_folder(open_project(project.settings, project.here, path), path)
+            found = folders[path] = _named_as_in_settings(part, project)
+            is_whole |= part.is_whole
+        else:
+            found = _files([(path, project.name_of(path))], project)
+        files |= {file.path: file for file in found}
+    return Plan(project, _without_companions(files.values()), folders, is_whole)
+
+
+def beside(project: Project, path: Path, name: str) -> list[File]:
+    """The files in the same folder as this one, named as it is."""
+    folder, slash, _ = name.rpartition("/")
+    try:
+        listing = os.listdir(path.parent)
+    except OSError:
+        return []
+    return _files([(path.parent / each, folder + slash + each) for each in listing], project)
+
+
+def pair_of_files(project: Project, old: Path | None, new: Path | None) -> Pair:
+    before, after = ([of_file(_side(project, path), path)] if path else [] for path in (old, new))
+    return Pair(_unit_name((after or before)[0]), before, after)
+
+
+def pairs_of_folders(project: Project, old: Path, new: Path) -> list[Pair]:
+    before, after = (_units_within(project, folder) for folder in (old, new))
+    pairs = [Pair(n, before.get(n, []), after.get(n, [])) for n in sorted({*before, *after})]
+    return [pair for pair in pairs if not _has_excluded_golden(pair, project)]
+
+
+def units(files: Iterable[File]) -> dict[str, list[File]]:
+    return group_by(files, lambda file: names.lasting(file.name))
+
+
+def must_be_artifact(project: Project, file: File) -> bool:
+    """Its name, or a golden, shows that a file of no known kind is a broken artifact."""
+    golden = project.golden_path(names.lasting(file.name))
+    return names.is_telling(file.name) or golden_format.is_golden_file(golden)
+
+
+def holds_something(project: Project, file: File) -> bool:
+    """Whether it is an artifact or a golden, sound or broken."""
+    return any(_artifacts(Plan(project, [file]))) or golden_format.is_golden_file(file.path)
+
+
+def survey(project: Project, folder: Path) -> Build:
+    plan = of_folder(project, folder)
+    (folder,) = plan.folders
+    kinds = dict(_artifacts(plan))
+    if not kinds:
+        raise nothing_found(project, folder, len(plan.files))
+    # Those that need their neighbours come last, when those have been read.
+    late = {kind.name for kind in _kinds.kinds() if kind.across}
+    ordered = dict(sorted(kinds.items(), key=lambda item: item[1] in late))
+    return Build(project, folder, plan.is_whole, ordered, len(plan.files) - len(kinds))
+
+
+def nothing_found(project: Project, folder: Path, passed_over: int) -> UsageError:
+    others = f" (files of no known kind: {passed_over:,})" if passed_over else ""
+    return UsageError(f"the folder {project.shown(folder)} holds no artifacts{others}; {_ADVICE}")
+
+
+def _artifacts(plan: Plan) -> Iterator[tuple[File, str | None]]:
+    for file in plan.files:
+        try:
+            found = recognise(file)
+        except InputError:
+            yield file, None
+        else:
+            if found:
+                yield file, found.kind.name
+            elif must_be_artifact(plan.project, file):
+                yield file, None
+
+
+def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:
+    """By name, without the excluded."""
+    files = _without_companions([file_at(path, name) for path, name in found])
+    kept = (file for file in files if not project.settings.is_excluded(file.name))
+    return sorted(kept, key=lambda file: file.name)
+
+
+def _without_companions(files: Collection[File]) -> list[File]:
+    companions = {path for file in files for path in file.companions}
+    return [file for file in files if file.path not in companions] if companions else list(files)
+
+
+def _named_as_in_settings(part: Plan, project: Project) -> Sequence[File]:
+    if part.project.root == project.root or not project.settings.folder("artifacts"):
+        return part.files
+    renamed = (
+        replace(file, name=project.name_of(file.path))
+        if file.path.is_relative_to(project.root)
+        else file
+        for file in part.files
+    )
+    return [file for file in renamed if not project.settings.is_excluded(file.name)]
+
+
+def _side(project: Project, path: Path) -> Project:
+    """Goldens are named from the goldens' folder, as artifacts are from theirs."""
+    path = project.locate(path)
+    if name_within(project.golden, path) is not None:
+        return replace(project, root=project.golden)
+    return open_project(project.settings, project.here, path) if path.is_dir() else project
+
+
+def _units_within(project: Project, folder: Path) -> dict[str, list[File]]:
+    """By their names within this folder, so that any two folders can be matched."""
+    side = _side(project, folder)
+    part = name_within(side.root, side.locate(folder))
+    files = of_folder(side, folder).files
+    return group_by(files, lambda file: _unit_name(file).removeprefix(f"{part}/"))
+
+
+def _has_excluded_golden(pair: Pair, project: Project) -> bool:
+    goldens = [file for file in (*pair.old, *pair.new) if file.name.endswith(golden_format.SUFFIX)]
+    return any(project.settings.is_golden_excluded(_unit_name(file)) for file in goldens)
+
+
+def _unit_name(file: File) -> str:
+    return names.lasting(file.name.removesuffix(golden_format.SUFFIX))

@@ -1,0 +1,95 @@
+"""From an evaluation to a verdict: limits on facts, severities and waivers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from .. import _kinds
+from .._core.artifact import Origin
+from .._core.facts import beyond_bounds
+from .._core.findings import EXPECT_FAILED, Finding
+from .._core.format import Options
+from .._core.wording import excerpt
+from .evaluate import Evaluation
+from .outcome import Checked
+from .project import Project
+from .settings import Settings
+
+
+def judge(
+    origin: Origin, evaluation: Evaluation, across: Sequence[Finding], project: Project
+) -> Checked:
+    """``across`` is what the rules across artifacts found in this one."""
+    settings = project.settings
+    findings = [*evaluation.findings, *across]
+    expectations = settings.expectations(origin.name)
+    for part in evaluation.parts:
+        findings += [finding for entry in expectations for finding in beyond_bounds(part, entry)]
+
+    severities = settings.values.get("severity", {})
+    waivers = settings.entries("waive", [origin.name]) if findings else {}
+    settled, used = [], set[int]()
+    for finding in findings:
+        severity = severities.get(finding.rule, finding.severity)
+        finding = finding._replace(severity=severity)
+        if positions := [at for at, waiver in waivers.items() if waiver["rule"] == finding.rule]:
+            used.update(positions)
+            finding = _waived(finding, waivers[positions[0]]["reason"])
+        settled.append(finding)
+    return Checked(
+        name=origin.name,
+        path=project.shown(origin.path) if origin.path else origin.name,
+        kind=evaluation.kind,
+        facts=evaluation.facts,
+        findings=tuple(sorted(settled, key=lambda finding: finding.severity != "error")),
+        waivers=frozenset(used),
+        figures=evaluation.figures,
+    )
+
+
+def idle_expectations(
+    project: Project, artifacts: Iterable[tuple[str, str | None]]
+) -> Checked | None:
+    """The `expect` entries that a whole build, given as names and kinds, leaves unused."""
+    settings = project.settings
+    entries = settings.values.get("expect", ())
+    if not entries or settings.file is None:
+        return None
+    reached: list[set[str | None]] = [set() for _ in entries]
+    for name, kind in artifacts:
+        for position in settings.entries("expect", [name]):
+            reached[position].add(kind)
+    findings = tuple(
+        EXPECT_FAILED.finding(f"{message}; correct the entry, or remove it", f"expect[{position}]")
+        for position, entry in enumerate(entries)
+        for message in _idle_keys(entry, reached[position])
+    )
+    path = project.shown(settings.file)
+    return Checked(path, path, findings=findings) if findings else None
+
+
+def idle_waivers(settings: Settings, whole_build: Iterable[Checked]) -> list[str]:
+    used = {position for checked in whole_build for position in checked.waivers}
+    return [
+        f"the waiver of {entry['rule']} for '{excerpt(entry.get('path', '*'))}' matches nothing"
+        for position, entry in enumerate(settings.values.get("waive", ()))
+        if position not in used
+    ]
+
+
+def _waived(finding: Finding, reason: str) -> Finding:
+    headline, newline, rest = finding.message.partition("\n")
+    message = f"{headline} (waived: {excerpt(reason, 200)}){newline}{rest}"
+    return finding._replace(severity="warning", message=message)
+
+
+def _idle_keys(entry: Options, kind_names: set[str | None]) -> Iterator[str]:
+    path = excerpt(entry.get("path", "*"))
+    if not kind_names:
+        yield f"the path '{path}' matches no artifact"
+    elif None not in kind_names:
+        answerable = {"path", "min", "max"}
+        for kind in _kinds.kinds():
+            if kind.name in kind_names:
+                answerable.update(kind.declared_facts, kind.expectations)
+        for key in [*entry, *entry.get("min", ()), *entry.get("max", ())]:
+            if key not in answerable:
+                yield f"'{key}' applies to none of the artifacts that '{path}' matches"

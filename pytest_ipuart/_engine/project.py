@@ -1,0 +1,68 @@
+"""Where a run's artifacts and goldens are, and the settings that apply to them."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from .golden_format import SUFFIX
+from .names import composed
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Project:
+    """All that the engine knows of its surroundings. Its paths are absolute."""
+
+    settings: Settings
+    here: Path
+    """Where the user is: typed paths count from it, and shown ones too."""
+    root: Path
+    """What names are relative to."""
+    golden: Path
+
+    def locate(self, typed: Path | str) -> Path:
+        return _normal(self.here / typed)
+
+    def shown(self, path: Path) -> str:
+        """A path as the user would type it."""
+        if path == self.here:
+            return "."
+        return str(path).removeprefix(os.path.join(self.here, "")).replace(os.sep, "/")
+
+    def name_of(self, path: Path) -> str:
+        return name_within(self.root, path) or composed(path.name)
+
+    def golden_path(self, lasting_name: str) -> Path:
+        return self.golden / (lasting_name + SUFFIX)
+
+
+def open_project(
+    settings: Settings,
+    here: Path,
+    folder: Path | None = None,
+    *,
+    golden: Path | None = None,
+    home: Path | None = None,
+) -> Project:
+    """For a folder inside the settings' `artifacts`, names stay relative to the latter."""
+    home = home or (settings.file.parent if settings.file else here)
+    folder = folder and _normal(here / folder)
+    root = _normal(settings.folder("artifacts") or folder or home)
+    if folder and name_within(root, folder) is None:
+        root = folder
+    golden = here / golden if golden else settings.folder("golden") or home / "golden"
+    return Project(settings, here, root, _normal(golden))
+
+
+def name_within(folder: Path, path: Path) -> str | None:
+    """Empty for the folder itself, and None for a path outside it."""
+    if not path.is_relative_to(folder):
+        folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
+    if not path.is_relative_to(folder):
+        return None
+    return composed("/".join(path.relative_to(folder).parts))
+
+
+def _normal(path: Path) -> Path:
+    """Links are kept, so that a linked file has the name that it is known by."""
+    return Path(os.path.normpath(path))

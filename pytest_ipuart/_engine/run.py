@@ -1,0 +1,132 @@
+"""The only driver. A front end chooses what to run, and shows what comes back."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from .._core.artifact import Origin
+from .._core.wording import count
+from . import compare, names, plan, policy, pool, store
+from .compare import Evaluations
+from .evaluate import Evaluation, Task, Wanted, evaluate_file
+from .loading import NO_KNOWN_KIND, File
+from .neighbours import Neighbours
+from .outcome import Checked, Comparison, Outcome
+from .plan import Pair, Plan
+from .project import Project
+
+Mode = Literal["compare", "update", "new-only"]
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Passes on items, of which there are so many, and may show how far it is."""
+
+UNRECOGNISED = Evaluation(None, is_readable=False, findings=(NO_KNOWN_KIND,))
+
+
+class Run:
+    """One look at some files. It takes them not to change while it lasts."""
+
+    def __init__(self, project: Project, wanted: Wanted) -> None:
+        self.project, self.wanted = project, wanted
+        self._neighbours = Neighbours(project)
+        self._latest: Evaluations = {}
+
+    def task(self, name: str) -> Task:
+        """All that the evaluation of this file depends on, besides its bytes."""
+        settings, golden = self.project.settings, None
+        if Wanted.FIGURES in self.wanted:
+            with suppress(OSError):  # the comparison reports it
+                golden = store.read(self.project.golden_path(names.lasting(name)))
+        return Task(self.wanted, settings.options(), settings.expectations(name), golden)
+
+    def evaluate(self, file: File) -> Evaluation | None:
+        """None for a file to pass over."""
+        return self._take(file, evaluate_file(file, self.task(file.name)))
+
+    def evaluate_unit(self, files: Sequence[File]) -> Evaluations:
+        """For files that were taken for artifacts, even if one has changed since.
+
+        The latest unit's evaluations are kept, as pytest asks for them once for each item.
+        """
+        self._latest = {
+            file: self._latest.get(file) or self.evaluate(file) or UNRECOGNISED for file in files
+        }
+        return self._latest
+
+    def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
+        across = self._neighbours.findings(origin, evaluation)
+        return policy.judge(origin, evaluation, across, self.project)
+
+    def compare(self, name: str, unit: Evaluations, golden: Path, mode: Mode) -> Comparison:
+        """Hold a unit to its golden and, if the mode says so, accept what differs."""
+        comparison = Comparison(name, "missing")
+        try:
+            proposal = compare.with_golden(name, unit, store.read(golden), self.project.settings)
+            comparison = proposal.comparison
+            if mode == "update" or (mode == "new-only" and comparison.status == "missing"):
+                checked = (self.check(origin, evaluation) for origin, evaluation in unit.items())
+                comparison = store.accept(proposal, golden, checked)
+        except OSError as error:
+            comparison = store.inaccessible(comparison, error)
+        return comparison._replace(golden=self.project.shown(golden))
+
+    def compare_pair(self, pair: Pair) -> Comparison | None:
+        """None if neither side holds an artifact or a golden."""
+        evaluated = {file: self.evaluate(file) for file in (*pair.old, *pair.new)}
+        held = {file: each for file, each in evaluated.items() if each and each.role != "settings"}
+        if not held:
+            return None
+        old: Evaluations = {file: held.get(file, UNRECOGNISED) for file in pair.old}
+        new: Evaluations = {file: held.get(file, UNRECOGNISED) for file in pair.new}
+        return compare.with_other(pair.name, old, new, self.project)
+
+    def everything(self, planned: Plan, jobs: int | None, progress: Progress) -> Outcome:
+        """Check every file. If canonical forms are wanted, compare them with the goldens too."""
+        files = planned.files
+        fresh = pool.evaluate_all(files, (self.task(file.name) for file in files), jobs)
+        taken = zip(files, progress(fresh, len(files)), strict=True)
+        found = {file: each for file, raw in taken if (each := self._take(file, raw))}
+        _require_something(planned, found)
+
+        artifacts = {file: each for file, each in found.items() if each.role == "artifact"}
+        own = [self.check(file, each) for file, each in found.items() if file not in artifacts]
+        outcome = Outcome(
+            checked=[self.check(file, evaluation) for file, evaluation in artifacts.items()],
+            unattached=[checked for checked in own if checked.findings],
+            passed_over=len(files) - len(found),
+        )
+        if valid := len(own) - len(outcome.unattached):
+            what = count(valid, "golden or settings file", "golden and settings files")
+            outcome.notes.append(f"{what} valid")
+        if Wanted.CANONICAL in self.wanted:
+            outcome.comparisons += self._compare_all(planned, artifacts, progress)
+        if planned.is_whole and artifacts and Wanted.FINDINGS in self.wanted:
+            kinds = [(file.name, evaluation.kind) for file, evaluation in artifacts.items()]
+            outcome.unattached += filter(None, [policy.idle_expectations(self.project, kinds)])
+            outcome.notes += policy.idle_waivers(self.project.settings, outcome.checked)
+        return outcome
+
+    def _compare_all(
+        self, planned: Plan, artifacts: Mapping[File, Evaluation], progress: Progress
+    ) -> Iterable[Comparison]:
+        project, units = self.project, plan.units(artifacts)
+        for name, files in progress(units.items(), len(units)):
+            unit: Evaluations = {file: artifacts[file] for file in files}
+            yield self.compare(name, unit, project.golden_path(name), "compare")
+        for folder in planned.folders:
+            for name in store.orphans(project, folder, units):
+                yield store.settle_orphan(project, name)
+
+    def _take(self, file: File, evaluation: Evaluation | None) -> Evaluation | None:
+        if Wanted.FOOTPRINT in self.wanted:
+            self._neighbours.note(file, evaluation)
+        if evaluation is None and plan.must_be_artifact(self.project, file):
+            return UNRECOGNISED
+        return evaluation
+
+
+def _require_something(planned: Plan, found: Mapping[File, Evaluation]) -> None:
+    held = {file.path for file, evaluation in found.items() if evaluation.role != "settings"}
+    for folder, files in planned.folders.items():
+        if not any(file.path in held for file in files):
+            raise plan.nothing_found(planned.project, folder, len(files))

@@ -1,0 +1,139 @@
+"""Reading the settings, and refusing wrong ones."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from .. import _kinds, _settings_file
+from .._core import schema
+from .._core.findings import SCHEMA, UNREADABLE, Finding, InputError, JsonPath, UsageError
+from .._core.jsontext import spell
+from .._core.text import decode
+from .._core.wording import excerpt, inert, unknown_name
+from . import names
+from .differences import GENERAL_CHANGES
+from .settings import Settings
+
+SCHEMA_FILE = schema.SCHEMAS / "settings.schema.json"
+
+
+def find_settings(start: Path) -> Settings:
+    for file in _settings_file.candidates(start):
+        try:
+            values = read_settings(file)
+        except InputError as error:
+            causes = (
+                ": ".join(filter(None, (inert(str(file)), f.where, f.message)))
+                for f in error.findings
+            )
+            raise UsageError("\n".join(causes)) from None
+        if values is not None:
+            return Settings(file, values)
+    return Settings()
+
+
+def read_settings(file: Path) -> dict[str, Any] | None:
+    """None for a pyproject.toml without our table."""
+    import tomli
+
+    try:
+        document: Any = tomli.loads(decode(file.read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(
+            UNREADABLE.finding(f"cannot be read as TOML: {excerpt(str(error), 200)}")
+        ) from None
+    if file.name == _settings_file.SHARED_NAME:
+        tools = document.get("tool")
+        if (document := tools.get("ipuart") if isinstance(tools, dict) else None) is None:
+            return None
+    elif "tool" in document:
+        raise InputError(SCHEMA.finding("in this file, write the keys without [tool.ipuart]"))
+    if findings := _schema_faults(document) or list(_further_faults(document)):
+        raise InputError(*findings)
+    return dict(_with_integers(document))
+
+
+def check_expectation(expectation: Mapping[str, Any]) -> None:
+    """Hold an assertion helper's arguments to what the settings allow."""
+    __tracebackhide__ = True
+    if expectation and (findings := _schema_faults({"expect": [expectation]})):
+        raise ValueError("; ".join(f"{spell(f.pointer[2:])}: {f.message}" for f in findings))
+
+
+def _schema_faults(document: Any) -> list[Finding]:
+    if schema.is_valid(document, SCHEMA_FILE):
+        return []
+    # Other packages' kinds bring their own tables and expectations.
+    extended = deepcopy(schema.read_schema(SCHEMA_FILE))
+    for kind in _kinds.kinds():
+        if kind.settings is not None:
+            extended["properties"][kind.name] = kind.settings
+        for key in kind.expectations:
+            extended["$defs"]["expectation"]["properties"].setdefault(key, {})
+    return schema.explain(document, extended)
+
+
+def _with_integers(value: Any) -> Any:
+    """Schemas take 4.0 for an integer, so the rest of the program must never see one."""
+    if isinstance(value, dict):
+        return {key: _with_integers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_integers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _further_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
+    """What the schema cannot know, such as the names that the installed kinds declare."""
+
+    def refuse(path: JsonPath, cause: str) -> Finding:
+        return SCHEMA.finding(cause, spell(path))
+
+    for path, what, name in _names(values):
+        if what == "pattern":
+            try:
+                names.compile_patterns((name,))
+            except (ValueError, re.error):
+                yield refuse(path, f"'{excerpt(name)}' is not a valid .gitignore pattern")
+        elif name not in _known(what):
+            yield refuse(path, unknown_name(what, name, set(_known(what))))
+    for position, entry in enumerate(values.get("expect", ())):
+        if not entry.keys() - {"path"}:
+            yield refuse(
+                ("expect", position), "the entry expects nothing; add a limit, or remove it"
+            )
+    for key in ("artifacts", "golden"):
+        if "\0" in values.get(key, ""):
+            yield refuse((key,), "a path cannot hold a NUL")
+    for kind in _kinds.kinds():
+        if kind.settings_faults:
+            for key, cause in kind.settings_faults(values.get(kind.name, {})):
+                yield refuse((kind.name, key), cause)
+
+
+def _names(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str, str]]:
+    for key, what in (("exclude", "pattern"), ("brief", "pattern"), ("severity", "rule")):
+        yield from (((key,), what, name) for name in values.get(key, ()))
+    fields = {
+        "path": "pattern",
+        "rule": "rule",
+        "changes": "change",
+        "min": "fact",
+        "max": "fact",
+        "within": "fact",
+    }
+    for key in ("expect", "waive", "tolerate"):
+        for position, entry in enumerate(values.get(key, ())):
+            for name, what in fields.items():
+                stated = entry.get(name, ())
+                for value in [stated] if isinstance(stated, str) else stated:
+                    yield (key, position, name), what, value
+
+
+def _known(what: str) -> Iterable[str]:
+    if what == "rule":
+        return (rule.name for rule in _kinds.rules())
+    if what == "fact":
+        return (fact for kind in _kinds.kinds() for fact in kind.declared_facts)
+    return (*GENERAL_CHANGES, *(name for kind in _kinds.kinds() for name in kind.change_names))

@@ -1,0 +1,148 @@
+"""Tile allocation dumps: JSON, bare or version 1."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from ...._core import jsontext, schema
+from ...._core.findings import SCHEMA, Finding, InputError, JsonPath
+from ...._core.format import Format, Naming, Options
+from ...._core.source import Source
+from ..model import Alloc, Places
+from ..records import Memory, Request, Span
+
+SCHEMA_FILE = schema.SCHEMAS / "alloc.schema.json"
+_VERSION = 1
+_DEFAULTS = {
+    "region_boundary": 0x80000,
+    "region0_element_bytes": 0x4000,
+    "region1_element_bytes": 0x8000,
+    "host_scratch_range": [0x50000, 0x58000],
+}
+# The compiler names a dump by its tile and a hash of its content: tile-3-b4224fce67ac0606.json.
+_HASHED_NAME = re.compile(r"\A(tile-\d+)-[0-9a-fA-F]{16}(?=\.|\Z)")
+_LASTING_NAME = re.compile(r"\Atile-\d+(?=\.|\Z)")
+
+
+def recognise(source: Source) -> bool:
+    if source.has_json_key("interleaved_offset", "assigned_root_spans", *_DEFAULTS):
+        return True
+    marks = ('"region1_stride"', '"Ipu21Standard"', '"Ipu21Interleaved"')
+    return source.has_json_key("requests") and any(mark in source.text for mark in marks)
+
+
+def read(source: Source, options: Options) -> Alloc:
+    document = jsontext.parse(source.text)
+    version = document.get("version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > _VERSION:
+        newer = f"this dump has version {version}, newer than {_VERSION}; upgrade pytest-ipuart"
+        raise InputError(_refusal(newer, ("version",)))
+    schema.validate(document, SCHEMA_FILE)
+    document = {**_DEFAULTS, **document}
+    placed = document.get("placed")
+    # What a failed allocator had placed when it gave up is not judged.
+    requests = _requests(
+        document["requests"], document.get("assigned_root_spans", {}) if placed else {}
+    )
+    if contradictions := list(_contradictions(document, requests)):
+        raise InputError(*contradictions)
+    memory = Memory(
+        ranges=tuple(sorted({(start, end) for start, end in document["ranges"] if start < end})),
+        boundary=document["region_boundary"],
+        element_bytes=(document["region0_element_bytes"], document["region1_element_bytes"]),
+        interleaved_offset=document["interleaved_offset"],
+        scratch=tuple(document["host_scratch_range"]),
+    )
+    state: Literal["problem", "failed", "placed"] = (
+        "problem" if placed is None else "placed" if placed else "failed"
+    )
+    return Alloc(
+        requests=requests,
+        memory=memory,
+        state=state,
+        tile=document["tile"],
+        _places=Places(f"tile {document['tile']}", requests=("requests",), state=("placed",)),
+        _time_limit=options.get("time_limit", 0),
+    )
+
+
+def write(source: Source, placed: Alloc) -> str:
+    """The same dump as version 1, with this placement and with its unknown keys kept."""
+    by_root = {
+        str(root): request.span for request in placed.requests for root, _ in request.members
+    }
+    answer = {"placed": True, "assigned_root_spans": by_root}
+    document = {"version": _VERSION, **_DEFAULTS, **jsontext.parse(source.text), **answer}
+    return json.dumps(document, indent=2) + "\n"
+
+
+FORMAT = Format(
+    recognise=recognise,
+    read=read,
+    write=write,
+    naming=Naming(
+        lasting=lambda name: _HASHED_NAME.sub(r"\1", name),
+        example=lambda name: _LASTING_NAME.sub(rf"\g<0>-{'0' * 16}", name),
+        is_telling=lambda name: bool(_HASHED_NAME.match(name)) and name.endswith(".json"),
+    ),
+)
+
+
+def _requests(entries: list[Any], by_root: Mapping[str, list[int]]) -> tuple[Request, ...]:
+    requests = []
+    for entry in entries:
+        members = tuple(map(tuple, entry["assignments"]))
+        span, member_spans = _group_span(members, by_root)
+        first, last = entry["lifetime"]["first"], entry["lifetime"]["last"]
+        size, alignment = entry["bytes"], entry["alignment"] or 1
+        interleaved = entry["class"] == "Ipu21Interleaved"
+        conflicts, stride = tuple(entry["conflicts"]), entry.get("region1_stride")
+        # A chip has a third of a million requests, and keywords would double the cost of each.
+        requests.append(
+            Request(
+                first, last, size, alignment, span, interleaved, members, conflicts, stride,
+                member_spans,
+            )
+        )  # fmt: skip
+    return tuple(requests)
+
+
+def _group_span(
+    members: Sequence[Any], by_root: Mapping[str, Any]
+) -> tuple[Span | None, tuple[Span | None, ...]]:
+    """The span that most members have, and each member's own if they disagree."""
+    spans: list[Any] = []
+    for root, _ in members:
+        stated = by_root.get(f"{root}")
+        spans.append(stated and tuple(stated))
+    if not spans:
+        return None, ()
+    if spans.count(spans[0]) == len(spans):
+        return spans[0], ()
+    votes = Counter(span for span in spans if span)
+    return min(votes, key=lambda span: (-votes[span], span)), tuple(spans)
+
+
+def _contradictions(document: Any, requests: Sequence[Request]) -> Iterator[Finding]:
+    """What a schema cannot say."""
+    spans: list[tuple[JsonPath, Any]] = [
+        (("ranges", i), s) for i, s in enumerate(document["ranges"])
+    ]
+    for path, (start, end) in [*spans, (("host_scratch_range",), document["host_scratch_range"])]:
+        if end < start:
+            yield _refusal(f"the range ends at {end:#x}, before its start at {start:#x}", path)
+    owners: dict[int, int] = {}
+    for index, request in enumerate(requests):
+        if request.last < request.first:
+            cause = f"the last step, {request.last}, is before the first, {request.first}"
+            yield _refusal(cause, ("requests", index, "lifetime"))
+        for root, _ in request.members:
+            if owners.setdefault(root, index) != index:
+                cause = f"root {root} is also a member of requests[{owners[root]}]"
+                yield _refusal(cause, ("requests", index, "assignments"))
+
+
+def _refusal(cause: str, path: JsonPath) -> Finding:
+    return SCHEMA.finding(cause, jsontext.spell(path), pointer=path)

@@ -1,0 +1,1 @@
+"""Finding a placement, or a proof that none exists."""

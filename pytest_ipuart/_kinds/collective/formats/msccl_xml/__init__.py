@@ -1,0 +1,68 @@
+"""MSCCL's XML, in the dialects of all three runtimes."""
+
+import codecs
+
+from ....._core import limits
+from ....._core.findings import SALVAGED, Finding
+from ....._core.format import Format, Options
+from ....._core.source import Source
+from ....._core.wording import count, excerpt, listing
+from ... import rules
+from ...model import Collective
+from ...records import Gpu, Header
+from ...runtimes import LOOSEST, RUNTIMES, Runtime
+from . import elements, markup
+from .markup import Excerpt
+
+
+def recognise(source: Source) -> bool:
+    return markup.find_root(source.text) is not None
+
+
+def read(source: Source, options: Options) -> Collective:
+    xml, outside = markup.extract(source.text)
+    header, gpus, between_tags = elements.parse(xml)
+    _refuse_beyond_limits(header, gpus)
+    runtime = RUNTIMES.get(options.get("runtime", ""), LOOSEST)
+    if runtime.is_original and not header.placements:
+        header = header._replace(outofplace=None)  # it ignores the attribute, and runs the file
+    dropped = sorted(outside + between_tags)
+    notes = [_salvaged(dropped)] if dropped else []
+    notes += [
+        rules.STRUCTURE.finding(f"{runtime.name} cannot read a file with {what}", line=line)
+        for line, what in _unreadable_by(runtime, source, dropped)
+    ]
+    return Collective(header, gpus, runtime, tuple(notes))
+
+
+FORMAT = Format(recognise=recognise, read=read)
+
+
+def _salvaged(dropped: list[Excerpt]) -> Finding:
+    pieces = dict.fromkeys(" ".join(dict.fromkeys(junk.text.split())) for junk in dropped)
+    quoted = listing([f"'{excerpt(piece, 60)}'" for piece in pieces], 3)
+    message = f"dropped text outside the tags in {count(len(dropped), 'place')}: {quoted}"
+    return SALVAGED.finding(message, line=dropped[0].line)
+
+
+def _unreadable_by(runtime: Runtime, source: Source, dropped: list[Excerpt]) -> list[Excerpt]:
+    faults = []
+    if runtime.has_strict_lexer:
+        if b"\0" in source.start or source.start.startswith(codecs.BOM_UTF8):
+            faults.append(Excerpt(1, "a byte-order mark or wide characters"))
+        faults += markup.lexer_faults(source.text)
+    if dropped and runtime is not LOOSEST:
+        faults.append(Excerpt(dropped[0].line, "text outside the tags"))
+    return faults
+
+
+def _refuse_beyond_limits(header: Header, gpus: tuple[Gpu, ...]) -> None:
+    chunks = header.nchunksperloop * (header.ngpus if header.coll in ("gather", "scatter") else 1)
+    largest = max([chunks, *(max(gpu.i_chunks, gpu.o_chunks, gpu.s_chunks) for gpu in gpus)])
+    for what, number, limit, unit in (
+        ("the schedule has", max(header.ngpus, len(gpus)), limits.GPUS, "GPUs"),
+        ("a buffer has", largest, limits.CHUNKS_PER_BUFFER, "chunks"),
+        ("the GPUs together have", header.ngpus * chunks, limits.CHUNKS_IN_ALL, "chunks"),
+    ):
+        if number > limit:
+            raise limits.beyond(f"{what} {number:,} {unit}", limit, unit, header.line)

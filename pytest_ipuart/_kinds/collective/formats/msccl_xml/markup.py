@@ -1,0 +1,90 @@
+"""Finding the schedule's XML in a text, and what in it a runtime's lexer cannot read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....._core.findings import UNREADABLE, InputError
+from . import xsd
+
+_MOST_JUNK = 65536
+_ROOT_OR_COMMENT = re.compile(r"<!--|<algo(?=\s++\w++\s*+=|\s*+>\s*+<gpu)")
+_DECLARATION = re.compile(r"<\?xml[^<>]*+>")
+_ELSEWHERE = re.compile(r"""<[A-Za-z][\w:-]*+[\s>/]|```|\"{3}|'{3}|["'`(]\Z""")
+_KEPT_ATTRIBUTES = 16
+
+
+class Excerpt(NamedTuple):
+    line: int
+    text: str
+
+
+class Markup(NamedTuple):
+    xml: str
+    """The root element, after as many empty lines as stood before it."""
+    dropped: list[Excerpt]
+
+
+def find_root(text: str) -> int | None:
+    """Where ``algo`` starts, unless it is inside another document or quoted in source code."""
+    if "<algo" not in text:
+        return None
+    position = 0
+    while found := _ROOT_OR_COMMENT.search(text, position):
+        if found[0] != "<!--":
+            junk = _without_comments(text[: found.start()])
+            is_root = "<!DOCTYPE algo" in junk or not _ELSEWHERE.search(junk[:_MOST_JUNK])
+            return found.start() if is_root and len(junk.strip()) <= _MOST_JUNK else None
+        if (position := text.find("-->", found.end())) < 0:
+            break
+    return None
+
+
+def extract(text: str) -> Markup:
+    start = find_root(text) or 0
+    before = _DECLARATION.sub("", _without_comments(text[:start]))
+    if "<!DOCTYPE" in before:
+        message = (
+            "the file has a DTD; none is read, as entities can expand without bound or open files"
+        )
+        raise InputError(UNREADABLE.finding(message, line=_line(text, text.find("<!DOCTYPE"))))
+    closing = text.rfind("</algo>")
+    end = len(text) if closing < 0 else closing + len("</algo>")
+    after = _without_comments(text[end:])
+    if find_root(after) is not None:
+        raise InputError(UNREADABLE.finding("a second schedule starts here", line=_line(text, end)))
+    outside = ((1, before.strip()), (_line(text, end), after.strip()))
+    # The runtimes know nothing of namespaces, and allow "--" inside a comment.
+    xml = "\n" * (_line(text, start) - 1) + _without_comments(text[start:end])
+    if "xmlns" in xml:
+        xml = re.sub(r' xmlns="[^"]*+"', "", xml)
+    return Markup(xml, [Excerpt(line, junk) for line, junk in outside if junk])
+
+
+def lexer_faults(text: str) -> Iterator[Excerpt]:
+    """Valid XML that the hand-written lexer of the Azure and RCCL runtimes cannot read."""
+    needed = "|".join(sorted(xsd.attribute_names() - {"name", "nthreads"}))
+    bare = _without_comments(text)
+    for pattern, what in (
+        (r"<\?xml", "an XML declaration"),
+        (r"\t", "a tab"),
+        (r"""<\w++(?:[^<>"']|"[^"]*+")*+'""", "single quotes"),
+        (r"<\w[^<>\n]*+\n", "a line break inside a tag"),
+        (
+            rf'<\w++(?: ++[\w:.-]++="[^"]*+"){{{_KEPT_ATTRIBUTES},}}? ++(?:{needed})=',
+            f"an attribute that it needs after the {_KEPT_ATTRIBUTES} that it keeps",
+        ),
+    ):
+        if found := re.search(pattern, bare):
+            yield Excerpt(_line(bare, found.start()), what)
+
+
+def _without_comments(text: str) -> str:
+    """Line numbers stay as they are."""
+    return re.sub(
+        r"<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text, flags=re.DOTALL
+    )
+
+
+def _line(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

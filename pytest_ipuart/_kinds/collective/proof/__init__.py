@@ -1,0 +1,1 @@
+"""The proof that a schedule computes its collective, under every interleaving."""

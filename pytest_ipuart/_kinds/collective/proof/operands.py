@@ -1,0 +1,81 @@
+"""Whether steps stay inside their buffers, and whether both ends of a connection agree."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...._core.findings import Finding
+from ...._core.groups import group_by, linked
+from ...._core.wording import count
+from .. import rules
+from ..layout import Layout
+from ..program import Connection, Program
+from ..records import Gpu, Step, chunks, declared_sizes, describe, operands
+
+
+class _Overreach(NamedTuple):
+    cause: str
+    """The buffer, or the attribute, that is too small."""
+    step: Step
+    message: str
+
+
+class _Mismatch(NamedTuple):
+    connection: Connection
+    lines: list[str]
+    steps: list[Step]
+
+
+def out_of_bounds(program: Program, gpus: Sequence[Gpu], layout: Layout) -> Iterator[Finding]:
+    faults = _overreaches(program.steps, layout.sizes, list(map(declared_sizes, gpus)))
+    for group in group_by(faults, lambda fault: fault.cause).values():
+        first, *others = dict.fromkeys(fault.step for fault in group)
+        lines = [
+            group[0].message,
+            f"at {describe(first)}",
+            *(f"likewise {describe(step)}" for step in others),
+        ]
+        yield rules.at_steps(rules.BOUNDS, "\n".join(lines), [first])
+
+
+def _overreaches(
+    steps: Sequence[Step], sizes: Sequence[dict[str, int]], declared: Sequence[dict[str, int]]
+) -> Iterator[_Overreach]:
+    for step in steps:
+        for buffer, offset in operands(step):
+            true, stated = sizes[step.gpu][buffer], declared[step.gpu][buffer]
+            if step.cnt and not 0 <= offset <= true - step.cnt:
+                reach, size = chunks(buffer, offset, step.cnt), count(true, "chunk")
+                yield _Overreach(buffer, step, f"{reach} leaves the buffer, which has {size}")
+            elif step.type != "rrc" and not -1 <= offset < stated:  # the parsers do not test `rrc`
+                refusal = f"the parser refuses offset {offset}, as {buffer}_chunks is {stated}"
+                yield _Overreach(f"{buffer}_chunks", step, refusal)
+
+
+def unmatched(program: Program) -> Iterator[Finding]:
+    steps = program.steps
+    faults = []
+    for connection in sorted({*program.sends, *program.receives}):
+        sends = [steps[index] for index in program.sends.get(connection, ())]
+        receives = [steps[index] for index in program.receives.get(connection, ())]
+        if [step.cnt for step in sends] != [step.cnt for step in receives]:
+            faults.append(_mismatch(connection, sends, receives))
+    # One wrong step or peer upsets the connections on both of its sides.
+    for group in linked(faults, lambda fault: (fault.connection.sender, fault.connection.receiver)):
+        message = "\n".join(line for fault in group for line in fault.lines)
+        yield rules.at_steps(rules.UNMATCHED, message, [s for fault in group for s in fault.steps])
+
+
+def _mismatch(connection: Connection, sends: list[Step], receives: list[Step]) -> _Mismatch:
+    link = f"gpu {connection.sender} -> gpu {connection.receiver} on channel {connection.channel}"
+    for number, (send, receive) in enumerate(zip(sends, receives, strict=False), 1):
+        if send.cnt != receive.cnt:
+            sizes = f"is sent with cnt={send.cnt} and received with cnt={receive.cnt}"
+            lines = [
+                f"{link}: message {number} {sizes}",
+                f"sent by {describe(send)}",
+                f"received by {describe(receive)}",
+            ]
+            return _Mismatch(connection, lines, [send, receive])
+    spare = max(sends, receives, key=len)[min(len(sends), len(receives))]
+    totals = f"{count(len(sends), 'message')} sent, {len(receives):,} received"
+    return _Mismatch(connection, [f"{link}: {totals}", f"nothing meets {describe(spare)}"], [spare])

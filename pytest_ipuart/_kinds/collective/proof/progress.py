@@ -1,0 +1,134 @@
+"""Whether a schedule runs to its end.
+
+The state is each block's next step, how many pieces of that step have moved, which steps have
+ended, and how many pieces lie in each FIFO. A block can move when its flags are raised, a piece
+has arrived if it receives, and a slot is free if it sends.
+
+A FIFO has one block at each end, and flags never fall. So no block can take away what another is
+waiting for: a move that is possible stays possible until it is made. Every interleaving therefore
+ends in the same state, and one greedy run decides for all of them.
+"""
+
+from collections import deque
+from typing import Literal, NamedTuple
+
+from ..program import NEVER, Program, Wait
+from ..records import RECEIVES, SENDS, Step
+
+
+class Stall(NamedTuple):
+    step: int
+    on: Literal["flag", "data", "room"]
+    block: int
+    """The block that could release it, or NEVER."""
+    awaited: Step | None = None
+
+
+class Run(NamedTuple):
+    order: list[int]
+    """Steps as they ended: an order that agrees with happens-before."""
+    stalls: dict[int, Stall]
+    """Where each block that did not finish is stuck."""
+
+
+def run(program: Program, slots: int, per_piece: int) -> Run:
+    """With FIFOs of ``slots`` pieces, each of ``per_piece`` chunks."""
+    return _Machine(program, slots, per_piece).run()
+
+
+class _Machine:
+    """A block leaves the queue only when it is stuck, and whatever could free it puts it back."""
+
+    def __init__(self, program: Program, slots: int, per_piece: int) -> None:
+        self._program, self._slots, self._per_piece = program, slots, per_piece
+        self._blocks = range(len(program.blocks))
+        self._receiver_of: dict[int, int] = {}
+        self._sender_of: dict[int, int] = {}
+        for connection, sends in program.sends.items():
+            source = program.block_of[sends[0]]
+            target = program.block_of[program.receives[connection][0]]
+            self._receiver_of[source], self._sender_of[target] = target, source
+
+        self._next_step = [extent.start for extent in program.extents]
+        self._pieces_moved = [0 for _ in self._blocks]
+        self._inbox = [0 for _ in self._blocks]
+        self._ended: dict[int, None] = {}
+
+        self._queue = deque(self._blocks)
+        self._queued = set(self._blocks)
+        self._asleep_on: dict[int, list[int]] = {}
+
+    def run(self) -> Run:
+        while self._queue:
+            block = self._queue.popleft()
+            self._queued.remove(block)
+            self._advance(block)
+        extents = self._program.extents
+        stuck = (block for block in self._blocks if self._next_step[block] in extents[block])
+        return Run(list(self._ended), {block: self._stall(block) for block in stuck})
+
+    def _advance(self, block: int) -> None:
+        program = self._program
+        for index in range(self._next_step[block], program.extents[block].stop):
+            if index in program.waits and (wait := self._open_wait(index)):
+                self._asleep_on.setdefault(wait.target, []).append(block)
+                return
+            if not self._transfer(block, program.steps[index]):
+                return
+            self._ended[index] = None
+            self._next_step[block] += 1
+            for sleeper in self._asleep_on.pop(index, ()):
+                self._wake(sleeper)
+
+    def _open_wait(self, index: int) -> Wait | None:
+        waits = self._program.waits.get(index, ())
+        return next((wait for wait in waits if wait.target not in self._ended), None)
+
+    def _transfer(self, block: int, step: Step) -> bool:
+        """Move as many of the step's pieces as can move, and say whether that was all."""
+        takes, gives = step.type in RECEIVES, step.type in SENDS
+        if not step.cnt or not (takes or gives):
+            return True
+        inbox = self._inbox
+        moving = left = -(-step.cnt // self._per_piece) - self._pieces_moved[block]
+        if takes:
+            moving = min(moving, inbox[block])
+        if gives:
+            moving = min(moving, self._slots - inbox[self._receiver_of[block]])
+        if takes and moving:
+            inbox[block] -= moving
+            self._wake(self._sender_of[block])
+        if gives and moving:
+            inbox[self._receiver_of[block]] += moving
+            self._wake(self._receiver_of[block])
+        self._pieces_moved[block] = 0 if moving == left else self._pieces_moved[block] + moving
+        return moving == left
+
+    def _wake(self, block: int) -> None:
+        if block not in self._queued:
+            self._queued.add(block)
+            self._queue.append(block)
+
+    def _stall(self, block: int) -> Stall:
+        program, index = self._program, self._next_step[block]
+        if wait := self._open_wait(index):
+            if wait.target == NEVER:
+                return Stall(index, "flag", NEVER, wait.stated_by)
+            return Stall(index, "flag", program.block_of[wait.target], program.steps[wait.target])
+        if program.steps[index].type in RECEIVES and not self._inbox[block]:
+            return Stall(index, "data", self._sender_of[block])
+        return Stall(index, "room", self._receiver_of[block])
+
+
+def longest_chain(program: Program, order: list[int]) -> int:
+    """The most messages that must follow one another."""
+    waits, block_of, senders = program.waits, program.block_of, program.senders
+    depth, latest = [0] * len(order), [0] * len(program.blocks)
+    for index in order:
+        here = latest[block_of[index]]
+        if index in waits:
+            here = max(here, *(depth[wait.target] for wait in waits[index]))
+        if index in senders and depth[senders[index]] >= here:
+            here = depth[senders[index]] + 1
+        depth[index] = latest[block_of[index]] = here
+    return max(latest, default=0)

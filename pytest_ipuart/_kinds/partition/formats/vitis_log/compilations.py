@@ -1,0 +1,259 @@
+"""From a log's messages to its compilations, as ``partition.schema.json`` describes them."""
+
+import re
+from typing import Any
+
+from ...records import CPU_DEVICES, CPU_PROVIDER, KNOWN_DEVICES
+from ..document import blank_compilation, note_subgraphs
+from .lines import messages
+from .stamps import Message
+from .wordings import (
+    COUNTS,
+    DEVICE_COUNT,
+    LOOKS_LIKE_FALLBACK,
+    NODE,
+    PLAINLY_FALLBACK,
+    TENSOR,
+    Wording,
+    understand,
+)
+
+_Document = dict[str, Any]
+_MENTIONS_VITIS = re.compile(r"xir::|(?i:vitis|vaip|xcompiler)")
+_PLACES_AN_OPERATOR = re.compile(
+    r"(?i)cpu|\b(?:not supported|unsupported|fall ?back|host|assign(?:ed)?|partitioned)\b"
+)
+_MOST_QUOTED = 4000
+
+
+def is_evidence(message: Message) -> bool:
+    """Whether this message alone shows that the file is a partition log."""
+    if known := understand(message.text):
+        is_generic = known.wording.event in ("noise", "header", "begin", "done", "placements")
+        return (
+            not is_generic
+            or bool(known.fields.get("graph"))
+            or (known.wording.event == "header" and message.logger == "unilog")
+        )
+    if message.level == "F":
+        return message.logger == "unilog" or bool(_MENTIONS_VITIS.search(message.text))
+    is_vitis = message.text.startswith("[Vitis") or (message.logger and "xir::Op{" in message.text)
+    return bool(is_vitis) and _looks_like_fallback(message)
+
+
+def read(text: str) -> list[_Document]:
+    reader = _Reader()
+    for message in messages(text):
+        reader.take(message)
+    return reader.finish(ends_mid_line=not text.rstrip("\0 ").endswith(("\n", "\r")))
+
+
+def _looks_like_fallback(message: Message) -> bool:
+    text = message.text
+    if "xir::Op{" in text and (message.logger or text.startswith("xir::Op{")):
+        is_broken_off = text.startswith("xir::Op{") and "}" not in text
+        return is_broken_off or bool(_PLACES_AN_OPERATOR.search(text))
+    if message.logger or text.startswith("[V"):
+        return bool(LOOKS_LIKE_FALLBACK.search(text))
+    return ("CPU" in text or "cpu" in text) and bool(PLAINLY_FALLBACK.search(text))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._done: list[_Document] = []
+        self._current: _Document | None = None
+        self._last: Message | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self._fallbacks: dict[str, _Document] = {}
+        self._nodes: list[_Document] = []
+        self._has_header = self._is_compiling = self._lists_nodes = False
+        self._open_fatal: Message | None = None
+        # What the next messages may continue, and how many of them.
+        self._sequel, self._left = "", 0
+        self._table_logger: str | None = None
+
+    def _compilation(self, message: Message, *, anew: bool = False) -> _Document:
+        if self._current is None or anew:
+            self._close()
+            self._current = blank_compilation(message.line)
+        return self._current
+
+    def take(self, message: Message) -> None:
+        self._last = None
+        if message.level == "F":
+            self._fatal(message)
+        elif known := understand(message.text):
+            if known.wording.event != "noise":
+                self._sequel = ""
+                getattr(self, f"_on_{known.wording.event}")(message, known.fields, known.wording)
+        elif not (self._sequel and self._continues(message)):
+            if _looks_like_fallback(message):
+                self._unrecognized(message)
+            self._last = message
+        if self._current is not None and message.level in ("I", "V"):
+            self._current["verbose"] = True
+
+    def finish(self, *, ends_mid_line: bool) -> list[_Document]:
+        last, current = self._last, self._current
+        is_in_table = self._sequel == "devices" and last and ends_mid_line
+        if current and is_in_table and current["devices"].keys() - CPU_DEVICES:
+            current["devices"] = {}  # the CPU's count may be what was cut off
+        if last and current and self._is_truncated(current):
+            # The half line at which the log was cut is no new wording.
+            current["unrecognized"] = [q for q in current["unrecognized"] if q["line"] != last.line]
+        self._close()
+        return self._done
+
+    def _is_truncated(self, current: _Document) -> bool:
+        has_end = current["ending"] or current["fatals"] or current["devices"]
+        return current["devices"] == {} or (self._has_header and not has_end)
+
+    def _close(self) -> None:
+        if (current := self._current) is None:
+            return
+        if self._is_truncated(current):
+            current["ending"], current["devices"] = "truncated", None
+        if self._lists_nodes:
+            current["listing"], current["fallbacks"] = "placements", self._nodes
+            current["also_named"] = list(self._fallbacks.values())
+        elif self._has_header or self._fallbacks:
+            current["listing"], current["fallbacks"] = "compiler", list(self._fallbacks.values())
+        current["verbose"] |= self._has_header
+        self._done.append(current)
+        self._reset()
+
+    def _continues(self, message: Message) -> bool:
+        current, text, sequel = self._compilation(message), message.text, self._sequel
+        if sequel in ("devices", "device_subgraphs"):
+            return self._continues_table(message, current)
+        found = (NODE if sequel.endswith("Provider") else TENSOR).fullmatch(text)
+        if not found or not self._left:
+            return False
+        self._left -= 1
+        if sequel == CPU_PROVIDER:
+            self._nodes.append({**found.groupdict(), "reasons": [], "line": message.line})
+        elif sequel in ("inputs", "outputs"):
+            current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
+        return True
+
+    def _continues_table(self, message: Message, current: _Document) -> bool:
+        """Other output may interrupt a table. After it, only names that we know are trusted."""
+        entries = DEVICE_COUNT.findall(message.text) if COUNTS.fullmatch(message.text) else []
+        names = {name for name, _ in entries if not name.startswith("Actually running")}
+        is_next = self._table_logger == message.logger and all(map(str.isupper, names))
+        is_new = names.isdisjoint(current[self._sequel] or ())
+        if not message.text or (entries and is_new and (is_next or names <= KNOWN_DEVICES)):
+            self._add_counts(current, self._sequel, message.text)
+            return True
+        if message.logger == self._table_logger:
+            self._table_logger = None
+        return False
+
+    def _add_counts(self, current: _Document, field: str, text: str) -> None:
+        counts = {device: int(number) for device, number in DEVICE_COUNT.findall(text)}
+        if field == "devices":
+            current["devices"] = (current["devices"] or {}) | counts
+        else:
+            note_subgraphs(current, counts)
+
+    def _summary(self, message: Message, current: _Document, field: str, text: str) -> None:
+        self._add_counts(current, field, text)
+        if not text or message.logger:
+            self._sequel, self._table_logger = field, None if text else message.logger
+
+    def _unrecognized(self, message: Message) -> None:
+        self._compilation(message)["unrecognized"].append(_quote(message))
+
+    def _fatal(self, message: Message) -> None:
+        twin, self._open_fatal = self._open_fatal, message
+        # Two loggers may print one fatal, and a console may have wrapped either.
+        if twin and twin.logger != message.logger and twin.text[:60] == message.text[:60]:
+            self._open_fatal = message._replace(text="")
+            return
+        self._compilation(message)["fatals"].append(_quote(message))
+
+    def _on_load(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message, anew=True)["verbose"] = True
+
+    def _on_interface(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._sequel, self._left = f"{fields['side'].lower()}s", int(fields["count"])
+
+    def _on_header(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current = self._compilation(message, anew=self._is_compiling)
+        self._has_header = True
+        current["target"] = fields.get("target", current["target"])
+        if "graph" in fields:
+            current["graph"], current["xir_ops"] = fields["graph"], int(fields["ops"])
+            self._is_compiling = True
+
+    def _on_begin(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)
+        self._has_header = self._is_compiling = True
+
+    def _on_fallback(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current, name = self._compilation(message), fields["name"]
+        current["target"] = current["target"] or fields.get("target")
+        fallback = self._fallbacks.setdefault(
+            name, {"name": name, "type": fields["type"], "reasons": [], "line": message.line}
+        )
+        reason = wording.reason + _without_name(fields.get("reason", ""), name, fields["type"])
+        if reason and reason not in fallback["reasons"][:8]:
+            fallback["reasons"].append(reason)
+
+    def _on_compiled(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)["compiled_subgraphs"] = int(fields["count"])
+
+    def _on_done(self, message: Message, fields: _Document, wording: Wording) -> None:
+        if self._current:
+            self._current["ending"] = self._current["ending"] or "done"
+
+    def _on_refused(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message)["ending"] = "refused"
+
+    def _on_swallowed(self, message: Message, fields: _Document, wording: Wording) -> None:
+        if not self._open_fatal:
+            self._fatal(message)
+        self._compilation(message)["ending"], self._open_fatal = "abandoned", None
+
+    def _on_operators(self, message: Message, fields: _Document, wording: Wording) -> None:
+        has_one = self._current is not None and self._current["devices"] is not None
+        self._summary(
+            message, self._compilation(message, anew=has_one), "devices", fields["counts"]
+        )
+
+    def _on_subgraphs(self, message: Message, fields: _Document, wording: Wording) -> None:
+        current = self._compilation(message)
+        # Loading a compiled model prints this line alone, once for each model.
+        if current["device_subgraphs"] and current["devices"] is None:
+            current = self._compilation(message, anew=True)
+        self._summary(message, current, "device_subgraphs", fields["counts"])
+
+    def _on_placements(self, message: Message, fields: _Document, wording: Wording) -> None:
+        self._compilation(message, anew=bool(self._current and self._current["providers"]))
+
+    def _on_provider(self, message: Message, fields: _Document, wording: Wording) -> None:
+        provider, number = fields["provider"], int(fields["count"])
+        is_repeat = bool(self._current and provider in (self._current["providers"] or ()))
+        current = self._compilation(message, anew=is_repeat)
+        current["providers"] = (current["providers"] or {}) | {provider: number}
+        if not fields["all"]:
+            self._lists_nodes = True
+            self._sequel, self._left = provider, number
+
+
+def _quote(message: Message) -> _Document:
+    return {"text": message.text[:_MOST_QUOTED], "line": message.line}
+
+
+def _without_name(reason: str, name: str, kind: str) -> str:
+    reason = reason.replace(f"xir::Op{{name = {name}, type = {kind}}}", "<op>")
+    if name.isdigit():
+        # Such a name must not take the place of a number that means something.
+        reason = reason.replace(f" {name} ,", " <op> ,")
+    elif name and name in reason:
+        reason = f" {reason} "
+        for around in (" {} ", " {},", " {}. ", " {}:", " {}'", "'{}'", '"{}"', "[{}]", "({})"):
+            reason = reason.replace(around.format(name), around.format("<op>"))
+    return " ".join(reason.split()).rstrip(".")

@@ -1,0 +1,107 @@
+"""Joining the lines into which a console broke a message.
+
+PowerShell breaks after a space, or inside an overlong word; a console copy breaks at any column.
+Either way the pieces join with nothing between them, unless an editor has trimmed the spaces.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from .stamps import Line, unstamp, without
+from .wordings import NODE, TENSOR, understand
+
+MOST_PIECES = 64
+_WIDEST_CONSOLE = 400
+_USUAL_WIDTHS = [w - margin for w in (72, 80, 100, 120, 132, 150, 160, 200) for margin in (0, 1)]
+_STACK_FRAME = re.compile(r"\*\*\* |\s++@ |0x[0-9A-Fa-f]{8}")
+
+
+def prepare(lines: list[Line]) -> tuple[list[Line], int | None]:
+    """The lines with trimmed spaces put back, and the console's width if they were wrapped."""
+    tagged = [at for at, line in enumerate(lines) if line.start is not None]
+    # PowerShell wraps what loggers write to stderr, but not the summary on stdout.
+    logged = [at for at in tagged if not lines[at].text.startswith("[Vitis", lines[at].start)]
+    width = max((len(lines[at].text) for at in logged or tagged), default=0)
+    if not 0 < width <= _WIDEST_CONSOLE:
+        return lines, None
+    suspects = list(_maybe_unfinished(lines, logged or tagged))
+    is_trimmed = not any(lines[at].text.endswith(" ") for at, is_cut in suspects if is_cut)
+    if is_trimmed and any(is_cut and _lost_its_space(lines, at) for at, is_cut in suspects):
+        return list(_with_spaces(lines, width)), width
+    for at, is_unfinished in suspects:
+        line, following = lines[at].text, lines[at + 1].text
+        # A whole message that merely is the longest must not take in the line after it.
+        is_usual = any(len(line) <= w and _may_break(line, following, w) for w in _USUAL_WIDTHS)
+        is_likely = is_unfinished or is_usual or len(following) == width
+        if is_likely and _may_break(line, following, width):
+            return lines, width
+    return lines, None
+
+
+def whole_message(lines: list[Line], index: int, start: int, width: int | None) -> list[str]:
+    """The pieces of the message that starts at this line and column."""
+    pieces, prefix = [lines[index].text[start:]], lines[index].prefix
+    at_breaks = 1
+    for at in range(index + 1, min(index + MOST_PIECES, len(lines))):
+        previous = lines[at - 1].text
+        if lines[at].start is not None or len(previous) > _WIDEST_CONSOLE:
+            break
+        pieces.append(without(prefix, lines[at].text))
+        if width and at_breaks == len(pieces) - 1 and _may_break(previous, pieces[-1], width):
+            at_breaks += 1
+    # The last pieces may be other output, after a message that happened to fill its line.
+    for number in range(at_breaks, max(at_breaks - 4, 0), -1):
+        if _is_complete(pieces[:number]) is not None:
+            return pieces[:number]
+    if "xir::Op{" in "".join(pieces[:3]):  # whatever the width, these show where they end
+        for number, piece in enumerate(pieces, 1):
+            if piece.endswith(".") and _is_complete(pieces[:number]):
+                return pieces[:number]
+    return pieces[:at_breaks]
+
+
+def _is_complete(pieces: list[str]) -> bool | None:
+    """None if the text is not understood, and False if it is but could go on."""
+    message = unstamp(0, "".join(pieces))
+    if known := understand(message.text):
+        return not known.wording.is_open
+    is_known = (
+        message.level == "F" or TENSOR.fullmatch(message.text) or NODE.fullmatch(message.text)
+    )
+    return False if is_known else None
+
+
+def _maybe_unfinished(lines: list[Line], logged: list[int]) -> Iterator[tuple[int, bool]]:
+    """Logged lines that the next could continue, and whether they mean nothing as they are."""
+    for at in logged:
+        line = lines[at]
+        has_sequel = at + 1 < len(lines) and lines[at + 1].start is None
+        if has_sequel and not (is_complete := _is_complete([line.text[line.start :]])):
+            yield at, is_complete is None
+
+
+def _lost_its_space(lines: list[Line], at: int) -> bool:
+    """Whether the message that starts here is whole only with spaces between its pieces."""
+    first = lines[at]
+    rest = takewhile(lambda line: line.start is None, lines[at + 1 : at + 5])
+    pieces = [first.text[first.start :], *(without(first.prefix, line.text) for line in rest)]
+    joins = [pieces[:number] for number in range(2, len(pieces) + 1)]
+    if any(_is_complete(join) is not None for join in joins):
+        return False
+    return any(_is_complete([" ".join(join)]) is not None for join in joins)
+
+
+def _may_break(line: str, following: str, width: int) -> bool:
+    """Whether the line is full, or the next word would not have fitted on it."""
+    if _STACK_FRAME.match(following):
+        return False
+    next_word = following.lstrip().partition(" ")[0]
+    return len(line) >= width or (line.endswith(" ") and len(line) + len(next_word) >= width - 1)
+
+
+def _with_spaces(lines: list[Line], width: int) -> Iterator[Line]:
+    for line, following in zip(lines, [*lines[1:], lines[0]], strict=True):
+        word = line.text.rpartition(" ")[2] + following.text.partition(" ")[0]
+        is_inside_word = len(line.text) >= width and len(word) > width
+        yield line if is_inside_word else line._replace(text=f"{line.text} ")

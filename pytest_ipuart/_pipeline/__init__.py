@@ -1,1 +1,0 @@
-"""The one path from files to findings and drift, shared by every front end."""

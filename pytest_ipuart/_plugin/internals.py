@@ -1,0 +1,84 @@
+"""All that relies on the private parts of pytest and syrupy, each with why no hook can serve.
+
+The tests cover each on the oldest and the newest versions that we accept.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pytest
+
+
+class FixtureFunctions(NamedTuple):
+    defined: list[Callable[..., Any]]
+    """Outermost first: each overrides those before it."""
+    used: list[Callable[..., Any]]
+    """The last of them, and each that it asks for under its own name."""
+
+
+def fixture_functions(metafunc: pytest.Metafunc, name: str) -> FixtureFunctions:
+    """Hooks are told a fixture's name, and not whose it is."""
+    definitions = metafunc._arg2fixturedefs.get(name, ())
+    used = []
+    for definition in reversed(definitions):
+        used.append(definition.func)
+        if name not in definition.argnames:
+            break
+    return FixtureFunctions([definition.func for definition in definitions], used)
+
+
+def load_no_conftest_from(folder: Path, early_config: pytest.Config) -> None:
+    """pytest runs the conftest.py files above each path argument, before any hook can object."""
+    known, here = early_config.known_args_namespace, early_config.invocation_params.dir
+    folder = folder.resolve()
+    if not here.resolve().is_relative_to(folder):
+        known.file_or_dir = [
+            "." if (here / path.partition("::")[0]).resolve().is_relative_to(folder) else path
+            for path in known.file_or_dir
+        ]
+
+
+def failure_text(excinfo: pytest.ExceptionInfo[BaseException], path: Path) -> Any:
+    """The message with no traceback, and with its first line as the summary.
+
+    A plain string would do, but in CI pytest repeats all of one in its short summary.
+    """
+    excinfo.traceback = excinfo.traceback[-1:]
+    shown: Any = excinfo.getrepr(style="value", chain=False)
+    crash = shown.reprcrash
+    crash.path, crash.lineno, crash.message = str(path), 1, str(excinfo.value).partition("\n")[0]
+    return shown
+
+
+def print_in_full_only(reporter: Any, failures: Sequence[pytest.TestReport], number: int) -> None:
+    """Put these failures last, in this order, and let pytest print only so many of them in full.
+
+    One compiler change can fail every tile of a chip. The only hook that keeps a failure out of
+    pytest's FAILURES section also keeps it from being counted as failed. So the rest get the mark
+    by which pytest knows those that its debugger has shown. Every report stays where it was filed.
+    """
+    rank = {id(report): position for position, report in enumerate(failures)}
+    reporter.stats.get("failed", []).sort(key=lambda report: rank.get(id(report), -1))
+    for report in failures[number:]:
+        vars(report)["_pdbshown"] = True
+
+
+def hide_goldens_from_syrupy(config: pytest.Config) -> None:
+    """An update deletes each file in __snapshots__ that no test used, even if a test crashed.
+
+    syrupy's option can spare only a whole extension, and users have .golden files of their own.
+    """
+    from syrupy.extensions import base
+
+    from .._engine.golden_format import SUFFIX, is_golden_file
+
+    walk = vars(base)["walk_snapshot_dir"]
+
+    def walk_all_but_ours(*arguments: Any, **options: Any) -> Iterator[str]:
+        files = walk(*arguments, **options)
+        return (f for f in files if not (f.endswith(SUFFIX) and is_golden_file(Path(f))))
+
+    patch = pytest.MonkeyPatch()
+    patch.setattr(base, "walk_snapshot_dir", walk_all_but_ours)
+    config.add_cleanup(patch.undo)

@@ -1,0 +1,87 @@
+"""What each of our items does."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import pytest
+
+from .._core.findings import UNREADABLE
+from .._core.wording import excerpt, inert
+from .._engine import plan, policy, store
+from .._engine.loading import File
+from .._engine.outcome import Checked, Comparison
+from .._engine.plan import Build
+from .._engine.run import Run
+from .options import update_mode
+
+
+class Job(NamedTuple):
+    item: Literal["check", "golden", "expect"]
+    name: str
+    """That of the file under which the item stands."""
+    path: Path
+    file_id: str
+    unit: str = ""
+    files: Sequence[File] = ()
+    """All of the unit's. A golden with no artifact has none."""
+
+    @property
+    def node_id(self) -> str:
+        return f"{self.file_id}::{self.item}"
+
+
+def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
+    project, units = build.project, plan.units(build.kinds)
+
+    def job(item: Literal["check", "golden"], name: str, unit: str) -> Job:
+        path = project.root / inert(name)
+        return Job(item, name, path, _node_id(path, rootdir), unit, units.get(unit, ()))
+
+    for unit, files in units.items():
+        yield from (job("check", file.name, unit) for file in files)
+        yield job("golden", files[0].name if len(files) == 1 else unit, unit)
+    for unit in store.orphans(project, build.folder, units):
+        yield job("golden", unit, unit)
+    if (settings := project.settings.file) and (idle := _idle_expectations(build)):
+        yield Job("expect", idle.name, settings, _node_id(settings, rootdir))
+
+
+def perform(job: Job, build: Build, run: Run, config: pytest.Config) -> Checked | Comparison:
+    project = build.project
+    if job.item == "expect":
+        return _idle_expectations(build) or Checked(job.name, job.name)
+    if not job.files:
+        return store.settle_orphan(project, job.unit, prune=config.option.ipu_prune)
+    unit = run.evaluate_unit(job.files)
+    if job.item == "golden":
+        return run.compare(job.unit, unit, project.golden_path(job.unit), update_mode(config))
+    file = next(file for file in job.files if file.name == job.name)
+    checked = run.check(file, unit[file])
+    # Marks have served the figures, and may be any object that a kind likes.
+    return checked._replace(findings=tuple(f._replace(marks=()) for f in checked.findings))
+
+
+def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | Comparison:
+    """For an item that failed and left no result, as when its worker crashed."""
+    project = build.project
+    last_line = report.longreprtext.strip().rpartition("\n")[2]
+    problem = f"::{job.item} did not finish: {excerpt(last_line, 200)}"
+    if job.item == "golden":
+        golden = project.shown(project.golden_path(job.unit))
+        return Comparison(job.unit, "refused", problem=problem, golden=golden)
+    kind = next((build.kinds[file] for file in job.files if file.name == job.name), None)
+    return Checked(job.name, project.shown(job.path), kind, findings=(UNREADABLE.finding(problem),))
+
+
+def _idle_expectations(build: Build) -> Checked | None:
+    artifacts = ((file.name, kind) for file, kind in build.kinds.items())
+    return policy.idle_expectations(build.project, artifacts) if build.is_whole else None
+
+
+def _node_id(path: Path, rootdir: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, rootdir)).as_posix()
+    except ValueError:  # another drive, on Windows
+        return path.as_posix()

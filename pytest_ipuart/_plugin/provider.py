@@ -1,0 +1,107 @@
+"""Giving users' tests the artifacts that they ask for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import pytest
+
+from .. import _kinds
+from .._api.artifacts import ArtifactError, artifact_of
+from .._api.context import Context
+from .._core.artifact import Artifact
+from .._core.wording import listing
+from .._engine import loading, names
+from .._engine.loading import File
+from .._engine.plan import Build
+from .fixtures import MARKER, is_ours
+from .internals import fixture_functions
+
+
+class Provider:
+    def __init__(self, build: Build, context: Context) -> None:
+        self._build, self._context = build, context
+        self._patterns_in_use: set[str] = set()
+
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        for kind in _kinds.kinds():
+            if any(map(is_ours, fixture_functions(metafunc, kind.fixture).used)):
+                files = self._matching(_patterns(metafunc.definition), kind.name)
+                # With no artifact the test runs once all the same, to say so.
+                cases = _cases(files) or [pytest.param(None, id="none")]
+                metafunc.parametrize(kind.fixture, cases, indirect=True)
+
+    def check_markers(self, item: pytest.Item) -> None:
+        """In a whole build, every pattern must match something."""
+        __tracebackhide__ = True
+        for marker in item.iter_markers(MARKER) if self._build.is_whole else ():
+            for pattern in _arguments(marker):
+                if pattern not in self._patterns_in_use and not pattern.startswith("!"):
+                    if not self._matching([pattern], None):
+                        self._no_match([pattern], None)
+                    self._patterns_in_use.add(pattern)
+
+    def provide(self, request: pytest.FixtureRequest) -> Artifact | tuple[Artifact, ...]:
+        __tracebackhide__ = True
+        fixture, wanted = request.fixturename, _patterns(request.node)
+        kind = next((kind.name for kind in _kinds.kinds() if kind.fixture == fixture), None)
+        if kind is None:
+            files = self._matching(wanted, None) or self._no_match(wanted, None)
+            return tuple([self._load(file) for file in files])
+        if not hasattr(request, "param"):
+            pytest.fail(f"{fixture} must be an argument of the test or of a fixture", pytrace=False)
+        file = request.param or self._no_match(wanted, kind)
+        if wanted and not names.matches(wanted, file.name):
+            pytest.skip(f"the marker on this parameter leaves out {file.name}")
+        return self._load(file)
+
+    def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
+        files = (file for file, its in self._build.kinds.items() if kind in (None, its))
+        return [file for file in files if not wanted or names.matches(wanted, file.name)]
+
+    def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:
+        __tracebackhide__ = True
+        build = self._build
+        message = f"no {kind + ' ' if kind else ''}artifact in {build.project.shown(build.folder)}"
+        message += f" matches {listing([repr(pattern) for pattern in wanted])}" if wanted else ""
+        if not build.is_whole:
+            pytest.skip(f"{message}, which is only a part of the build")
+        advice = "correct the pattern or the folder"
+        pytest.fail(f"{message}, so this test would check nothing; {advice}", pytrace=False)
+
+    def _load(self, file: File) -> Artifact:
+        __tracebackhide__ = True
+        project = self._build.project
+        loaded = loading.load(file, project.settings.options())
+        try:
+            return artifact_of(loaded, project.shown(file.path), self._context)
+        except ArtifactError as error:
+            message = str(error)
+        pytest.fail(message, pytrace=False)
+
+
+def _cases(files: Sequence[File]) -> list[Any]:
+    """Known by lasting names where those are distinct, so that snapshots outlast a rebuild."""
+    ids = [names.lasting(file.name) for file in files]
+    users = Counter(ids)
+    return [
+        pytest.param(file, id=lasting if users[lasting] == 1 else file.name)
+        for file, lasting in zip(files, ids, strict=True)
+    ]
+
+
+def _patterns(node: Any) -> tuple[str, ...]:
+    marker = node.get_closest_marker(MARKER)
+    return _arguments(marker) if marker else ()
+
+
+def _arguments(marker: pytest.Mark) -> tuple[str, ...]:
+    try:
+        if marker.args and not marker.kwargs and all(isinstance(each, str) for each in marker.args):
+            names.compile_patterns(marker.args)
+            return marker.args
+    except (ValueError, re.error):
+        pass
+    usage = f'{MARKER} takes one or more .gitignore patterns, as in {MARKER}("tile-*.json")'
+    pytest.fail(f"{usage}, and got {marker.args}", pytrace=False)

@@ -1,0 +1,88 @@
+"""The outcome of a pytest run, put together from its test reports.
+
+An item's result travels on its report, and the latest for an item counts. So workers, reruns and
+crashes need no code of their own: whatever pytest has been told, we have been told.
+"""
+
+import pickle
+from base64 import b64decode, b64encode
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
+
+import pytest
+
+from .._core.files import write_atomically
+from .._engine import policy
+from .._engine.outcome import Checked, Comparison, Outcome
+from .._engine.plan import Build
+from .items import ArtifactItem, without_group
+from .jobs import Job, unfinished
+
+
+class Done(NamedTuple):
+    job: Job
+    result: Checked | Comparison
+    report: pytest.TestReport
+
+
+class Sender:
+    """Wherever items run."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, ArtifactItem) and item.result:
+            # As text, which every plugin that sends or stores reports can take.
+            vars(report)["ipuart"] = b64encode(pickle.dumps(item.result)).decode()
+            item.result = None
+        return report
+
+
+class Results:
+    """Where reports arrive: in the only process, or in xdist's controller."""
+
+    def __init__(self, build: Build, jobs: Sequence[Job], notes: Sequence[str]) -> None:
+        self._build = build
+        self._jobs = {job.node_id: job for job in jobs}
+        self.done: dict[str, Done] = {}
+        self.outcome = Outcome(notes=list(notes), passed_over=build.passed_over)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        packed = getattr(report, "ipuart", None)
+        if (packed or report.failed) and (job := self._jobs.get(without_group(report.nodeid))):
+            if packed:
+                self.done[job.node_id] = Done(job, pickle.loads(b64decode(packed)), report)
+            elif report.when != "teardown":
+                self.done[job.node_id] = Done(job, unfinished(job, self._build, report), report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        outcome, build, option = self.outcome, self._build, session.config.option
+        for done in self.done.values():
+            if isinstance(done.result, Comparison):
+                outcome.comparisons.append(done.result)
+            elif done.job.item == "check":
+                outcome.checked.append(done.result)
+            else:
+                outcome.unattached.append(done.result)
+        outcome.unchecked = len(build.kinds) - len(outcome.checked)
+        if build.is_whole and not outcome.unchecked:
+            outcome.notes += policy.idle_waivers(build.project.settings, outcome.checked)
+        if option.ipu_report and not option.collectonly:
+            self._write_report(session)
+
+    def _write_report(self, session: pytest.Session) -> None:
+        from .._report.page import render_page
+
+        project, notes = self._build.project, self.outcome.notes
+        path = project.locate(session.config.option.ipu_report)
+        page = render_page(self.outcome, project.shown(self._build.folder))
+        try:
+            write_atomically(path, page.encode())
+        except OSError as error:
+            notes.append(f"the report cannot be written to {project.shown(path)}: {error.strerror}")
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+        else:
+            notes.append(f"report: {project.shown(path)}")

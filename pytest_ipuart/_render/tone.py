@@ -1,0 +1,21 @@
+"""Lines that deserve a colour. Front ends decide whether the terminal takes any."""
+
+from typing import Literal, Self
+
+Colour = Literal["red", "yellow", "green", "cyan"]
+BAD: Colour = "red"
+DOUBTFUL: Colour = "yellow"
+GOOD: Colour = "green"
+ADVICE: Colour = "cyan"
+OF_SEVERITY = {"error": BAD, "warning": DOUBTFUL}
+
+
+class Toned(str):
+    """A line like any other, which also knows its colour."""
+
+    colour: Colour
+
+    def __new__(cls, text: str, colour: Colour) -> Self:
+        line = super().__new__(cls, text)
+        line.colour = colour
+        return line
