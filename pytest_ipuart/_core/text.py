@@ -16,7 +16,8 @@ _NOT_CONTROLS = bytes([*b"\a\b\t\n\v\f\r\x1b", *range(32, 127), *range(128, 256)
 def decode(data: bytes) -> str:
     if data in (b"", codecs.BOM_UTF8):
         return ""  # the library would log a warning
-    return _PADDING.sub("", UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or "")
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    return _PADDING.sub("", text) if "\0" in text else text
 
 
 def is_binary(head: str) -> bool:

@@ -105,13 +105,15 @@ def test_the_sweep_finds_every_pair(longest_list, shapes):
         for i, (t, span, at, size) in enumerate(shapes)
     ]
     expected = [
-        (a, b)
-        for a, b in combinations(sorted(boxes), 2)
-        if b.first <= a.last and a.start < b.end and b.start < a.end
+        (a.request, b.request)
+        for a, b in combinations(boxes, 2)
+        if max(a.first, b.first) <= min(a.last, b.last) and a.start < b.end and b.start < a.end
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "_LONGEST_PLAIN_LIST", longest_list)
-        assert sorted(sweep.overlaps(boxes)) == expected
+        found = [tuple(sorted((a.request, b.request))) for a, b in sweep.overlaps(boxes)]
+    assert sorted(found) == expected
+
 
 
 @given(naive.problems())

@@ -37,8 +37,9 @@ def faults(
             yield Fault(rule, f"{describe(request)} {complaint}", (index,))
     yield from _overlaps(requests)
     for one, other in pairs:
-        if element := _shared_element(memory, requests[one].span, requests[other].span):
-            claim = f"conflict, but both touch the memory element at {element[0]:#x}"
+        element = _shared_element(memory, requests[one].span, requests[other].span)
+        if element is not None:
+            claim = f"conflict, but both touch the memory element at {element:#x}"
             yield _between(rules.BANK, requests, (one, other), claim)
 
 
@@ -128,15 +129,15 @@ def _boxes(requests: Sequence[Request]) -> Iterator[Box]:
             yield Box(request.first, request.last, start, end, index)
 
 
-def _shared_element(memory: Memory, one: Span | None, other: Span | None) -> Span | None:
-    """If any element is shared, it is the one in which the higher span starts."""
+def _shared_element(memory: Memory, one: Span | None, other: Span | None) -> int | None:
+    """Its address. If any element is shared, it is the one in which the higher span starts."""
     if one is None or other is None:
         return None
     (lower_start, lower_end), (start, end) = (one, other) if one < other else (other, one)
     if lower_start >= lower_end or start >= end:
         return None
-    element_start, element_end = memory.elements(start, start + 1)
-    return (element_start, element_end) if element_start < lower_end else None
+    element = memory.element_start(start)
+    return element if element < lower_end else None
 
 
 def _between(rule: Rule, requests: Sequence[Request], pair: tuple[int, int], claim: str) -> Fault:

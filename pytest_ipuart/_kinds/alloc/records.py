@@ -68,14 +68,15 @@ class Memory(NamedTuple):
         in_region0, in_region1 = self.element_bytes
         return in_region0 if address < self.boundary else in_region1
 
+    def element_start(self, address: int) -> int:
+        """No element reaches across the boundary."""
+        start = address - address % self.element_size(address)
+        return max(start, self.boundary) if address >= self.boundary else start
+
     def elements(self, start: int, end: int) -> Span:
         """A span, widened to the memory elements that it touches."""
-        low = start - start % self.element_size(start)
         high = end + -end % self.element_size(end - 1)
-        return (
-            max(low, self.boundary) if start >= self.boundary else low,
-            min(high, self.boundary) if end <= self.boundary else high,
-        )
+        return self.element_start(start), min(high, self.boundary) if end <= self.boundary else high
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

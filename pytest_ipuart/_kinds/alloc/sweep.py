@@ -2,16 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from .records import Piece, Request
 
 _LONGEST_PLAIN_LIST = 4096
 
 
-class Box(NamedTuple):
-    """Addresses that a request takes during some steps. Boxes sort by their first step."""
+@dataclass(slots=True)
+class Box:
+    """Addresses that a request takes during some steps."""
 
     first: int
     last: int
@@ -23,10 +26,8 @@ class Box(NamedTuple):
 
 def loads(requests: Sequence[Request]) -> list[Request | Piece]:
     """All that the requests take: a request with gaps counts as its pieces."""
-    return [
-        *(request for request in requests if not request.pieces),
-        *(piece for request in requests if request.pieces for piece in request.pieces),
-    ]
+    whole = [request for request in requests if not request.pieces]
+    return [*whole, *[piece for request in requests if request.pieces for piece in request.pieces]]
 
 
 def live_bytes(taken: Iterable[Request | Piece]) -> tuple[list[int], list[int]]:
@@ -63,7 +64,7 @@ def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
     held: Any = []
     aside: list[Box] = []
     is_plain = True
-    for box in sorted(boxes):
+    for box in sorted(boxes, key=attrgetter("first", "last", "start")):
         first, start, end = box.first, box.start, box.end
         if aside:
             aside = [other for other in aside if other.last >= first]

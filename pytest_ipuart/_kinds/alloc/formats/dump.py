@@ -90,11 +90,18 @@ FORMAT = Format(
 )
 
 
-def _requests(entries: list[Any], by_root: Mapping[str, list[int]]) -> tuple[Request, ...]:
+def _requests(entries: list[Any], by_root: Mapping[str, Any]) -> tuple[Request, ...]:
     requests = []
+    members: Any
+    member_spans: Any
     for entry in entries:
-        members = tuple(map(tuple, entry["assignments"]))
-        span, member_spans = _group_span(members, by_root)
+        if len(assignments := entry["assignments"]) == 1:
+            ((root, offset),) = assignments
+            members, stated = ((root, offset),), by_root.get(f"{root}")
+            span, member_spans = stated and tuple(stated), ()
+        else:
+            members = tuple(map(tuple, assignments))
+            span, member_spans = _group_span([by_root.get(f"{root}") for root, _ in members])
         first, last = entry["lifetime"]["first"], entry["lifetime"]["last"]
         size, alignment = entry["bytes"], entry["alignment"] or 1
         interleaved = entry["class"] == "Ipu21Interleaved"
@@ -109,14 +116,9 @@ def _requests(entries: list[Any], by_root: Mapping[str, list[int]]) -> tuple[Req
     return tuple(requests)
 
 
-def _group_span(
-    members: Sequence[Any], by_root: Mapping[str, Any]
-) -> tuple[Span | None, tuple[Span | None, ...]]:
+def _group_span(stated: list[Any]) -> tuple[Span | None, tuple[Span | None, ...]]:
     """The span that most members have, and each member's own if they disagree."""
-    spans: list[Any] = []
-    for root, _ in members:
-        stated = by_root.get(f"{root}")
-        spans.append(stated and tuple(stated))
+    spans = [span and tuple(span) for span in stated]
     if not spans:
         return None, ()
     if spans.count(spans[0]) == len(spans):
