@@ -1,6 +1,7 @@
 """Short ways to make artifacts and to look at results."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,9 @@ def write(name, content):
 
 def configure(text):
     write("ipuart.toml", text)
+
+
+def report_data(path):
+    """What the page's script is given to draw."""
+    page = Path(path).read_text(encoding="utf-8")
+    return json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page)[1])

@@ -183,3 +183,12 @@ def test_a_small_change_touches_few_lines():
 
 def test_a_golden_holds_no_verdict():
     assert b"verdict" not in form(alloc.dense(0, spare=True))
+
+
+def test_three_ends_that_move_together_are_a_shift_and_two_are_not():
+    def lives(*spans):
+        return problem([request(n, *span, 8 * n) for n, span in enumerate(spans, 1)])
+
+    old = lives((1, 2), (3, 10), (11, 12))
+    assert list(changes(old, lives((1, 2), (3, 11), (12, 13)))) == ["alloc.steps"]
+    assert list(changes(old, lives((1, 2), (3, 10), (12, 13)))) == ["alloc.shorter"]

@@ -115,7 +115,6 @@ def test_the_sweep_finds_every_pair(longest_list, shapes):
     assert sorted(found) == expected
 
 
-
 @given(naive.problems())
 def test_the_peak_agrees_with_counting_each_step(dump):
     live = [

@@ -1,16 +1,19 @@
 import json
 import sys
+import time
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from generators import alloc
 from generators.alloc import BOUNDARY, ELEMENT, problem, request
 from pytest_ipuart import alloc_from_buffers, load
+from pytest_ipuart._kinds.alloc.solve.domains import pose
+from pytest_ipuart._kinds.alloc.solve.packing import pack
 
 from ..support import artifact, configure, errors, findings, warnings_of, write
 from . import naive
@@ -48,6 +51,32 @@ def test_table_verdicts_agree_with_exhaustive_search(rows):
     buffers = [("b", first, first + n, size, None, align) for first, n, size, align in rows]
     truth = "fits" if any(map(is_legal, product(*starts))) else "infeasible"
     assert searched(alloc_from_buffers(buffers, capacity=7)) == truth
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=3))
+@example([(2, 1), (0, 1)])
+def test_the_complete_search_knows_where_in_a_buffer_its_window_lies(rows):
+    """Buffers of three bytes, each of which takes only a window of them after its first step."""
+    rows = [(first, low, width) for first, (low, width) in enumerate(rows)]
+    table = "id,lower,upper,size,gaps\n" + "".join(
+        f"b,{first},5,3,{first + 1}-5@{low}:{min(low + width, 3)}\n" for first, low, width in rows
+    )
+
+    def is_legal(offsets):
+        cells = [
+            (step, offset + byte)
+            for (first, low, width), offset in zip(rows, offsets, strict=True)
+            for step in range(first, 5)
+            for byte in (range(3) if step == first else range(low, min(low + width, 3)))
+        ]
+        return len(cells) == len(set(cells))
+
+    loaded = artifact(table, name="table.4.csv")
+    outcome = pack(pose(loaded.memory, loaded.requests, ()), time.monotonic() + 30, workers=1)
+    if any(map(is_legal, product(range(2), repeat=len(rows)))):
+        assert is_legal([start for start, _ in outcome])
+    else:
+        assert outcome == "infeasible"
 
 
 def pair(size, **more):

@@ -117,6 +117,8 @@ def test_each_placement_is_proved_on_its_own():
         ("Simple", "azure", 4, 2**20 * 8),
         ("LL", "azure", 9, 2**14 * 18),
         ("LL", "rccl", 9, 2**13 * 18),
+        ("LL128", "azure", 9, 288_000 * 18),
+        ("LL128", "rccl", 9, 25_088 * 18),
     ],
 )
 def test_a_hang_that_depends_on_size_gives_the_safe_size(proto, runtime, cnt, safe):
@@ -125,6 +127,19 @@ def test_a_hang_that_depends_on_size_gives_the_safe_size(proto, runtime, cnt, sa
     (finding,) = findings(made.alltoall(2, cnt, proto=proto, maxBytes=safe + 1))
     assert f"hangs above {safe:,} bytes" in finding.message
     assert f'maxBytes="{safe}" would be safe' in finding.message
+
+
+@pytest.mark.parametrize(("proto", "slots"), [("Simple", 2), ("LL", 8), ("LL128", 8)])
+def test_a_fifo_holds_just_so_many_pieces(proto, slots):
+    assert errors(made.alltoall(2, slots, proto=proto, maxBytes=0)) == []
+    assert errors(made.alltoall(2, slots + 1, proto=proto, maxBytes=0)) == ["collective.deadlock"]
+
+
+def test_msccl_runs_only_sizes_below_maxbytes():
+    configure('collective = { runtime = "msccl" }')
+    safe = 2**20 * 8
+    assert errors(made.alltoall(2, 4, maxBytes=safe + 1)) == []
+    assert errors(made.alltoall(2, 4, maxBytes=safe + 2)) == ["collective.deadlock"]
 
 
 def test_a_deadlock_prints_its_cycle_once():

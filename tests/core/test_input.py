@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from generators import collective
-from pytest_ipuart import ArtifactError, load
+from pytest_ipuart import ArtifactError, load, loads
 from pytest_ipuart._core import limits, source
 
 from ..samples import SAMPLES
@@ -36,6 +36,37 @@ def test_any_saved_form_reads_like_the_clean_file(sample, way):
 def test_xml_that_declares_another_encoding():
     text = f'<?xml version="1.0" encoding="UTF-16"?>\n{SAMPLES["schedule"]}'
     assert form(text.encode("utf-16")) == form(SAMPLES["schedule"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("padding", [0, 1])
+def test_accents_survive_also_where_the_head_ends_inside_one(encoding, padding):
+    rows = "".join(f"{'é' * 50}{n},{n},{n + 1},8,0,é\n" for n in range(99))
+    text = f"{' ' * padding}id,lower,upper,size,offset,Größe\n{rows}"
+    table = loads(text.encode(encoding))
+    assert [request.name for request in table.requests] == [f"{'é' * 50}{n}" for n in range(99)]
+
+
+def test_bytes_that_fit_no_usual_encoding_are_read_without_a_word(caplog):
+    table = loads(b"id,lower,upper,size\n\x81\xff,0,1,8\n")
+    assert table.requests[0].name == "\x81\xff"
+    for empty in (b"", "".encode("utf-8-sig")):
+        assert "no artifact" in refusal(empty).message
+    assert caplog.records == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_hole_of_zeros_does_not_pass_for_a_shorter_table(encoding):
+    rows = [f"b{n},{n},{n + 1},8,0\n".encode(encoding) for n in range(99)]
+    rows[80] = bytes(len(rows[80]))
+    data = "id,lower,upper,size,offset\n".encode(encoding) + b"".join(rows[:81])
+    assert refusal(data).rule == "input.unreadable"
+
+
+def test_a_step_has_the_line_on_which_its_tag_starts_however_far_down():
+    text = "<!--\n-->" + "\n" * 70_000 + SAMPLES["schedule"].replace(" cnt=", "\n cnt=")
+    starts = [number for number, line in enumerate(text.split("\n"), 1) if "<step" in line]
+    assert [step.line for step in loads(text).steps] == starts
 
 
 def with_words(value):

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -149,3 +150,4 @@ def test_artifacts_are_immutable(text):
         loaded.kind = "other"
     with pytest.raises(TypeError):
         loaded.facts["new"] = 1
+    assert json.loads(json.dumps(loaded.facts)) == pickle.loads(pickle.dumps(loaded.facts))

@@ -119,3 +119,9 @@ def test_operators_do_not_come_back_when_the_whole_model_falls():
 def test_a_change_in_an_earlier_compilation_is_drift():
     found = changes(render(classifier() * 2), render(classifier(cpu=6) + classifier()))
     assert found["partition.offload"].startswith("compilation 1 (main_graph): ")
+
+
+@pytest.mark.parametrize(("device", "is_same"), [("DPU", True), ("IPU", True), ("VAIML", False)])
+def test_the_accelerators_three_names_are_one_device(device, is_same):
+    log = render(logs.summary(5, 393))
+    assert (form(log.replace("NPU", device)) == form(log)) == is_same

@@ -88,6 +88,15 @@ def test_a_summary_cannot_say_which_types_are_on_the_cpu_unless_none_is():
     assert_partition(artifact(render(logs.summary(0, 398))), not_on_cpu=["Conv"])
 
 
+@pytest.mark.parametrize("key", ["not_on_cpu", "only_on_cpu", "allowed_reasons"])
+def test_a_line_that_was_not_understood_could_name_any_operator(key):
+    wanted = {"not_on_cpu": ["Conv"], "only_on_cpu": ["Softmax"], "allowed_reasons": ["not"]}
+    assert_partition(artifact(render(classifier())), **{key: wanted[key]})
+    unknown = ("W", f"{logs.operator('stem', 'conv2d-fix')} was banished to the CPU")
+    words = failure(classifier([unknown]), **{key: wanted[key]})
+    assert "cannot be answered: this was not understood" in words
+
+
 def test_counts_that_would_pass_by_accident_do_not():
     assert "is unknown" in failure([CONV], max_cpu_ops=100)
     idle = [logs.summary(2, 398)[0], logs.summary(2, 398, subgraphs=0)[1]]

@@ -83,6 +83,22 @@ def test_last_failed_follows_a_tile_whose_hash_changed(recorded):
     recorded("--lf").assert_outcomes(passed=2, failed=2, deselected=6)
 
 
+@pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_a_renamed_failure_is_run_alone_and_is_forgotten_once_it_passes(recorded, workers):
+    def run(*arguments):
+        outcomes = recorded(*workers, *arguments, in_subprocess=bool(workers)).parseoutcomes()
+        return outcomes.get("passed", 0), outcomes.get("failed", 0)
+
+    tile = write(f"build/tile-9-{1:016x}.json", SAMPLES["dump"])
+    assert run() == (9, 1)
+    tile = tile.rename(f"build/tile-9-{2:016x}.json")
+    assert run("--lf", "-k", "ring") == (2, 0)
+    assert run("--ff", "-x")[1] == 1
+    tile.rename(f"build/tile-9-{3:016x}.json")
+    assert run("--lf", "--snapshot-update") == (1, 0)
+    assert run("--lf", "--lfnf=none") == (0, 0)
+
+
 def test_the_next_command_keeps_the_selection(run):
     hint = "next: *: pytest --ipu-artifacts=build build/dist -k ring --snapshot-update"
     run("build/dist", "-k", "ring").stdout.fnmatch_lines([hint])
