@@ -1,13 +1,18 @@
 PYTHON ?= python3
-BIN = .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN = .venv/$(SCRIPTS)
+LOWEST = .venv-lowest/$(SCRIPTS)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/pytest --ipu-artifacts=examples/build examples
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto
+
+test-lowest: .venv-lowest/installed
+	$(LOWEST)/pytest -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -25,4 +30,11 @@ bench: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/python .ci/lowest.py > .venv-lowest/constraints.txt
+	$(LOWEST)/python -m pip install --quiet --constraint .venv-lowest/constraints.txt \
+		--editable ".[solve]" build hatchling hypothesis pytest-rerunfailures pytest-xdist
 	touch $@

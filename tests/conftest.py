@@ -32,7 +32,8 @@ class Ran(NamedTuple):
 def _own_folder(tmp_path, monkeypatch):
     """Settings are found from the working directory, and output follows the terminal."""
     monkeypatch.chdir(tmp_path)
-    for name in ("CI", "FORCE_COLOR", "NO_COLOR", "PY_COLORS", "PYTEST_XDIST_WORKER"):
+    of_xdist = ("PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT")
+    for name in ("CI", "FORCE_COLOR", "NO_COLOR", "PY_COLORS", *of_xdist):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("COLUMNS", "100")
 

@@ -66,8 +66,9 @@ def perform(job: Job, build: Build, run: Run, config: pytest.Config) -> Checked 
 def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | Comparison:
     """For an item that failed and left no result, as when its worker crashed."""
     project = build.project
-    last_line = report.longreprtext.strip().rpartition("\n")[2]
-    problem = f"::{job.item} did not finish: {excerpt(last_line, 200)}"
+    crash = getattr(report.longrepr, "reprcrash", None)
+    cause = crash.message if crash else report.longreprtext
+    problem = f"::{job.item} did not finish: {excerpt(cause, 200)}"
     if job.item == "golden":
         golden = project.shown(project.golden_path(job.unit))
         return Comparison(job.unit, "refused", problem=problem, golden=golden)

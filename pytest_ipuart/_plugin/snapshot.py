@@ -15,7 +15,6 @@ from .._engine import golden_format
 from .._engine.evaluate import Wanted
 from .._engine.outcome import Comparison, Status
 from .._render.drift import drift_lines, failure_lines
-from .internals import hide_goldens_from_syrupy
 from .options import update_mode
 
 # pytest cuts an assertion's explanation about here.
@@ -83,7 +82,6 @@ class ArtifactSnapshot(SnapshotAssertion):
 
 
 def artifact_snapshot(snapshot: SnapshotAssertion) -> SnapshotAssertion:
-    hide_goldens_from_syrupy(snapshot.test_location.item.config)
     return ArtifactSnapshot(
         session=snapshot.session,
         extension_class=GoldenExtension,

@@ -107,6 +107,7 @@ def test_the_two_xml_validators_agree(xsd, data):
 
 @each_document
 def test_check_jsonschema_can_use_the_schemas(name, document):
+    pytest.importorskip("check_jsonschema")
     command = [
         sys.executable,
         "-m",

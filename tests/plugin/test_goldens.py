@@ -34,7 +34,6 @@ def test_drift_fails_until_it_is_accepted_and_nothing_else_is_touched(recorded):
     recorded().stdout.fnmatch_lines(
         ["  words: 6 -> 8 (+2, +33.3%)", "  patch.words: *tile 0*words 1 -> 3*"]
     )
-    recorded("--snapshot-update-new-only").assert_outcomes(passed=7, failed=1)
     recorded("--snapshot-update").stdout.fnmatch_lines(
         ["accepted drift in 1 artifact: patch.words in 1"]
     )
@@ -42,6 +41,16 @@ def test_drift_fails_until_it_is_accepted_and_nothing_else_is_touched(recorded):
         CALLS.as_posix()
     ]
     recorded().assert_outcomes(passed=8)
+
+
+def test_new_goldens_can_be_recorded_alone(recorded, pytestconfig):
+    if not hasattr(pytestconfig.option, "update_new_snapshots_only"):
+        pytest.skip("this syrupy has no --snapshot-update-new-only")
+    before = goldens()
+    write("build/calls.json", MORE_WORDS)
+    write("build/new.json", MORE_WORDS)
+    recorded("--snapshot-update-new-only").assert_outcomes(passed=9, failed=1)
+    assert dict(goldens().items() - before.items()).keys() == {"golden/new.json.golden"}
 
 
 @pytest.mark.parametrize(

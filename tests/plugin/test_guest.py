@@ -84,7 +84,7 @@ def test_syrupy_reports_and_deletes_a_users_unused_golden_files(run, folder, our
 def test_our_goldens_are_not_unused_to_syrupy_in_the_run_that_writes_them(run):
     write("test_own.py", OURS + "def test_amber(snapshot): assert snapshot == 1")
     for arguments in (["--snapshot-update"], []):
-        result = run(*arguments, folder=None)
+        result = run("-q", *arguments, folder=None)
         assert (result.ret, "unused" in result.stdout.str()) == (0, False)
     assert Path("__snapshots__/test_own/test_ours.golden").is_file()
 

@@ -82,7 +82,7 @@ def _by_elements(problem: Problem, options: _Options, deadline: float) -> list[S
             if isinstance(outcome, list):
                 spans.update(zip(inside, outcome, strict=True))
                 for index in inside:
-                    model.add_hint(goes[index][element], True)
+                    model.add_hint(goes[index][element], 1)
                 continue
             core = _smallest_misfit(problem, options, element, inside, deadline)
             for twin in elements:
