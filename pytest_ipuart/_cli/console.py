@@ -27,9 +27,9 @@ T = TypeVar("T")
 _LEAST_FOR_PROGRESS = 50
 
 
-def project_here(folder: Path | None = None, golden: Path | None = None) -> Project:
+def project_here(golden: Path | None = None) -> Project:
     here = Path.cwd()
-    return open_project(find_settings(here), here, folder, golden=golden)
+    return open_project(find_settings(here), here, golden=golden)
 
 
 def require(path: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import count, inert
-from .._engine import plan
+from .._engine import pairs, plan
 from .._engine.evaluate import Wanted
 from .._engine.outcome import Comparison
 from .._engine.run import Run
@@ -49,14 +49,14 @@ def _compare(old: Path, new: Path) -> list[Comparison]:
     for path in named:
         console.require(path)
     if old.is_dir() and new.is_dir():
-        pairs = plan.pairs_of_folders(project, old, new)
-        compared = map(engine.compare_pair, console.with_progress(pairs, len(pairs)))
+        matched = pairs.of_folders(project, old, new)
+        compared = map(engine.compare_pair, console.with_progress(matched, len(matched)))
         if not (comparisons := [comparison for comparison in compared if comparison]):
             raise UsageError(f"neither {old} nor {new} holds an artifact or a golden")
         return comparisons
     if not named or any(path.is_dir() for path in named):
         raise UsageError("give two files, or two folders")
-    pair = plan.pair_of_files(project, before, after)
+    pair = pairs.of_files(project, before, after)
     for path, file in zip(named, (*pair.old, *pair.new), strict=True):
         if not plan.holds_something(project, file):
             raise console.no_artifact(path)

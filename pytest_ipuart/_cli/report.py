@@ -22,10 +22,12 @@ def run(arguments: Namespace) -> bool:
     if arguments.golden and not arguments.golden.is_dir():
         raise UsageError(f"the goldens' folder {arguments.golden} does not exist")
     is_folder = path.is_dir()
-    project = console.project_here(path if is_folder else None, arguments.golden)
-    planned = (
-        plan.of_folder(project, path) if is_folder else Plan(project, [plan.of_file(project, path)])
-    )
+    project = console.project_here(arguments.golden)
+    if is_folder:
+        project = project.for_folder(path)
+        planned = plan.of_folder(project, path)
+    else:
+        planned = Plan(project, [plan.of_file(project, path)])
     wanted = Wanted.CHECK | Wanted.FIGURES
     if project.golden.is_dir():
         wanted |= Wanted.CANONICAL

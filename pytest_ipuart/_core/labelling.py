@@ -154,7 +154,7 @@ def _informative_edges(graph: _Graph, colours: _Colours) -> _Graph:
     result = {}
     for vertex, edges in graph.items():
         reach = Counter((label, colours[other]) for label, other in edges)
-        dense = {key for key, number in reach.items() if 2 * number > len(cells[key[1]])}
+        dense = {(label, cell) for (label, cell), n in reach.items() if 2 * n > len(cells[cell])}
         kept = [(label, other) for label, other in edges if (label, colours[other]) not in dense]
         present = set(edges)
         result[vertex] = kept + [

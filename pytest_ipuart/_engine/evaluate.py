@@ -36,7 +36,6 @@ class Wanted(Flag):
     OWN_FILES = auto()
     """Read goldens and settings files too, which are otherwise passed over."""
 
-    NOTHING = 0
     CHECK = FINDINGS | FOOTPRINT
 
 
@@ -145,6 +144,5 @@ def _golden(file: File, wanted: Wanted) -> Evaluation | None:
     except InputError as error:
         findings = jsontext.with_lines(error.findings, lambda: text)
         return Evaluation(None, "golden", is_readable=False, findings=findings)
-    return Evaluation(
-        None, "golden", canonical=text.encode() if Wanted.CANONICAL in wanted else b""
-    )
+    canonical = text.encode() if Wanted.CANONICAL in wanted else b""
+    return Evaluation(None, "golden", canonical=canonical)

@@ -11,7 +11,7 @@ from .._core.findings import InputError, UsageError
 from .._core.groups import group_by
 from . import golden_format, names
 from .loading import File, file_at, recognise
-from .project import Project, name_within, open_project
+from .project import Project, name_within
 from .walk import walk
 
 _ADVICE = "build it first, or correct the path"
@@ -39,14 +39,6 @@ class Build(NamedTuple):
     passed_over: int
 
 
-class Pair(NamedTuple):
-    """One unit of two builds. Either side may be a golden, or be empty."""
-
-    name: str
-    old: Sequence[File]
-    new: Sequence[File]
-
-
 def of_folder(project: Project, folder: Path) -> Plan:
     folder = project.locate(folder)
     if not folder.is_dir():
@@ -67,7 +59,7 @@ def of_paths(project: Project, paths: Sequence[Path]) -> Plan:
     folders, is_whole = {}, False
     for path in map(project.locate, paths):
         if path.is_dir():
-            part = of_folder(open_project(project.settings, project.here, path), path)
+            part = of_folder(project.for_folder(path), path)
             found = folders[path] = _named_as_in_settings(part, project)
             is_whole |= part.is_whole
         else:
@@ -86,17 +78,6 @@ def beside(project: Project, path: Path, name: str) -> list[File]:
     return _files([(path.parent / each, folder + slash + each) for each in listing], project)
 
 
-def pair_of_files(project: Project, old: Path | None, new: Path | None) -> Pair:
-    before, after = ([of_file(_side(project, path), path)] if path else [] for path in (old, new))
-    return Pair(_unit_name((after or before)[0]), before, after)
-
-
-def pairs_of_folders(project: Project, old: Path, new: Path) -> list[Pair]:
-    before, after = (_units_within(project, folder) for folder in (old, new))
-    pairs = [Pair(n, before.get(n, []), after.get(n, [])) for n in sorted({*before, *after})]
-    return [pair for pair in pairs if not _has_excluded_golden(pair, project)]
-
-
 def units(files: Iterable[File]) -> dict[str, list[File]]:
     return group_by(files, lambda file: names.lasting(file.name))
 
@@ -109,13 +90,13 @@ def must_be_artifact(project: Project, file: File) -> bool:
 
 def holds_something(project: Project, file: File) -> bool:
     """Whether it is an artifact or a golden, sound or broken."""
-    return any(_artifacts(Plan(project, [file]))) or golden_format.is_golden_file(file.path)
+    return any(_artifacts(project, [file])) or golden_format.is_golden_file(file.path)
 
 
 def survey(project: Project, folder: Path) -> Build:
     plan = of_folder(project, folder)
     (folder,) = plan.folders
-    kinds = dict(_artifacts(plan))
+    kinds = dict(_artifacts(project, plan.files))
     if not kinds:
         raise nothing_found(project, folder, len(plan.files))
     # Those that need their neighbours come last, when those have been read.
@@ -129,8 +110,8 @@ def nothing_found(project: Project, folder: Path, passed_over: int) -> UsageErro
     return UsageError(f"the folder {project.shown(folder)} holds no artifacts{others}; {_ADVICE}")
 
 
-def _artifacts(plan: Plan) -> Iterator[tuple[File, str | None]]:
-    for file in plan.files:
+def _artifacts(project: Project, files: Iterable[File]) -> Iterator[tuple[File, str | None]]:
+    for file in files:
         try:
             found = recognise(file)
         except InputError:
@@ -138,7 +119,7 @@ def _artifacts(plan: Plan) -> Iterator[tuple[File, str | None]]:
         else:
             if found:
                 yield file, found.kind.name
-            elif must_be_artifact(plan.project, file):
+            elif must_be_artifact(project, file):
                 yield file, None
 
 
@@ -164,28 +145,3 @@ def _named_as_in_settings(part: Plan, project: Project) -> Sequence[File]:
         for file in part.files
     )
     return [file for file in renamed if not project.settings.is_excluded(file.name)]
-
-
-def _side(project: Project, path: Path) -> Project:
-    """Goldens are named from the goldens' folder, as artifacts are from theirs."""
-    path = project.locate(path)
-    if name_within(project.golden, path) is not None:
-        return replace(project, root=project.golden)
-    return open_project(project.settings, project.here, path) if path.is_dir() else project
-
-
-def _units_within(project: Project, folder: Path) -> dict[str, list[File]]:
-    """By their names within this folder, so that any two folders can be matched."""
-    side = _side(project, folder)
-    part = name_within(side.root, side.locate(folder))
-    files = of_folder(side, folder).files
-    return group_by(files, lambda file: _unit_name(file).removeprefix(f"{part}/"))
-
-
-def _has_excluded_golden(pair: Pair, project: Project) -> bool:
-    goldens = [file for file in (*pair.old, *pair.new) if file.name.endswith(golden_format.SUFFIX)]
-    return any(project.settings.is_golden_excluded(_unit_name(file)) for file in goldens)
-
-
-def _unit_name(file: File) -> str:
-    return names.lasting(file.name.removesuffix(golden_format.SUFFIX))

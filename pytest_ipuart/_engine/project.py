@@ -1,7 +1,7 @@
 """Where a run's artifacts and goldens are, and the settings that apply to them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .golden_format import SUFFIX
@@ -35,23 +35,20 @@ class Project:
     def golden_path(self, lasting_name: str) -> Path:
         return self.golden / (lasting_name + SUFFIX)
 
+    def for_folder(self, typed: Path) -> "Project":
+        """Names count from this folder, unless it lies inside the settings' `artifacts`."""
+        folder = self.locate(typed)
+        stated = self.locate(self.settings.folder("artifacts") or folder)
+        return replace(self, root=folder if name_within(stated, folder) is None else stated)
+
 
 def open_project(
-    settings: Settings,
-    here: Path,
-    folder: Path | None = None,
-    *,
-    golden: Path | None = None,
-    home: Path | None = None,
+    settings: Settings, here: Path, *, golden: Path | None = None, home: Path | None = None
 ) -> Project:
-    """For a folder inside the settings' `artifacts`, names stay relative to the latter."""
+    """``home`` holds the goldens' folder, unless that is stated."""
     home = home or (settings.file.parent if settings.file else here)
-    folder = folder and _normal(here / folder)
-    root = _normal(settings.folder("artifacts") or folder or home)
-    if folder and name_within(root, folder) is None:
-        root = folder
     golden = here / golden if golden else settings.folder("golden") or home / "golden"
-    return Project(settings, here, root, _normal(golden))
+    return Project(settings, here, _normal(settings.folder("artifacts") or home), _normal(golden))
 
 
 def name_within(folder: Path, path: Path) -> str | None:

@@ -13,7 +13,8 @@ from .evaluate import Evaluation, Task, Wanted, evaluate_file
 from .loading import NO_KNOWN_KIND, File
 from .neighbours import Neighbours
 from .outcome import Checked, Comparison, Outcome
-from .plan import Pair, Plan
+from .pairs import Pair
+from .plan import Plan
 from .project import Project
 
 Mode = Literal["compare", "update", "new-only"]

@@ -59,10 +59,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Goldens of ``ipu_snapshot`` must outlast a run in which no test asks for it."""
+    """syrupy must delete no golden, even if no test of this run asks for ``ipu_snapshot``."""
     dirname = getattr(config.option, "snapshot_dirname", None) or "__snapshots__"
     folders = {path.parent / dirname for path in {item.path for item in items}}
-    if any(any(folder.rglob("*.golden")) for folder in folders):
+    is_in_use = config.pluginmanager.has_plugin(fixtures.SESSION)
+    if is_in_use or any(any(folder.rglob("*.golden")) for folder in folders):
         from .internals import hide_goldens_from_syrupy
 
         hide_goldens_from_syrupy(config)

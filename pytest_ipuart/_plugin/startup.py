@@ -38,7 +38,8 @@ def _start(config: pytest.Config) -> None:
     golden = Path(option.ipu_golden) if option.ipu_golden else None
     # Without an ini file, rootdir follows the working directory; the settings file stays put.
     home = config.rootpath if config.inipath or not settings.file else settings.file.parent
-    project = open_project(settings, here, folder, golden=golden, home=home)
+    project = open_project(settings, here, golden=golden, home=home)
+    project = project.for_folder(folder) if folder else project
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
     cleanup.enter_context(as_default(Context(project, is_verbose(config))))

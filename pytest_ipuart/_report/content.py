@@ -139,7 +139,7 @@ def _within_budget(rows: Sequence[_Row], grids: Sequence[_Grid]) -> dict[str, An
     for checked in [*failing[:20], *others[:40], *in_grids[:20], *failing, *others, *in_grids]:
         if len(drawn) >= _MOST_DRAWN or spent > _FIGURE_BYTES:
             break
-        if checked.name not in drawn:
+        if checked.kind and checked.name not in drawn:
             figures = checked.figures or "[]"
             drawn[checked.name] = _inert(json.loads(figures))
             spent += len(figures)

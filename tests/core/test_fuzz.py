@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_ipuart import ArtifactError, check, diff, loads
-from pytest_ipuart._api.artifacts import evaluated
 from pytest_ipuart._engine import golden_format
 from pytest_ipuart._engine.compare import with_golden
-from pytest_ipuart._engine.evaluate import Wanted
+from pytest_ipuart._engine.evaluate import Task, Wanted, evaluate
 from pytest_ipuart._engine.settings import Settings
 from pytest_ipuart._kinds import kind_named, rule_named
 from pytest_ipuart._render.drift import failure_lines
@@ -121,7 +120,8 @@ def test_damaged_goldens(text, data):
     clean = form(text).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
     artifact = loads(text)
-    _, evaluation = evaluated(artifact, Wanted.CANONICAL)
+    task = Task(Wanted.CANONICAL | Wanted.FIGURES, {}, golden=stored.encode())
+    evaluation = evaluate(artifact, text, task)
     comparison, proposed = with_golden(
         "x", {artifact._origin: evaluation}, stored.encode(), Settings()
     )

@@ -81,6 +81,15 @@ def test_syrupy_reports_and_deletes_a_users_unused_golden_files(run, folder, our
     assert stored() == [name for name in before if name != "test_dropped"] != before
 
 
+def test_an_extension_that_shares_the_goldens_folder_deletes_none_of_ours(recorded):
+    shared = OWN_SNAPSHOTS.replace(
+        "def test_kept", "    dirname = classmethod(lambda cls, **_: 'golden')\ndef test_kept"
+    )
+    write("test_own.py", shared)
+    recorded("--snapshot-update")
+    assert len(list(Path("golden").rglob("*.golden"))) == 5
+
+
 def test_our_goldens_are_not_unused_to_syrupy_in_the_run_that_writes_them(run):
     write("test_own.py", OURS + "def test_amber(snapshot): assert snapshot == 1")
     for arguments in (["--snapshot-update"], []):

@@ -49,16 +49,17 @@ def _sort_key(request: Request, rare: _Fields) -> tuple[Any, ...]:
 def _rare_fields(request: Request, memory: Memory) -> _Fields:
     """The fields that most requests lack, as (name, value)."""
     fields: _Fields = ()
-    members = request.members
-    is_one_value = len(members) == 1 and members[0][1] == 0
-    if request.name is None and not is_one_value:
-        fields += (("members", tuple(sorted([offset for _, offset in members]))),)
+    match request.members:
+        case [(_, 0)]:
+            pass  # one value, at the start
+        case members if request.name is None:
+            fields += (("members", tuple(sorted([offset for _, offset in members]))),)
     if request.stride is not None:
         fields += (("stride", request.stride),)
     if request.pieces:
         fields += (("pieces", tuple(map(tuple, request.pieces))),)
     if request.member_spans:
-        offsets = (offset for _, offset in members)
+        offsets = (offset for _, offset in request.members)
         by_offset = sorted(zip(offsets, map(_spell, request.member_spans), strict=True))
         fields += (("spans", tuple(text for _, text in by_offset)),)
     elif request.span:

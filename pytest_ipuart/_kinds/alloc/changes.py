@@ -25,7 +25,7 @@ _HEADLINES = {
 NAMES = (
     "alloc.placement",
     "alloc.memory",
-    *list(_HEADLINES)[:-1],
+    *(name for name in _HEADLINES if name != "alloc.moved"),
     "alloc.conflicts",
     "alloc.steps",
     "alloc.moved",

@@ -138,7 +138,7 @@ def steps(first: int, last: int | None) -> str:
 def label(request: Request) -> str:
     if request.name is not None:
         return f"buffer {excerpt(request.name, 60)}"
-    return f"request {request.members[0][0]}" if request.members else "an auxiliary request"
+    return next((f"request {root}" for root, _ in request.members), "an auxiliary request")
 
 
 def describe(request: Request) -> str:

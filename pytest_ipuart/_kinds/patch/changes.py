@@ -14,8 +14,9 @@ from .records import Call, words_by
 NAMES = ("patch.words", "patch.helper", "patch.phase", "patch.moved")
 _SITE = ("tile", "phase", "helper")
 _CODE = attrgetter("tile", "helper", "words", "address")
+_WHOLE = attrgetter(*Call._fields)
 _MATCHES = (
-    attrgetter(*Call._fields),
+    _WHOLE,
     attrgetter(*_SITE, "epoch", "words"),
     attrgetter(*_SITE, "address"),
     attrgetter(*_SITE),
@@ -50,10 +51,10 @@ def _pair_up(
     """On a tile whose code is as it was, phases can only have been renumbered."""
     was, now = Counter(map(_CODE, old)), Counter(map(_CODE, new))
     edited = {call.tile for call in (*old, *new) if was[_CODE(call)] != now[_CODE(call)]}
-    same_code = [[call for call in side if call.tile not in edited] for side in (old, new)]
-    other_code = [[call for call in side if call.tile in edited] for side in (old, new)]
-    pairs, _, _ = match(same_code[0], same_code[1], [_MATCHES[0], _CODE])
-    more, removed, added = match(other_code[0], other_code[1], _MATCHES)
+    old_same, new_same = ([c for c in side if c.tile not in edited] for side in (old, new))
+    old_edited, new_edited = ([c for c in side if c.tile in edited] for side in (old, new))
+    pairs, _, _ = match(old_same, new_same, [_WHOLE, _CODE])
+    more, removed, added = match(old_edited, new_edited, _MATCHES)
     return pairs + more, removed, added
 
 

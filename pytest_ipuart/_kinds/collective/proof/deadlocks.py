@@ -35,17 +35,15 @@ def explain(
     def shape(cycle: list[Stall]) -> tuple[tuple[str, str], ...]:
         return tuple(sorted((steps[stall.step].type, stall.on) for stall in cycle))
 
-    for alike in group_by(_causes(stalls), shape).values():
-        stuck = [steps[stall.step] for stall in alike[0]]
-        lines = [
-            f"{describe(step)} {why(stall)}" for step, stall in zip(stuck, alike[0], strict=True)
-        ]
-        if alike[0][0].block != NEVER:
+    for cause, *alike in group_by(_causes(stalls), shape).values():
+        stuck = [steps[stall.step] for stall in cause]
+        lines = [f"{describe(step)} {why(stall)}" for step, stall in zip(stuck, cause, strict=True)]
+        if cause[0].block != NEVER:
             gpus = runs(step.gpu for step in stuck)
             lines[:0] = [f"a cycle of {count(len(stuck), 'wait')} on gpu {gpus} {when}", *advice]
-        if len(alike) > 1:
-            others = runs(steps[stall.step].gpu for cycle in alike[1:] for stall in cycle)
-            lines.append(f"likewise in {count(len(alike) - 1, 'more place')}, on gpu {others}")
+        if alike:
+            others = runs(steps[stall.step].gpu for cycle in alike for stall in cycle)
+            lines.append(f"likewise in {count(len(alike), 'more place')}, on gpu {others}")
         yield rules.at_steps(rules.DEADLOCK, "\n".join(lines), stuck)
 
 

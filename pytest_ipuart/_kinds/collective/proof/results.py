@@ -58,7 +58,8 @@ def uninitialized(execution: Execution, outcome: Outcome, relevant: Relevance) -
     groups = linked(outcome.blind_reads, lambda read: [("step", read[0]), read[1]])
 
     def likeness(group: list[tuple[int, int]]) -> Hashable:
-        return steps[group[0][0]].type, not relevant.reads.isdisjoint(group)
+        first_reader, _ = group[0]
+        return steps[first_reader].type, not relevant.reads.isdisjoint(group)
 
     for alike in group_by(groups, likeness).values():
         index, chunk = alike[0][0]

@@ -20,7 +20,7 @@ def recognise(source: Source) -> bool:
         return False
 
     def has_call_keys(text: str) -> bool:
-        return sum(f'"{key}"' in text for key in Call._fields) >= 3
+        return len([key for key in Call._fields if f'"{key}"' in text]) >= 3
 
     return (
         has_call_keys(source.head) or has_call_keys(source.text) or bool(_EMPTY.search(source.text))
