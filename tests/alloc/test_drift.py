@@ -192,3 +192,8 @@ def test_three_ends_that_move_together_are_a_shift_and_two_are_not():
     old = lives((1, 2), (3, 10), (11, 12))
     assert list(changes(old, lives((1, 2), (3, 11), (12, 13)))) == ["alloc.steps"]
     assert list(changes(old, lives((1, 2), (3, 10), (12, 13)))) == ["alloc.shorter"]
+
+
+def test_a_lifetime_that_no_longer_lasts_for_ever_is_shorter():
+    old, new = (problem([request(1, 1, last, 8)]) for last in (alloc.FOR_EVER, 9))
+    assert changes(old, new)["alloc.shorter"].endswith("was from step 1 for ever")

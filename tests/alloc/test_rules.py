@@ -23,6 +23,18 @@ def two(start, first, **more):
     return placed([request(1, 1, 4, 64), request(2, first, 9, 64, **more)], [BOUNDARY, start])
 
 
+def alive_together(*spans):
+    """Each span is an offset from the boundary, and a size."""
+    requests = [request(root, 1, 1, size) for root, (_, size) in enumerate(spans, 1)]
+    return placed(requests, [BOUNDARY + offset for offset, _ in spans])
+
+
+def rivals(*spans):
+    dump = alive_together(*spans)
+    dump["requests"][0]["conflicts"] = [2]
+    return dump
+
+
 def respanned(dump, **spans):
     dump["assigned_root_spans"] |= {root[1:]: span for root, span in spans.items()}
     dump["assigned_root_spans"] = {k: v for k, v in dump["assigned_root_spans"].items() if v}
@@ -78,6 +90,9 @@ JUST_INSIDE_AND_OUTSIDE = [
     ("overlap", two(BOUNDARY + 64, 1), two(BOUNDARY + 63, 1, alignment=1)),
     ("bank", two(BOUNDARY + 0x8000, 8, conflicts=[1]), two(BOUNDARY + 0x7FF8, 8, conflicts=[1])),
     ("bank", two(BOUNDARY + 64, 8, conflicts=[2, 77]), two(BOUNDARY + 64, 8, conflicts=[1])),
+    ("bank", rivals((0, 0), (8, 64)), rivals((0, 8), (8, 64))),
+    ("bank", rivals((0, 64), (64, 0)), rivals((0, 64), (64, 8))),
+    ("overlap", alive_together((0, 64), (8, 0)), alive_together((0, 64), (8, 1))),
     ("unplaced", one(BOUNDARY), one(3) | {"placed": False}),
 ]
 
@@ -86,6 +101,11 @@ JUST_INSIDE_AND_OUTSIDE = [
 def test_rule_at_its_limit(rule, inside, outside):
     assert errors(inside) == []
     assert errors(outside) == [f"alloc.{rule}"]
+
+
+def test_a_buffer_below_an_unlimited_memory_is_told_where_that_starts():
+    (finding,) = findings("id,lower,upper,size,offset\nx,0,1,8,-8\n")
+    assert finding.message.endswith("none of the usable ranges: 0x0 up")
 
 
 @given(st.data(), naive.problems())

@@ -118,6 +118,18 @@ def test_each_proof_at_its_limit(inside, outside, proof):
     assert proof in finding.message
 
 
+def test_the_proof_lists_those_that_end_or_start_at_the_peak():
+    (finding,) = findings(problem([request(1, 1, 5, 64), request(2, 5, 6, 65)], [[0, 128]]))
+    assert "the largest of the 2 alive then:" in finding.message
+
+
+def test_an_empty_request_fits_in_the_scratch_range_and_needs_no_element():
+    assert searched(problem([request(1, 0, 1, 0)], [alloc.SCRATCH])) == "fits"
+    crowded = rivals(3)
+    crowded["requests"][0]["bytes"] = 0
+    assert searched(crowded) == "fits"
+
+
 def test_an_auxiliary_request_takes_space():
     extra = request(2, 1, 1, 8, assignments=[], auxiliary=0)
     assert errors(problem([request(1, 1, 1, 64), extra], [[0, 64]])) == ["alloc.infeasible"]

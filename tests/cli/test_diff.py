@@ -55,6 +55,14 @@ def test_either_side_may_be_a_golden_even_reformatted(ipuart, sample):
         assert ipuart("diff", *sides) == (0, "no drift in 1 artifact\n", "")
 
 
+def test_a_golden_is_known_by_its_name_in_the_goldens_folder(ipuart):
+    configure('tolerate = [{ path = "/a/t", changes = ["patch.words", "artifact.removed"] }]')
+    old, new = write("old.golden", form(words(1))), write("golden/a/t.golden", form(words(2)))
+    for sides in ((old, new), (new, "/dev/null")):
+        ran = ipuart("diff", *sides, "--format", "json")
+        assert (ran.status, ran.json["artifacts"][0]["name"]) == (0, "a/t")
+
+
 def test_files_that_come_go_or_break_are_drift(ipuart):
     files = {
         "old/gone": words(1),

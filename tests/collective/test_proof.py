@@ -142,6 +142,30 @@ def test_msccl_runs_only_sizes_below_maxbytes():
     assert errors(made.alltoall(2, 4, maxBytes=safe + 2)) == ["collective.deadlock"]
 
 
+def test_a_file_with_no_maxbytes_is_judged_just_below_128_mib():
+    def spread_over(chunks):
+        """Three chunks go each way, which the FIFO takes only if a piece holds two."""
+        exchange = [step("s", cnt=3), step("r", cnt=3)]
+        blocks = [[block(exchange, peer, peer)] for peer in (1, 0)]
+        return made.schedule("custom", chunks, (3, 3, 0), blocks, maxBytes=None)
+
+    assert (errors(spread_over(128)), errors(spread_over(127))) == ([], ["collective.deadlock"])
+
+
+def test_a_hang_on_a_full_fifo_says_so():
+    (finding,) = findings(made.alltoall(2, 3, maxBytes=0))
+    assert "waits for room in the FIFO to gpu 1, which is full (2 slots of 1" in finding.message
+
+
+def test_an_early_message_that_is_taken_late_does_not_shorten_the_longest_chain():
+    ping = block([step("s"), step("r", signals=True)], 1, 1)
+    after_ping = block([step("r", after=(0, 1)), step("s")], 1, 1, chan=1)
+    pong = block([step("r"), step("s")], 0, 0)
+    early = block([step("s"), step("r", dst=("o", 1))], 0, 0, chan=1)
+    algo = made.schedule("custom", 1, (1, 2, 0), [[ping, after_ping], [pong, early]])
+    assert artifact(algo).facts["longest_chain"] == 3
+
+
 def test_a_deadlock_prints_its_cycle_once():
     algo = made.alltoall(4)
     for gpu in algo["gpus"]:
@@ -176,6 +200,13 @@ def test_a_race_says_whether_it_can_reach_an_output():
     assert "unordered on s[0]; it cannot reach an output" in harmless.message
     (harmful,) = findings(on_one_gpu([step("cpy", ("i", 1), ("o", 1), 3)]))
     assert "unordered on o[1]; it can reach an output" in harmful.message
+
+
+def test_a_step_that_overlaps_itself_is_harmful_if_any_of_its_chunks_is_used():
+    fill, shift = step("cpy", dst=("s", 0), cnt=2), step("cpy", ("s", 0), ("s", 1), 2)
+    for use, reach in (([], "cannot"), ([step("cpy", ("s", 2))], "can")):
+        algo = made.schedule("custom", 4, (4, 4, 4), [[block([fill, shift, *use])]])
+        assert f"partly overlap; it {reach} reach" in findings(algo)[0].message
 
 
 def test_source_and_destination_may_touch_but_not_overlap():

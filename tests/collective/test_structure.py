@@ -58,6 +58,10 @@ def structure(content):
             "cannot share nchunksperloop=14 among 3",
         ),
         (changed("algo", nchunksperloop=0), "must be positive"),
+        (changed("algo", coll="allgather", ngpus=0), "ngpus is 0, and must be positive"),
+        (changed("algo", minBytes=-1), "minBytes and maxBytes must not be negative"),
+        (changed("algo", maxBytes=-1), "minBytes and maxBytes must not be negative"),
+        *((changed("gpu", **{f"{b}_chunks": -1}), "s_chunks must not be negative") for b in "ios"),
         (changed("gpu", id=1), "0 missing; 1 repeated"),
         (changed("tb", id=5), "1 missing; 5 out of range"),
         (changed("tb", send=0), "send=0 is neither -1 nor another GPU"),
@@ -70,6 +74,7 @@ def structure(content):
         (changed("send", s=256), "s=256"),
         (changed("sum", depid=3), "there is no tb 3"),
         (changed("sum", deps=4), "tb 2 has 4 steps"),
+        (changed("sum", depid=0, deps=99), "tb 0 has"),
         (changed("sum", depid=-1), "needs a depid too"),
         (changed("sum", cnt=2), "fused"),
     ],
@@ -94,6 +99,11 @@ def test_malformed_schedules(algo, words):
         ("azure", 16, lambda n: alone(sums(16, n))),
         (None, 71, lambda n: alone(copies(1, cnt=n))),
         (None, 32767, lambda n: alone(block([step("cpy", dst=("s", n))]), scratch=40_000)),
+        (
+            None,
+            32767,
+            lambda n: alone(block([step("cpy", ("s", n), ("s", 0))]), scratch=40_000),
+        ),
         (None, 127, lambda n: alone(*[copies(1, signals=True)] * 128, copies(1, after=(n, 0)))),
         (None, 32, lambda n: made.rooted("broadcast", n + 1)),
         (None, 4095, lambda n: alone(*[copies(255)] * 15, copies(n - 3845))),
@@ -103,6 +113,43 @@ def test_limits(runtime, limit, make):
     configure(f'collective = {{ runtime = "{runtime}" }}' if runtime else "")
     assert structure(make(limit)) == ""
     assert f"{limit:,}" in structure(make(limit + 1))
+
+
+@pytest.mark.parametrize(
+    ("algo", "where", "line"),
+    [
+        (changed("algo", minBytes=-1), "algo", 1),
+        (changed("gpu", s_chunks=-1), "gpu 0", 2),
+        (changed("tb", chan=1), "gpu 0 tb 1", 8),
+        (changed("send", s=256), "gpu 0 tb 1 step 256", 9),
+    ],
+)
+def test_a_flaw_stands_at_its_element(algo, where, line):
+    assert (findings(algo)[0].where, findings(algo)[0].line) == (where, line)
+
+
+def test_gpu_0_is_a_peer_like_any_other():
+    algo = deepcopy(BASE)
+    algo["gpus"][1]["blocks"][2]["recv"] = 0
+    assert "both receive from gpu 0 on channel 0" in structure(algo)
+
+
+def test_a_reduction_that_waits_is_not_fused_with_the_one_before():
+    def waiting_for(tb):
+        second = step("re", ("s", 4), ("s", 0), cnt=2, after=(tb, 0))
+        return alone(block([step("re", ("s", 2), ("s", 0)), second]))
+
+    assert ("fused" in structure(waiting_for(-1)), structure(waiting_for(0))) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "least", "is_chosen"),
+    [("azure", 64, True), ("azure", 65, False), ("msccl", 63, True), ("msccl", 64, False)],
+)
+def test_an_empty_range_of_sizes_is_never_chosen(runtime, least, is_chosen):
+    configure(f'collective = {{ runtime = "{runtime}" }}')
+    warnings = warnings_of(alone(minBytes=least, maxBytes=64))
+    assert warnings == ([] if is_chosen else ["collective.never_chosen"])
 
 
 XML = to_xml(BASE)

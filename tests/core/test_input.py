@@ -1,3 +1,4 @@
+import gc
 import gzip
 import json
 import os
@@ -232,3 +233,28 @@ def test_a_file_that_cannot_be_opened_is_a_finding_and_the_run_goes_on(ipuart, m
     closed, other = ipuart("check", "build", "--format", "json").json["artifacts"]
     assert (closed["kind"], other["kind"]) == (None, "patch")
     assert closed["findings"][0]["message"] == "cannot read the file: Permission denied"
+
+
+def test_a_folder_that_cannot_be_listed_is_a_finding(ipuart, monkeypatch):
+    def guarded(path, scandir=os.scandir):
+        if Path(path).name == "closed":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    write("build/closed/calls", SAMPLES["patch"])
+    write("build/open", SAMPLES["patch"])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", guarded)
+        ran = ipuart("check", "build")
+    assert (ran.status, "this folder cannot be listed" in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(is_on):
+    (gc.enable if is_on else gc.disable)()
+    try:
+        findings(SAMPLES["dump"])
+        refusal(SAMPLES["dump"][:500])
+        assert gc.isenabled() == is_on
+    finally:
+        gc.enable()

@@ -153,6 +153,38 @@ def test_the_report_reads_each_artifact_once(pytester, ipuart, whole_reads):
         assert all(each["figures"] for each in report_data("r.html")["artifacts"])
 
 
+@pytest.mark.parametrize(
+    ("golden", "is_drawn"),
+    [
+        (form(SAMPLES["patch"]), True),
+        (form(OFF_THE_CHIP), True),
+        (form(SAMPLES["dump"]), False),
+        (form(SAMPLES["patch"])[:-9], False),
+    ],
+    ids=["same", "drifted", "of another kind", "corrupt"],
+)
+def test_a_golden_is_drawn_beside_the_artifact_if_it_can_be(ipuart, golden, is_drawn):
+    write("build/calls", SAMPLES["patch"])
+    write("golden/calls.golden", golden)
+    ipuart("report", "build", "-o", "r.html")
+    _, _, old_words = report_data("r.html")["artifacts"][0]["figures"][0]["rows"][0]
+    assert (old_words is not None) == is_drawn
+
+
+def test_a_stray_golden_in_the_build_is_for_check_alone(pytester, ipuart):
+    write("build/calls", SAMPLES["patch"])
+    write("build/stray.golden", form(SAMPLES["patch"])[:-9])
+    assert ipuart("check", "build").status == 1
+    assert ipuart("report", "build", "-o", "r.html").status == 0
+    assert pytester.runpytest("--ipu-artifacts=build", "-k", "check").ret == 0
+
+
+def test_a_folder_of_goldens_is_no_build_that_expectations_must_match(ipuart):
+    configure('expect = [{ path = "*.log", min_offload = 1 }]')
+    write("kept/calls.golden", form(SAMPLES["patch"]))
+    assert ipuart("check", "kept").status == 0
+
+
 def test_many_patch_tables_share_one_look_at_their_folder(pytester, ipuart, monkeypatch):
     for tile in range(30):
         write(f"build/calls-{tile}", {"calls": [call(tile=tile)]})

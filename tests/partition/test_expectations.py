@@ -4,7 +4,8 @@ from generators import partition as logs
 from generators.partition import classifier, render
 from pytest_ipuart import assert_partition
 
-from ..support import artifact, configure, findings
+from ..samples import SAMPLES
+from ..support import artifact, configure, findings, warnings_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::pytest_ipuart.ArtifactWarning")
 CONV = logs.assigned("/stem/Conv_output_0", "depthwise-conv2d-fix", "kernel is too large")
@@ -95,6 +96,19 @@ def test_a_line_that_was_not_understood_could_name_any_operator(key):
     unknown = ("W", f"{logs.operator('stem', 'conv2d-fix')} was banished to the CPU")
     words = failure(classifier([unknown]), **{key: wanted[key]})
     assert "cannot be answered: this was not understood" in words
+
+
+def test_a_report_lists_every_fallback_and_gives_no_reasons():
+    report = artifact(SAMPLES["report"])
+    assert_partition(report, not_on_cpu=["Conv"], only_on_cpu=["Gelu"])
+    with pytest.raises(AssertionError, match="cannot be answered: this file gives no reasons"):
+        assert_partition(report, allowed_reasons=["*shape*"])
+
+
+def test_a_summary_outweighs_one_skipped_subgraph():
+    skipped = [*logs.header(), ("I", "catch other exception, skip this subgraph: bad")]
+    assert "partition.no_offload" in warnings_of(render(skipped))
+    assert "partition.no_offload" not in warnings_of(render([*skipped, *logs.summary(5, 9)]))
 
 
 def test_counts_that_would_pass_by_accident_do_not():

@@ -53,6 +53,12 @@ def test_the_sweep_agrees_with_comparing_pairs(calls):
     assert rules(*calls) == [rule for rule, is_broken in naive.items() if is_broken]
 
 
+@pytest.mark.parametrize(("address", "is_in_memory"), [(0xE7FFC, True), (0xE8000, False)])
+def test_a_call_outside_the_code_is_told_if_it_is_outside_the_tile_too(address, is_in_memory):
+    (finding,) = findings({"calls": [call(address=address)]})
+    assert ("nor in tile memory" not in finding.message) == is_in_memory
+
+
 def test_the_geometry_is_a_setting():
     configure("patch = { tiles = 2, executable = [0, 64], alignment = 8 }")
     assert rules(call(tile=1, address=56, words=2)) == []

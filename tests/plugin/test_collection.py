@@ -152,6 +152,11 @@ def test_usage_errors_are_not_hidden_by_passing_tests(run, arguments, folder, wo
     result.stderr.fnmatch_lines([words])
 
 
+def test_collecting_alone_writes_no_report(run):
+    assert run("--collect-only", "--ipu-report=r.html").ret == 0
+    assert not Path("r.html").exists()
+
+
 def test_the_option_with_a_space_is_pointed_out(recorded):
     result = recorded("--ipu-artifacts", "build", folder=None)
     assert "write --ipu-artifacts=build" in result.stdout.str() + result.stderr.str()
