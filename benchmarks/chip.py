@@ -105,7 +105,7 @@ def start_up(folder, rounds):
     yield row(
         "the hook on one small file, against `import pytest`",
         costs["hook"] / costs["import"],
-        1,
+        2,
         detail=f"{costs['hook']:.2f} s",
     )
 

@@ -90,7 +90,7 @@ JUST_INSIDE_AND_OUTSIDE = [
     ("overlap", two(BOUNDARY + 64, 1), two(BOUNDARY + 63, 1, alignment=1)),
     ("bank", two(BOUNDARY + 0x8000, 8, conflicts=[1]), two(BOUNDARY + 0x7FF8, 8, conflicts=[1])),
     ("bank", two(BOUNDARY + 64, 8, conflicts=[2, 77]), two(BOUNDARY + 64, 8, conflicts=[1])),
-    ("bank", rivals((0, 0), (8, 64)), rivals((0, 8), (8, 64))),
+    ("bank", rivals((8, 0), (16, 64)), rivals((8, 8), (16, 64))),
     ("bank", rivals((0, 64), (64, 0)), rivals((0, 64), (64, 8))),
     ("overlap", alive_together((0, 64), (8, 0)), alive_together((0, 64), (8, 1))),
     ("unplaced", one(BOUNDARY), one(3) | {"placed": False}),

@@ -153,7 +153,13 @@ def test_a_file_with_no_maxbytes_is_judged_just_below_128_mib():
 
 
 def test_a_hang_on_a_full_fifo_says_so():
-    (finding,) = findings(made.alltoall(2, 3, maxBytes=0))
+    sender = [
+        block([step("s", cnt=3, signals=True)], 1),
+        block([step("s", after=(0, 0))], 1, chan=1),
+    ]
+    late = block([step("r", cnt=3, after=(1, 0))], recv=0)
+    receiver = [late, block([step("r", signals=True)], recv=0, chan=1)]
+    (finding,) = findings(made.schedule("allreduce", 3, (3, 3, 0), [sender, receiver], maxBytes=0))
     assert "waits for room in the FIFO to gpu 1, which is full (2 slots of 1" in finding.message
 
 
