@@ -1,10 +1,11 @@
-"""A kind's artifacts, ranked by its gauge."""
+"""Each kind's artifacts, ranked by its gauge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from .. import _kinds
 from .._core.facts import Gauge
-from .._engine.outcome import Checked
+from .._engine.outcome import Checked, Outcome
 
 
 class Reading(NamedTuple):
@@ -13,8 +14,21 @@ class Reading(NamedTuple):
     cell: int | None
 
 
-def readings(gauge: Gauge, results: Iterable[Checked]) -> list[Reading]:
-    """Of those that have one, the worst first."""
+class Ranking(NamedTuple):
+    gauge: Gauge
+    readings: list[Reading]
+    """The worst first."""
+
+
+def rankings(outcome: Outcome) -> Iterator[Ranking]:
+    """One for each kind that has a gauge, and an artifact with a reading on it."""
+    for kind in _kinds.kinds():
+        of_kind = (checked for checked in outcome.checked if checked.kind == kind.name)
+        if kind.gauge and (readings := _readings(kind.gauge, of_kind)):
+            yield Ranking(kind.gauge, readings)
+
+
+def _readings(gauge: Gauge, results: Iterable[Checked]) -> list[Reading]:
     found = [
         Reading(checked, checked.facts[gauge.fact.name], checked.facts.get(gauge.cell.name))
         for checked in results

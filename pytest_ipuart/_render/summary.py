@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .. import _kinds
-from .._core.facts import Gauge
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._engine import names
@@ -12,7 +10,7 @@ from .._engine.outcome import Checked, Comparison, Outcome
 from . import tone
 from .drift import gist, weight
 from .findings import cut, headline
-from .gauges import readings
+from .gauges import Ranking, rankings
 from .tone import Toned
 
 _WORST = 3
@@ -60,9 +58,7 @@ def summary_lines(outcome: Outcome, *, with_warnings: bool, verbose: bool) -> It
         ]
         for line in cut(lines, 5, verbose=verbose, noun="more warning"):
             yield Toned(f"  {line}", tone.DOUBTFUL)
-    for kind in _kinds.kinds():
-        if kind.gauge:
-            yield from _extremes(kind.gauge, [c for c in everything if c.kind == kind.name])
+    yield from map(_extremes, rankings(outcome))
     comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
     if statuses := Counter[str](comparison.status for comparison in comparisons):
         yield "goldens: " + ", ".join(
@@ -98,13 +94,12 @@ def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
         yield Toned(line, tone.OF_SEVERITY[severity])
 
 
-def _extremes(gauge: Gauge, results: Sequence[Checked]) -> Iterator[str]:
-    phrases = []
-    for reading in readings(gauge, results)[:_WORST]:
+def _extremes(ranking: Ranking) -> str:
+    gauge, phrases = ranking.gauge, []
+    for reading in ranking.readings[:_WORST]:
         name, amount = reading.checked.name, count(reading.value, gauge.fact.unit)
         if reading.cell is None:
             phrases.append(f"{name} ({amount})")
         else:
             phrases.append(f"{names.lasting(name)} ({gauge.cell.name} {reading.cell}, {amount})")
-    if phrases:
-        yield inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")
+    return inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")

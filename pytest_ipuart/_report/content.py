@@ -4,15 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .. import _kinds
-from .._core.facts import Gauge
 from .._core.findings import Finding
 from .._core.wording import inert
 from .._engine import names
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._render.drift import fact_rows, gist, stated_facts, weight
 from .._render.findings import cure
-from .._render.gauges import Reading, readings
+from .._render.gauges import Ranking, rankings
 
 _FIGURE_BYTES = 3_500_000
 _MOST_DRAWN = 250
@@ -31,13 +29,6 @@ class _Row(NamedTuple):
             return "drift"
         has_changes = self.comparison and self.comparison.difference.changes
         return "warning" if self.checked.findings else "changed" if has_changes else "ok"
-
-
-class _Grid(NamedTuple):
-    """The artifacts of one kind that have a place in its grid, the worst first."""
-
-    gauge: Gauge
-    cells: list[Reading]
 
 
 def content(outcome: Outcome, folder: str) -> dict[str, Any]:
@@ -87,12 +78,11 @@ def _worst_first(outcome: Outcome) -> list[_Row]:
     return sorted(rows, key=badness, reverse=True)
 
 
-def _grids(outcome: Outcome) -> Iterator[_Grid]:
-    for kind in _kinds.kinds():
-        if kind.gauge:
-            ranked = readings(kind.gauge, (c for c in outcome.checked if c.kind == kind.name))
-            if cells := [reading for reading in ranked if reading.cell is not None]:
-                yield _Grid(kind.gauge, cells)
+def _grids(outcome: Outcome) -> Iterator[Ranking]:
+    """Of each ranking, the artifacts that have a place in a grid."""
+    for gauge, readings in rankings(outcome):
+        if cells := [reading for reading in readings if reading.cell is not None]:
+            yield Ranking(gauge, cells)
 
 
 def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
@@ -128,10 +118,10 @@ def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
     return described
 
 
-def _within_budget(rows: Sequence[_Row], grids: Sequence[_Grid]) -> dict[str, Any]:
+def _within_budget(rows: Sequence[_Row], grids: Sequence[Ranking]) -> dict[str, Any]:
     """Figures for as many as fit: the failing, those in no grid, and the worst of each grid."""
     failing = [row.checked for row in rows if row.status in ("error", "drift")]
-    in_grids = [reading.checked for grid in grids for reading in grid.cells]
+    in_grids = [reading.checked for grid in grids for reading in grid.readings]
     gridded = {checked.name for checked in in_grids}
     others = [row.checked for row in rows if row.checked.name not in gridded]
     drawn: dict[str, Any] = {}
