@@ -26,6 +26,8 @@ class Job(NamedTuple):
     unit: str = ""
     files: Sequence[File] = ()
     """All of the unit's. A golden with no artifact has none."""
+    idle_expectations: Checked | None = None
+    """The result of ``::expect``, which exists only if there are any."""
 
     @property
     def node_id(self) -> str:
@@ -44,14 +46,17 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
         yield job("golden", files[0].name if len(files) == 1 else unit, unit)
     for unit in store.orphans(project, build.folder, units):
         yield job("golden", unit, unit)
-    if (settings := project.settings.file) and (idle := _idle_expectations(build)):
-        yield Job("expect", idle.name, settings, _node_id(settings, rootdir))
+    if build.is_whole and (settings := project.settings.file):
+        artifacts = ((file.name, kind) for file, kind in build.kinds.items())
+        if idle := policy.idle_expectations(project, artifacts):
+            file_id = _node_id(settings, rootdir)
+            yield Job("expect", idle.name, settings, file_id, idle_expectations=idle)
 
 
-def perform(job: Job, build: Build, run: Run, config: pytest.Config) -> Checked | Comparison:
-    project = build.project
-    if job.item == "expect":
-        return _idle_expectations(build) or Checked(job.name, job.name)
+def perform(job: Job, run: Run, config: pytest.Config) -> Checked | Comparison:
+    project = run.project
+    if job.idle_expectations:
+        return job.idle_expectations
     if not job.files:
         return store.settle_orphan(project, job.unit, prune=config.option.ipu_prune)
     unit = run.evaluate_unit(job.files)
@@ -74,11 +79,6 @@ def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | C
         return Comparison(job.unit, "refused", problem=problem, golden=golden)
     kind = next((build.kinds[file] for file in job.files if file.name == job.name), None)
     return Checked(job.name, project.shown(job.path), kind, findings=(UNREADABLE.finding(problem),))
-
-
-def _idle_expectations(build: Build) -> Checked | None:
-    artifacts = ((file.name, kind) for file, kind in build.kinds.items())
-    return policy.idle_expectations(build.project, artifacts) if build.is_whole else None
 
 
 def _node_id(path: Path, rootdir: Path) -> str:
