@@ -1,4 +1,4 @@
-"""One small, legal artifact of each format."""
+"""One small, legal artifact of each format, and two edits of the patch table."""
 
 import json
 
@@ -22,3 +22,5 @@ SAMPLES = {
     "report": json.dumps(REPORT, indent=1),
     "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
 }
+OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')
+MORE_WORDS = SAMPLES["patch"].replace('"words": 1', '"words": 3', 1)

@@ -11,7 +11,7 @@ import pytest
 import pytest_ipuart
 from pytest_ipuart import extend
 
-from .samples import SAMPLES
+from .samples import OFF_THE_CHIP, SAMPLES
 from .support import ROOT, configure, form, write
 
 
@@ -86,7 +86,7 @@ def test_the_hooks_under_the_real_pre_commit(monkeypatch, tmp_path_factory):
         ".pre-commit-config.yaml",
         f"repos: [{{repo: '{ROOT}', rev: '{head.stdout.strip()}', hooks: {hooks}}}]",
     )
-    write("calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999').encode("utf-16"))
+    write("calls.json", OFF_THE_CHIP.encode("utf-16"))
     write("golden/calls.json.golden", form(SAMPLES["patch"]))
     write("package.json", {"name": "other"})
     for arguments in (["init"], ["add", "."]):

@@ -21,7 +21,7 @@ from pytest_ipuart._engine.settings import Settings
 from ..samples import SAMPLES
 from ..support import configure, form, report_data, write
 
-OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999', 1)
+ONE_OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999', 1)
 MISPLACED = json.dumps(alloc.placed([alloc.request(1, 1, 1, 8)], [alloc.BOUNDARY + 1]), indent=1)
 
 
@@ -31,7 +31,7 @@ def line_of(text, words):
 
 @pytest.mark.parametrize(
     ("text", "line"),
-    [(OFF_THE_CHIP, 27), (MISPLACED, line_of(MISPLACED, '"requests"') + 1)],
+    [(ONE_OFF_THE_CHIP, 27), (MISPLACED, line_of(MISPLACED, '"requests"') + 1)],
     ids=["patch", "dump"],
 )
 def test_a_finding_has_one_line_however_the_file_was_loaded_or_changed_since(ipuart, text, line):
@@ -157,7 +157,7 @@ def test_the_report_reads_each_artifact_once(pytester, ipuart, whole_reads):
     ("golden", "is_drawn"),
     [
         (form(SAMPLES["patch"]), True),
-        (form(OFF_THE_CHIP), True),
+        (form(ONE_OFF_THE_CHIP), True),
         (form(SAMPLES["dump"]), False),
         (form(SAMPLES["patch"])[:-9], False),
     ],
@@ -225,7 +225,7 @@ def test_an_artifact_keeps_its_settings_and_lines_through_pickling_and_a_change_
     monkeypatch,
 ):
     write("one/ipuart.toml", 'severity = { "patch.tile" = "warning" }')
-    monkeypatch.chdir(write("one/calls", OFF_THE_CHIP).parent)
+    monkeypatch.chdir(write("one/calls", ONE_OFF_THE_CHIP).parent)
     table = load("calls")
     monkeypatch.chdir("..")
     (finding,) = check(pickle.loads(pickle.dumps(table)))

@@ -2,11 +2,9 @@
 
 import pytest
 
-from ..samples import SAMPLES
+from ..samples import MORE_WORDS, OFF_THE_CHIP
 from ..support import report_data, write
 
-OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')
-MORE_WORDS = SAMPLES["patch"].replace('"words": 1', '"words": 3', 1)
 LAST = "def pytest_collection_modifyitems(items): items.sort(key=lambda i: i.name == 'test_last')\n"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_ipuart import assert_alloc_legal, loads
 
-from ..samples import SAMPLES
+from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, write
 
 IMPORTS = "import pytest\nfrom pytest_ipuart import *\n"
@@ -95,7 +95,7 @@ def test_a_snapshot_of_a_tile_outlasts_its_hash(run):
 
 def test_failures_show_findings_and_not_our_frames(run):
     write("build/tile.json", SAMPLES["dump"][:400])
-    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    write("build/calls.json", OFF_THE_CHIP)
     out = own(run, ALL_FIXTURES + "def test_load(): load('build/tile.json')").stdout.str()
     assert "AssertionError: build/calls.json:27: error patch.tile" in out
     assert "the JSON is cut short" in out
@@ -104,7 +104,7 @@ def test_failures_show_findings_and_not_our_frames(run):
 
 
 def test_helpers_use_the_settings_and_pass_warnings_on(run):
-    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    write("build/calls.json", OFF_THE_CHIP)
     configure('waive = [{ path = "/calls.json", rule = "patch.tile", reason = "a larger chip" }]')
     result = own(
         run, ALL_FIXTURES + "def test_load(): assert_patches_in_bounds(load('build/calls.json'))"
@@ -127,7 +127,7 @@ def test_ipu_snapshot_keeps_its_golden_beside_the_test(run):
     )
     write(STORED, STORED.read_bytes().replace(b"\n", b"\r\n"))
     own(run, SNAPSHOT, folder=None).assert_outcomes(passed=1)
-    write("build/calls.json", SAMPLES["patch"].replace('"words": 1', '"words": 3', 1))
+    write("build/calls.json", MORE_WORDS)
     own(run, SNAPSHOT, folder=None).stdout.fnmatch_lines(
         ["*patch.words: *words 1 -> 3*", "*1 failed*"]
     )
@@ -141,7 +141,7 @@ def test_ipu_snapshot_keeps_its_golden_beside_the_test(run):
 def test_ipu_snapshot_records_no_artifact_that_has_errors(run):
     own(run, SNAPSHOT, "--snapshot-update", folder=None)
     before = STORED.read_bytes()
-    write("build/calls.json", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+    write("build/calls.json", OFF_THE_CHIP)
     own(run, SNAPSHOT, "--snapshot-update", folder=None).stdout.fnmatch_lines(
         ["*not recorded*patch.tile*", "*1 failed*"]
     )

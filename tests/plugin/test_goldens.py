@@ -7,11 +7,10 @@ import pytest
 
 from generators import alloc, builds, partition
 
-from ..samples import SAMPLES
+from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, write
 
 CALLS = Path("golden/calls.json.golden")
-MORE_WORDS = SAMPLES["patch"].replace('"words": 1', '"words": 3', 1)
 
 
 def goldens():
@@ -109,7 +108,7 @@ def test_a_part_of_the_build_keeps_its_names_and_answers_only_for_itself(recorde
 
 @pytest.mark.parametrize(
     "content",
-    ["", b"\0" * 999, SAMPLES["patch"][:99], SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')],
+    ["", b"\0" * 999, SAMPLES["patch"][:99], OFF_THE_CHIP],
     ids=["empty", "zeros", "cut", "illegal"],
 )
 def test_a_broken_artifact_fails_and_is_never_recorded_or_pruned(recorded, content):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ..samples import SAMPLES
+from ..samples import OFF_THE_CHIP
 from ..support import configure, write
 
 OWN_FIXTURE = (
@@ -101,7 +101,7 @@ def test_our_goldens_are_not_unused_to_syrupy_in_the_run_that_writes_them(run):
 def test_other_plugins_see_every_failure_whole_and_only_real_reports(run, monkeypatch):
     monkeypatch.setenv("CI", "true")
     for number in range(9):
-        write(f"build/{number}", SAMPLES["patch"].replace('"tile": 1', '"tile": 9999'))
+        write(f"build/{number}", OFF_THE_CHIP)
     write(
         "conftest.py",
         "import pytest\n"
