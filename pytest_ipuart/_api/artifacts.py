@@ -69,7 +69,9 @@ def load(path: str | os.PathLike[str]) -> Artifact:
     found = context.default()
     file = plan.of_file(found.project, Path(path))
     if not os.path.isfile(file.path):
-        raise _error(str(path), [UNREADABLE.finding("there is no such file")])
+        raise _error(
+            str(path), [UNREADABLE.finding("there is no such file", cure="Correct the path.")]
+        )
     return artifact_of(loading.load(file, found.project.settings.options()), str(path), found)
 
 

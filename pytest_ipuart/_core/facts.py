@@ -21,6 +21,8 @@ class Fact(NamedTuple):
     worse: Literal["higher", "lower"] | None = None
     is_label: bool = False
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
+    is_proved: bool = False
+    """Whether it is known only as far as a proof gets, which settings and releases can change."""
 
 
 class Gauge(NamedTuple):

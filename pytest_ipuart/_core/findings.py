@@ -19,6 +19,10 @@ class Finding(NamedTuple):
     """The place in a JSON file, from which the line is looked up."""
     marks: tuple[Hashable, ...] = ()
     """The records at fault, for the kind's own figures to highlight."""
+    cure: str = ""
+    """What to do next, where the rule's own advice would not fit this case."""
+    behind: tuple[str, ...] = ()
+    """Rules whose errors make this one needless. It shows once they are waived or demoted."""
 
 
 class Rule(NamedTuple):
@@ -38,8 +42,9 @@ class Rule(NamedTuple):
         line: int | None = None,
         pointer: JsonPath = (),
         marks: tuple[Hashable, ...] = (),
+        cure: str = "",
     ) -> Finding:
-        return Finding(self.name, self.severity, message, where, line, pointer, marks)
+        return Finding(self.name, self.severity, message, where, line, pointer, marks, cure)
 
 
 class InputError(Exception):
@@ -61,6 +66,7 @@ class UsageError(ValueError):
     """A wrong call or setting."""
 
 
+CORRECT_IT = "Correct the file at the place named, or the code that wrote it."
 UNREADABLE = Rule(
     "input.unreadable",
     "error",
@@ -86,8 +92,8 @@ SALVAGED = Rule(
     "input.salvaged",
     "warning",
     "a file could be read only after dropping something",
-    "It was pasted from a web page.",
-    "Download the raw file: a runtime would not load this one.",
+    "It was pasted from a web page or saved from a spreadsheet, or holds a program's other output.",
+    "Remove what was dropped, or correct it if it was meant to count.",
 )
 EXPECT_FAILED = Rule(
     "expect.failed",

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from . import limits
-from .findings import UNREADABLE, Finding, InputError, JsonPath
+from .findings import CORRECT_IT, UNREADABLE, Finding, InputError, JsonPath
 from .wording import excerpt
 
 # A stray line or two before the object make it corrupt, not a file of another kind.
@@ -118,26 +118,30 @@ def _too_deep() -> InputError:
     return limits.beyond("the JSON is nested too deeply", limits.NESTING, "levels")
 
 
-def merge_marker_line(text: str) -> int | None:
-    found = _MERGE_MARKER.search(text)
-    return text.count("\n", 0, found.start()) + 1 if found else None
+def merge_markers(text: str) -> Finding | None:
+    if not (found := _MERGE_MARKER.search(text)):
+        return None
+    line, cure = text.count("\n", 0, found.start()) + 1, "Finish the merge, or write the file anew."
+    return UNREADABLE.finding("the file holds git merge markers", line=line, cure=cure)
 
 
 def _syntax_error(text: str, error: orjson.JSONDecodeError) -> InputError:
     if "depth" in error.msg or "recursion" in error.msg:
         return _too_deep()
-    if line := merge_marker_line(text):
-        return InputError(UNREADABLE.finding("the file holds git merge markers", line=line))
+    if markers := merge_markers(text):
+        return InputError(markers)
+    cure = CORRECT_IT
     here = text[error.pos : error.pos + 24].partition("\n")[0].rstrip()
     if "end of data" in error.msg or not text[error.pos :].strip("\0 \r\n"):
-        message = "the JSON is cut short"
+        message, cure = "the JSON is cut short", ""
     elif constant := re.search("NaN|-?Infinity", text[max(error.pos - 1, 0) : error.pos + 9]):
         message = f"{constant[0]} is not a JSON number"
     elif "infinity" in error.msg:
         message = f"the number at '{excerpt(here)}' overflows"
     else:
         message = f"not valid JSON at '{excerpt(here)}': {error.msg}"
-    return InputError(UNREADABLE.finding(message, f"column {error.colno}", line=error.lineno))
+    where = f"column {error.colno}"
+    return InputError(UNREADABLE.finding(message, where, line=error.lineno, cure=cure))
 
 
 class _Repeated(dict[str, Any]):
@@ -162,7 +166,7 @@ def _parse_exactly(text: str) -> Any:
     if repeated:
         path = next(_repeated_keys(document, ()))
         message = f"duplicate key '{excerpt(str(path[-1]))}': readers disagree on which one counts"
-        raise InputError(UNREADABLE.finding(message, spell(path), pointer=path))
+        raise InputError(UNREADABLE.finding(message, spell(path), pointer=path, cure=CORRECT_IT))
     return document
 
 

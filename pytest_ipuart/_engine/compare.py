@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .. import _kinds
 from .._core.artifact import Origin
 from .._core.findings import Finding, InputError, cause_of
-from .._core.form import Change
+from .._core.form import Change, Form
 from .._core.format import Options
 from .._core.text import decode
 from .._core.wording import inert
@@ -47,7 +47,8 @@ def with_golden(name: str, unit: Evaluations, stored: bytes | None, settings: Se
         return Proposal(Comparison(name, "same"))
     try:
         old = golden_format.parse(decode(stored))
-        comparison = between(name, old, _members(unit), settings.tolerances(names))
+        new = [_as_recorded(member, old) for member in _members(unit)]
+        comparison = between(name, old, new, settings.tolerances(names))
     except NewerFormatError as error:
         return _refused(name, f"the golden cannot be read: {cause_of(error.findings)}")
     except InputError as error:
@@ -64,8 +65,11 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
         if why := evaluation.why_no_canonical if evaluation.is_readable else evaluation.findings:
             return _broken_side(name, origin, why, project)
     names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
+    before, after = _members(old), _members(new)
+    if any(evaluation.role == "golden" for evaluation in old.values()):
+        after = [_as_recorded(member, before) for member in after]
     try:
-        return between(name, _members(old), _members(new), project.settings.tolerances(names))
+        return between(name, before, after, project.settings.tolerances(names))
     except InputError as error:
         return _broken_side(name, next(iter(old or new)), error.findings, project)
 
@@ -85,6 +89,21 @@ def _members(side: Evaluations) -> list[Member]:
     """As one golden would give them back, so that equal files count once."""
     texts = [evaluation.canonical for evaluation in side.values()]
     return golden_format.members_in(golden_format.joined(texts)) if texts else []
+
+
+def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
+    """With the golden's facts, if all that differs is that one side could not prove some."""
+    facts = member.form.facts
+    proved = [fact for fact in facts if _kinds.fact_named(fact).is_proved]
+    if member.digest or not proved:
+        return member
+    for recorded in golden:
+        then = {fact: recorded.form.facts.get(fact) for fact in proved}
+        one_sided = {fact: value for fact, value in then.items() if None in (value, facts[fact])}
+        alike = Member(member.kind, Form({**facts, **one_sided}, member.form.sections))
+        if (alike.brief() if recorded.digest else alike) == recorded:
+            return alike
+    return member
 
 
 def _objection(old: Sequence[Member], new: Sequence[Member]) -> str | None:

@@ -24,23 +24,16 @@ def judge(
     for part in evaluation.parts:
         findings += [finding for entry in expectations for finding in beyond_bounds(part, entry)]
 
-    severities = settings.values.get("severity", {})
-    waivers = settings.entries("waive", [origin.name]) if findings else {}
-    settled, used = [], set[int]()
-    for finding in findings:
-        severity = severities.get(finding.rule, finding.severity)
-        finding = finding._replace(severity=severity)
-        if positions := [at for at, waiver in waivers.items() if waiver["rule"] == finding.rule]:
-            used.update(positions)
-            finding = _waived(finding, waivers[positions[0]]["reason"])
-        settled.append(finding)
+    settled, used = _settle(findings, settings, origin.name)
+    if not evaluation.is_readable:
+        settled = list(map(_still_unread, findings, settled))
     return Checked(
         name=origin.name,
         path=project.shown(origin.path) if origin.path else origin.name,
         kind=evaluation.kind,
         facts=evaluation.facts,
         findings=tuple(sorted(settled, key=lambda finding: finding.severity != "error")),
-        waivers=frozenset(used),
+        waivers=used,
         figures=evaluation.figures,
     )
 
@@ -73,6 +66,35 @@ def idle_waivers(settings: Settings, whole_build: Iterable[Checked]) -> list[str
         for position, entry in enumerate(settings.values.get("waive", ()))
         if position not in used
     ]
+
+
+def _settle(
+    findings: Sequence[Finding], settings: Settings, name: str
+) -> tuple[list[Finding], frozenset[int]]:
+    """The findings under the severities and waivers, and the positions of the waivers used."""
+    severities = settings.values.get("severity", {})
+    waivers = settings.entries("waive", [name]) if findings else {}
+    settled, used = [], set[int]()
+    for finding in findings:
+        severity = severities.get(finding.rule, finding.severity)
+        finding = finding._replace(severity=severity)
+        if positions := [at for at, waiver in waivers.items() if waiver["rule"] == finding.rule]:
+            used.update(positions)
+            finding = _waived(finding, waivers[positions[0]]["reason"])
+        settled.append(finding)
+    failing = {finding.rule for finding in settled if finding.severity == "error"}
+    return [finding for finding in settled if failing.isdisjoint(finding.behind)], frozenset(used)
+
+
+def _still_unread(found: Finding, settled: Finding) -> Finding:
+    """Letting this pass would switch off every other rule for the file."""
+    if settled.severity == "error":
+        return settled
+    cure = (
+        "No waiver or severity applies here, as nothing in the file was checked. "
+        "Mend it, or list it under `exclude`."
+    )
+    return found._replace(severity="error", cure=cure)
 
 
 def _waived(finding: Finding, reason: str) -> Finding:

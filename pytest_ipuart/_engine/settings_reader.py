@@ -41,9 +41,8 @@ def read_settings(file: Path) -> dict[str, Any] | None:
     try:
         document: Any = tomli.loads(decode(file.read_bytes()))
     except (OSError, ValueError, RecursionError) as error:
-        raise InputError(
-            UNREADABLE.finding(f"cannot be read as TOML: {excerpt(str(error), 200)}")
-        ) from None
+        message = f"cannot be read as TOML: {excerpt(str(error), 200)}"
+        raise InputError(UNREADABLE.finding(message, cure="Correct the settings.")) from None
     if file.name == _settings_file.SHARED_NAME:
         tools = document.get("tool")
         if (document := tools.get("ipuart") if isinstance(tools, dict) else None) is None:

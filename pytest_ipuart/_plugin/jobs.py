@@ -78,7 +78,8 @@ def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | C
         golden = project.shown(project.golden_path(job.unit))
         return Comparison(job.unit, "refused", problem=problem, golden=golden)
     kind = next((build.kinds[file] for file in job.files if file.name == job.name), None)
-    return Checked(job.name, project.shown(job.path), kind, findings=(UNREADABLE.finding(problem),))
+    finding = UNREADABLE.finding(problem, cure="Run it again: the file has not been judged.")
+    return Checked(job.name, project.shown(job.path), kind, findings=(finding,))
 
 
 def _node_id(path: Path, rootdir: Path) -> str:

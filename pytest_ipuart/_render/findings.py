@@ -32,9 +32,9 @@ def headline(path: str, finding: Finding) -> str:
     return Toned(line, tone.OF_SEVERITY.get(finding.severity, tone.DOUBTFUL))
 
 
-def cure(rule_name: str) -> str:
-    rule = _kinds.rule_named(rule_name)
-    return rule.cure if rule else ""
+def cure(finding: Finding) -> str:
+    rule = _kinds.rule_named(finding.rule)
+    return finding.cure or (rule.cure if rule else "")
 
 
 def finding_lines(
@@ -49,5 +49,5 @@ def finding_lines(
             yield from (f"    {inert(line)}" for line in details)
         if len(group) > limit:
             yield f"    ... {len(group) - limit:,} more of {rule} ({SEE_ALL})"
-        if advice := cure(rule):
-            yield Toned(f"    next: {advice}", tone.ADVICE)
+        for advice in filter(None, dict.fromkeys(map(cure, group[:limit]))):
+            yield Toned(f"    next: {inert(advice)}", tone.ADVICE)

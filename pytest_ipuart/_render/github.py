@@ -14,7 +14,7 @@ def annotation(path: str, finding: Finding) -> str:
         f"{key}={inert(value.translate(_PROPERTY))}" for key, value in properties.items()
     )
     details = finding.message.split("\n")[1:]
-    lines = [opening(finding), *cut(details, 20, verbose=False), cure(finding.rule)]
+    lines = [opening(finding), *cut(details, 20, verbose=False), cure(finding)]
     return f"::{finding.severity} {stated}::" + "\n".join(
         map(inert, filter(None, lines))
     ).translate(_MESSAGE)

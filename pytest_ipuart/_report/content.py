@@ -35,7 +35,7 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
     rows, grids = _worst_first(outcome), list(_grids(outcome))
     drawn = _within_budget(rows, grids)
     position = {row.checked.name: number for number, row in enumerate(rows)}
-    rules = {finding.rule for row in rows for finding in row.checked.findings}
+    cures = sorted({cure(finding) for row in rows for finding in row.checked.findings})
     return {
         "folder": inert(folder),
         "checked": len(outcome.checked),
@@ -43,9 +43,9 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
         "compared": len(outcome.comparisons),
         "passedOver": outcome.passed_over,
         "notes": list(map(inert, outcome.notes[:20])),
-        "cures": {rule: cure(rule) for rule in sorted(rules)},
+        "cures": list(map(inert, cures)),
         "artifacts": [
-            _describe(row, is_full=number < _TOLD_IN_FULL)
+            _describe(row, cures, is_full=number < _TOLD_IN_FULL)
             | {"figures": drawn.get(row.checked.name)}
             for number, row in enumerate(rows)
         ],
@@ -85,7 +85,7 @@ def _grids(outcome: Outcome) -> Iterator[Ranking]:
             yield Ranking(gauge, cells)
 
 
-def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
+def _describe(row: _Row, cures: list[str], *, is_full: bool) -> dict[str, Any]:
     checked, comparison = row
     most, lines = (12, 16) if is_full else (2, 1)
 
@@ -95,7 +95,8 @@ def _describe(row: _Row, *, is_full: bool) -> dict[str, Any]:
         return [inert(part[:500]) for part in parts[:lines]] + more
 
     def finding(each: Finding) -> list[Any]:
-        return [each.severity, each.rule, inert(each.where), each.line, text(each.message)]
+        advice = cures.index(cure(each))
+        return [each.severity, each.rule, inert(each.where), each.line, text(each.message), advice]
 
     described: dict[str, Any] = {
         "name": inert(checked.name),

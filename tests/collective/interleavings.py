@@ -163,14 +163,16 @@ class Machine:
 
 
 def verdict(algo):
-    """The faults of the first stage that fails, for a well-formed schedule under Simple."""
+    """The faults up to the first that stops the proof, for a well-formed schedule under Simple."""
     machine = Machine(algo)
     faults = {"bounds"} if machine.is_out_of_bounds() else set()
     faults |= {"unmatched"} if machine.is_unmatched() else set()
-    if not faults and machine.can_hang(1 if algo["maxBytes"] == 0 else 71):
-        return {"deadlock"}
     if faults:
         return faults
+    if machine.can_hang(71):
+        return {"deadlock"}
+    if algo["maxBytes"] == 0 and machine.can_hang(1):
+        faults.add("deadlock")
     for in_place in [True] * algo["inplace"] + [False] * algo["outofplace"]:
         faults |= {"race"} if machine.races(in_place) else machine.wrong_values(in_place)
     return faults

@@ -9,8 +9,9 @@ from generators import collective as made
 from generators.collective import block, step
 from pytest_ipuart import ArtifactWarning, assert_collective_complete
 from pytest_ipuart._kinds.collective.proof import races
+from pytest_ipuart._kinds.collective.proof.outputs import Outputs
 
-from ..support import artifact, configure, errors, findings, warnings_of
+from ..support import artifact, configure, errors, findings, warnings_of, write
 from . import interleavings
 from .edits import BASES, edited
 
@@ -129,6 +130,24 @@ def test_a_hang_that_depends_on_size_gives_the_safe_size(proto, runtime, cnt, sa
     assert f'maxBytes="{safe}" would be safe' in finding.message
 
 
+@pytest.mark.parametrize(
+    ("coll", "proto", "cnt", "piece"),
+    [
+        ("broadcast", "Simple", 4, 2**19),
+        ("reduce", "Simple", 4, 2**19),
+        ("allreduce", "Simple", 4, 2**21),
+        ("reduce", "LL", 16, 2**15),
+    ],
+)
+def test_reduce_and_broadcast_have_short_pieces_under_simple(coll, proto, cnt, piece):
+    def hangs(size):
+        algo = made.alltoall(2, cnt, proto=proto, maxBytes=size) | {"coll": coll}
+        return "collective.deadlock" in errors(algo)
+
+    safe = piece * cnt  # two chunks in a piece, and 2 * cnt chunks in all
+    assert (hangs(safe), hangs(safe + 1)) == (False, True)
+
+
 @pytest.mark.parametrize(("proto", "slots"), [("Simple", 2), ("LL", 8), ("LL128", 8)])
 def test_a_fifo_holds_just_so_many_pieces(proto, slots):
     assert errors(made.alltoall(2, slots, proto=proto, maxBytes=0)) == []
@@ -159,7 +178,7 @@ def test_a_hang_on_a_full_fifo_says_so():
     ]
     late = block([step("r", cnt=3, after=(1, 0))], recv=0)
     receiver = [late, block([step("r", signals=True)], recv=0, chan=1)]
-    (finding,) = findings(made.schedule("allreduce", 3, (3, 3, 0), [sender, receiver], maxBytes=0))
+    finding, *_ = findings(made.schedule("custom", 3, (3, 3, 0), [sender, receiver], maxBytes=0))
     assert "waits for room in the FIFO to gpu 1, which is full (2 slots of 1" in finding.message
 
 
@@ -208,6 +227,17 @@ def test_a_race_says_whether_it_can_reach_an_output():
     assert "unordered on o[1]; it can reach an output" in harmful.message
 
 
+def test_a_harmless_read_does_not_hide_an_earlier_one_that_reaches_an_output():
+    fill, use, peek = (
+        step("cpy", dst=("s", 0)),
+        step("cpy", ("s", 0), ("o", 0)),
+        step("cpy", ("s", 0), ("s", 1)),
+    )
+    spoil = step("cpy", ("i", 1), ("s", 0), after=(0, 0))
+    blocks = [[block([fill | {"hasdep": 1}, use, peek]), block([spoil])]]
+    assert "it can reach" in findings(made.schedule("custom", 2, (2, 2, 2), blocks))[0].message
+
+
 def test_a_step_that_overlaps_itself_is_harmful_if_any_of_its_chunks_is_used():
     fill, shift = step("cpy", dst=("s", 0), cnt=2), step("cpy", ("s", 0), ("s", 1), 2)
     for use, reach in (([], "cannot"), ([step("cpy", ("s", 2))], "can")):
@@ -251,6 +281,30 @@ def test_one_wrong_step_gives_one_finding_with_the_steps_behind_it():
     )
     assert lines[1].startswith("24 output chunks are wrong")
     assert lines[2] == "put there by gpu 2 tb 0 step 7 (rcs -> o[9:12], line 49)"
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.parametrize(
+    ("coll", "wrong_shares"),
+    [("allgather", (4, 2)), ("alltoall", (4, 2)), ("allreduce", (4, 4)), ("broadcast", (4, 2))],
+)
+def test_a_million_unwritten_chunks_are_counted_and_not_visited(
+    monkeypatch, coll, wrong_shares, in_place
+):
+    visits, held = [], Outputs.held
+    monkeypatch.setattr(Outputs, "held", lambda *given: visits.append(1) or held(*given))
+    idle = [[block([step("nop", cnt=0)])]] * 2
+    (finding,) = findings(made.schedule(coll, 2**20, (0, 0, 0), idle, inplace=in_place))
+    assert f"{wrong_shares[in_place] * 2**19:,} output chunks are wrong" in finding.message
+    assert 0 < len(visits) < 200
+
+
+def test_an_output_that_no_step_writes_gets_advice_that_names_no_steps(ipuart):
+    algo = made.alltoall(2)
+    steps_of(algo, 0).clear()
+    ran = ipuart("check", write("a.xml", made.to_xml(algo)))
+    assert "o[0] is never written" in ran.out
+    assert ("steps listed" in ran.out, "next: Add the receive" in ran.out) == (False, True)
 
 
 def test_sums_are_multisets():

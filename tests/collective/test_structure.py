@@ -5,7 +5,7 @@ import pytest
 from generators import collective as made
 from generators.collective import block, step, to_xml
 
-from ..support import configure, errors, findings, form, refusal, warnings_of
+from ..support import configure, errors, findings, form, refusal, warnings_of, write
 
 BASE = made.allpairs_allreduce(3)
 
@@ -152,7 +152,16 @@ def test_an_empty_range_of_sizes_is_never_chosen(runtime, least, is_chosen):
     assert warnings == ([] if is_chosen else ["collective.never_chosen"])
 
 
+@pytest.mark.parametrize(("most", "limit"), [(64, 64), (None, 2**27), (0, 0)])
+def test_msccl_refuses_minbytes_above_maxbytes(most, limit):
+    assert structure(alone(minBytes=limit + 1, maxBytes=most)) == ""
+    configure('collective = { runtime = "msccl" }')
+    assert structure(alone(minBytes=limit, maxBytes=most)) == ""
+    assert f"maxBytes is {limit}" in structure(alone(minBytes=limit + 1, maxBytes=most))
+
+
 XML = to_xml(BASE)
+ALL = ["msccl", "azure", "rccl"]
 EXTRAS = " ".join(f'x{n}="1"' for n in range(7))
 
 
@@ -168,18 +177,24 @@ EXTRAS = " ".join(f'x{n}="1"' for n in range(7))
         (XML.replace('i_chunks="3"', 'i_chunks="4"'), ["msccl"]),
         (to_xml(made.ring_reduce_scatter(2)), ["msccl"]),
         (to_xml(made.ring_reduce_scatter(2) | {"coll": "reduce_scatter"}), ["azure", "rccl"]),
-        ('<?xml version="1.0"?>\n' + XML, ["azure", "rccl"]),
-        (XML.replace("  ", "\t"), ["azure", "rccl"]),
-        (XML.replace('"Simple"', "'Simple'"), ["azure", "rccl"]),
-        (XML.replace(" proto", "\n proto"), ["azure", "rccl"]),
-        (XML.replace("<step", f"<step {EXTRAS}"), ["azure", "rccl"]),
+        ('<?xml version="1.0"?>\n' + XML, ALL),
+        (XML.encode("utf-8-sig"), ALL),
+        (XML.replace("  ", "\t"), ALL),
+        (XML.replace('"Simple"', "'Simple'"), ALL),
+        (XML.replace(" proto", "\n proto"), ALL),
+        (XML.replace(" proto=", " proto ="), ALL),
+        (XML.replace(" hasdep=", " hasdep= "), ALL),
+        (XML.replace("allreduce_3", "a = b"), []),
+        (XML.replace("</tb>", "</tb >"), ALL),
+        (XML.replace("</algo>", "</algo >"), ALL),
+        (XML.replace("<step", f"<step {EXTRAS}"), ALL),
         (XML.replace("/>", f" {EXTRAS}/>"), []),
-        ("Raw\n" + XML, ["msccl", "azure", "rccl"]),
+        ("Raw\n" + XML, ALL),
     ],
 )
 def test_which_runtimes_load_a_dialect(text, refused_by):
     assert errors(text) == []
-    for runtime in ("msccl", "azure", "rccl"):
+    for runtime in ALL:
         configure(f'collective = {{ runtime = "{runtime}" }}')
         assert bool(structure(text)) == (runtime in refused_by)
 
@@ -237,6 +252,21 @@ def test_pasted_text_is_salvaged_and_keeps_its_line_numbers():
     assert (form(pasted(XML)), warnings_of(pasted(XML))) == (form(XML), ["input.salvaged"])
     assert "'Some Author 38 KiB', '|'" in findings(pasted(XML))[0].message
     assert findings(pasted(to_xml(changed("send", srcoff=9))))[0].line == 2 + 3 * 8 + 1
+
+
+def test_a_second_schedule_is_named_with_advice_that_fits(ipuart):
+    ran = ipuart("check", write("two.xml", XML + XML))
+    line = XML.count("\n") + 1
+    assert f"two.xml:{line}: error input.unreadable: a second schedule starts here" in ran.out
+    assert "next: Keep one schedule in a file" in ran.out
+
+
+@pytest.mark.parametrize("chatter", ["Chunk <0, 1> is wrong", "wrote <algo>...</algo>"])
+def test_a_compilers_chatter_after_the_schedule_is_dropped_with_advice_that_fits(ipuart, chatter):
+    ran = ipuart("check", write("chatty.xml", f"{XML}\n{chatter}\n"))
+    line = XML.count("\n") + 2
+    assert (ran.status, f"chatty.xml:{line}: warning input.salvaged" in ran.out) == (0, True)
+    assert "next: Leave only the XML in the file" in ran.out
 
 
 def test_unknown_elements_are_skipped_with_all_that_they_hold():

@@ -38,7 +38,7 @@ def check(schedule: Collective, expectations: Sequence[Options]) -> Iterator[Fin
     if not header.placements:
         message = "inplace and outofplace are both 0, so races and the result were not checked"
         yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)
-    elif least > most > 0 or (least >= most and schedule._runtime.is_original):
+    elif least == most if schedule._runtime.is_original else least > most > 0:
         message = f"no size lies between minBytes={least} and maxBytes={most}"
         yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)
 

@@ -57,17 +57,14 @@ class Layout(NamedTuple):
             result.append({"i": i, "o": o, "s": s})
         return result
 
-    def promised(self, gpu: int, root: int) -> list[Sum]:
-        """What each of this GPU's output chunks must hold."""
-        unit, everyone = self.unit, (1 << self.gpus) - 1
-        if self.collective is None or (self.collective in TO_ROOT and gpu != root):
-            return []
-        takes_own_share = self.collective in ("reduce_scatter", "alltoall", "scatter")
-        share = range(gpu * unit, (gpu + 1) * unit) if takes_own_share else range(unit)
+    def promised(self, gpu: int, root: int, offset: int) -> Sum:
+        """What this output chunk must hold, on a GPU that has an output."""
+        rank, chunk = divmod(offset, self.unit)
+        if self.collective in ("reduce_scatter", "alltoall", "scatter"):
+            chunk += gpu * self.unit
         if self.collective in ("allgather", "gather", "alltoall"):
-            return [Sum(chunk, 1 << rank) for rank in range(self.gpus) for chunk in share]
-        gpus = 1 << root if self.collective in FROM_ROOT else everyone
-        return [Sum(chunk, gpus) for chunk in share]
+            return Sum(chunk, 1 << rank)
+        return Sum(chunk, 1 << root if self.collective in FROM_ROOT else (1 << self.gpus) - 1)
 
 
 def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None) -> Layout:

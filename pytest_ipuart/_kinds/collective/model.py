@@ -22,8 +22,8 @@ FACTS = (
     Fact("scratch_chunks", "chunk", worse="higher"),
     Fact("chunks_sent", "chunk", worse="higher"),
     Fact("busiest_link_chunks", "chunk", worse="higher"),
-    Fact("longest_chain", "message", worse="higher"),
-    Fact("root", is_label=True),
+    Fact("longest_chain", "message", worse="higher", is_proved=True),
+    Fact("root", is_label=True, is_proved=True),
 )
 
 
@@ -35,6 +35,7 @@ class Collective(Artifact):
     header: Header
     gpus: tuple[Gpu, ...]
     _runtime: Runtime = field(default=LOOSEST, compare=False)
+    _max_bytes: int | None = field(default=None, compare=False, kw_only=True)
     _notes: tuple[Finding, ...] = field(default=(), compare=False)
 
     @cached_property
@@ -50,7 +51,7 @@ class Collective(Artifact):
         return self._prove(Claim())
 
     def _prove(self, claim: Claim) -> Proof:
-        return prove(self.header, self.gpus, self._program, self._runtime, claim)
+        return prove(self.header, self.gpus, self._program, self._runtime, self._max_bytes, claim)
 
     @cached_property
     def _traffic(self) -> Counter[tuple[int, int]]:

@@ -31,7 +31,7 @@ DEADLOCK = Rule(
     "error",
     "steps wait for each other, or for a flag that is never raised",
     "Both ends receive first, a `hasdep` is missing, or messages outgrow the FIFO.",
-    "Reorder one of the steps listed, set the missing `hasdep`, or lower `maxBytes`.",
+    "Reorder one of the steps listed, or set the missing `hasdep`.",
 )
 RACE = Rule(
     "collective.race",
@@ -53,6 +53,13 @@ INCOMPLETE = Rule(
     "an output chunk does not end with what the collective promises",
     "An offset is wrong, a step is missing, or a copy and a reduction are mixed up.",
     "Follow the steps listed back to the first that is wrong.",
+)
+UNPROVED = Rule(
+    "collective.unproved",
+    "error",
+    "a fault that stops the proof is waived or demoted, so the later stages are not proved",
+    "A waiver or a severity lets a fault pass, behind which others may hide.",
+    "Mend the fault named. To use the schedule with no proof, waive `collective.unproved` too.",
 )
 SUM_ORDER = Rule(
     "collective.sum_order",
@@ -83,7 +90,7 @@ NEVER_CHOSEN = Rule(
     "Correct `inplace`, `outofplace`, `minBytes` or `maxBytes`.",
 )
 RULES = (
-    STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE,
+    STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE, UNPROVED,
     SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN,
 )  # fmt: skip
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .records import DEFAULT_MAX_BYTES, Header
+from .records import Header, byte_range
 
 MAX_COUNT = 71
 MAX_PEERS_PER_CHANNEL = 32
@@ -11,13 +11,14 @@ MAX_NODES = 4095
 MAX_DEPID = 127
 MAX_OFFSET = 32767
 MAX_FUSED = 16
-FIFO_SLOTS = {"Simple": 2, "LL": 8, "LL128": 8}
 
+_FIFO_SLOTS = {"Simple": 2, "LL": 8, "LL128": 8}
 _EVERYWHERE = frozenset({"allgather", "allreduce", "alltoall", "broadcast", "reduce"})
 _OLD = _EVERYWHERE | {"reduce_scatter", "custom"}
 _NEW = _EVERYWHERE | {"reducescatter", "gather", "scatter", "send", "recv", "alltoallv"}
 _NVIDIA_PIECES = {"Simple": 2 * 2**20, "LL": 32 * 2**10, "LL128": 576_000}
 _RCCL_PIECES = {"Simple": 2 * 2**20, "LL": 16 * 2**10, "LL128": 50_176}
+_SHORT_PIECE = 512 * 2**10
 _RANGED = ("outofplace", "minBytes", "maxBytes")
 
 
@@ -30,7 +31,6 @@ class Runtime(NamedTuple):
     channels: int
     piece_bytes: Mapping[str, int]
     limits_fusion: bool = False
-    has_strict_lexer: bool = False
     is_original: bool = False
     """microsoft/msccl: it checks sizes and `nthreads`, and its `maxBytes` is exclusive."""
 
@@ -65,7 +65,6 @@ RUNTIMES = {
         channels=32,
         piece_bytes=_NVIDIA_PIECES,
         limits_fusion=True,
-        has_strict_lexer=True,
     ),
     "rccl": Runtime(
         name="rccl",
@@ -75,18 +74,33 @@ RUNTIMES = {
         blocks=64,
         channels=128,
         piece_bytes=_RCCL_PIECES,
-        has_strict_lexer=True,
     ),
 }
 
 
-def piece_chunks(header: Header, runtime: Runtime) -> int:
-    """How many chunks fit one FIFO slot, at the largest size that the file admits."""
-    if header.max_bytes == 0:
-        return 1
-    if header.max_bytes is None:
-        size = DEFAULT_MAX_BYTES - 1
-    else:
-        size = header.max_bytes - 1 if runtime.is_original else header.max_bytes
-    chunk_bytes = max(-(-size // header.nchunksperloop), 1)
-    return min(max(runtime.piece_bytes[header.proto] // chunk_bytes, 1), MAX_COUNT)
+class Fifo(NamedTuple):
+    slots: int
+    piece_bytes: int
+    piece_chunks: int
+    """How many chunks fit one slot, at the size that is judged."""
+
+
+def fifo_for(header: Header, runtime: Runtime, max_bytes: int | None) -> Fifo:
+    """``max_bytes`` is the largest message that the user sends, if they have said."""
+    is_short = header.proto == "Simple" and header.coll in ("reduce", "broadcast")
+    piece_bytes = _SHORT_PIECE if is_short else runtime.piece_bytes[header.proto]
+    size = _judged_size(header, runtime, max_bytes)
+    fitting = 1 if size is None else piece_bytes // max(-(-size // header.nchunksperloop), 1)
+    return Fifo(_FIFO_SLOTS[header.proto], piece_bytes, min(max(fitting, 1), MAX_COUNT))
+
+
+def _judged_size(header: Header, runtime: Runtime, max_bytes: int | None) -> int | None:
+    """The largest message that can meet this file. None if there is no largest."""
+    least, most = byte_range(header)
+    sizes = []
+    if most:
+        is_exclusive = runtime.is_original or header.max_bytes is None
+        sizes.append(most - 1 if is_exclusive else most)
+    if max_bytes is not None:
+        sizes.append(max(max_bytes, least))  # a size at which the file is not used proves nothing
+    return min(sizes, default=None)

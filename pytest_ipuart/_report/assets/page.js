@@ -18,11 +18,11 @@ const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el(
 const message = (head, [first, ...rest], ...more) =>
   el("div", { class: "finding" }, el("p", {}, head, " ", first), rest.length > 0 && el("pre", {}, rest.join("\n")), more);
 
-function findingOf([severity, rule, where, lineNumber, lines], withAdvice) {
+function findingOf([severity, rule, where, lineNumber, lines, cure], withAdvice) {
   const place = [where, lineNumber && `line ${lineNumber}`].filter(Boolean).join(", ");
   const head = [withAdvice && [badge(severity), " "], el("code", {}, el("strong", {}, rule))];
   if (!withAdvice) return message(head, lines.slice(0, 4));
-  return message(head, lines, note([place && `At ${place}. `, withCode(report.cures[rule])]));
+  return message(head, lines, note([place && `At ${place}. `, withCode(report.cures[cure])]));
 }
 const changeOf = ([name, isTolerated, lines]) =>
   message([el("code", {}, el("strong", {}, name)), isTolerated && " (tolerated)"], lines);

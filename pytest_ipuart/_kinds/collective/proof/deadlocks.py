@@ -8,16 +8,38 @@ from ...._core.wording import count, runs
 from .. import rules
 from ..program import NEVER, Program
 from ..records import Header, describe
-from ..runtimes import FIFO_SLOTS, Runtime, piece_chunks
+from ..runtimes import Fifo
 from .progress import Stall, run
+
+_SEND_LESS = (
+    "Lower `maxBytes`, or reorder one of the steps listed. "
+    "If you never send that much, state your size in the setting `collective.max_bytes`."
+)
+
+
+def least_that_runs(program: Program, fifo: Fifo) -> int | None:
+    """For a run that got stuck: the fewest chunks in a piece with which it would not.
+
+    Smaller messages put more chunks into a piece, which only makes room. So the sizes that hang
+    lie above some size, and bisection finds it.
+    """
+    hangs, runs_through = fifo.piece_chunks, max(step.cnt for step in program.steps)
+    if runs_through <= hangs or run(program, fifo.slots, runs_through).stalls:
+        return None
+    while runs_through - hangs > 1:
+        middle = (hangs + runs_through) // 2
+        if run(program, fifo.slots, middle).stalls:
+            hangs = middle
+        else:
+            runs_through = middle
+    return runs_through
 
 
 def explain(
-    program: Program, stalls: dict[int, Stall], header: Header, runtime: Runtime
+    program: Program, stalls: dict[int, Stall], header: Header, fifo: Fifo, safe_chunks: int | None
 ) -> Iterator[Finding]:
-    per_piece = piece_chunks(header, runtime)
-    when, *advice = _size_note(program, header, runtime, per_piece)
-    steps, slots = program.steps, FIFO_SLOTS[header.proto]
+    when, *advice = _size_note(header, fifo, safe_chunks)
+    steps = program.steps
 
     def why(stall: Stall) -> str:
         block = program.blocks[program.block_of[stall.step]]
@@ -29,7 +51,7 @@ def explain(
             return f"waits for {describe(stall.awaited)}"
         if stall.on == "data":
             return f"waits for data from gpu {block.recv}"
-        size = f"{slots} slots of {count(per_piece, 'chunk')}"
+        size = f"{fifo.slots} slots of {count(fifo.piece_chunks, 'chunk')}"
         return f"waits for room in the FIFO to gpu {block.send}, which is full ({size})"
 
     def shape(cycle: list[Stall]) -> tuple[tuple[str, str], ...]:
@@ -44,7 +66,8 @@ def explain(
         if alike:
             others = runs(steps[stall.step].gpu for cycle in alike for stall in cycle)
             lines.append(f"likewise in {count(len(alike), 'more place')}, on gpu {others}")
-        yield rules.at_steps(rules.DEADLOCK, "\n".join(lines), stuck)
+        finding = rules.at_steps(rules.DEADLOCK, "\n".join(lines), stuck)
+        yield finding._replace(cure=_SEND_LESS) if safe_chunks else finding
 
 
 def _causes(stalls: dict[int, Stall]) -> Iterator[list[Stall]]:
@@ -62,23 +85,11 @@ def _causes(stalls: dict[int, Stall]) -> Iterator[list[Stall]]:
             yield [stalls[member] for member in path[path.index(block) :]]
 
 
-def _size_note(program: Program, header: Header, runtime: Runtime, per_piece: int) -> list[str]:
-    """The end of the headline, and any advice.
-
-    Smaller messages put more chunks into a piece, which only makes room. So the sizes that hang
-    lie above some size, and bisection finds it.
-    """
-    slots = FIFO_SLOTS[header.proto]
-    hangs, runs_through = per_piece, max(step.cnt for step in program.steps)
-    if runs_through <= hangs or run(program, slots, runs_through).stalls:
+def _size_note(header: Header, fifo: Fifo, safe_chunks: int | None) -> list[str]:
+    """The end of the headline, and any advice."""
+    if safe_chunks is None:
         return ["hangs at any size"]
-    while runs_through - hangs > 1:
-        middle = (hangs + runs_through) // 2
-        if run(program, slots, middle).stalls:
-            hangs = middle
-        else:
-            runs_through = middle
-    safe = runtime.piece_bytes[header.proto] // runs_through * header.nchunksperloop
+    safe = fifo.piece_bytes // safe_chunks * header.nchunksperloop
     in_mib = f" ({safe // 2**20} MiB)" if safe % 2**20 == 0 else ""
     below = ", but that is below minBytes" if safe < (header.min_bytes or 0) else ""
     return [f"hangs above {safe:,} bytes{in_mib}", f'maxBytes="{safe}" would be safe{below}']

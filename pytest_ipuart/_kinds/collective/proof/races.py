@@ -6,7 +6,7 @@ ask about neighbours: each access and the last write before it, and each write a
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...._core.findings import Finding
@@ -27,8 +27,9 @@ class Race(NamedTuple):
     chunk: int
 
 
-def find(execution: Execution) -> list[Race]:
-    doubts, races = _conflicts(execution)
+def find(execution: Execution, relevant: Relevance | None = None) -> list[Race]:
+    """With ``relevant``, only among the accesses on which the outputs depend."""
+    doubts, races = _conflicts(execution, relevant)
     # Most pairs are ordered within their GPU, where a few bits say what has happened. Only
     # the rest need bits that travel with the messages.
     steps, used = execution.program.steps, Counter[int]()
@@ -46,7 +47,9 @@ def find(execution: Execution) -> list[Race]:
     return races
 
 
-def _conflicts(execution: Execution) -> tuple[dict[_Pair, list[int]], list[Race]]:
+def _conflicts(
+    execution: Execution, relevant: Relevance | None
+) -> tuple[dict[_Pair, list[int]], list[Race]]:
     """Neighbours in different blocks, with their chunks; and steps that race with themselves."""
     block_of = execution.program.block_of
     writer: dict[int, int] = {}
@@ -60,9 +63,16 @@ def _conflicts(execution: Execution) -> tuple[dict[_Pair, list[int]], list[Race]
             doubts.setdefault((early, late), []).append(chunk)
 
     for index in execution.order:
-        reads, writes = execution.accesses[index]
-        if reads and writes and 0 < abs(reads.start - writes.start) < len(reads):
-            overlaps.append(Race(index, index, max(reads.start, writes.start)))
+        source, target = execution.accesses[index]
+        is_overlap = source and target and 0 < abs(source.start - target.start) < len(source)
+        if is_overlap and not (relevant and relevant.chunks.isdisjoint([*source, *target])):
+            overlaps.append(Race(index, index, max(source.start, target.start)))
+        reads: Sequence[int] = source
+        writes: Sequence[int] = target
+        if relevant:
+            reads = [chunk for chunk in source if (index, chunk) in relevant.reads]
+            # Which of two writes wins is open, so any use of the chunk counts.
+            writes = [chunk for chunk in target if chunk in relevant.chunks]
         for chunk in reads:
             if chunk in writer:
                 meet(writer[chunk], index, chunk)
@@ -119,20 +129,20 @@ def _unordered(
     return unordered
 
 
-def explain(execution: Execution, races: list[Race], relevant: Relevance) -> Iterator[Finding]:
+def explain(execution: Execution, races: list[Race], harmful: list[Race]) -> Iterator[Finding]:
     """One finding for the races between two blocks, and for those that share a step."""
     steps, block_of = execution.program.steps, execution.program.block_of
 
     def keys(race: Race) -> list[Hashable]:
         return [race.early, race.late, frozenset((block_of[race.early], block_of[race.late]))]
 
-    for group in linked(races, keys):
-        harmful = next((race for race in group if _is_harmful(execution, relevant, race)), None)
-        race = harmful or group[0]
+    reaching = set(harmful)
+    for group in linked(dict.fromkeys([*races, *harmful]), keys):
+        race = next((race for race in group if race in reaching), group[0])
         early, late = steps[race.early], steps[race.late]
         early_role = _role(execution, race.early, race.chunk)
         late_role = _role(execution, race.late, race.chunk)
-        reach = "it can reach an output" if harmful else "it cannot reach an output"
+        reach = "it can reach an output" if race in reaching else "it cannot reach an output"
         if race.early == race.late:
             lines = [f"source and destination partly overlap; {reach}", describe(late)]
         else:
@@ -144,16 +154,6 @@ def explain(execution: Execution, races: list[Race], relevant: Relevance) -> Ite
         if others := len({(each.early, each.late) for each in group}) - 1:
             lines.append(f"pairs of steps around these that race too: {others:,}")
         yield rules.at_steps(rules.RACE, "\n".join(lines), list(dict.fromkeys([late, early])))
-
-
-def _is_harmful(execution: Execution, relevant: Relevance, race: Race) -> bool:
-    both = (race.early, race.late)
-    if race.early == race.late:
-        access = execution.accesses[race.late]
-        return not relevant.chunks.isdisjoint([*access.reads, *access.writes])
-    if all(race.chunk in execution.accesses[index].writes for index in both):
-        return race.chunk in relevant.chunks  # which write wins is open, so any use counts
-    return any((index, race.chunk) in relevant.reads for index in both)
 
 
 class _Role(NamedTuple):

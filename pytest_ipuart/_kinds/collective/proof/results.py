@@ -1,56 +1,19 @@
-"""Holding the outputs of a symbolic run to what the collective promises."""
+"""Findings on the values of a symbolic run."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
 from ...._core.wording import count, runs
 from .. import rules
-from ..layout import FROM_ROOT, TO_ROOT, Sum
 from ..records import chunks, describe
 from .execution import Execution, Relevance
-from .values import GARBAGE, NO_STEP, Outcome, Value, initial
+from .outputs import Outputs, Wrong
+from .values import GARBAGE, NO_STEP, Outcome, Value
 
 _MOST_EXPLAINED = 20
-
-
-class Wrong(NamedTuple):
-    gpu: int
-    offset: int
-    held: Value | None
-    promised: Sum
-
-
-def _output(execution: Execution, outcome: Outcome, gpu: int, offset: int) -> Value | None:
-    chunk = execution.bases[gpu]["o"] + offset
-    return outcome.memory.get(chunk) or initial(execution, gpu, chunk)
-
-
-def wrong_outputs(execution: Execution, outcome: Outcome, gpu: int, root: int) -> list[Wrong]:
-    return [
-        Wrong(gpu, offset, held, promised)
-        for offset, promised in enumerate(execution.layout.promised(gpu, root))
-        if (held := _output(execution, outcome, gpu, offset)) is None or held.sum != promised
-    ]
-
-
-def find_root(execution: Execution, outcome: Outcome) -> int | None:
-    """No attribute names the root, so it is the one that fits best."""
-    layout = execution.layout
-    gpus = range(layout.gpus)
-    # Where no root fits, the flow of data shows which was meant.
-    senders = {connection.sender for connection in execution.program.sends}
-    receivers = {connection.receiver for connection in execution.program.receives}
-    if layout.collective in TO_ROOT:
-        wrong = [len(wrong_outputs(execution, outcome, gpu, gpu)) for gpu in gpus]
-        return min(gpus, key=lambda g: (wrong[g] > 0, g in senders or g not in receivers, wrong[g]))
-    if layout.collective in FROM_ROOT:
-        held = (_output(execution, outcome, gpu, k) for gpu in gpus for k in range(layout.unit))
-        votes = Counter(value.sum.gpus for value in held if value)
-        return max(gpus, key=lambda g: (g in senders and g not in receivers, votes[1 << g]))
-    return None
+_NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its `dstoff`."
 
 
 def uninitialized(execution: Execution, outcome: Outcome, relevant: Relevance) -> Iterator[Finding]:
@@ -96,20 +59,21 @@ def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
         holds = f"holds {_spell(_terms(history))}" if output.held else "is never written"
         where = f"gpu {output.gpu} o[{output.offset}]"
         lines = [f"{where} {holds}, and should hold {should}"]
-        if len(group) > 1:
+        if (in_all := sum(each.chunks for each in group)) > 1:
             gpus = runs(each.gpu for each in group)
-            lines.append(f"{len(group):,} output chunks are wrong in all, on gpu {gpus}")
+            lines.append(f"{in_all:,} output chunks are wrong in all, on gpu {gpus}")
         makers = dict.fromkeys(value.maker for value in reversed(history) if value.maker != NO_STEP)
         steps = [execution.program.steps[index] for index in makers]
         lines += [
             f"{'after' if n else 'put there by'} {describe(step)}" for n, step in enumerate(steps)
         ]
-        line = steps[0].line if steps else None
-        yield rules.INCOMPLETE.finding("\n".join(lines), where, line=line, marks=tuple(steps))
-    if rest := sum(map(len, groups[_MOST_EXPLAINED:])):
+        line, cure = (steps[0].line, "") if steps else (None, _NOT_WRITTEN)
         yield rules.INCOMPLETE.finding(
-            f"{count(rest, 'more output chunk')} wrong; mend those above first"
+            "\n".join(lines), where, line=line, marks=tuple(steps), cure=cure
         )
+    if rest := sum(each.chunks for group in groups[_MOST_EXPLAINED:] for each in group):
+        message = f"{count(rest, 'more output chunk')} wrong"
+        yield rules.INCOMPLETE.finding(message, cure="Mend the chunks above, to see the others.")
 
 
 def _history(value: Value | None) -> list[Value]:
@@ -154,15 +118,11 @@ def _spell(terms: Counter[tuple[int, int]]) -> str:
     return " + ".join(parts[:4]) + (" + ..." if len(parts) > 4 else "")
 
 
-def sum_order(execution: Execution, outcome: Outcome) -> Iterator[Finding]:
+def sum_order(execution: Execution, outputs: Outputs) -> Iterator[Finding]:
     layout = execution.layout
     differing = []
     for offset in range(layout.unit):
-        held = [
-            value
-            for gpu in range(layout.gpus)
-            if (value := _output(execution, outcome, gpu, offset))
-        ]
+        held = [value for gpu in range(layout.gpus) if (value := outputs.held(gpu, offset))]
         unlike = (gpu for gpu, value in enumerate(held) if value.bracketing != held[0].bracketing)
         if odd := next(unlike, None):
             differing.append((offset, odd, held[0], held[odd]))

@@ -1,18 +1,22 @@
-"""The proof, stage by stage. A stage means little once an earlier one has failed, so it is left."""
+"""The proof, stage by stage. Where a fault stops it, a finding says what is left unproved."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by
-from ..layout import TO_ROOT, lay_out
+from .. import rules
+from ..layout import TO_ROOT, Layout, lay_out
 from ..program import Program
 from ..records import Gpu, Header
-from ..runtimes import FIFO_SLOTS, Runtime, piece_chunks
+from ..runtimes import Runtime, fifo_for
 from . import deadlocks, operands, progress, races, results, structure, values
 from .execution import Execution, execute, relevance
+from .outputs import Outputs
 
 _PLACEMENTS = {True: "in place", False: "out of place"}
+_STAGES = ("bounds and messages", "freedom from deadlock", "freedom from races", "the result")
+_FROM_OPERANDS, _FROM_DEADLOCK, _FROM_RACES, _RESULT = (_STAGES[n:] for n in range(len(_STAGES)))
 
 
 class Proof(NamedTuple):
@@ -29,51 +33,90 @@ class Claim(NamedTuple):
 
 
 def prove(
-    header: Header, gpus: Sequence[Gpu], program: Program, runtime: Runtime, claim: Claim
+    header: Header,
+    gpus: Sequence[Gpu],
+    program: Program,
+    runtime: Runtime,
+    max_bytes: int | None,
+    claim: Claim,
 ) -> Proof:
     findings, has_meaning = structure.examine(header, gpus, runtime)
     if not has_meaning:
-        return Proof(findings)
+        return Proof([*findings, _unproved(_FROM_OPERANDS, findings)])
     gpus = sorted(gpus, key=lambda gpu: gpu.id)
     layout = lay_out(header, gpus, claim.collective)
     if faults := [*operands.out_of_bounds(program, gpus, layout), *operands.unmatched(program)]:
-        return Proof(findings + faults)
-    order, stalls = progress.run(program, FIFO_SLOTS[header.proto], piece_chunks(header, runtime))
-    if stalls:
-        return Proof([*findings, *deadlocks.explain(program, stalls, header, runtime)])
+        return Proof([*findings, *faults, _unproved(_FROM_DEADLOCK, faults)])
 
-    root, placed = claim.root, []
+    fifo = fifo_for(header, runtime, max_bytes)
+    order, stalls = progress.run(program, fifo.slots, fifo.piece_chunks)
+    if stalls:
+        safe_chunks = deadlocks.least_that_runs(program, fifo)
+        hangs = list(deadlocks.explain(program, stalls, header, fifo, safe_chunks))
+        findings += hangs
+        if safe_chunks is None:
+            return Proof([*findings, _unproved(_FROM_RACES, hangs)])
+        # Races and values do not depend on the size, so any size that runs through proves them.
+        order = progress.run(program, fifo.slots, safe_chunks).order
+
+    found, root = _prove_placements(header, program, order, layout, claim.root)
+    if stalls:
+        return Proof(findings + found)
+    return Proof(findings + found, progress.longest_chain(program, order), root)
+
+
+def _unproved(stages: Sequence[str], obstacles: Sequence[Finding]) -> Finding:
+    names = tuple(dict.fromkeys(finding.rule for finding in obstacles))
+    message = f"the proof stops at {' and '.join(names)}; not proved: {', '.join(stages)}"
+    return rules.UNPROVED.finding(message, line=obstacles[0].line)._replace(behind=names)
+
+
+def _prove_placements(
+    header: Header, program: Program, order: list[int], layout: Layout, root: int | None
+) -> tuple[list[Finding], int | None]:
+    placed = []
     for in_place in header.placements:
         execution = execute(program, order, layout, in_place=in_place)
         found, root = _prove_placement(execution, root)
         if not in_place:
             found += results.overwritten_input(execution)
         placed += [(finding, _PLACEMENTS[in_place]) for finding in found]
+    findings = []
     for finding, group in group_by(placed, lambda pair: pair[0]).items():
         when = " and ".join(dict.fromkeys(placement for _, placement in group))
         findings.append(finding._replace(message=f"{when}: {finding.message}"))
-    return Proof(findings, progress.longest_chain(program, order), root)
+    return findings, root
 
 
 def _prove_placement(execution: Execution, root: int | None) -> tuple[list[Finding], int | None]:
+    if not (found := races.find(execution)):
+        return _prove_result(execution, root)
+    harmful = races.find(execution, relevance(execution, range(execution.layout.gpus)))
+    findings = list(races.explain(execution, found, harmful))
+    if harmful:
+        return [*findings, _unproved(_RESULT, findings)], root
+    # No race reaches an output, so every interleaving gives the outputs of this one.
+    later, root = _prove_result(execution, root)
+    return findings + [each._replace(behind=(rules.RACE.name,)) for each in later], root
+
+
+def _prove_result(execution: Execution, root: int | None) -> tuple[list[Finding], int | None]:
     layout = execution.layout
     gpus = range(layout.gpus)
-    if found := races.find(execution):
-        return list(races.explain(execution, found, relevance(execution, gpus))), root
     outcome = values.simulate(execution)
+    outputs = Outputs(execution, outcome)
     if root is None:
-        root = results.find_root(execution, outcome)
+        root = outputs.likeliest_root()
     findings: list[Finding] = []
     if outcome.blind_reads:
         with_output = (
             gpus[root : root + 1] if root is not None and layout.collective in TO_ROOT else gpus
         )
         findings += results.uninitialized(execution, outcome, relevance(execution, with_output))
-    wrong = [w for gpu in gpus for w in results.wrong_outputs(execution, outcome, gpu, root or 0)]
-    if wrong:
+    if wrong := [output for gpu in gpus for output in outputs.wrong(gpu, root or 0)]:
         rooted = "" if root is None else f"with the root at gpu {root}, "
         found_wrong = results.incomplete(execution, wrong)
         findings += [each._replace(message=rooted + each.message) for each in found_wrong]
-    elif layout.collective == "allreduce":
-        findings += results.sum_order(execution, outcome)
+    elif layout.collective == "allreduce" and layout.gpus > 1:
+        findings += results.sum_order(execution, outputs)
     return findings, root

@@ -9,7 +9,18 @@ from ...._core.groups import group_by
 from ...._core.wording import count, excerpt, listing, runs
 from .. import rules, runtimes
 from ..layout import SHARED_OUT, lay_out, normal_name
-from ..records import READS_SRC, RECEIVES, SENDS, WRITES_DST, Block, Gpu, Header, Step, place
+from ..records import (
+    READS_SRC,
+    RECEIVES,
+    SENDS,
+    WRITES_DST,
+    Block,
+    Gpu,
+    Header,
+    Step,
+    byte_range,
+    place,
+)
 from ..runtimes import LOOSEST, Runtime
 
 
@@ -91,6 +102,11 @@ def _header_flaws(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iter
         yield Flaw("required", header, f"{runtime.name} requires {listing(absent)}", is_fatal=False)
     if min(header.min_bytes or 0, header.max_bytes or 0) < 0:
         yield Flaw("bytes", header, "minBytes and maxBytes must not be negative")
+    least, most = byte_range(header)
+    if runtime.is_original and least > most:
+        default = " by default" if header.max_bytes is None else ""
+        message = f"msccl refuses minBytes={least}, as maxBytes is {most}{default}"
+        yield Flaw("byte range", header, message, is_fatal=False)
     if runtime.is_original and (header.nthreads or 0) % 32:
         message = f"nthreads={header.nthreads} is no multiple of 32"
         yield Flaw("nthreads", header, message, is_fatal=False)

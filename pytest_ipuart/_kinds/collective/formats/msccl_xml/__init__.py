@@ -14,6 +14,8 @@ from ...runtimes import LOOSEST, RUNTIMES, Runtime
 from . import elements, markup
 from .markup import Excerpt
 
+_PLAIN_XML = 'Write bare ASCII tags, one on a line, with single spaces and name="value".'
+
 
 def recognise(source: Source) -> bool:
     return markup.find_root(source.text) is not None
@@ -29,10 +31,12 @@ def read(source: Source, options: Options) -> Collective:
     dropped = sorted(outside + between_tags)
     notes = [_salvaged(dropped)] if dropped else []
     notes += [
-        rules.STRUCTURE.finding(f"{runtime.name} cannot read a file with {what}", line=line)
+        rules.STRUCTURE.finding(
+            f"{runtime.name} cannot read a file with {what}", line=line, cure=_PLAIN_XML
+        )
         for line, what in _unreadable_by(runtime, source, dropped)
     ]
-    return Collective(header, gpus, runtime, tuple(notes))
+    return Collective(header, gpus, runtime, tuple(notes), _max_bytes=options.get("max_bytes"))
 
 
 FORMAT = Format(recognise=recognise, read=read)
@@ -42,16 +46,19 @@ def _salvaged(dropped: list[Excerpt]) -> Finding:
     pieces = dict.fromkeys(" ".join(dict.fromkeys(junk.text.split())) for junk in dropped)
     quoted = listing([f"'{excerpt(piece, 60)}'" for piece in pieces], 3)
     message = f"dropped text outside the tags in {count(len(dropped), 'place')}: {quoted}"
-    return SALVAGED.finding(message, line=dropped[0].line)
+    cure = "Leave only the XML in the file, with no other output: no runtime would load this one."
+    return SALVAGED.finding(message, line=dropped[0].line, cure=cure)
 
 
 def _unreadable_by(runtime: Runtime, source: Source, dropped: list[Excerpt]) -> list[Excerpt]:
+    if runtime is LOOSEST:
+        return []
     faults = []
-    if runtime.has_strict_lexer:
-        if b"\0" in source.start or source.start.startswith(codecs.BOM_UTF8):
-            faults.append(Excerpt(1, "a byte-order mark or wide characters"))
-        faults += markup.lexer_faults(source.text)
-    if dropped and runtime is not LOOSEST:
+    if b"\0" in source.start or source.start.startswith(codecs.BOM_UTF8):
+        faults.append(Excerpt(1, "a byte-order mark or wide characters"))
+    ignored = {"outofplace"} if runtime.is_original else {"name", "nthreads"}
+    faults += markup.lexer_faults(source.text, ignored)
+    if dropped:
         faults.append(Excerpt(dropped[0].line, "text outside the tags"))
     return faults
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ....._core import jsontext, limits
-from ....._core.findings import UNREADABLE, Finding, InputError
+from ....._core.findings import CORRECT_IT, UNREADABLE, Finding, InputError
 from ....._core.wording import excerpt
 from ...records import Block, Gpu, Header, Step
 from . import xsd
@@ -43,19 +43,19 @@ def parse(xml: str) -> Parsed:
         raise InputError(_syntax_error(xml, error)) from None
 
 
-_TOO_LONG = UNREADABLE.finding("a tag or a number is too long to be read")
+_TOO_LONG = UNREADABLE.finding("a tag or a number is too long to be read", cure=CORRECT_IT)
 
 
 def _syntax_error(xml: str, error: Any) -> Finding:
     from lxml import etree
 
-    if marker := jsontext.merge_marker_line(xml):
-        return UNREADABLE.finding("the file holds git merge markers", line=marker)
-    if not xml.endswith("</algo>"):
+    if marker := jsontext.merge_markers(xml):
+        return marker
+    if not xml.removesuffix(">").rstrip().endswith("</algo"):
         return UNREADABLE.finding("the XML is cut short", line=error.lineno)
     is_entity = error.code == etree.ErrorTypes.ERR_UNDECLARED_ENTITY
     cause = "undefined entity" if is_entity else excerpt(error.msg)
-    return UNREADABLE.finding(f"not well-formed XML: {cause}", line=error.lineno)
+    return UNREADABLE.finding(f"not well-formed XML: {cause}", line=error.lineno, cure=CORRECT_IT)
 
 
 class _Builder:

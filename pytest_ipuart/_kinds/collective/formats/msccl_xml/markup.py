@@ -9,6 +9,7 @@ from . import xsd
 
 _MOST_JUNK = 65536
 _ROOT_OR_COMMENT = re.compile(r"<!--|<algo(?=\s++\w++\s*+=|\s*+>\s*+<gpu)")
+_CLOSING = re.compile(r"</algo\s*+>")
 _DECLARATION = re.compile(r"<\?xml[^<>]*+>")
 _ELSEWHERE = re.compile(r"""<[A-Za-z][\w:-]*+[\s>/]|```|\"{3}|'{3}|["'`(]\Z""")
 _KEPT_ATTRIBUTES = 16
@@ -47,29 +48,34 @@ def extract(text: str) -> Markup:
         message = (
             "the file has a DTD; none is read, as entities can expand without bound or open files"
         )
-        raise InputError(UNREADABLE.finding(message, line=_line(text, text.find("<!DOCTYPE"))))
-    closing = text.rfind("</algo>")
-    end = len(text) if closing < 0 else closing + len("</algo>")
-    after = _without_comments(text[end:])
-    if find_root(after) is not None:
-        raise InputError(UNREADABLE.finding("a second schedule starts here", line=_line(text, end)))
-    outside = ((1, before.strip()), (_line(text, end), after.strip()))
+        line = _line(text, text.find("<!DOCTYPE"))
+        raise InputError(UNREADABLE.finding(message, line=line, cure="Remove the DOCTYPE."))
     # The runtimes know nothing of namespaces, and allow "--" inside a comment.
-    xml = "\n" * (_line(text, start) - 1) + _without_comments(text[start:end])
+    rest = "\n" * (_line(text, start) - 1) + _without_comments(text[start:])
+    closing = _CLOSING.search(rest)
+    end = closing.end() if closing else len(rest)
+    if second := _ROOT_OR_COMMENT.search(rest, end):
+        cure = "Keep one schedule in a file: write each with `>`, and not with `>>`."
+        line = _line(rest, second.start())
+        raise InputError(UNREADABLE.finding("a second schedule starts here", line=line, cure=cure))
+    xml, after = rest[:end], rest[end:].lstrip()
+    outside = ((1, before.strip()), (_line(rest, len(rest) - len(after)), after.strip()))
     if "xmlns" in xml:
         xml = re.sub(r' xmlns="[^"]*+"', "", xml)
     return Markup(xml, [Excerpt(line, junk) for line, junk in outside if junk])
 
 
-def lexer_faults(text: str) -> Iterator[Excerpt]:
-    """Valid XML that the hand-written lexer of the Azure and RCCL runtimes cannot read."""
-    needed = "|".join(sorted(xsd.attribute_names() - {"name", "nthreads"}))
+def lexer_faults(text: str, ignored_attributes: set[str]) -> Iterator[Excerpt]:
+    """Valid XML that the runtimes' hand-written lexers cannot read."""
+    needed = "|".join(sorted(xsd.attribute_names() - ignored_attributes))
     bare = _without_comments(text)
     for pattern, what in (
         (r"<\?xml", "an XML declaration"),
         (r"\t", "a tab"),
         (r"""<\w++(?:[^<>"']|"[^"]*+")*+'""", "single quotes"),
         (r"<\w[^<>\n]*+\n", "a line break inside a tag"),
+        (r'<\w++(?:\s++[\w:.-]++="[^"]*+")*+\s++[\w:.-]++(?:\s++=|=\s)', "a space around ="),
+        (r"</\w++\s", "a space in a closing tag"),
         (
             rf'<\w++(?: ++[\w:.-]++="[^"]*+"){{{_KEPT_ATTRIBUTES},}}? ++(?:{needed})=',
             f"an attribute that it needs after the {_KEPT_ATTRIBUTES} that it keeps",

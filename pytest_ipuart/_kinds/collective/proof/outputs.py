@@ -1,0 +1,82 @@
+"""What the output buffers hold after a symbolic run, and which chunks are wrong.
+
+A file may claim a million chunks and write three, so the cost must follow the steps. Chunks that
+no step wrote hold nothing or, in place, the GPU's own input. That is right only where the output
+promises the GPU's own share. So between two written chunks, and on either side of that share's
+edges, all unwritten chunks are right or all are wrong, and a few can stand for the rest.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..layout import FROM_ROOT, TO_ROOT, Sum
+from .execution import Execution
+from .values import Outcome, Value, initial
+
+_ONE_BY_ONE = 16
+
+
+class Wrong(NamedTuple):
+    gpu: int
+    offset: int
+    held: Value | None
+    promised: Sum
+    chunks: int
+    """How many it stands for, from its offset on."""
+
+
+class Outputs:
+    def __init__(self, execution: Execution, outcome: Outcome) -> None:
+        self._execution, self._layout = execution, execution.layout
+        self._memory = outcome.memory
+        self._written = sorted(outcome.memory)
+
+    def held(self, gpu: int, offset: int) -> Value | None:
+        chunk = self._execution.bases[gpu]["o"] + offset
+        return self._memory.get(chunk) or initial(self._execution, gpu, chunk)
+
+    def wrong(self, gpu: int, root: int) -> list[Wrong]:
+        layout, wrong = self._layout, list[Wrong]()
+        if layout.collective is None or (layout.collective in TO_ROOT and gpu != root):
+            return wrong
+        for offset, chunks in self._samples(gpu):
+            held, promised = self.held(gpu, offset), layout.promised(gpu, root, offset)
+            if held is None or held.sum != promised:
+                wrong.append(Wrong(gpu, offset, held, promised, chunks))
+        return wrong
+
+    def likeliest_root(self) -> int | None:
+        """No attribute names the root, so it is the one that fits best."""
+        program, gpus = self._execution.program, range(self._layout.gpus)
+        # Where no root fits, the flow of data shows which was meant.
+        senders = {connection.sender for connection in program.sends}
+        receivers = {connection.receiver for connection in program.receives}
+        if self._layout.collective in TO_ROOT:
+            wrong = [sum(each.chunks for each in self.wrong(gpu, gpu)) for gpu in gpus]
+            sinks = receivers - senders
+            return min(gpus, key=lambda gpu: (wrong[gpu] > 0, gpu not in sinks, wrong[gpu]))
+        if self._layout.collective in FROM_ROOT:
+            votes = Counter[int]()
+            for gpu in gpus:
+                for offset, chunks in self._samples(gpu):
+                    if value := self.held(gpu, offset):
+                        votes[value.sum.gpus] += chunks
+            sources = senders - receivers
+            return max(gpus, key=lambda gpu: (gpu in sources, votes[1 << gpu]))
+        return None
+
+    def _samples(self, gpu: int) -> Iterator[tuple[int, int]]:
+        """Offsets that cover the output, each with the number of chunks that it stands for."""
+        base, size = self._execution.bases[gpu]["o"], self._layout.sizes[gpu]["o"]
+        first, past = (bisect_left(self._written, chunk) for chunk in (base, base + size))
+        written = [chunk - base for chunk in self._written[first:past]]
+        own_share = [min(share * self._layout.unit, size) for share in (gpu, gpu + 1)]
+        edges = {0, size, *own_share, *written, *(offset + 1 for offset in written)}
+        for start, end in pairwise(sorted(edges)):
+            last = min(start + _ONE_BY_ONE, end) - 1
+            for offset in range(start, last):
+                yield offset, 1
+            yield last, end - last
