@@ -15,7 +15,7 @@ from .._engine import golden_format, loading, plan
 from .._engine.differences import difference
 from .._engine.evaluate import Evaluation, Wanted, evaluate
 from .._engine.golden_format import Member
-from .._engine.loading import Loaded, Unreadable
+from .._engine.loading import Loaded, PassedOver, Unreadable
 from .._engine.outcome import Checked, Difference
 from .._engine.run import Run
 from .._kinds.alloc.buffers import from_rows
@@ -122,10 +122,10 @@ def diff(old: Artifact, new: Artifact) -> Drift:
     return Drift(found.facts, found.changes)
 
 
-def artifact_of(loaded: Loaded | Unreadable | None, label: str, under: Context) -> Artifact:
+def artifact_of(loaded: Loaded | Unreadable | PassedOver, label: str, under: Context) -> Artifact:
     __tracebackhide__ = True
     if not isinstance(loaded, Loaded):
-        raise _error(label, loaded.findings if loaded else [loading.NO_KNOWN_KIND])
+        raise _error(label, loading.why_no_artifact(loaded))
     return context.attach(loaded.artifact, under, loaded.text)
 
 

@@ -55,9 +55,9 @@ def _unread(paths: list[Path]) -> list[str]:
 def _file_lines(results: list[Checked], *, verbose: bool) -> Iterator[str]:
     if verbose or len(results) <= _IN_FULL:
         for checked in results:
-            if not checked.errors:
+            if checked.kind and not checked.errors:
                 facts = [f"{fact}={value}" for fact, value in stated_facts(checked.facts).items()]
-                line = f"{checked.path}: ok ({' '.join([str(checked.kind), *facts])})"
+                line = f"{checked.path}: ok ({' '.join([checked.kind, *facts])})"
                 yield Toned(inert(line), tone.GOOD)
     flagged = sorted((c for c in results if c.findings), key=lambda checked: not checked.errors)
     in_full = len(flagged) if verbose else _IN_FULL

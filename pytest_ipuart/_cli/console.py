@@ -12,7 +12,7 @@ from termcolor import colored
 from .._core.files import write_atomically
 from .._core.findings import Finding, UsageError
 from .._engine import loading, plan
-from .._engine.loading import Loaded
+from .._engine.loading import Loaded, PassedOver
 from .._engine.project import Project, open_project
 from .._engine.settings_reader import find_settings
 from .._render.findings import finding_lines
@@ -37,8 +37,10 @@ def require(path: Path) -> None:
         raise UsageError(f"{path}: there is no such file or folder")
 
 
-def no_artifact(path: Path) -> UsageError:
-    return UsageError(f"{path}: {loading.NO_KNOWN_KIND.message}")
+def no_artifact(path: Path, project: Project) -> UsageError:
+    found = loading.recognise(plan.of_file(project, path))
+    why = found if isinstance(found, PassedOver) else PassedOver()
+    return UsageError(f"{path}: {why.as_error.message}")
 
 
 def load_named(path: Path, project: Project) -> Loaded | None:
@@ -50,9 +52,9 @@ def load_named(path: Path, project: Project) -> Loaded | None:
     loaded = loading.load(file, project.settings.options())
     if isinstance(loaded, Loaded):
         return loaded
-    if loaded is None and not plan.must_be_artifact(project, file):
-        raise no_artifact(path)
-    complain(project.shown(file.path), loaded.findings if loaded else [loading.NO_KNOWN_KIND])
+    if isinstance(loaded, PassedOver) and not plan.must_be_artifact(project, file):
+        raise no_artifact(path, project)
+    complain(project.shown(file.path), loading.why_no_artifact(loaded))
     return None
 
 

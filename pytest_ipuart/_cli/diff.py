@@ -59,7 +59,7 @@ def _compare(old: Path, new: Path) -> list[Comparison]:
     pair = pairs.of_files(project, before, after)
     for path, file in zip(named, (*pair.old, *pair.new), strict=True):
         if not plan.holds_something(project, file):
-            raise console.no_artifact(path)
+            raise console.no_artifact(path, project)
     return list(filter(None, [engine.compare_pair(pair)]))
 
 

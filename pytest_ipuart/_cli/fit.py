@@ -45,11 +45,10 @@ def run(arguments: Namespace) -> bool:
     if verdict.name == "unknown" and not seconds:
         details.append("To search further, give a --time-limit above 0.")
     if arguments.output and is_good and loaded.format.write:
-        text = loaded.text
+        placed = alloc
         if verdict.name == "fits":
             placed = replace(alloc, requests=placed_at(alloc.requests, verdict.spans))
-            text = loaded.format.write(loaded.source, placed)
-        console.write_output(arguments.output, text)
+        console.write_output(arguments.output, loaded.format.write(loaded.source, placed))
         details.append(f"The placement is in {arguments.output}.")
     elif arguments.output:
         details.append(f"{arguments.output} was not written.")

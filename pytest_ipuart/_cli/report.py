@@ -19,10 +19,12 @@ from . import console
 def run(arguments: Namespace) -> bool:
     path: Path = arguments.path
     console.require(path)
-    if arguments.golden and not arguments.golden.is_dir():
-        raise UsageError(f"the goldens' folder {arguments.golden} does not exist")
     is_folder = path.is_dir()
     project = console.project_here(arguments.golden)
+    if (arguments.golden or project.settings.folder("golden")) and not project.golden.is_dir():
+        advice = "correct the path, or record the goldens with pytest --snapshot-update"
+        golden = project.shown(project.golden)
+        raise UsageError(f"the goldens' folder {golden} does not exist; {advice}")
     if is_folder:
         project = project.for_folder(path)
         planned = plan.of_folder(project, path)
@@ -34,7 +36,7 @@ def run(arguments: Namespace) -> bool:
     outcome = Run(project, wanted).everything(planned, None, console.with_progress)
 
     if not outcome.checked:
-        raise console.no_artifact(path)
+        raise console.no_artifact(path, project)
     if project.shown(project.locate(arguments.output)) in {each.path for each in outcome.checked}:
         raise UsageError(f"{arguments.output} is an artifact; choose another name for the report")
     if not is_folder:

@@ -67,6 +67,7 @@ class UsageError(ValueError):
 
 
 CORRECT_IT = "Correct the file at the place named, or the code that wrote it."
+GIVE_ACCESS = "Correct its permissions, or list it under `exclude`."
 UNREADABLE = Rule(
     "input.unreadable",
     "error",
@@ -95,6 +96,13 @@ SALVAGED = Rule(
     "It was pasted from a web page or saved from a spreadsheet, or holds a program's other output.",
     "Remove what was dropped, or correct it if it was meant to count.",
 )
+PASSED_OVER = Rule(
+    "input.passed_over",
+    "warning",
+    "a file was not checked, though it is nearly an artifact, or was named or expected to be one",
+    "The producer writes another format or other columns, or the file is something else.",
+    "Write it in a format that is read. If it is no artifact, list it under `exclude`.",
+)
 EXPECT_FAILED = Rule(
     "expect.failed",
     "error",
@@ -102,4 +110,4 @@ EXPECT_FAILED = Rule(
     "The compiler's output got worse, or the file does not hold the figure.",
     "Mend the regression, or change the expectation.",
 )
-GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, EXPECT_FAILED)
+GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, PASSED_OVER, EXPECT_FAILED)

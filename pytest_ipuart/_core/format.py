@@ -33,6 +33,8 @@ class Format(Generic[A]):
     recognise: Callable[[Source], bool]
     """Also true for a file that is cut short, so that it fails and is not passed over."""
     read: Callable[[Source, Options], A]
+    resembles: Callable[[Source], str | None] | None = None
+    """For a file that no format recognises: why it is nearly, and not quite, of this one."""
     write: Callable[[Source, A], str] | None = None
     """The source again, changed to hold this artifact."""
     is_binary: bool = False

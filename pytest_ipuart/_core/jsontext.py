@@ -40,17 +40,15 @@ def parse(text: str) -> Any:
     return _parse_exactly(text)
 
 
-def has_key(head: str, whole: Callable[[], str], keys: Collection[str]) -> bool:
-    opening = _OBJECT_START.match(head)
+def has_key(text: str, keys: Collection[str]) -> bool | None:
+    """Whether an object has one of these at its top. None if it breaks off before that is known."""
+    opening = _OBJECT_START.match(text)
     if not opening:
         return False
-    if _search_keys(head, opening.end(), keys):
-        return True
-    text = whole()
-    if not any(f'"{key}"' in text for key in keys):
-        return False
-    opening = _OBJECT_START.match(text)
-    return not opening or _search_keys(text, opening.end(), keys) is not False
+    try:
+        return any(key in keys for key, _ in _members(text, opening.end()))
+    except (ValueError, RecursionError):
+        return None
 
 
 def with_lines(findings: Iterable[Finding], text: Callable[[], str]) -> tuple[Finding, ...]:
@@ -104,14 +102,6 @@ def _members(text: str, start: int) -> Iterator[tuple[str | int, int]]:
         position, index = space.end() if space else len(text), index + 1
     if is_object and not text.startswith("}", position):
         raise ValueError("the object does not end")
-
-
-def _search_keys(text: str, start: int, keys: Collection[str]) -> bool | None:
-    """None when the text breaks off before the answer is known."""
-    try:
-        return any(key in keys for key, _ in _members(text, start))
-    except (ValueError, RecursionError):
-        return None
 
 
 def _too_deep() -> InputError:

@@ -3,6 +3,7 @@
 from .findings import LIMIT, InputError
 
 FILE_BYTES = 256 * 2**20
+SEARCHED_BYTES = 2**30
 NESTING = 254
 GPUS = 4096
 CHUNKS_PER_BUFFER = 2**20

@@ -4,16 +4,20 @@ import io
 import os
 import stat
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from . import jsontext, limits, schema
-from .findings import UNREADABLE, InputError
+from .findings import GIVE_ACCESS, UNREADABLE, InputError
 from .text import decode, is_binary
 
 _HEAD_BYTES = 4096
+_STRETCH_BYTES = 2**20
+_OVERLAP_BYTES = 2**14
 _GZIP = b"\x1f\x8b\x08"
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
@@ -31,15 +35,44 @@ class Source:
         start: bytes,
         read_all: Callable[[], bytes],
         companions: Sequence["Source"] = (),
+        read_blocks: Callable[[], Iterator[bytes]] | None = None,
     ) -> None:
         self.name = name
         self.start = start
         self.companions = companions
-        self._read_all = read_all if len(start) == _HEAD_BYTES else lambda: start
+        is_longer = len(start) == _HEAD_BYTES
+        self._read_all = read_all if is_longer else lambda: start
+        self._read_blocks = read_blocks if is_longer else None
+        self.is_searched_in_part = False
         self.head = decode(start)
         self.is_binary = is_binary(self.head)
         if not self.head.strip():
-            self.head = self.text.lstrip()[:_HEAD_BYTES]
+            self.head = self.opening.lstrip()[:_HEAD_BYTES]
+
+    @property
+    def is_lfs_pointer(self) -> bool:
+        return self.head.startswith(_LFS_POINTER)
+
+    def stretches(self) -> Iterator[str]:
+        """The text in overlapping pieces, so that searching a large file takes little memory."""
+        if self._read_blocks is None:
+            yield self.text
+            return
+        overlap = b""
+        for number, block in enumerate(self._read_blocks()):
+            if number * _STRETCH_BYTES >= limits.SEARCHED_BYTES:
+                self.is_searched_in_part = True
+                return
+            yield decode(overlap + block)
+            overlap = block[-_OVERLAP_BYTES:]
+
+    @cached_property
+    def opening(self) -> str:
+        """The first stretch that is not blank."""
+        return next((stretch for stretch in self.stretches() if not stretch.isspace()), "")
+
+    def mentions(self, *words: str) -> bool:
+        return any(word in text for text in chain([self.head], self.stretches()) for word in words)
 
     @cached_property
     def data(self) -> bytes:
@@ -51,7 +84,10 @@ class Source:
 
     def has_json_key(self, *keys: str) -> bool:
         """Whether this is a JSON object, even a broken one, with one of the keys at its top."""
-        return jsontext.has_key(self.head, lambda: self.text, keys)
+        found = jsontext.has_key(self.head, keys)
+        if found is None and self.mentions(*(f'"{key}"' for key in keys)):
+            return jsontext.has_key(self.text, keys) is not False
+        return bool(found)
 
     def json(self, schema_file: Path) -> Any:
         """The JSON document, which has passed the schema."""
@@ -65,7 +101,7 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     try:
         status = os.stat(path)
     except PermissionError as error:
-        raise _unreadable("cannot read the file", error) from None
+        raise _unreadable(error, packed=False) from None
     except OSError:
         return None
     if not stat.S_ISREG(status.st_mode):
@@ -95,26 +131,38 @@ def _source(
             raise limits.beyond("the file is too large once unpacked", limits.FILE_BYTES, "bytes")
         return data
 
-    source = Source(name, start, read_all, companions)
-    if source.head.startswith(_LFS_POINTER):
-        message = "this is a git-lfs pointer, not the file itself; run `git lfs pull`"
-        raise InputError(UNREADABLE.finding(message, line=1))
-    return source
+    def read_blocks() -> Iterator[bytes]:
+        with _opened(opener, packed=packed) as file:
+            yield from iter(lambda: file.read(_STRETCH_BYTES), b"")
+
+    is_large = packed or size > _STRETCH_BYTES
+    return Source(name, start, read_all, companions, read_blocks if is_large else None)
 
 
 def _read(opener: Callable[[], BinaryIO], size: int, *, packed: bool) -> bytes:
+    with _opened(opener, packed=packed) as file:
+        return file.read(size)
+
+
+@contextmanager
+def _opened(
+    opener: Callable[[], BinaryIO], *, packed: bool
+) -> Iterator[BinaryIO | io.BufferedIOBase]:
     try:
         with opener() as file:
             if not packed:
-                return file.read(size)
+                yield file
+                return
             import gzip
 
             with gzip.GzipFile(fileobj=file) as unpacked:
-                return unpacked.read(size)
+                yield unpacked
     except (OSError, EOFError, zlib.error) as error:
-        what = "the gzip data is cut short or corrupt" if packed else "cannot read the file"
-        raise _unreadable(what, error) from None
+        raise _unreadable(error, packed=packed) from None
 
 
-def _unreadable(what: str, error: Exception) -> InputError:
-    return InputError(UNREADABLE.finding(f"{what}: {getattr(error, 'strerror', None) or error}"))
+def _unreadable(error: Exception, *, packed: bool) -> InputError:
+    what = "the gzip data is cut short or corrupt" if packed else "cannot read the file"
+    cure = GIVE_ACCESS if isinstance(error, PermissionError) else ""
+    cause = getattr(error, "strerror", None) or error
+    return InputError(UNREADABLE.finding(f"{what}: {cause}", cure=cure))

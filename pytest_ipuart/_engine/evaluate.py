@@ -22,7 +22,7 @@ from .._core.source import open_source
 from .._core.text import decode
 from . import golden_format
 from .golden_format import Member
-from .loading import File, Loaded, Unreadable, collector_paused, load
+from .loading import File, Loaded, PassedOver, Unreadable, collector_paused, load
 from .settings_reader import read_settings
 
 
@@ -64,17 +64,17 @@ class Evaluation(NamedTuple):
     figures: str | None = None
 
 
-def evaluate_file(file: File, task: Task) -> Evaluation | None:
-    """None for a file of no known kind."""
+def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
     with collector_paused():
-        if loaded := load(file, task.options):
+        loaded = load(file, task.options)
+        if not isinstance(loaded, PassedOver):
             evaluation = evaluate_loaded(loaded, task)
             del loaded  # freed now, its records never reach the collector
             return evaluation
         if Wanted.OWN_FILES not in task.wanted:
-            return None
+            return loaded
         is_settings = file.path.name in _settings_file.NAMES
-        return _settings(file) if is_settings else _golden(file, task.wanted)
+        return (_settings(file) if is_settings else _golden(file, task.wanted)) or loaded
 
 
 def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:

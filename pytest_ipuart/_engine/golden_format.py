@@ -1,5 +1,6 @@
 """The golden file format: JSON, with one record a line."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ VERSION = 1
 SUFFIX = ".golden"
 SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
 _MARK = "ipuart_golden"
+_OPENING = f'{{"{_MARK}"'
 
 
 class NewerFormatError(InputError):
@@ -40,7 +42,7 @@ class Member(NamedTuple):
 
 def is_golden(head: str) -> bool:
     start = head.lstrip()
-    is_stump = len(start) > 4 and f'{{"{_MARK}"'.startswith(start)
+    is_stump = len(start) > 4 and _OPENING.startswith(start)
     return is_stump or (f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<")))
 
 
@@ -51,6 +53,18 @@ def is_golden_file(path: Path) -> bool:
     except InputError:
         return False
     return source is not None and is_golden(source.head)
+
+
+def may_be_golden_file(path: Path) -> bool:
+    """Also one of which too little can be read to tell that it is another tool's."""
+    try:
+        source = open_source(path)
+    except InputError:
+        return os.path.lexists(path)
+    if source is None:
+        return False
+    start = source.head.strip("\0 \t\r\n")
+    return is_golden(start) or _OPENING.startswith(start) or source.is_lfs_pointer
 
 
 def dump(members: Sequence[Member]) -> bytes:

@@ -2,24 +2,27 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .. import _kinds
+from .._core import limits
 from .._core.artifact import Artifact, Origin
-from .._core.findings import UNREADABLE, Finding, InputError
+from .._core.findings import GIVE_ACCESS, LIMIT, UNREADABLE, Finding, InputError
 from .._core.format import Format, Options
 from .._core.jsontext import with_lines
 from .._core.kind import Kind
 from .._core.source import Source, open_source, source_of
 from . import golden_format
 
-NO_KNOWN_KIND = UNREADABLE.finding(
-    "this is no artifact of any known kind: it is empty, corrupt, or something else"
-)
+T = TypeVar("T")
+# What the git-lfs pointer of an artifact or a golden would be called.
+_TEXT_SUFFIXES = ("", ".json", ".csv", ".tsv", ".xml", ".log", ".txt", golden_format.SUFFIX)
+_POINTER = "a git-lfs pointer, not the file itself"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,30 @@ class Unreadable(NamedTuple):
     findings: tuple[Finding, ...]
 
 
+class PassedOver(NamedTuple):
+    """A file of no known kind."""
+
+    cause: str = "it is empty, corrupt, or something else"
+    is_near: bool = False
+    """Whether it is so like an artifact that the user should hear of it."""
+
+    @property
+    def as_error(self) -> Finding:
+        """For a file that must be an artifact."""
+        cure = (
+            "Mend the file. If it is no artifact, list it under `exclude`." if self.is_near else ""
+        )
+        return UNREADABLE.finding(f"this is no artifact of any known kind: {self.cause}", cure=cure)
+
+
+def why_no_artifact(found: Unreadable | PassedOver) -> tuple[Finding, ...]:
+    return found.findings if isinstance(found, Unreadable) else (found.as_error,)
+
+
+def has_text_suffix(name: str) -> bool:
+    return Path(name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES
+
+
 def file_at(path: Path, name: str) -> File:
     possible = (
         path.with_name(companion)
@@ -61,26 +88,26 @@ def file_at(path: Path, name: str) -> File:
     return File(name, path, tuple(filter(os.path.lexists, possible)))
 
 
-def recognise(file: File, among: Iterable[Kind[Any]] | None = None) -> Recognised | None:
+def recognise(file: File, among: Iterable[Kind[Any]] | None = None) -> Recognised | PassedOver:
     """Without parsing. Raises InputError for a file that cannot even be looked at."""
-    source = open_source(file.path, file.companions)
-    if source is None and os.path.isdir(file.path):
-        raise InputError(UNREADABLE.finding("this folder cannot be listed; check its permissions"))
-    return _recognise(source, among or _kinds.kinds()) if source else None
+    if source := open_source(file.path, file.companions):
+        return _recognise(source, list(among or _kinds.kinds()))
+    if os.path.isdir(file.path):
+        raise InputError(UNREADABLE.finding("this folder cannot be listed", cure=GIVE_ACCESS))
+    return PassedOver("it is a dead link, a pipe or a device, or it is gone")
 
 
 def load(
     file: File, options: Mapping[str, Options], among: Iterable[Kind[Any]] | None = None
-) -> Loaded | Unreadable | None:
-    """None for a file of no known kind."""
+) -> Loaded | Unreadable | PassedOver:
     return _load(lambda: recognise(file, among), file, options)
 
 
 def load_content(
     content: str | bytes, name: str, options: Mapping[str, Options]
-) -> Loaded | Unreadable | None:
-    def find() -> Recognised | None:
-        return _recognise(source_of(content, name), _kinds.kinds())
+) -> Loaded | Unreadable | PassedOver:
+    def find() -> Recognised | PassedOver:
+        return _recognise(source_of(content, name), list(_kinds.kinds()))
 
     return _load(find, Origin(name, None), options)
 
@@ -97,29 +124,57 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _recognise(source: Source, kinds: Iterable[Kind[Any]]) -> Recognised | None:
+def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | PassedOver:
+    if source.is_lfs_pointer and has_text_suffix(source.name):
+        message = f"this is {_POINTER}; run `git lfs pull`"
+        cure = "Fetch the file. If it is no artifact, list it under `exclude`."
+        raise InputError(UNREADABLE.finding(message, line=1, cure=cure))
+    if source.is_lfs_pointer:
+        return PassedOver(f"it is {_POINTER}")
     if golden_format.is_golden(source.head):
-        return None
-    for kind in kinds:
-        for format_ in kind.all_formats:
-            if (format_.is_binary or not source.is_binary) and format_.recognise(source):
-                return Recognised(kind, format_, source)
-    return None
+        return PassedOver("it is a golden")
+    askable = [
+        Recognised(kind, format_, source)
+        for kind in kinds
+        for format_ in kind.all_formats
+        if format_.is_binary or not source.is_binary
+    ]
+    doubts: list[str] = []
+
+    def ask(question: Callable[[Source], T]) -> T | None:
+        """A file that is too large for one format to tell may be plain to another."""
+        try:
+            return question(source)
+        except InputError as error:
+            if error.findings[0].rule != LIMIT.name:
+                raise
+            doubts.append(f"it is too large to tell: {error.findings[0].message}")
+            return None
+
+    if found := next((each for each in askable if ask(each.format.recognise)), None):
+        return found
+    if source.is_searched_in_part:
+        doubts.append(f"only its first {limits.SEARCHED_BYTES:,} bytes were searched")
+    resemblances = (ask(each.format.resembles) for each in askable if each.format.resembles)
+    cause = next(filter(None, chain(resemblances, doubts)), None)
+    return PassedOver(cause, is_near=True) if cause else PassedOver()
 
 
 def _load(
-    find: Callable[[], Recognised | None], origin: Origin, options: Mapping[str, Options]
-) -> Loaded | Unreadable | None:
-    found = None
+    find: Callable[[], Recognised | PassedOver], origin: Origin, options: Mapping[str, Options]
+) -> Loaded | Unreadable | PassedOver:
     try:
         with collector_paused():
-            if (found := find()) is None:
-                return None
-            artifact = found.format.read(found.source, options[found.kind.name])
-        text = "" if found.format.is_binary else found.source.text
+            found = find()
     except InputError as error:
-        if found is None:
-            return Unreadable(None, error.findings)
-        source = found.source
-        return Unreadable(found.kind.name, with_lines(error.findings, lambda: source.text))
-    return Loaded(replace(artifact, _origin=origin), found.format, found.source, text)
+        return Unreadable(None, error.findings)
+    if isinstance(found, PassedOver):
+        return found
+    kind, format_, source = found
+    try:
+        with collector_paused():
+            artifact = format_.read(source, options[kind.name])
+        text = "" if format_.is_binary else source.text
+    except InputError as error:
+        return Unreadable(kind.name, with_lines(error.findings, lambda: source.text))
+    return Loaded(replace(artifact, _origin=origin), format_, source, text)

@@ -9,7 +9,7 @@ from .._core.findings import Finding
 from .._core.kind import Across
 from . import plan
 from .evaluate import Evaluation, Task, Wanted, evaluate_loaded
-from .loading import File, load
+from .loading import File, PassedOver, load
 from .project import Project
 
 
@@ -31,8 +31,8 @@ class Neighbours:
         self._known: dict[Path, _Known] = {}
         self._gathered: dict[tuple[str, Path], Any] = {}
 
-    def note(self, file: File, evaluation: Evaluation | None) -> None:
-        if evaluation and evaluation.kind in self._needed_kinds:
+    def note(self, file: File, evaluation: Evaluation | PassedOver) -> None:
+        if isinstance(evaluation, Evaluation) and evaluation.kind in self._needed_kinds:
             self._known[file.path] = _Known(evaluation.kind, evaluation.footprint)
         else:
             self._known[file.path] = _Known()
@@ -57,7 +57,8 @@ class Neighbours:
         for file in files:
             if file.path not in self._known:
                 loaded = load(file, task.options, among)
-                self.note(file, evaluate_loaded(loaded, task) if loaded else None)
+                found = loaded if isinstance(loaded, PassedOver) else evaluate_loaded(loaded, task)
+                self.note(file, found)
             known = self._known[file.path]
             if known.kind == rule.kind and known.footprint is not None:
                 footprints[file.path.name] = known.footprint

@@ -62,7 +62,7 @@ class Outcome:
     checked: list[Checked] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     unattached: list[Checked] = field(default_factory=list)
-    """Findings on settings and goldens, which are no artifacts."""
+    """Findings on files that are no artifacts: settings, goldens, and those passed over."""
     notes: list[str] = field(default_factory=list)
     passed_over: int = 0
     """Files that are no artifacts."""
@@ -70,8 +70,12 @@ class Outcome:
     """Artifacts that this run left out."""
 
     @property
+    def judged(self) -> list[Checked]:
+        return [*self.checked, *self.unattached]
+
+    @property
     def has_errors(self) -> bool:
-        return any(checked.errors for checked in (*self.checked, *self.unattached))
+        return any(checked.errors for checked in self.judged)
 
     @property
     def has_failed(self) -> bool:

@@ -1,7 +1,7 @@
 """From what the user named to files, and to units: the files that share one golden."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from typing import NamedTuple
 from .. import _kinds
 from .._core.findings import InputError, UsageError
 from .._core.groups import group_by
+from .._core.wording import inert
 from . import golden_format, names
-from .loading import File, file_at, recognise
+from .loading import File, PassedOver, file_at, has_text_suffix, recognise
 from .project import Project, name_within
 from .walk import walk
 
@@ -36,7 +37,7 @@ class Build(NamedTuple):
     is_whole: bool
     kinds: Mapping[File, str | None]
     """Each artifact, and its kind where that could be told."""
-    passed_over: int
+    passed_over: Mapping[File, PassedOver]
 
 
 def of_folder(project: Project, folder: Path) -> Plan:
@@ -85,42 +86,60 @@ def units(files: Iterable[File]) -> dict[str, list[File]]:
 def must_be_artifact(project: Project, file: File) -> bool:
     """Its name, or a golden, shows that a file of no known kind is a broken artifact."""
     golden = project.golden_path(names.lasting(file.name))
-    return names.is_telling(file.name) or golden_format.is_golden_file(golden)
+    return names.is_telling(file.name) or golden_format.may_be_golden_file(golden)
+
+
+def is_damaged_golden(project: Project, file: File) -> bool:
+    """For a file of no known kind. Other tools have empty goldens too, so its place must fit."""
+    artifact_name = file.path.name.removesuffix(golden_format.SUFFIX)
+    if artifact_name == file.path.name:
+        return False
+    is_at_home = name_within(project.golden, file.path) or "__snapshots__" in file.path.parts
+    is_of_artifact = "." in artifact_name and has_text_suffix(artifact_name)
+    return bool(is_at_home or is_of_artifact) and golden_format.may_be_golden_file(file.path)
 
 
 def holds_something(project: Project, file: File) -> bool:
     """Whether it is an artifact or a golden, sound or broken."""
-    return any(_artifacts(project, [file])) or golden_format.is_golden_file(file.path)
+    is_artifact = not isinstance(_kind_of(project, file), PassedOver)
+    return (
+        is_artifact or golden_format.is_golden_file(file.path) or is_damaged_golden(project, file)
+    )
 
 
 def survey(project: Project, folder: Path) -> Build:
     plan = of_folder(project, folder)
     (folder,) = plan.folders
-    kinds = dict(_artifacts(project, plan.files))
+    found = {file: _kind_of(project, file) for file in plan.files}
+    others = {file: each for file, each in found.items() if isinstance(each, PassedOver)}
+    kinds = {file: each for file, each in found.items() if not isinstance(each, PassedOver)}
     if not kinds:
-        raise nothing_found(project, folder, len(plan.files))
+        raise nothing_found(project, folder, others)
     # Those that need their neighbours come last, when those have been read.
     late = {kind.name for kind in _kinds.kinds() if kind.across}
     ordered = dict(sorted(kinds.items(), key=lambda item: item[1] in late))
-    return Build(project, folder, plan.is_whole, ordered, len(plan.files) - len(kinds))
+    return Build(project, folder, plan.is_whole, ordered, others)
 
 
-def nothing_found(project: Project, folder: Path, passed_over: int) -> UsageError:
-    others = f" (files of no known kind: {passed_over:,})" if passed_over else ""
-    return UsageError(f"the folder {project.shown(folder)} holds no artifacts{others}; {_ADVICE}")
+def nothing_found(project: Project, folder: Path, others: Mapping[File, PassedOver]) -> UsageError:
+    counted = f" (files of no known kind: {len(others):,})" if others else ""
+    lines = [f"the folder {project.shown(folder)} holds no artifacts{counted}; {_ADVICE}"]
+    near = [(file, each) for file, each in others.items() if each.is_near]
+    lines += [
+        f"{project.shown(file.path)} was passed over: {each.cause}" for file, each in near[:3]
+    ]
+    return UsageError("\n".join(map(inert, lines)))
 
 
-def _artifacts(project: Project, files: Iterable[File]) -> Iterator[tuple[File, str | None]]:
-    for file in files:
-        try:
-            found = recognise(file)
-        except InputError:
-            yield file, None
-        else:
-            if found:
-                yield file, found.kind.name
-            elif must_be_artifact(project, file):
-                yield file, None
+def _kind_of(project: Project, file: File) -> str | PassedOver | None:
+    """None for what must be an artifact, and cannot be read as any."""
+    try:
+        found = recognise(file)
+    except InputError:
+        return None
+    if isinstance(found, PassedOver):
+        return None if must_be_artifact(project, file) else found
+    return found.kind.name
 
 
 def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:

@@ -1,14 +1,15 @@
 """From an evaluation to a verdict: limits on facts, severities and waivers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .. import _kinds
 from .._core.artifact import Origin
 from .._core.facts import beyond_bounds
-from .._core.findings import EXPECT_FAILED, Finding
+from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding
 from .._core.format import Options
 from .._core.wording import excerpt
 from .evaluate import Evaluation
+from .loading import File, PassedOver
 from .outcome import Checked
 from .project import Project
 from .settings import Settings
@@ -36,6 +37,24 @@ def judge(
         waivers=used,
         figures=evaluation.figures,
     )
+
+
+def passed_over(
+    others: Mapping[File, PassedOver], project: Project, *, are_all_there_was: bool = False
+) -> Iterator[Checked]:
+    """The warnings on those files of no known kind that the user may believe to be checked."""
+    for file, why in others.items():
+        expected = [entry for entry in project.settings.expectations(file.name) if "path" in entry]
+        if why.is_near:
+            message = f"not checked: {why.cause}"
+        elif expected:
+            path = excerpt(expected[0]["path"])
+            message = f"the `expect` path '{path}' matches this file, but {why.as_error.message}"
+        elif are_all_there_was:
+            message = f"nothing was checked, as {why.as_error.message}"
+        else:
+            continue
+        yield judge(file, Evaluation(None, findings=(PASSED_OVER.finding(message),)), (), project)
 
 
 def idle_expectations(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from .evaluate import Evaluation, Task, evaluate_file
-from .loading import File
+from .loading import File, PassedOver
 
 # Below this, starting processes costs more than they save.
 _LEAST_BYTES_TO_SHARE = 8 * 2**20
@@ -13,7 +13,7 @@ _MOST_PROCESSES = 61  # Windows cannot wait on more
 
 def evaluate_all(
     files: Sequence[File], tasks: Iterable[Task], jobs: int | None
-) -> Iterator[Evaluation | None]:
+) -> Iterator[Evaluation | PassedOver]:
     """In the order of the files. With no number of jobs, the size of the input decides."""
     jobs = min(jobs or _default_jobs(files), len(files), _MOST_PROCESSES)
     if jobs <= 1:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .._core.artifact import Origin
+from .._core.findings import UNREADABLE
 from .._core.wording import count
 from . import compare, names, plan, policy, pool, store
 from .compare import Evaluations
 from .evaluate import Evaluation, Task, Wanted, evaluate_file
-from .loading import NO_KNOWN_KIND, File
+from .loading import File, PassedOver
 from .neighbours import Neighbours
 from .outcome import Checked, Comparison, Outcome
 from .pairs import Pair
@@ -21,7 +22,10 @@ Mode = Literal["compare", "update", "new-only"]
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on items, of which there are so many, and may show how far it is."""
 
-UNRECOGNISED = Evaluation(None, is_readable=False, findings=(NO_KNOWN_KIND,))
+_EMPTY_GOLDEN = UNREADABLE.finding(
+    "the golden is empty or cut short",
+    cure="Restore it from git, or write it anew with --snapshot-update.",
+)
 
 
 class Run:
@@ -40,8 +44,7 @@ class Run:
                 golden = store.read(self.project.golden_path(names.lasting(name)))
         return Task(self.wanted, settings.options(), settings.expectations(name), golden)
 
-    def evaluate(self, file: File) -> Evaluation | None:
-        """None for a file to pass over."""
+    def evaluate(self, file: File) -> Evaluation | PassedOver:
         return self._take(file, evaluate_file(file, self.task(file.name)))
 
     def evaluate_unit(self, files: Sequence[File]) -> Evaluations:
@@ -50,7 +53,7 @@ class Run:
         The latest unit's evaluations are kept, as pytest asks for them once for each item.
         """
         self._latest = {
-            file: self._latest.get(file) or self.evaluate(file) or UNRECOGNISED for file in files
+            file: self._latest.get(file) or _required(self.evaluate(file)) for file in files
         }
         return self._latest
 
@@ -74,11 +77,10 @@ class Run:
     def compare_pair(self, pair: Pair) -> Comparison | None:
         """None if neither side holds an artifact or a golden."""
         evaluated = {file: self.evaluate(file) for file in (*pair.old, *pair.new)}
-        held = {file: each for file, each in evaluated.items() if each and each.role != "settings"}
-        if not held:
+        if not any(map(_is_held, evaluated.values())):
             return None
-        old: Evaluations = {file: held.get(file, UNRECOGNISED) for file in pair.old}
-        new: Evaluations = {file: held.get(file, UNRECOGNISED) for file in pair.new}
+        old: Evaluations = {file: _required(evaluated[file]) for file in pair.old}
+        new: Evaluations = {file: _required(evaluated[file]) for file in pair.new}
         return compare.with_other(pair.name, old, new, self.project)
 
     def everything(self, planned: Plan, jobs: int | None, progress: Progress) -> Outcome:
@@ -86,25 +88,28 @@ class Run:
         files = planned.files
         fresh = pool.evaluate_all(files, (self.task(file.name) for file in files), jobs)
         taken = zip(files, progress(fresh, len(files)), strict=True)
-        found = {file: each for file, raw in taken if (each := self._take(file, raw))}
-        _require_something(planned, found)
+        results = {file: self._take(file, raw) for file, raw in taken}
+        _require_something(planned, results)
+        found = {file: each for file, each in results.items() if isinstance(each, Evaluation)}
+        others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
 
         artifacts = {file: each for file, each in found.items() if each.role == "artifact"}
         own = [self.check(file, each) for file, each in found.items() if file not in artifacts]
         outcome = Outcome(
             checked=[self.check(file, evaluation) for file, evaluation in artifacts.items()],
             unattached=[checked for checked in own if checked.findings],
-            passed_over=len(files) - len(found),
+            passed_over=len(others),
         )
         if valid := len(own) - len(outcome.unattached):
             what = count(valid, "golden or settings file", "golden and settings files")
             outcome.notes.append(f"{what} valid")
+        outcome.unattached += policy.passed_over(others, self.project, are_all_there_was=not found)
         if Wanted.CANONICAL in self.wanted:
             outcome.comparisons += self._compare_all(planned, artifacts, progress)
         if planned.is_whole and artifacts and Wanted.FINDINGS in self.wanted:
             kinds = [(file.name, evaluation.kind) for file, evaluation in artifacts.items()]
             outcome.unattached += filter(None, [policy.idle_expectations(self.project, kinds)])
-            outcome.notes += policy.idle_waivers(self.project.settings, outcome.checked)
+            outcome.notes += policy.idle_waivers(self.project.settings, outcome.judged)
         return outcome
 
     def _compare_all(
@@ -118,16 +123,33 @@ class Run:
             for name in store.orphans(project, folder, units):
                 yield store.settle_orphan(project, name)
 
-    def _take(self, file: File, evaluation: Evaluation | None) -> Evaluation | None:
+    def _take(self, file: File, found: Evaluation | PassedOver) -> Evaluation | PassedOver:
         if Wanted.FOOTPRINT in self.wanted:
-            self._neighbours.note(file, evaluation)
-        if evaluation is None and plan.must_be_artifact(self.project, file):
-            return UNRECOGNISED
-        return evaluation
+            self._neighbours.note(file, found)
+        if isinstance(found, PassedOver):
+            if plan.must_be_artifact(self.project, file):
+                return _required(found)
+            if Wanted.OWN_FILES in self.wanted and plan.is_damaged_golden(self.project, file):
+                return Evaluation(None, "golden", is_readable=False, findings=(_EMPTY_GOLDEN,))
+        return found
 
 
-def _require_something(planned: Plan, found: Mapping[File, Evaluation]) -> None:
-    held = {file.path for file, evaluation in found.items() if evaluation.role != "settings"}
+def _is_held(found: Evaluation | PassedOver) -> bool:
+    """Whether it is an artifact or a golden, sound or broken."""
+    return isinstance(found, Evaluation) and found.role != "settings"
+
+
+def _required(found: Evaluation | PassedOver) -> Evaluation:
+    """Where there must be an artifact or a golden, anything else is a broken one."""
+    if isinstance(found, Evaluation) and _is_held(found):
+        return found
+    why = found if isinstance(found, PassedOver) else PassedOver()
+    return Evaluation(None, is_readable=False, findings=(why.as_error,))
+
+
+def _require_something(planned: Plan, results: Mapping[File, Evaluation | PassedOver]) -> None:
+    held = {file.path for file, found in results.items() if _is_held(found)}
     for folder, files in planned.folders.items():
         if not any(file.path in held for file in files):
-            raise plan.nothing_found(planned.project, folder, len(files))
+            others = {f: each for f in files if isinstance(each := results.get(f), PassedOver)}
+            raise plan.nothing_found(planned.project, folder, others)

@@ -26,8 +26,8 @@ class Job(NamedTuple):
     unit: str = ""
     files: Sequence[File] = ()
     """All of the unit's. A golden with no artifact has none."""
-    idle_expectations: Checked | None = None
-    """The result of ``::expect``, which exists only if there are any."""
+    known: Checked | None = None
+    """For a file that is no artifact, and has an item only because it is known to fail."""
 
     @property
     def node_id(self) -> str:
@@ -46,17 +46,20 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
         yield job("golden", files[0].name if len(files) == 1 else unit, unit)
     for unit in store.orphans(project, build.folder, units):
         yield job("golden", unit, unit)
+    for checked in policy.passed_over(build.passed_over, project):
+        if checked.errors:
+            yield job("check", checked.name, checked.name)._replace(known=checked)
     if build.is_whole and (settings := project.settings.file):
         artifacts = ((file.name, kind) for file, kind in build.kinds.items())
         if idle := policy.idle_expectations(project, artifacts):
             file_id = _node_id(settings, rootdir)
-            yield Job("expect", idle.name, settings, file_id, idle_expectations=idle)
+            yield Job("expect", idle.name, settings, file_id, known=idle)
 
 
 def perform(job: Job, run: Run, config: pytest.Config) -> Checked | Comparison:
     project = run.project
-    if job.idle_expectations:
-        return job.idle_expectations
+    if job.known:
+        return job.known
     if not job.files:
         return store.settle_orphan(project, job.unit, prune=config.option.ipu_prune)
     unit = run.evaluate_unit(job.files)

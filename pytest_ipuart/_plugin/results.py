@@ -47,7 +47,7 @@ class Results:
         self._build = build
         self._jobs = {job.node_id: job for job in jobs}
         self.done: dict[str, Done] = {}
-        self.outcome = Outcome(notes=list(notes), passed_over=build.passed_over)
+        self.outcome = Outcome(notes=list(notes), passed_over=len(build.passed_over))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         packed = getattr(report, "ipuart", None)
@@ -63,13 +63,13 @@ class Results:
         for done in self.done.values():
             if isinstance(done.result, Comparison):
                 outcome.comparisons.append(done.result)
-            elif done.job.item == "check":
-                outcome.checked.append(done.result)
             else:
-                outcome.unattached.append(done.result)
+                (outcome.unattached if done.job.known else outcome.checked).append(done.result)
+        warned = policy.passed_over(build.passed_over, build.project)
+        outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.kinds) - len(outcome.checked)
         if build.is_whole and not outcome.unchecked:
-            outcome.notes += policy.idle_waivers(build.project.settings, outcome.checked)
+            outcome.notes += policy.idle_waivers(build.project.settings, outcome.judged)
         if option.ipu_report and not option.collectonly:
             self._write_report(session)
 

@@ -19,7 +19,7 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
             "facts": c.facts,
             "findings": list(map(finding_data, c.findings)),
         }
-        for c in (*outcome.checked, *outcome.unattached)
+        for c in outcome.judged
     ]
     return {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
 

@@ -49,7 +49,7 @@ def totals(outcome: Outcome) -> str:
 def summary_lines(outcome: Outcome, *, with_warnings: bool, verbose: bool) -> Iterator[str]:
     if first := totals(outcome):
         yield first
-    everything = sorted([*outcome.checked, *outcome.unattached], key=lambda checked: checked.name)
+    everything = sorted(outcome.judged, key=lambda checked: checked.name)
     yield from _by_rule(everything, "error")
     yield from _by_rule(everything, "warning")
     if with_warnings:

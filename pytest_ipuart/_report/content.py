@@ -65,7 +65,7 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
 
 def _worst_first(outcome: Outcome) -> list[_Row]:
     left = {comparison.name: comparison for comparison in outcome.comparisons}
-    checked = sorted([*outcome.checked, *outcome.unattached], key=lambda each: each.name)
+    checked = sorted(outcome.judged, key=lambda each: each.name)
     # Files that share a golden share its comparison, which the first of them shows.
     rows = [_Row(each, left.pop(names.lasting(each.name), None)) for each in checked]
     rows += [_Row(Checked(name, name), left[name]) for name in sorted(left)]

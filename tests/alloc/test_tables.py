@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,14 @@ CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("1024", "1.024E+03"),
         CLEAN + "Total,3,9,1088,16\n",
+        CLEAN.replace("id,", "name,"),
+        "Name,Start,End,Size,Offset\nx,0,2,1024,0\ny,3,5,64,16\n",
+        "name,id,lower,upper,size,offset\nsame,x,0,3,1024,0\nsame,y,3,6,64,16\n",
+        'id,lower,upper,size,offset,note\nx,0,3,1024,0,"two\nlines"\ny,3,6,64,16,a 5" disk\n',
+        pytest.param("# an option\n" * 21 + CLEAN, id="a block of comments"),
+        pytest.param("// an option, of the compiler\n" * 50_000 + CLEAN, id="1.5 MB of comments"),
+        "# id, lower, upper, size\n" + CLEAN,
+        "# " + CLEAN,
     ],
 )
 def test_spellings_read_the_same(text):
@@ -104,3 +113,49 @@ def test_a_placement_keeps_a_row_of_totals(ipuart):
     (checked,) = ipuart("check", "placed.64.csv", "--format", "json").json["artifacts"]
     assert (checked["facts"]["verdict"], checked["facts"]["requests"]) == ("placed", 2)
     assert [finding["rule"] for finding in checked["findings"]] == ["input.salvaged"]
+
+
+NOTED = "id,lower,upper,size,offset,note\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('a,0,9,8,0,"weights\nb,0,9,8,0,x\n', "is never closed"),
+        ('a,0,9,8,0,"weights', "is never closed"),
+        ('a,0,9,8,0,"weights\nb,0,9,8,0,x\nc,0,9,8,8,5"\n', "takes in the rows up to line 4"),
+        ('# a,"remark\nb,0,9,8,0,x"\n', "takes in the rows up to line 3"),
+        ('a,0,9,8,0,"weights\n' + "b,0,9,8,0,x\n" * 20_000, "is never closed"),
+    ],
+    ids=["open", "last row", "closed by another", "in a comment", "past the cell limit"],
+)
+def test_no_row_is_lost_inside_a_quote(rows, cause):
+    finding = refusal(NOTED + rows)
+    assert (finding.rule, finding.line, cause in finding.message) == ("input.unreadable", 2, True)
+
+
+def test_an_offset_column_with_no_values_fails_until_fit_fills_it_in(ipuart):
+    write("plan.csv", "id,lower,upper,size,offset\na,0,9,512,\nb,0,9,512, \n")
+    ran = ipuart("check", "plan.csv")
+    assert (ran.status, "alloc.missing: header: the column 'offset' has" in ran.out) == (1, True)
+    assert ipuart("fit", "plan.csv", "-o", "placed.csv").status == 0
+    assert ipuart("check", "placed.csv").status == 0
+
+
+@pytest.mark.parametrize("header", ["id,lower,upper,size", "name,start,end,size,offset"])
+@pytest.mark.parametrize("rest", ["", "\n", "\n\n# none\n,,,\n"])
+def test_a_header_with_no_rows_fails(header, rest):
+    assert errors(header + rest) == ["input.schema"]
+    assert errors(f"{header}\na,0,1,8" + ",0" * header.endswith("offset")) == []
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "@SUM(A1)", "+cmd|x", "-2+3", " =A1"])
+@pytest.mark.parametrize("placed", ["", ",offset"])
+def test_cells_that_we_write_stay_text_in_a_spreadsheet(ipuart, cell, placed):
+    row = f'"{cell}",0,9,8,"{cell}",-1.5' + ",0" * bool(placed)
+    write("plan.csv", f'id,lower,upper,size,"{cell}",gain{placed}\n{row}\n')
+    assert ipuart("fit", "plan.csv", "-o", "placed.csv").status == 0
+    with open("placed.csv", encoding="utf-8", newline="") as file:
+        header, written = csv.reader(file)
+    assert header[4][0] in "'_"
+    assert written == [f"'{cell}", "0", "9", "8", f"'{cell}", "-1.5", "0"]

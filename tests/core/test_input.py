@@ -162,9 +162,9 @@ def test_absurd_claims_are_refused():
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_holds_unpacked_too(monkeypatch, pack):
-    monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
-    assert findings(pack(b'{"calls": []}'.ljust(10_000))) == []
-    assert refusal(pack(b'{"calls": []}'.ljust(10_001))).rule == "input.limit"
+    monkeypatch.setattr(limits, "FILE_BYTES", 2**21)
+    assert findings(pack(b'{"calls": []}'.ljust(2**21))) == []
+    assert refusal(pack(b'{"calls": []}'.ljust(2**21 + 1))).rule == "input.limit"
 
 
 @pytest.mark.parametrize(

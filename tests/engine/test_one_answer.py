@@ -109,7 +109,7 @@ def test_pytest_the_commands_the_report_and_the_api_agree(pytester, ipuart):
     page = report_data("command.html")
     assert report_data("pytest.html") == page
     on_the_page = {
-        each["path"]: [(severity, rule, line) for severity, rule, _, line, _ in each["findings"]]
+        each["path"]: [(severity, rule, line) for severity, rule, _, line, *_ in each["findings"]]
         for each in page["artifacts"]
     }
     assert on_the_page == expected

@@ -183,3 +183,24 @@ def test_a_run_that_does_not_use_us_imports_next_to_nothing():
         [sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True, check=False
     )
     assert (ran.returncode, "ipuart" in ran.stdout) == (0, False)
+
+
+NEARLY_A_TABLE = "id,lower,upper,size\na,0.5,1.5,8\n"
+
+
+@pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_what_is_nearly_an_artifact_is_named_in_the_summary(recorded, workers):
+    write("build/near.csv", NEARLY_A_TABLE)
+    result = recorded(*workers)
+    result.assert_outcomes(passed=8)
+    result.stdout.fnmatch_lines(["4 artifacts checked *", "*near.csv: warning input.passed_over*"])
+
+
+def test_a_file_passed_over_has_an_item_once_that_is_an_error(recorded):
+    write("build/near.csv", NEARLY_A_TABLE)
+    configure('severity = { "input.passed_over" = "error" }')
+    result = recorded("--ipu-report=r.html")
+    result.assert_outcomes(passed=8, failed=1)
+    result.stdout.fnmatch_lines(["FAILED build/near.csv::check*", "4 artifacts checked *"])
+    configure('waive = [{ rule = "input.passed_over", reason = "known" }]')
+    assert "matches nothing" not in recorded().stdout.str()

@@ -21,6 +21,8 @@ _DEFAULTS = {
     "region1_element_bytes": 0x8000,
     "host_scratch_range": [0x50000, 0x58000],
 }
+_MARKS = ('"region1_stride"', '"Ipu21Standard"', '"Ipu21Interleaved"')
+_REQUEST = re.compile(r'"class"\s*+:\s*+"Ipu21')
 # The compiler names a dump by its tile and a hash of its content: tile-3-b4224fce67ac0606.json.
 _HASHED_NAME = re.compile(r"\A(tile-\d+)-[0-9a-fA-F]{16}(?=\.|\Z)")
 _LASTING_NAME = re.compile(r"\Atile-\d+(?=\.|\Z)")
@@ -28,9 +30,19 @@ _LASTING_NAME = re.compile(r"\Atile-\d+(?=\.|\Z)")
 
 def recognise(source: Source) -> bool:
     if source.has_json_key("interleaved_offset", "assigned_root_spans", *_DEFAULTS):
-        return True
-    marks = ('"region1_stride"', '"Ipu21Standard"', '"Ipu21Interleaved"')
-    return source.has_json_key("requests") and any(mark in source.text for mark in marks)
+        # A description of the chip may have those keys too, and then has none of these.
+        return source.has_json_key("tile", "ranges", "requests") or _may_be_cut(source.opening)
+    return source.has_json_key("requests") and source.mentions(*_MARKS)
+
+
+def resembles(source: Source) -> str | None:
+    if source.head.lstrip().startswith(("[", "{")) and _REQUEST.search(source.head):
+        return "it holds a tile's requests, but has no key 'requests' at its top"
+    return None
+
+
+def _may_be_cut(text: str) -> bool:
+    return text.count("{") > text.count("}")
 
 
 def read(source: Source, options: Options) -> Alloc:
@@ -81,6 +93,7 @@ def write(source: Source, placed: Alloc) -> str:
 FORMAT = Format(
     recognise=recognise,
     read=read,
+    resembles=resembles,
     write=write,
     naming=Naming(
         lasting=lambda name: _HASHED_NAME.sub(r"\1", name),

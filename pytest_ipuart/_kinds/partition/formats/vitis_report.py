@@ -15,7 +15,7 @@ SCHEMA_FILE = schema.SCHEMAS / "partition-report.schema.json"
 def recognise(source: Source) -> bool:
     if source.has_json_key("deviceStat", "nodeStat"):
         return True
-    return source.has_json_key("stat") and '"deviceStat"' in source.text
+    return source.has_json_key("stat") and source.mentions('"deviceStat"')
 
 
 def read(source: Source, options: Options) -> Partition:

@@ -1,9 +1,10 @@
 """Patch tables as the compiler writes them: JSON, with a list of calls."""
 
 import re
+from itertools import islice
 from operator import itemgetter
 
-from ...._core import schema
+from ...._core import jsontext, schema
 from ...._core.format import Format, Options
 from ...._core.source import Source
 from .. import geometry
@@ -11,20 +12,41 @@ from ..model import Patches
 from ..records import Call
 
 SCHEMA_FILE = schema.SCHEMAS / "patch.schema.json"
+_CALLS = re.compile(r'"calls"\s*+:\s*+(?=[\[{]|\Z)')
 # Nothing but an empty list of calls, or too little of a cut file to show any key.
-_EMPTY = re.compile(r'"calls"\s*+:\s*+(?:\[\s*+(?:\]|[^}]{0,200}\Z)|\Z)')
+_EMPTY = re.compile(r"\[\s*+(?:\]|[^}]{0,200}\Z)|\Z")
+_FIELD = re.compile(r'"(\w++)"\s*+:\s*+(.?)')
+_SAMPLE = 2**16
 
 
 def recognise(source: Source) -> bool:
     if not source.has_json_key("calls"):
         return False
+    found = (calls for text in source.stretches() for calls in _CALLS.finditer(text))
+    # Other keys of that name may lie deeper, and before the one at the top.
+    return any(_lists_calls(calls, source) for calls in islice(found, 100))
 
-    def has_call_keys(text: str) -> bool:
-        return len([key for key in Call._fields if f'"{key}"' in text]) >= 3
 
-    return (
-        has_call_keys(source.head) or has_call_keys(source.text) or bool(_EMPTY.search(source.text))
-    )
+def resembles(source: Source) -> str | None:
+    if source.head.lstrip().startswith(("[", "{")) and _has_call_fields(source.head):
+        return "it holds patch calls, but has no list 'calls' at its top"
+    return None
+
+
+def _lists_calls(calls: re.Match[str], source: Source) -> bool:
+    if _EMPTY.match(calls.string, calls.end()):
+        return not jsontext.has_key(source.head, Call._fields)
+    return _has_call_fields(calls.string[calls.end() : calls.end() + _SAMPLE])
+
+
+def _has_call_fields(text: str) -> bool:
+    """Training logs have phases, epochs and words too, so a call must also say where it is."""
+    fields = {field for field in _FIELD.findall(text) if field[0] in Call._fields}
+    fitting = {
+        key for key, first in fields if (first == '"' if key == "helper" else first.isdigit())
+    }
+    is_placed = not fitting.isdisjoint({"tile", "address"})
+    return (is_placed and len(fitting) >= 3) or len({key for key, _ in fields}) >= 5
 
 
 def read(source: Source, options: Options) -> Patches:
@@ -32,4 +54,4 @@ def read(source: Source, options: Options) -> Patches:
     return Patches(tuple(map(Call._make, rows)), geometry.from_settings(options))
 
 
-FORMAT = Format(recognise=recognise, read=read)
+FORMAT = Format(recognise=recognise, read=read, resembles=resembles)

@@ -18,7 +18,13 @@ _PLAIN_XML = 'Write bare ASCII tags, one on a line, with single spaces and name=
 
 
 def recognise(source: Source) -> bool:
-    return markup.find_root(source.text) is not None
+    return markup.find_root(source.opening) is not None
+
+
+def resembles(source: Source) -> str | None:
+    if markup.is_embedded(source.opening):
+        return "it holds a schedule, but inside another document or after 64 kB of other text"
+    return None
 
 
 def read(source: Source, options: Options) -> Collective:
@@ -39,7 +45,7 @@ def read(source: Source, options: Options) -> Collective:
     return Collective(header, gpus, runtime, tuple(notes), _max_bytes=options.get("max_bytes"))
 
 
-FORMAT = Format(recognise=recognise, read=read)
+FORMAT = Format(recognise=recognise, read=read, resembles=resembles)
 
 
 def _salvaged(dropped: list[Excerpt]) -> Finding:

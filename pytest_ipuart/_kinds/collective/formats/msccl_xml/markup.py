@@ -8,10 +8,16 @@ from ....._core.findings import UNREADABLE, InputError
 from . import xsd
 
 _MOST_JUNK = 65536
-_ROOT_OR_COMMENT = re.compile(r"<!--|<algo(?=\s++\w++\s*+=|\s*+>\s*+<gpu)")
+# Other programs have an `algo` too. Ours has a schedule's attributes or a `gpu`, or is cut short.
+_ROOT = (
+    r"<algo(?=\s[^<>]{0,2000}?\b(?:ngpus|nchunksperloop|nchannels|coll)\s*+="
+    r"|(?:\s[^<>]{0,2000}+)?>[\s|]*+<gpu|\s++\w++\s*+=[^<>]{0,2000}+(?:\0|\Z))"
+)
+_ROOT_OR_COMMENT = re.compile(f"<!--|{_ROOT}")
 _CLOSING = re.compile(r"</algo\s*+>")
 _DECLARATION = re.compile(r"<\?xml[^<>]*+>")
-_ELSEWHERE = re.compile(r"""<[A-Za-z][\w:-]*+[\s>/]|```|\"{3}|'{3}|["'`(]\Z""")
+_OTHER_TAG = re.compile(r"<[A-Za-z][\w:-]*+[\s>/]")
+_QUOTING = re.compile(r"""```|\"{3}|'{3}|["'`(]\Z""")
 _KEPT_ATTRIBUTES = 16
 
 
@@ -28,16 +34,26 @@ class Markup(NamedTuple):
 
 def find_root(text: str) -> int | None:
     """Where ``algo`` starts, unless it is inside another document or quoted in source code."""
-    if "<algo" not in text:
+    if (start := _first_root(text)) is None:
         return None
-    position = 0
-    while found := _ROOT_OR_COMMENT.search(text, position):
+    junk = _without_comments(text[:start])
+    is_elsewhere = _OTHER_TAG.search(junk) or _QUOTING.search(junk)
+    is_root = "<!DOCTYPE algo" in junk or not is_elsewhere
+    return start if is_root and len(junk.strip()) <= _MOST_JUNK else None
+
+
+def is_embedded(text: str) -> bool:
+    """For a text with no root: whether it holds a schedule that is no mere quotation."""
+    start = _first_root(text)
+    return start is not None and not _QUOTING.search(text[:start])
+
+
+def _first_root(text: str) -> int | None:
+    position = 0 if "<algo" in text else -1
+    while position >= 0 and (found := _ROOT_OR_COMMENT.search(text, position)):
         if found[0] != "<!--":
-            junk = _without_comments(text[: found.start()])
-            is_root = "<!DOCTYPE algo" in junk or not _ELSEWHERE.search(junk[:_MOST_JUNK])
-            return found.start() if is_root and len(junk.strip()) <= _MOST_JUNK else None
-        if (position := text.find("-->", found.end())) < 0:
-            break
+            return found.start()
+        position = text.find("-->", found.end())
     return None
 
 

@@ -7,13 +7,15 @@ from . import wrapping
 from .stamps import START, Line, Message, stamped, unstamp, without_any
 from .wordings import BARE_START
 
-_COLOUR = re.compile(r"(?:\x1b|\u2190|\^\[)\[[0-9;?]{0,24}[mKGHJAhl]")
+_ESCAPES = ("\x1b", "\u2190", "^[")
+_COLOUR = re.compile(rf"(?:{'|'.join(map(re.escape, _ESCAPES))})\[[0-9;?]{{0,24}}[mKGHJAhl]")
 # Far from any logged line, a line without one of these is some other program's output.
 _CLUE = re.compile(rf"{BARE_START.pattern}|CPU|cpu| : \[|\)\Z")
 
 
 def clean(text: str) -> str:
-    return _COLOUR.sub("", text.replace("\0", "").replace("\ufeff", "").replace("\xa0", " "))
+    text = text.replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
+    return _COLOUR.sub("", text) if any(escape in text for escape in _ESCAPES) else text
 
 
 def messages(text: str) -> Iterator[Message]:

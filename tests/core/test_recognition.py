@@ -1,0 +1,184 @@
+"""Which files are left alone, which get a warning, and which must be artifacts."""
+
+import gzip
+import json
+import tracemalloc
+
+import pytest
+
+from pytest_ipuart._core import limits
+from pytest_ipuart._kinds.partition.formats.vitis_log import lines
+
+from ..samples import SAMPLES
+from ..support import configure, form, write
+
+POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+ORDINARY = {
+    "timings.csv": "name,size,mean,lower,upper\nconv,512,0.82,0.79,0.86\n",
+    "bounds.csv": "id,size,median,lower,upper\nfft,64,3.5,3.25,3.75\n",
+    "jobs.csv": "id,start,end,size\nj7,2026-03-01 08:00,2026-03-01 08:30,77\n",
+    "sections.csv": "name,start,end,size\n.text,0x0,0x80,128\n.data,0x80,0xa0,32\n",
+    "layout.md": "| id | start | end | size |\n| --- | --- | --- | --- |\n| rom | 0 | 9 | 9 |\n",
+    "training.json": '{"epoch": 2, "phase": "eval", "words": 90, "calls": 4}',
+    "usage.json": '{"calls": [{"epoch": 1, "phase": "train", "words": 8}]}',
+    "idle.json": '{"calls": [], "epoch": 1, "phase": "warmup"}',
+    "chip.json": '{"interleaved_offset": 8, "cores": 4}',
+    "sort.xml": '<algo name="heapsort"><input n="5"/></algo>',
+    "guide.md": f"Write this:\n```xml\n{SAMPLES['schedule']}```\n",
+    "install.txt": "pip install vitis-tools\n",
+    "weights.onnx": POINTER,
+    "weights.safetensors": POINTER,
+}
+NEAR = {
+    "spans.csv": ("tensor,first,last,bytes,address\na,0,3,8,0\n", "it has no column id, lower"),
+    "times.csv": ("id,lower,upper,size\na,0.5,1.5,8\n", "its steps are no integers"),
+    "late.csv": ("compiling\n" * 21 + SAMPLES["table"], "it starts after 21 lines"),
+    "plan.md": ("id|lower|upper|size|offset\n-|-|-|-|-\na|0|1|8|0\n", "written in Markdown"),
+    "list.json": (json.dumps(json.loads(SAMPLES["patch"])["calls"]), "it holds patch calls"),
+    "nested.json": (f'{{"dump": {SAMPLES["dump"]}}}', "it holds a tile's requests"),
+    "bundle.xml": (f"<all>{SAMPLES['schedule']}</all>", "it holds a schedule"),
+    "start.log": ("[Vitis AI EP] loading the model\n", "none that says where operators run"),
+}
+
+
+@pytest.fixture
+def check(ipuart):
+    """The status and the findings of a build that holds one sound artifact too."""
+    write("build/sound.csv", SAMPLES["table"])
+
+    def check():
+        ran = ipuart("check", "build", "--format", "json", "--jobs", 1)
+        return ran.status, [f for each in ran.json["artifacts"] for f in each["findings"]]
+
+    return check
+
+
+def rules(result):
+    status, findings = result
+    return status, [finding["rule"] for finding in findings]
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_file_is_left_alone(check, name):
+    write(f"build/{name}", ORDINARY[name])
+    assert check() == (0, [])
+
+
+@pytest.mark.parametrize("name", NEAR)
+def test_what_is_nearly_an_artifact_is_named(check, name):
+    content, cause = NEAR[name]
+    write(f"build/{name}", content)
+    status, (finding,) = check()
+    assert (status, finding["rule"], finding["severity"]) == (0, "input.passed_over", "warning")
+    assert cause in finding["message"]
+    configure(f'exclude = ["{name}"]')
+    assert check() == (0, [])
+
+
+@pytest.mark.parametrize("content", [*ORDINARY.values(), *(text for text, _ in NEAR.values()), ""])
+@pytest.mark.parametrize("golden", ["sound", "empty", "pointer"])
+def test_any_of_them_fails_where_a_golden_shows_that_an_artifact_was(check, content, golden):
+    stored = {"sound": form(SAMPLES["table"]), "empty": "", "pointer": POINTER}
+    write("golden/was.bin.golden", stored[golden])
+    write("build/was.bin", content)
+    assert rules(check()) == (1, ["input.unreadable"])
+
+
+@pytest.mark.parametrize("name", ["tile.json", "run.log.gz", "schedule"])
+def test_a_pointer_named_like_an_artifact_fails(check, name):
+    write(f"build/{name}", POINTER)
+    assert rules(check()) == (1, ["input.unreadable"])
+
+
+def test_a_file_that_an_expectation_names_is_not_passed_over_in_silence(check):
+    write("build/other.csv", "a,b\n")
+    configure("expect = [{ max = { requests = 9 } }]")
+    assert check() == (0, [])
+    configure('expect = [{ path = "*.csv", max = { requests = 9 } }]')
+    _, (finding,) = check()
+    assert "the `expect` path '*.csv' matches this file" in finding["message"]
+
+
+def test_a_named_file_is_warned_of_only_when_nothing_else_was_checked(ipuart):
+    notes, table = write("notes.txt", "hello"), write("t.csv", SAMPLES["table"])
+    alone = ipuart("check", notes)
+    assert (alone.status, "notes.txt: warning input.passed_over" in alone.out) == (0, True)
+    assert "input.passed_over" not in ipuart("check", notes, table).out
+
+
+def test_the_warning_can_be_made_an_error(check):
+    write("build/times.csv", NEAR["times.csv"][0])
+    configure('severity = { "input.passed_over" = "error" }')
+    assert rules(check()) == (1, ["input.passed_over"])
+
+
+def test_a_folder_of_near_misses_says_why_it_holds_no_artifact(ipuart):
+    write("build/times.csv", NEAR["times.csv"][0])
+    ran = ipuart("check", "build")
+    assert (ran.status, "build/times.csv was passed over: it looks" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("content", ["", "\n", "{", "\0" * 40])
+@pytest.mark.parametrize("name", ["golden/plan.golden", "elsewhere/plan.csv.golden"])
+def test_an_empty_golden_fails_the_hook(ipuart, name, content):
+    ran = ipuart("check", "--schema-only", write(name, content))
+    assert (ran.status, "input.unreadable" in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize(("name", "content"), [("data/out.golden", ""), ("golden/a.golden", "ok")])
+def test_another_tools_golden_passes_the_hook(ipuart, name, content):
+    assert ipuart("check", "--schema-only", write(name, content)).status == 0
+
+
+def test_a_report_needs_the_golden_folder_that_the_settings_name(ipuart):
+    write("build/t.csv", SAMPLES["table"])
+    assert ipuart("report", "build", "-o", "r.html").status == 0
+    configure('golden = "references"')
+    ran = ipuart("report", "build", "-o", "r.html")
+    assert (ran.status, "references does not exist" in ran.err) == (2, True)
+
+
+FILLER = b"  %7 = arith.addi %5, %6 : i32\n" * 2**15
+"""Nearly a megabyte."""
+
+
+@pytest.mark.parametrize("start", [b"module {\n", b'{"graph": "', b"# made for vitis\n"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_text_past_the_size_limit_is_searched_in_little_memory(check, monkeypatch, start, pack):
+    monkeypatch.setattr(limits, "FILE_BYTES", len(FILLER))
+    write("build/model.mlir", pack(start + FILLER * 24))
+    check()  # imports take memory too
+    tracemalloc.start()
+    try:
+        assert check() == (0, [])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 10 * len(FILLER)
+
+
+def test_one_word_does_not_send_a_file_through_the_log_reader(check, monkeypatch):
+    read, messages = [], lines.messages
+    monkeypatch.setattr(lines, "messages", lambda text: read.append(len(text)) or messages(text))
+    write("build/notes.txt", b"vitis\n" + FILLER * 3 + b"vitis\n")
+    assert check() == (0, [])
+    assert sum(read) < 20_000
+
+
+@pytest.mark.parametrize("before", [2**20 - 200, 2**21 + 5])
+def test_a_log_is_found_far_down_in_other_output(ipuart, before):
+    write("run.txt", (FILLER * 3)[:before] + b"\n" + SAMPLES["log"].encode())
+    assert ipuart("show", "run.txt").out.encode() == form(SAMPLES["log"])
+
+
+def test_a_log_past_the_size_limit_still_fails(check, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", len(FILLER))
+    write("build/run.txt", FILLER * 2 + SAMPLES["log"].encode())
+    assert rules(check()) == (1, ["input.limit"])
+
+
+@pytest.mark.parametrize(("size", "found"), [(2**21, []), (2**21 + 1, ["input.passed_over"])])
+def test_a_search_that_stops_early_says_so(check, monkeypatch, size, found):
+    monkeypatch.setattr(limits, "SEARCHED_BYTES", 2**21)
+    write("build/model.mlir", (FILLER * 3)[:size])
+    assert rules(check()) == (0, found)
