@@ -7,9 +7,16 @@ SHARED_NAME = "pyproject.toml"
 NAMES = (OWN_NAME, SHARED_NAME)
 
 
-def candidates(start: Path) -> list[Path]:
-    """Files that may hold our settings, from ``start`` upward."""
-    files = (folder / name for folder in (start, *start.parents) for name in NAMES)
+def candidates(start: Path, pytest_ini: Path | None = None) -> list[Path]:
+    """Files that may hold our settings, from ``start`` upward.
+
+    pytest may have taken its own from a project elsewhere, whose settings then come first.
+    """
+    upward = [start, *start.parents]
+    elsewhere = [each for each in pytest_ini.parents if each not in upward] if pytest_ini else []
+    files = [folder / name for folder in (*elsewhere, *upward) for name in NAMES]
+    if pytest_ini and pytest_ini.suffix == ".toml" and pytest_ini.name not in NAMES:
+        files.insert(0, pytest_ini)
     return list(filter(may_hold_settings, files))
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from .. import _settings_file
 from .._core.artifact import Artifact, Origin
 from .._core.wording import inert
 from .._engine.project import Project, open_project
@@ -53,9 +54,15 @@ def default() -> Context:
     """pytest's, unless the working directory has other settings of its own."""
     here = Path.cwd()
     settings = find_settings(here)
-    if _of_pytest and settings.file in (None, _of_pytest.project.settings.file):
+    if _of_pytest and settings.file in (None, *_known_to(_of_pytest.project)):
         return _of_pytest._replace(project=replace(_of_pytest.project, here=here))
     return Context(open_project(settings, here))
+
+
+def _known_to(project: Project) -> list[Path]:
+    """The settings file that pytest uses, and any that it set aside for that of its ini file."""
+    used = project.settings.file
+    return [used, *_settings_file.candidates(project.here)[:1]] if used else []
 
 
 def attach(artifact: A, context: Context, text: str = "") -> A:

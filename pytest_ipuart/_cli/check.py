@@ -29,6 +29,8 @@ def run(arguments: Namespace) -> bool:
     planned = plan.of_paths(project, arguments.paths)
     outcome = Run(project, wanted).everything(planned, arguments.jobs, console.with_progress)
     outcome.notes[:0] = unread
+    if not arguments.schema_only:
+        outcome.notes += console.overlooked_settings(project, arguments.paths)
 
     everything, verbose = [*outcome.unattached, *outcome.checked], arguments.verbose
     if arguments.format == "json":

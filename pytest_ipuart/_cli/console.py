@@ -11,10 +11,9 @@ from termcolor import colored
 
 from .._core.files import write_atomically
 from .._core.findings import Finding, UsageError
-from .._engine import loading, plan
+from .._engine import loading, plan, settings_reader
 from .._engine.loading import Loaded, PassedOver
 from .._engine.project import Project, open_project
-from .._engine.settings_reader import find_settings
 from .._render.findings import finding_lines
 from .._render.tone import Toned
 
@@ -29,7 +28,13 @@ _LEAST_FOR_PROGRESS = 50
 
 def project_here(golden: Path | None = None) -> Project:
     here = Path.cwd()
-    return open_project(find_settings(here), here, golden=golden)
+    return open_project(settings_reader.find_settings(here), here, golden=golden)
+
+
+def overlooked_settings(project: Project, named: Iterable[Path]) -> list[str]:
+    paths = map(project.locate, named)
+    folders = (path if os.path.isdir(path) else path.parent for path in paths)
+    return settings_reader.overlooked_settings(project, folders)
 
 
 def require(path: Path) -> None:

@@ -43,6 +43,7 @@ def run(arguments: Namespace) -> bool:
         outcome.comparisons = list(filter(_applies_to_one_file, outcome.comparisons))
     if not outcome.comparisons:
         outcome.notes.insert(0, "no golden applies, so nothing was compared")
+    outcome.notes += console.overlooked_settings(project, [path])
     page = render_page(outcome, project.shown(project.locate(path)))
     console.write_output(arguments.output, page)
     summary = summary_lines(outcome, with_warnings=True, verbose=False)

@@ -42,8 +42,9 @@ class Build(NamedTuple):
 
 def of_folder(project: Project, folder: Path) -> Plan:
     folder = project.locate(folder)
-    if not folder.is_dir():
-        raise UsageError(f"the artifacts folder {project.shown(folder)} does not exist; {_ADVICE}")
+    if not os.path.isdir(folder):
+        what = "is no folder" if os.path.exists(folder) else "does not exist, or is closed to you"
+        raise UsageError(f"the artifacts folder {project.shown(folder)} {what}; {_ADVICE}")
     part = name_within(project.root, folder) or ""
     files = _files(walk(folder, part, skipped=project.golden), project)
     return Plan(project, files, {folder: files}, is_whole=not part)

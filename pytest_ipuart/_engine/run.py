@@ -8,7 +8,7 @@ from typing import Any, Literal
 from .._core.artifact import Origin
 from .._core.findings import UNREADABLE
 from .._core.wording import count
-from . import compare, names, plan, policy, pool, store
+from . import compare, names, orphans, plan, policy, pool, store
 from .compare import Evaluations
 from .evaluate import Evaluation, Task, Wanted, evaluate_file
 from .loading import File, PassedOver
@@ -120,8 +120,8 @@ class Run:
             unit: Evaluations = {file: artifacts[file] for file in files}
             yield self.compare(name, unit, project.golden_path(name), "compare")
         for folder in planned.folders:
-            for name in store.orphans(project, folder, units):
-                yield store.settle_orphan(project, name)
+            for orphan in orphans.find(project, folder, units):
+                yield store.settle_orphan(project, orphan)
 
     def _take(self, file: File, found: Evaluation | PassedOver) -> Evaluation | PassedOver:
         if Wanted.FOOTPRINT in self.wanted:

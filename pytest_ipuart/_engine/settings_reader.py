@@ -14,13 +14,14 @@ from .._core.text import decode
 from .._core.wording import excerpt, inert, unknown_name
 from . import names
 from .differences import GENERAL_CHANGES
+from .project import Project
 from .settings import Settings
 
 SCHEMA_FILE = schema.SCHEMAS / "settings.schema.json"
 
 
-def find_settings(start: Path) -> Settings:
-    for file in _settings_file.candidates(start):
+def find_settings(start: Path, pytest_ini: Path | None = None) -> Settings:
+    for file in _settings_file.candidates(start, pytest_ini):
         try:
             values = read_settings(file)
         except InputError as error:
@@ -34,8 +35,26 @@ def find_settings(start: Path) -> Settings:
     return Settings()
 
 
+def overlooked_settings(project: Project, folders: Iterable[Path]) -> list[str]:
+    """Notes on settings that lie around these artifacts, and that the user may believe to apply."""
+    passed = {project.settings.file, *_settings_file.candidates(project.here)}
+    around = {file for folder in set(folders) for file in _settings_file.candidates(folder)}
+    return [
+        f"the settings in {project.shown(file)} were not used; run from its folder to use them"
+        for file in sorted(around - passed)
+        if _has_settings(file)
+    ]
+
+
+def _has_settings(file: Path) -> bool:
+    try:
+        return read_settings(file) is not None
+    except InputError:
+        return True
+
+
 def read_settings(file: Path) -> dict[str, Any] | None:
-    """None for a pyproject.toml without our table."""
+    """None for a file that other tools share, if it lacks our table."""
     import tomli
 
     try:
@@ -43,7 +62,7 @@ def read_settings(file: Path) -> dict[str, Any] | None:
     except (OSError, ValueError, RecursionError) as error:
         message = f"cannot be read as TOML: {excerpt(str(error), 200)}"
         raise InputError(UNREADABLE.finding(message, cure="Correct the settings.")) from None
-    if file.name == _settings_file.SHARED_NAME:
+    if file.name != _settings_file.OWN_NAME:
         tools = document.get("tool")
         if (document := tools.get("ipuart") if isinstance(tools, dict) else None) is None:
             return None

@@ -1,14 +1,13 @@
 """The goldens on disk. Every golden is read, written and deleted here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from .._core.files import write_atomically
-from . import golden_format
 from .compare import Proposal
+from .orphans import Orphan
 from .outcome import Checked, Comparison
-from .project import Project, name_within
-from .walk import walk
+from .project import Project
 
 _ORPHAN = (
     "the golden has no artifact; if that is intended, delete it with --snapshot-update --ipu-prune"
@@ -33,33 +32,17 @@ def accept(proposal: Proposal, path: Path, files: Iterable[Checked]) -> Comparis
     return comparison._replace(status="created" if is_new else "updated", problem="")
 
 
-def orphans(project: Project, folder: Path, lasting_names: Collection[str]) -> list[str]:
-    """Our goldens for this part of the build that have no artifact.
-
-    This compares listings, and never goes by the tests that ran.
-    """
-    part = name_within(project.root, folder) or ""
-    top = project.golden / part
-    return sorted(
-        name
-        for _, file_name in (walk(top, part) if top.is_dir() else ())
-        if (name := file_name.removesuffix(golden_format.SUFFIX)) != file_name
-        and name not in lasting_names
-        and not project.settings.is_golden_excluded(name)
-        and golden_format.is_golden_file(project.golden_path(name))
-    )
-
-
-def settle_orphan(project: Project, name: str, *, prune: bool = False) -> Comparison:
-    path = project.golden_path(name)
-    orphan = Comparison(name, "orphan", problem=_ORPHAN, golden=project.shown(path))
+def settle_orphan(project: Project, orphan: Orphan, *, prune: bool = False) -> Comparison:
+    found = Comparison(orphan.name, "orphan", problem=_ORPHAN, golden=project.shown(orphan.path))
+    if orphan.doubt:
+        return found._replace(status="refused", problem=orphan.doubt)
     if not prune:
-        return orphan
+        return found
     try:
-        path.unlink()
+        orphan.path.unlink()
     except OSError as error:
-        return inaccessible(orphan, error)
-    return orphan._replace(status="pruned", problem="")
+        return inaccessible(found, error)
+    return found._replace(status="pruned", problem="")
 
 
 def inaccessible(comparison: Comparison, error: OSError) -> Comparison:

@@ -13,6 +13,8 @@ ALL_ARTIFACTS = "ipu_artifacts"
 NO_FOLDER = "no artifacts folder: pass --ipu-artifacts=DIR, or set `artifacts` in [tool.ipuart]"
 # The name of the plugin object that exists while there is an artifacts folder.
 SESSION = "ipuart-session"
+# All that a module or class holds, before any selection.
+CHILDREN = pytest.StashKey[tuple[pytest.Item | pytest.Collector, ...]]()
 
 
 def artifact_fixture(name: str, doc: str = "Each artifact of one kind, in turn.") -> Any:

@@ -1,5 +1,6 @@
 """The entry point. It loads in every pytest run, so it imports the rest only when it is used."""
 
+from collections.abc import Generator
 from typing import Any
 
 import pytest
@@ -46,7 +47,8 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     option = config.option
     is_asked = option.ipu_artifacts is not None or option.ipu_prune or option.ipu_report
-    if not option.help and (is_asked or _settings_file.candidates(config.invocation_params.dir)):
+    here = config.invocation_params.dir
+    if not option.help and (is_asked or _settings_file.candidates(here, config.inipath)):
         from .startup import start
 
         start(config)
@@ -55,6 +57,16 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if not metafunc.config.pluginmanager.has_plugin(fixtures.SESSION):
         fixtures.skip_for_want_of_a_folder(metafunc)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """Innermost, as --lf drops tests, and ``ipu_snapshot`` must know of all of them."""
+    report = yield
+    collector.stash[fixtures.CHILDREN] = tuple(report.result)
+    return report
 
 
 @pytest.hookimpl(tryfirst=True)

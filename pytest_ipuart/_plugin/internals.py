@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
+_IS_HIDING = pytest.StashKey[bool]()
+
 
 class FixtureFunctions(NamedTuple):
     defined: list[Callable[..., Any]]
@@ -73,6 +75,9 @@ def hide_goldens_from_syrupy(config: pytest.Config) -> None:
 
     from .._engine.golden_format import SUFFIX, is_golden_file
 
+    if _IS_HIDING in config.stash:
+        return
+    config.stash[_IS_HIDING] = True
     walk = vars(base)["walk_snapshot_dir"]
 
     def walk_all_but_ours(*arguments: Any, **options: Any) -> Iterator[str]:

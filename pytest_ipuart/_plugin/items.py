@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -45,15 +46,15 @@ class ArtifactItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failure):
-            return internals.failure_text(excinfo, self.path)
+            return internals.failure_text(excinfo, self.job.path)
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"[{self.name}] {self.job.file_id}"
+        return self.job.path, 0, f"[{self.name}] {self.job.file_id}"
 
 
 class ArtifactFile(pytest.Collector):
-    """Not a pytest.File, which --lf drops if its path does not exist, as for an orphan."""
+    """Not a pytest.File, which --lf drops if its node id names no file, as for an orphan."""
 
     def __init__(self, *, jobs: Sequence[Job], perform: Perform, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -73,13 +74,19 @@ def collectors(
                 session,
                 name=file_id,
                 nodeid=file_id,
-                path=of_file[0].path,
+                path=_existing_path(of_file[0]),
                 jobs=of_file,
                 perform=perform,
             )
             if session.config.getoption("loadgroup", False):
                 file.add_marker(pytest.mark.xdist_group(f"{_GROUP}{number}"))
             yield file
+
+
+def _existing_path(job: Job) -> Path:
+    """pytest and its plugins take an item's path to exist: --nf asks for its age."""
+    paths = chain([job.path], (file.path for file in job.files), job.path.parents)
+    return next(filter(os.path.exists, paths))
 
 
 def without_group(node_id: str) -> str:

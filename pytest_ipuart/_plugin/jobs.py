@@ -1,7 +1,9 @@
 """What each of our items does."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,12 +11,17 @@ import pytest
 
 from .._core.findings import UNREADABLE
 from .._core.wording import excerpt, inert
-from .._engine import plan, policy, store
+from .._engine import orphans, plan, policy, store
 from .._engine.loading import File
+from .._engine.orphans import Orphan
 from .._engine.outcome import Checked, Comparison
 from .._engine.plan import Build
 from .._engine.run import Run
 from .options import update_mode
+
+# pytest splits a node id wherever two colons meet.
+_SEPARATING_COLON = re.compile(r":(?=:|\Z)|(?<=:):")
+ESCAPED_COLON = "%3A"
 
 
 class Job(NamedTuple):
@@ -25,7 +32,8 @@ class Job(NamedTuple):
     file_id: str
     unit: str = ""
     files: Sequence[File] = ()
-    """All of the unit's. A golden with no artifact has none."""
+    """All of the unit's."""
+    orphan: Orphan | None = None
     known: Checked | None = None
     """For a file that is no artifact, and has an item only because it is known to fail."""
 
@@ -44,8 +52,8 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
     for unit, files in units.items():
         yield from (job("check", file.name, unit) for file in files)
         yield job("golden", files[0].name if len(files) == 1 else unit, unit)
-    for unit in store.orphans(project, build.folder, units):
-        yield job("golden", unit, unit)
+    for orphan in orphans.find(project, build.folder, units):
+        yield job("golden", orphan.name, orphan.name)._replace(orphan=orphan)
     for checked in policy.passed_over(build.passed_over, project):
         if checked.errors:
             yield job("check", checked.name, checked.name)._replace(known=checked)
@@ -60,8 +68,8 @@ def perform(job: Job, run: Run, config: pytest.Config) -> Checked | Comparison:
     project = run.project
     if job.known:
         return job.known
-    if not job.files:
-        return store.settle_orphan(project, job.unit, prune=config.option.ipu_prune)
+    if job.orphan:
+        return store.settle_orphan(project, job.orphan, prune=config.option.ipu_prune)
     unit = run.evaluate_unit(job.files)
     if job.item == "golden":
         return run.compare(job.unit, unit, project.golden_path(job.unit), update_mode(config))
@@ -86,7 +94,6 @@ def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | C
 
 
 def _node_id(path: Path, rootdir: Path) -> str:
-    try:
-        return Path(os.path.relpath(path, rootdir)).as_posix()
-    except ValueError:  # another drive, on Windows
-        return path.as_posix()
+    with suppress(ValueError):  # another drive, on Windows
+        path = Path(os.path.relpath(path, rootdir))
+    return _SEPARATING_COLON.sub(ESCAPED_COLON, path.as_posix())

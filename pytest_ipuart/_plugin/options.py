@@ -1,8 +1,18 @@
 """What pytest's and syrupy's options mean for us. Either plugin may be off, or be older."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import pytest
 
 from .._engine.run import Mode
+
+
+class Ignore(NamedTuple):
+    flag: str
+    value: str
+    is_typed: bool
+    """On the command line, and not in `addopts` or the environment."""
 
 
 def update_mode(config: pytest.Config) -> Mode:
@@ -13,3 +23,12 @@ def update_mode(config: pytest.Config) -> Mode:
 
 def is_verbose(config: pytest.Config) -> bool:
     return bool(config.getoption("verbose", 0) > 0)
+
+
+def ignored(config: pytest.Config) -> list[Ignore]:
+    typed = config.invocation_params.args
+    return [
+        Ignore(flag, value, f"{flag}={value}" in typed or (flag, value) in pairwise(typed))
+        for flag in ("--ignore", "--ignore-glob")
+        for value in config.getoption(flag) or ()
+    ]

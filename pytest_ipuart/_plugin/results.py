@@ -18,6 +18,8 @@ from .._engine.plan import Build
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
 
+_NOTHING_RAN = "no ::check or ::golden item ran; see to -k, -m and --deselect, also in `addopts`"
+
 
 class Done(NamedTuple):
     job: Job
@@ -68,6 +70,8 @@ class Results:
         warned = policy.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.kinds) - len(outcome.checked)
+        if not self.done:
+            outcome.notes.append(_NOTHING_RAN)
         if build.is_whole and not outcome.unchecked:
             outcome.notes += policy.idle_waivers(build.project.settings, outcome.judged)
         if option.ipu_report and not option.collectonly:

@@ -1,5 +1,7 @@
 """Which of our items the command line asks for."""
 
+import os
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -8,9 +10,13 @@ from typing import NamedTuple
 import pytest
 
 from .._core.findings import UsageError
+from .._core.wording import count
 from .._engine.plan import Build
 from .._engine.project import Project, name_within
-from .jobs import Job
+from .jobs import ESCAPED_COLON, Job
+from .options import Ignore, ignored
+
+_ITEM = re.compile(r"::(check|golden)(?:@[^/]*)?\Z")
 
 
 class _Target(NamedTuple):
@@ -27,20 +33,30 @@ class _Target(NamedTuple):
         return (is_named or not self.name) and self.item in ("", job.item)
 
 
-def take_selection(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> list[Job] | None:
+class Selection(NamedTuple):
+    jobs: list[Job]
+    notes: list[str]
+
+
+def take_selection(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> Selection | None:
     """None if the user asked for tests of their own alone."""
     targets = _take_targets(config, build, jobs)
     if not targets:
         return None
     is_everything = targets == [_Target("")]
-
-    def is_wanted(job: Job) -> bool:
-        if job.item == "expect":
-            return is_everything
-        is_selected = is_everything or any(target.covers(job) for target in targets)
-        return is_selected and not _is_ignored(config, build.project, job.path)
-
-    return list(filter(is_wanted, jobs))
+    of_files = [job for job in jobs if job.item != "expect"]
+    named = [job for job in of_files if is_everything or any(t.covers(job) for t in targets)]
+    is_asked_for = config.option.ipu_artifacts is not None or not is_everything
+    ignores = _ignores_in_force(config, build, named, is_asked_for=is_asked_for)
+    kept, left_out = [], set()
+    for job in named:
+        if not _is_ignored(job.path, ignores, build.project):
+            kept.append(job)
+        elif job.item == "check":
+            left_out.add(job.name)
+    kept += [job for job in jobs if job.item == "expect" and is_everything]
+    note = f"{count(len(left_out), 'artifact')} left out by --ignore or --ignore-glob"
+    return Selection(kept, [note] if left_out else [])
 
 
 def holds_tests(build: Build) -> bool:
@@ -54,13 +70,11 @@ def _take_targets(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> l
         return [_Target("")]
     project, targets, others = build.project, [], []
     for argument in config.args:
-        text, _, item = argument.partition("::")
-        path, item = project.locate(text), item.partition("@")[0]
-        name = name_within(project.root, path)
-        if name is None or name_within(build.folder, path) is None or _is_a_test_path(path, build):
+        path = project.locate(argument.partition("::")[0])
+        if name_within(build.folder, path) is None or _is_a_test_path(path, build):
             others.append(argument)
-        elif item in ("", "check", "golden") and any(map(_Target(name).covers, jobs)):
-            targets.append(_Target(name, item))
+        elif target := _target_named(argument, project, jobs):
+            targets.append(target)
         else:
             raise UsageError(f"{argument} names no artifact item; they end in ::check or ::golden")
     config.args = others
@@ -69,17 +83,47 @@ def _take_targets(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> l
     # Whoever names single tests wants only those. With the option typed, a file is not enough.
     is_typed = config.option.ipu_artifacts is not None
     are_single = all(
-        "::" in other or (not is_typed and project.locate(other).is_file()) for other in others
+        "::" in other or (not is_typed and os.path.isfile(project.locate(other)))
+        for other in others
     )
     return [] if are_single else [_Target("")]
 
 
-def _is_ignored(config: pytest.Config, project: Project, path: Path) -> bool:
-    """By pytest's --ignore or --ignore-glob."""
-    folders = map(project.locate, config.option.ignore or ())
-    globs = map(project.locate, config.option.ignore_glob or ())
-    return any(map(path.is_relative_to, folders)) or any(fnmatch(str(path), str(g)) for g in globs)
+def _target_named(argument: str, project: Project, jobs: Sequence[Job]) -> _Target | None:
+    """A file's own name may hold `::`, as it is or as its node id spells it."""
+    ending = _ITEM.search(argument)
+    text, item = (argument[: ending.start()], ending[1]) if ending else (argument, "")
+    for spelling in (text, text.replace(ESCAPED_COLON, ":")):
+        name = name_within(project.root, project.locate(spelling))
+        if name is not None and any(map(_Target(name).covers, jobs)):
+            return _Target(name, item)
+    return None
+
+
+def _ignores_in_force(
+    config: pytest.Config, build: Build, jobs: Sequence[Job], *, is_asked_for: bool
+) -> list[Ignore]:
+    """Projects ignore their build to keep pytest's walk out of it, not to cancel its checks."""
+    project, anything_inside = build.project, build.folder / "*"
+    ignores = [
+        each
+        for each in ignored(config)
+        if (each.is_typed and not is_asked_for) or not _is_ignored(anything_inside, [each], project)
+    ]
+    standing = [each for each in ignores if not each.is_typed]
+    if all(_is_ignored(job.path, standing, project) for job in jobs):
+        return [each for each in ignores if each.is_typed]
+    return ignores
+
+
+def _is_ignored(path: Path, ignores: Sequence[Ignore], project: Project) -> bool:
+    return any(
+        path.is_relative_to(project.locate(each.value))
+        if each.flag == "--ignore"
+        else fnmatch(str(path), str(project.locate(each.value)))
+        for each in ignores
+    )
 
 
 def _is_a_test_path(path: Path, build: Build) -> bool:
-    return path.suffix == ".py" or (path.is_dir() and holds_tests(build))
+    return path.suffix == ".py" or (os.path.isdir(path) and holds_tests(build))

@@ -1,11 +1,13 @@
 """``ipu_snapshot``: the engine compares and writes, and syrupy names the file and keeps count."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
+from syrupy.types import SnapshotIndex
 
 from .._api import ArtifactWarning
 from .._api.artifacts import evaluated
@@ -15,7 +17,9 @@ from .._engine import golden_format
 from .._engine.evaluate import Wanted
 from .._engine.outcome import Comparison, Status
 from .._render.drift import drift_lines, failure_lines
+from .internals import hide_goldens_from_syrupy
 from .options import update_mode
+from .snapshot_names import golden_path
 
 # pytest cuts an assertion's explanation about here.
 _EXPLANATION_LINES, _EXPLANATION_CHARACTERS = 5, 400
@@ -47,6 +51,10 @@ class GoldenExtension(SingleFileSnapshotExtension):
 class ArtifactSnapshot(SnapshotAssertion):
     _explanation: list[str]
 
+    @cached_property
+    def _paths(self) -> dict[SnapshotIndex, Path]:
+        return {}
+
     def __eq__(self, other: Any) -> bool:
         __tracebackhide__ = True
         extension = self.extension
@@ -54,7 +62,9 @@ class ArtifactSnapshot(SnapshotAssertion):
             raise TypeError(
                 f"ipu_snapshot takes an artifact, as `load` returns, and got {other!r:.80}"
             )
-        path = Path(extension.get_location(test_location=self.test_location, index=self.index))
+        taken = {path for index, path in self._paths.items() if index != self.index}
+        path = golden_path(extension, self.test_location, self.index, taken)
+        self._paths[self.index] = path
         mode = update_mode(self.test_location.item.config)
         wanted = Wanted.CANONICAL if mode == "compare" else Wanted.CANONICAL | Wanted.CHECK
         run, evaluation = evaluated(other, wanted)
@@ -82,6 +92,7 @@ class ArtifactSnapshot(SnapshotAssertion):
 
 
 def artifact_snapshot(snapshot: SnapshotAssertion) -> SnapshotAssertion:
+    hide_goldens_from_syrupy(snapshot.test_location.item.config)  # also those yet to be written
     return ArtifactSnapshot(
         session=snapshot.session,
         extension_class=GoldenExtension,

@@ -1,5 +1,6 @@
 """From options and settings to the plugin objects of a run, or to a usage error."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
@@ -9,11 +10,12 @@ import pytest
 from .. import _kinds
 from .._api.context import Context, as_default
 from .._core.findings import UsageError
+from .._core.wording import inert
 from .._engine.plan import Build, survey
 from .._engine.project import Project, name_within, open_project
-from .._engine.settings_reader import find_settings
+from .._engine.settings_reader import find_settings, overlooked_settings
 from .fixtures import SESSION, artifact_fixture
-from .jobs import jobs_of
+from .jobs import Job, jobs_of
 from .last_failed import RenamedFailures
 from .options import is_verbose, update_mode
 from .results import Results, Sender
@@ -31,7 +33,7 @@ def start(config: pytest.Config) -> None:
 
 def _start(config: pytest.Config) -> None:
     here, option = config.invocation_params.dir, config.option
-    settings = find_settings(here)
+    settings = find_settings(here, config.inipath)
     if option.ipu_artifacts == "":
         raise UsageError("--ipu-artifacts= names no folder")
     folder = Path(option.ipu_artifacts) if option.ipu_artifacts else settings.folder("artifacts")
@@ -54,17 +56,20 @@ def _start(config: pytest.Config) -> None:
             "--ipu-prune deletes goldens only as part of an update: add --snapshot-update"
         )
     notes = _spaced_option_notes(config, project, folder)
-    _register(config, survey(project, folder), notes)
+    build = survey(project, folder)
+    _register(config, build, notes + overlooked_settings(project, [build.folder]))
 
 
 def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
     register = config.pluginmanager.register
     jobs = list(jobs_of(build, config.rootpath))
+    if update_mode(config) != "compare":
+        _refuse_goldens_of_another_folder(jobs)
     selected = take_selection(config, build, jobs)
-    register(ArtifactSession(config, build, selected or ()), SESSION)
+    register(ArtifactSession(config, build, selected.jobs if selected else ()), SESSION)
     register(Sender())
     if not hasattr(config, "workerinput"):
-        results = Results(build, jobs, notes)
+        results = Results(build, jobs, notes + (selected.notes if selected else []))
         register(results)
         register(Summary(config, results, has_items=selected is not None))
     if hasattr(config, "cache"):
@@ -73,6 +78,13 @@ def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
     for kind in _kinds.added_kinds():
         setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))
     register(fixtures)
+
+
+def _refuse_goldens_of_another_folder(jobs: Sequence[Job]) -> None:
+    """An update would write goldens under the wrong names, perhaps over those of other files."""
+    for job in jobs:
+        if job.orphan and job.orphan.is_of_another_folder:
+            raise UsageError(inert(f"nothing was updated, as {job.orphan.doubt}"))
 
 
 def _spaced_option_notes(config: pytest.Config, project: Project, folder: Path) -> list[str]:

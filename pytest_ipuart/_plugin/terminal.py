@@ -15,7 +15,7 @@ from .._render.findings import SEE_ALL
 from .._render.summary import summary_lines
 from .._render.tone import Toned
 from . import internals
-from .options import is_verbose
+from .options import ignored, is_verbose
 from .results import Done, Results
 
 _IN_FULL = 5
@@ -86,10 +86,11 @@ def _same_command(config: pytest.Config) -> str:
         "-k": [option.keyword],
         "-m": [option.markexpr],
         "--deselect": option.deselect,
-        "--ignore": option.ignore,
-        "--ignore-glob": option.ignore_glob,
+        "-c": [option.inifilename],
+        "--rootdir": [option.rootdir],
     }.items():
         words += [word for value in values or () if value for word in (flag, value)]
+    words += [word for each in ignored(config) if each.is_typed for word in (each.flag, each.value)]
     return " ".join(map(_quoted, words))
 
 

@@ -1,3 +1,7 @@
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
 
 from ..samples import SAMPLES
@@ -27,3 +31,25 @@ def run(pytester):
 def recorded(run):
     run("--snapshot-update").assert_outcomes(passed=8)
     return run
+
+
+@pytest.fixture
+def closed(monkeypatch):
+    """Makes a folder refuse to be listed, which no permission does for the superuser."""
+
+    @contextmanager
+    def closed(folder):
+        def guarded(real):
+            def list_folder(path="."):
+                if not isinstance(path, int) and Path(path).absolute() == Path(folder).absolute():
+                    raise PermissionError(13, "Permission denied")
+                return real(path)
+
+            return list_folder
+
+        with monkeypatch.context() as patch:
+            for name in ("scandir", "listdir"):
+                patch.setattr(os, name, guarded(getattr(os, name)))
+            yield
+
+    return closed

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -204,3 +205,23 @@ def test_a_file_passed_over_has_an_item_once_that_is_an_error(recorded):
     result.stdout.fnmatch_lines(["FAILED build/near.csv::check*", "4 artifacts checked *"])
     configure('waive = [{ rule = "input.passed_over", reason = "known" }]')
     assert "matches nothing" not in recorded().stdout.str()
+
+
+def test_newest_first_copes_with_items_that_have_no_file(recorded):
+    Path("build/calls.json").unlink()
+    for number in range(2):
+        write(f"build/tile-9-{number:016x}.json", SAMPLES["dump"])
+    recorded("--nf").assert_outcomes(passed=8, failed=2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+@pytest.mark.parametrize("name", ["ns::gemm[0].json", "a:::b/c::check", "label:", "10:30.json"])
+def test_a_name_may_hold_colons(recorded, name):
+    write(f"build/{name}", SAMPLES["patch"])
+    result = recorded("--junitxml=out.xml")
+    result.assert_outcomes(passed=9, failed=1)
+    (node_id,) = [line.split()[1] for line in result.outlines if line.startswith("FAILED")]
+    assert (node_id.count("::"), "%3A" in node_id) == (1, name != "10:30.json")
+    recorded("--lf").assert_outcomes(failed=1, deselected=9)
+    recorded(node_id, "--snapshot-update").assert_outcomes(passed=1)
+    recorded(f"build/{name}::golden").assert_outcomes(passed=1)

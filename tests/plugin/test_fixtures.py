@@ -5,7 +5,7 @@ import pytest
 from pytest_ipuart import assert_alloc_legal, loads
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
-from ..support import configure, write
+from ..support import configure, form, write
 
 IMPORTS = "import pytest\nfrom pytest_ipuart import *\n"
 ALL_FIXTURES = """
@@ -146,3 +146,60 @@ def test_ipu_snapshot_records_no_artifact_that_has_errors(run):
         ["*not recorded*patch.tile*", "*1 failed*"]
     )
     assert STORED.read_bytes() == before
+
+
+def twins(*ids):
+    """A test with these ids, each for an artifact of its own."""
+    return (
+        f"@pytest.mark.parametrize('words', range(1, {len(ids) + 1}), ids={list(ids)})\n"
+        "def test_pass(words, ipu_snapshot):\n"
+        "    text = open('build/calls.json').read()\n"
+        "    assert loads(text.replace('ds\": 1', f'ds\": {words}', 1)) == ipu_snapshot"
+    )
+
+
+def stored():
+    return {path.name: path.read_bytes() for path in STORED.parent.iterdir()}
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ("a/b", "ab"),
+        ("ab", "a/b"),
+        ("a/bc", "ab/c"),
+        ("a:b", "a*b"),
+        ("ab", "AB"),
+        ("x" * 300 + "1", "x" * 300 + "2"),
+    ],
+    ids=["slash first", "slash last", "two slashes", "other marks", "case", "long"],
+)
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_ids_that_syrupy_spells_alike_get_a_golden_each(run, ids, one_by_one):
+    write("test_own.py", IMPORTS + twins(*ids))
+    for test in [f"::test_pass[{each}]" for each in ids] if one_by_one else [""]:
+        assert run(f"test_own.py{test}", "--snapshot-update", folder=None).ret == 0
+    assert len({name.lower() for name in stored()}) == len(set(stored().values())) == 2
+    run(folder=None).assert_outcomes(passed=2)
+
+
+@pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_two_snapshots_of_one_test_get_a_golden_each(run, workers):
+    source = (
+        "def test_pass(ipu_snapshot):\n"
+        "    assert load('build/calls.json') == ipu_snapshot(name='ab')\n"
+        "    assert load('build/tile.json') == ipu_snapshot(name='a/b')"
+    )
+    own(run, source, "--snapshot-update", *workers, folder=None)
+    own(run, source, folder=None).assert_outcomes(passed=1)
+
+
+def test_a_golden_under_its_plain_name_serves_until_another_test_claims_it(run):
+    write(STORED.with_name("test_pass[ab].golden"), form(SAMPLES["patch"]))
+    before = stored()
+    for arguments in ([], ["--snapshot-update"]):
+        own(run, twins("a/b"), *arguments, folder=None).assert_outcomes(passed=1)
+    assert stored() == before
+    for arguments in ([], ["--lf", "--lfnf=none", "test_own.py::test_pass[a/b]"]):
+        result = own(run, twins("a/b", "ab"), *arguments, folder=None)
+        result.stdout.fnmatch_lines(["*no golden at *test_pass[[]ab[]]-*.golden*"])

@@ -1,0 +1,129 @@
+"""A golden is deleted only when its artifact is surely gone."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ..samples import MORE_WORDS, SAMPLES
+from ..support import configure, write
+
+PRUNE = ("--snapshot-update", "--ipu-prune")
+needs_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
+
+
+def goldens():
+    files = (Path(top, name) for top, _, names in os.walk("golden") for name in names)
+    return {path.as_posix(): path.read_bytes() for path in files}
+
+
+def test_nothing_under_a_folder_that_cannot_be_listed(recorded, closed):
+    before = goldens()
+    with closed("build/dist"):
+        result = recorded(*PRUNE)
+    result.assert_outcomes(passed=4, failed=2)
+    result.stdout.fnmatch_lines(["build/dist: error input.unreadable: this folder cannot be list*"])
+    assert goldens() == before
+
+
+def test_a_folder_of_goldens_that_cannot_be_listed_hides_no_orphan(recorded, closed):
+    Path("build/dist/run.log").unlink()
+    with closed("golden/dist"):
+        recorded().stdout.fnmatch_lines(["golden/dist: the folder cannot be listed*", "*1 failed*"])
+
+
+@needs_links
+@pytest.mark.parametrize("name", ["build/dist", "build/tile.json"])
+def test_nothing_behind_a_dead_link(recorded, name):
+    before = goldens()
+    Path(name).rename("unmounted")
+    Path(name).symlink_to("../mounted")
+    assert recorded(*PRUNE).ret == pytest.ExitCode.TESTS_FAILED
+    assert goldens() == before
+    Path(name).unlink()
+    shutil.move("unmounted", "__pycache__")
+    assert recorded(*PRUNE).ret == 0
+    assert len(goldens()) < len(before)
+
+
+@needs_links
+def test_not_the_golden_of_a_file_that_is_now_checked_under_another_name(recorded):
+    before = goldens()
+    Path("build/dist").rename("build/v2")
+    Path("build/dist").symlink_to("v2")
+    recorded(*PRUNE).stdout.fnmatch_lines(["*build/dist/run.log exists, but is not checked under*"])
+    assert before.items() <= goldens().items()
+
+
+@needs_links
+@pytest.mark.parametrize("folder", ["build", "build/store"])
+@pytest.mark.parametrize("links", ["to a folder", "to files", "through two links"])
+def test_no_golden_that_is_in_use_through_a_link(recorded, links, folder):
+    configure('artifacts = "build"')
+    write("build/store/own.json", SAMPLES["patch"])
+    Path("golden/dist").rename("golden/store")
+    if links == "to a folder":
+        Path("golden/dist").symlink_to("store")
+    else:
+        Path("golden/dist").mkdir()
+        for stored in list(Path("golden/store").iterdir()):
+            Path("golden/dist", stored.name).symlink_to(f"../store/{stored.name}")
+            if links == "through two links":
+                stored.symlink_to(stored.rename(stored.with_stem(f"v1-{stored.stem}")).name)
+    before = goldens()
+    assert recorded(*PRUNE, folder=folder).ret == 0
+    assert before.items() <= goldens().items()
+    recorded().assert_outcomes(passed=10)
+
+
+@needs_links
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_an_orphan_that_is_a_link_goes_and_its_target_stays(recorded, link):
+    before = goldens()
+    link(Path("golden/calls.json.golden").absolute(), "golden/gone.json.golden")
+    recorded().assert_outcomes(passed=8, failed=1)
+    recorded(*PRUNE).assert_outcomes(passed=9)
+    assert goldens() == before
+
+
+@pytest.mark.parametrize("update", [PRUNE, PRUNE[:1], (*PRUNE, "-k", "golden")])
+@pytest.mark.parametrize("folder", ["build/dist", "build/new", "build/twin", "other"])
+def test_no_update_from_a_folder_that_the_goldens_are_not_of(recorded, folder, update):
+    for name in ("build/new/a.json", "build/twin/calls.json", "other/a.json"):
+        write(name, MORE_WORDS)
+    before = goldens()
+    result = recorded(*update, folder=folder)
+    assert (result.ret, goldens()) == (pytest.ExitCode.USAGE_ERROR, before)
+    result.stderr.fnmatch_lines(["*the goldens were recorded from build, which holds build/*"])
+
+
+def test_a_comparison_from_a_subfolder_does_not_advise_pruning(recorded):
+    out = recorded(folder="build/dist").stdout.str()
+    assert ("set `artifacts`" in out, "--ipu-prune" in out) == (True, False)
+
+
+def test_a_file_that_was_moved_out_of_the_build_is_gone(recorded):
+    Path("build/calls.json").rename("calls.json")
+    Path("build/dist").rename("dist")
+    recorded(*PRUNE).assert_outcomes(passed=5)
+    assert list(goldens()) == ["golden/tile.json.golden"]
+
+
+def test_the_setting_settles_which_folder_the_goldens_are_of(recorded):
+    configure('artifacts = "build/dist"')
+    assert recorded(*PRUNE, folder=None).ret == 0
+    assert sorted(goldens()) == ["golden/ring.xml.golden", "golden/run.log.golden"]
+
+
+def test_an_empty_golden_with_no_artifact_is_an_orphan_too(recorded):
+    ours, others = write("golden/gone.csv.golden", ""), write("golden/stdout.golden", "")
+    recorded().assert_outcomes(passed=8, failed=1)
+    recorded(*PRUNE).assert_outcomes(passed=9)
+    assert (ours.exists(), others.exists()) == (False, True)
+
+
+def test_not_a_golden_that_cannot_be_read(recorded):
+    pointer = write("golden/gone.csv.golden", "version https://git-lfs.github.com/spec/v1\n")
+    recorded(*PRUNE).stdout.fnmatch_lines(["*cannot be read; *delete it by hand", "*1 failed*"])
+    assert pointer.exists()
