@@ -116,3 +116,18 @@ def test_four_real_files_end_to_end(corpus, pytester):
     result = pytester.runpytest("--ipu-artifacts=build")
     result.assert_outcomes(passed=7, failed=1)
     assert f"the call on tile {call['tile']} at {call['address']:#x}" in result.stdout.str()
+
+
+def test_schedules_and_dumps_from_the_field(corpus, ipuart):
+    cases = [case for case in expected(corpus, "field") if case[1]["kind"] != "partition"]
+    assert cases
+    for path, answer in cases:
+        configure(answer.get("settings", ""))
+        (result,) = ipuart("check", path, "--format", "json").json["artifacts"]
+        found = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
+        assert (result["kind"], sorted(found)) == (answer["kind"], answer["errors"]), path.name
+
+
+def test_waiving_a_real_hang_does_not_hide_its_race(corpus):
+    configure('waive = [{ rule = "collective.deadlock", reason = "small messages only" }]')
+    assert "collective.race" in errors(load(corpus / "review/hidden-race/allgather.xml"))

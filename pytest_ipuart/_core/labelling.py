@@ -8,15 +8,19 @@ apart, and candidates that a symmetry maps onto each other are tried once.
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import limits
-from .groups import DisjointSets, group_by, linked
+from .groups import DisjointSets
+from .refinement import Graph, Partition
 
 Edge = tuple[int, int, Any]
-_Graph = Mapping[int, list[tuple[int, int]]]
-_Colours = dict[int, int]
 _Shape = tuple[list[int], list[tuple[int, int, int]]]
+
+
+class _Outcome(NamedTuple):
+    shape: _Shape
+    order: list[int]
 
 
 def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[int]:
@@ -33,9 +37,8 @@ def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[i
     for source, target, label in distinct:
         graph[source].append((2 * labels[label], target))
         graph[target].append((2 * labels[label] + 1, source))
-    ranks = _ranks(colours.values())
     try:
-        return _Search().order(graph, {vertex: ranks[colours[vertex]] for vertex in colours})
+        return _Search().order(graph, Partition.by(colours))
     except RecursionError:
         raise _too_symmetric() from None
 
@@ -61,19 +64,23 @@ def _too_symmetric() -> Exception:
 class _Search:
     def __init__(self) -> None:
         self.steps = 0
+        self.branchings = 0
         # Two vertices that some symmetry exchanges. One found below a branch holds above it too.
         self.alike: list[tuple[int, int]] = []
 
-    def order(self, graph: _Graph, colours: _Colours) -> list[int]:
+    def order(self, graph: Graph, partition: Partition) -> list[int]:
         """An order whose ``_shape`` is the same however the vertices are numbered."""
-        colours = self._refine(graph, colours)
-        graph = _informative_edges(graph, colours)
-        pieces = linked(graph, lambda vertex: [vertex, *(other for _, other in graph[vertex])])
-        if len(pieces) == 1 and len(graph) > 1:
-            order = self._best_branch(graph, colours)
+        self._refine(graph, partition, least_steps=_size(graph))
+        colours = partition.colours
+        if partition.is_discrete:
+            return sorted(graph, key=colours.__getitem__)
+        graph = _informative_edges(graph, partition)
+        pieces = _pieces(graph)
+        if len(pieces) == 1:
+            order = self._best_branch(graph, partition)
         else:
             orders = [
-                self.order({v: graph[v] for v in piece}, {v: colours[v] for v in piece})
+                self.order({v: graph[v] for v in piece}, partition.among(piece))
                 if len(piece) > 1
                 else piece
                 for piece in pieces
@@ -85,88 +92,99 @@ class _Search:
             order = [vertex for _, piece in shaped for vertex in piece]
         return sorted(order, key=colours.__getitem__)
 
-    def _refine(self, graph: _Graph, colours: _Colours) -> _Colours:
-        """Split cells until like vertices have like neighbours.
-
-        A colour is its cell's offset in the order, and the parts of a cell are ranked by the labels
-        of their edges. No choice depends on a vertex's number, so neither does the result.
-        """
-        cells, offset = {}, 0
-        for _, cell in sorted(group_by(graph, colours.__getitem__).items()):
-            cells[offset] = set(cell)
-            offset += len(cell)
-        colours = {vertex: colour for colour, cell in cells.items() for vertex in cell}
-        pending = sorted(cells)
-        while pending:
-            seen: dict[int, list[int]] = {}
-            for vertex in cells[pending.pop()]:
-                self.steps += 1 + len(graph[vertex])
-                for label, other in graph[vertex]:
-                    seen.setdefault(other, []).append(label)
-            if self.steps > limits.TIE_BREAKING_STEPS:
-                raise _too_symmetric()
-            for colour, touched in sorted(group_by(seen, colours.__getitem__).items()):
-                by_labels = group_by(touched, lambda v: tuple(sorted(seen[v])))  # noqa: B023
-                parts = [set(part) for _, part in sorted(by_labels.items())]
-                cells[colour].difference_update(touched)
-                if not cells[colour]:
-                    cells[colour] = parts.pop(0)
-                offset = colour + len(cells[colour])
-                for part in parts:
-                    cells[offset] = part
-                    colours.update(dict.fromkeys(part, offset))
-                    pending.append(offset)
-                    offset += len(part)
-        return colours
-
-    def _best_branch(self, graph: _Graph, colours: _Colours) -> list[int]:
+    def _best_branch(self, graph: Graph, partition: Partition) -> list[int]:
         """Single out each vertex of the smallest cell in turn, and keep the least shape.
 
         The cell is chosen by size and colour alone, so any numbering tries the same set of shapes
         and has the same least one. Two orders with one shape map onto each other, which is a
         symmetry of the graph. ``orbits`` joins the vertices that known symmetries exchange: a
         vertex in the orbit of one that was tried would give that one's shape again, and is skipped.
+
+        Where a branch has branches of its own, a quick guess at an order often shows the symmetry
+        without a search. A guess only ever spares work, and is never the result.
         """
-        cells = group_by(graph, colours.__getitem__)
-        _, smallest = min((len(cell), colour) for colour, cell in cells.items())
+
+        def is_new(order: list[int], earlier: list[_Outcome]) -> bool:
+            """Keep it among the earlier orders or, if one has its shape, note the symmetry."""
+            shape = _shape(graph, partition.colours, order)
+            if twin := next((each for each in earlier if each.shape == shape), None):
+                self.alike += zip(order, twin.order, strict=True)
+            else:
+                earlier.append(_Outcome(shape, order))
+            return twin is None
+
+        self.branchings += 1
+        branchings = self.branchings
         orbits = DisjointSets()
         tried: list[int] = []
-        outcomes: list[tuple[_Shape, list[int]]] = []
-        for vertex in cells[smallest]:
+        outcomes: list[_Outcome] = []
+        guesses: list[_Outcome] = []
+        for vertex in sorted(partition.smallest_cell()):
             if any(orbits.find(vertex) == orbits.find(other) for other in tried):
                 continue
-            tried.append(vertex)
             known = len(self.alike)
-            order = self.order(graph, {**colours, vertex: -1})
-            shape = _shape(graph, colours, order)
-            if twin := next((earlier for other, earlier in outcomes if other == shape), None):
-                self.alike += zip(order, twin, strict=True)
-            else:
-                outcomes.append((shape, order))
+            if self.branchings > branchings and not guesses:
+                is_new(self._guess(graph, partition, tried[0]), guesses)
+            if not guesses or is_new(self._guess(graph, partition, vertex), guesses):
+                is_new(self.order(graph, partition.singling_out(vertex)), outcomes)
+            tried.append(vertex)
             for one, other in self.alike[known:]:
                 orbits.join(one, other)
-        return min(outcomes)[1]
+        return min(outcomes).order
+
+    def _guess(self, graph: Graph, partition: Partition, vertex: int) -> list[int]:
+        """Some order that starts by singling out this vertex, with no choice tried twice."""
+        while True:
+            partition = partition.singling_out(vertex, for_a_guess=True)
+            self._refine(graph, partition, least_steps=len(graph))
+            if partition.is_discrete:
+                return sorted(graph, key=partition.colours.__getitem__)
+            vertex = min(partition.smallest_cell())
+
+    def _refine(self, graph: Graph, partition: Partition, *, least_steps: int) -> None:
+        """``least_steps`` stands for the work around it, so that steps keep pace with time."""
+        self.steps += max(partition.refine(graph, limits.TIE_BREAKING_STEPS), least_steps)
+        if self.steps > limits.TIE_BREAKING_STEPS:
+            raise _too_symmetric()
 
 
-def _informative_edges(graph: _Graph, colours: _Colours) -> _Graph:
+def _size(graph: Graph) -> int:
+    return len(graph) + sum(map(len, graph.values()))
+
+
+def _pieces(graph: Graph) -> list[list[int]]:
+    """The sets of vertices that edges join."""
+    pieces, unseen = [], set(graph)
+    for start in graph:
+        if start in unseen:
+            unseen.remove(start)
+            pieces.append(piece := [start])
+            for vertex in piece:
+                reached = unseen.intersection([other for _, other in graph[vertex]])
+                unseen -= reached
+                piece += reached
+    return pieces
+
+
+def _informative_edges(graph: Graph, partition: Partition) -> Graph:
     """Where most possible edges between two cells exist, keep those that are absent instead."""
-    cells = group_by(graph, colours.__getitem__)
-    result = {}
-    for vertex, edges in graph.items():
-        reach = Counter((label, colours[other]) for label, other in edges)
-        dense = {(label, cell) for (label, cell), n in reach.items() if 2 * n > len(cells[cell])}
-        kept = [(label, other) for label, other in edges if (label, colours[other]) not in dense]
-        present = set(edges)
-        result[vertex] = kept + [
+    colours, cells, result = partition.colours, partition.cells, {}
+    for cell in cells.values():
+        # After refinement, any vertex has as many edges to each cell as the rest of its own.
+        reach = Counter((label, colours[other]) for label, other in graph[next(iter(cell))])
+        most = [
             (label, other)
-            for label, colour in dense
+            for (label, colour), number in reach.items()
+            if 2 * number > len(cells[colour])
             for other in cells[colour]
-            if (label, other) not in present
         ]
+        for vertex in cell:
+            edges = graph[vertex]
+            result[vertex] = list(set(edges).symmetric_difference(most)) if most else edges
     return result
 
 
-def _shape(graph: _Graph, colours: _Colours, order: list[int]) -> _Shape:
+def _shape(graph: Graph, colours: Mapping[int, int], order: list[int]) -> _Shape:
     position = {vertex: index for index, vertex in enumerate(order)}
     edges = [(position[v], position[other], label) for v in order for label, other in graph[v]]
     return [colours[vertex] for vertex in order], sorted(edges)

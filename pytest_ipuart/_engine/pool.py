@@ -1,6 +1,7 @@
 """Evaluating many files, on several cores where that pays."""
 
 import os
+import signal
 from collections.abc import Iterable, Iterator, Sequence
 
 from .evaluate import Evaluation, Task, evaluate_file
@@ -21,12 +22,17 @@ def evaluate_all(
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(jobs)
+    pool = ProcessPoolExecutor(jobs, initializer=_die_quietly_on_interrupt)
     try:
         at_once = min(max(len(files) // (8 * jobs), 1), 32)
         yield from pool.map(evaluate_file, files, tasks, chunksize=at_once)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _die_quietly_on_interrupt() -> None:
+    """Ctrl-C reaches every process, and each would print a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _default_jobs(files: Sequence[File]) -> int:

@@ -197,3 +197,22 @@ def test_three_ends_that_move_together_are_a_shift_and_two_are_not():
 def test_a_lifetime_that_no_longer_lasts_for_ever_is_shorter():
     old, new = (problem([request(1, 1, last, 8)]) for last in (alloc.FOR_EVER, 9))
     assert changes(old, new)["alloc.shorter"].endswith("was from step 1 for ever")
+
+
+@pytest.mark.parametrize(
+    ("size", "offsets", "named"),
+    [
+        (192, [0, 64, 128], ["resized"]),
+        (104, [0, 40, 72], ["resized"]),
+        (48, [0, 16, 32], ["resized"]),
+        (104, [0, 0, 0], ["resized", "layout"]),
+        (88, [0, 0, 0], ["resized", "layout"]),
+        (64, [0, 32, 32], ["resized", "layout"]),
+        (88, [0, 1, 2], ["resized", "layout"]),
+        (104, [0, 31, 64], ["resized", "layout"]),
+    ],
+)
+def test_members_that_do_more_than_follow_the_size_are_a_change_of_their_own(size, offsets, named):
+    old = problem([request(1, 1, 2, 96, members=3)])
+    new = problem([request(1, 1, 2, size, assignments=list(map(list, enumerate(offsets))))])
+    assert list(changes(old, new)) == [f"alloc.{name}" for name in named]

@@ -46,6 +46,17 @@ def strided(start, length):
     return respanned(one(start, members=2, region1_stride=0x8000), r1=span, r2=span)
 
 
+def with_member_at(offset):
+    return one(BOUNDARY, assignments=[[1, 0], [2, offset]])
+
+
+def with_auxiliary(size, first=2, last=3, **more):
+    """Beside 64 placed bytes, in a memory of 64 in region 0 and 128 in region 1."""
+    extra = request(2, first, last, size, assignments=[], auxiliary=0, **more)
+    requests = [request(1, 1, 2, 64, interleaved=True), extra]
+    return placed(requests, [BOUNDARY, 0], ranges=[[0, 64], [BOUNDARY, BOUNDARY + 128]])
+
+
 OFFSET = {"interleaved_offset": 1024}
 AROUND_SCRATCH = {"ranges": [[0x40000, 0x60000]]}
 JUST_INSIDE_AND_OUTSIDE = [
@@ -60,6 +71,10 @@ JUST_INSIDE_AND_OUTSIDE = [
         one(BOUNDARY, members=3),
         respanned(one(BOUNDARY, members=3), r1=[BOUNDARY + 8, BOUNDARY + 72]),
     ),
+    ("group", with_member_at(63), with_member_at(64)),
+    ("infeasible", with_auxiliary(128), with_auxiliary(129)),
+    ("infeasible", with_auxiliary(64, interleaved=True), with_auxiliary(65, interleaved=True)),
+    ("infeasible", with_auxiliary(128, first=3), with_auxiliary(129, first=3)),
     ("size", one(BOUNDARY, size=63), respanned(one(BOUNDARY), r1=[BOUNDARY, BOUNDARY + 63])),
     ("size", strided(BOUNDARY, 0x10000), strided(BOUNDARY, 64)),
     ("size", strided(0x7C000, 64), strided(0x7C000, 128)),

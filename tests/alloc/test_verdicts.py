@@ -1,5 +1,7 @@
 import json
+import signal
 import sys
+import threading
 import time
 from dataclasses import replace
 from itertools import product
@@ -8,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from ortools.sat.python import cp_model
 
 from generators import alloc
 from generators.alloc import BOUNDARY, ELEMENT, problem, request
@@ -185,3 +188,20 @@ def test_a_search_that_runs_out_of_time_is_unknown(ipuart):
     ran = ipuart("fit", write("tight.json", alloc.dense(1, spare=False)), "--time-limit", "1e-9")
     assert ran.status == 1
     assert "unknown: the solver found no placement and no proof" in ran.out
+
+
+def test_ctrl_c_stops_the_solver_and_is_no_timeout(ipuart, monkeypatch):
+    stopped, solve = [], cp_model.CpSolver.solve
+
+    def interrupted(solver, model):
+        """Stands for a search that would go on until it is stopped."""
+        assert not solver.parameters.catch_sigint_signal
+        stop = threading.Event()
+        monkeypatch.setattr(solver, "stop_search", stop.set)
+        signal.raise_signal(signal.SIGINT)
+        stopped.append(stop.wait(30))
+        return solve(solver, model)
+
+    monkeypatch.setattr(cp_model.CpSolver, "solve", interrupted)
+    ran = ipuart("fit", write("tight.json", alloc.dense(1, spare=False)))
+    assert (ran.status, ran.out, stopped) == (130, "", [True])

@@ -1,3 +1,4 @@
+from hashlib import sha256
 from itertools import combinations, permutations, product
 from random import Random
 
@@ -90,3 +91,20 @@ def test_a_search_beyond_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "TIE_BREAKING_STEPS", 100)
     with pytest.raises(InputError, match=r"input\.limit"):
         canonical(*ROOK)
+
+
+def test_a_large_grid_of_twins_is_within_the_limit():
+    grid = undirected(product(range(12), repeat=2), lambda p, q: p[0] == q[0] or p[1] == q[1])
+    assert canonical(*renumbered(*grid, Random(1))) == canonical(*grid)
+
+
+@pytest.mark.parametrize(
+    ("graph", "digest"),
+    [
+        (ROOK, "8bccb80b"),
+        (SHRIKHANDE, "08a17227"),
+        (undirected(combinations(range(7), 2), lambda a, b: {*a} & {*b}), "1dca82b3"),
+    ],
+)
+def test_the_order_is_the_one_that_released_goldens_hold(graph, digest):
+    assert sha256(repr(canonical(*graph)).encode()).hexdigest().startswith(digest)

@@ -84,10 +84,12 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
     if old.align != new.align:
         yield "alloc.alignment", new.size, f"alignment {old.align} -> {new.align}"
     (old_members, old_stride), (new_members, new_stride) = old.layout, new.layout
-    # Members spread out as their group grows, and that is part of the resize.
-    follows_size = old.size != new.size and len(old_members) == len(new_members)
     for what, was, now in (
-        ("member offsets", new_members if follows_size else old_members, new_members),
+        (
+            "member offsets",
+            new_members if _members_follow_size(old, new) else old_members,
+            new_members,
+        ),
         ("stride", old_stride, new_stride),
         ("gaps", _gaps(old), _gaps(new)),
     ):
@@ -97,6 +99,19 @@ def _differences(old: Entry, new: Entry) -> Iterator[tuple[str, int, str]]:
                 new.size,
                 f"{what} {figure(was or 'none')} -> {figure(now or 'none')}",
             )
+
+
+def _members_follow_size(old: Entry, new: Entry) -> bool:
+    """Members spread out as their group grows, and that is part of the resize.
+
+    It is more than that if a member's room moves against the size, or is gone.
+    """
+    growth = new.size - old.size
+    was, now = ([b - a for a, b in pairwise((0, *e.layout[0], e.size))] for e in (old, new))
+    if not growth or len(was) != len(now):
+        return False
+    rooms = zip(was, now, strict=True)
+    return all(a == b or ((b - a) * growth > 0 and b > 0) for a, b in rooms)
 
 
 def _class(entry: Entry) -> str:

@@ -1,6 +1,7 @@
 """Judging an allocation."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from ..._core.findings import Finding
@@ -8,7 +9,8 @@ from ..._core.format import Options
 from ..._core.kind import Locate
 from . import legality, rules
 from .model import Alloc
-from .records import label
+from .records import describe, label, span_size
+from .solve import proofs
 
 _BLAME = {
     "fits": "the allocator failed, and is at fault: the requests fit",
@@ -20,8 +22,10 @@ _BLAME = {
 def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
     yield from alloc._notes
     if alloc.state == "placed":
-        for fault in legality.faults(alloc.memory, alloc.requests, alloc._pairs):
-            yield _finding(alloc, fault)
+        faults = legality.faults(alloc.memory, alloc.requests, alloc._pairs)
+        yield from (_finding(alloc, fault) for fault in chain(faults, _members_outside(alloc)))
+        if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
+            yield rules.INFEASIBLE.finding(f"said to be placed, but {proof}", alloc._places.whole)
         return
     verdict, places = alloc._verdict, alloc._places
     if verdict.name == "infeasible":
@@ -35,6 +39,16 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
 def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:
     """The footprint of an allocation: the memory that its tile gives to data."""
     return None if alloc.tile is None else {"tile": alloc.tile, "ranges": alloc.memory.ranges}
+
+
+def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
+    """No placement can mend this, so it is not among the rules that a solver's answer must pass."""
+    for index, request in enumerate(alloc.requests):
+        for root, offset in request.members:
+            if offset and offset >= max(request.size, span_size(request, in_region1=True)):
+                complaint = f"has root {root} at offset {offset:,}, beyond the group's last byte"
+                yield legality.Fault(rules.GROUP, f"{describe(request)} {complaint}", (index,))
+                break
 
 
 def _finding(alloc: Alloc, fault: legality.Fault) -> Finding:

@@ -12,9 +12,9 @@ MISSING = Rule(
 GROUP = Rule(
     "alloc.group",
     "error",
-    "the members of one group have different spans",
-    "A member was moved alone, or was given its own address instead of the group's span.",
-    "Map each member's root to the span of the whole group.",
+    "the members of one group have different spans, or one starts beyond the group's end",
+    "A member was moved or added alone, or was given its own address instead of the group's span.",
+    "Make the group large enough for every member, and map each root to the group's whole span.",
 )
 SIZE = Rule(
     "alloc.size",
@@ -75,7 +75,7 @@ UNPLACED = Rule(
 INFEASIBLE = Rule(
     "alloc.infeasible",
     "error",
-    "no placement is given, and none exists",
+    "no placement exists, whether none is given or one leaves out auxiliary requests",
     "The program needs more memory, or more elements, than the tile has.",
     "Shrink or reschedule the requests named: no allocator can place them.",
 )

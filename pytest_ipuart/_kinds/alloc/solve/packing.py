@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from math import gcd
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +13,7 @@ from ..records import Span, occupancy
 from .domains import Domain, Problem
 
 Outcome = list[Span] | Literal["infeasible", "unknown"]
+_POLL_SECONDS = 0.1  # Windows delivers no Ctrl-C during a wait
 
 
 class _Option(NamedTuple):
@@ -30,10 +32,25 @@ def solve(
     solver.parameters.max_time_in_seconds = max(deadline - time.monotonic(), 0.001)
     for name, value in parameters.items():
         setattr(solver.parameters, name, value)
-    status = solver.solve(model)
+    status = _run(solver, model)
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return solver
     return "infeasible" if status == cp_model.INFEASIBLE else "unknown"
+
+
+def _run(solver: cp_model.CpSolver, model: cp_model.CpModel) -> Any:
+    """In a thread, so that Ctrl-C reaches us. The solver would take it for the end of its time."""
+    solver.parameters.catch_sigint_signal = False
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(solver.solve, model)
+        try:
+            while not running.done():
+                wait([running], _POLL_SECONDS)
+        finally:
+            while not running.done():  # a search that has yet to start would miss one request
+                solver.stop_search()
+                wait([running], _POLL_SECONDS)
+        return running.result()
 
 
 def pack(problem: Problem, deadline: float, workers: int = 0) -> Outcome:

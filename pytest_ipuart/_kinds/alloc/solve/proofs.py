@@ -1,12 +1,23 @@
 """Counting arguments that no placement exists. Each returns one that a person can follow."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ...._core.wording import count
 from .. import sweep
-from ..records import Memory, Request, Span, avoids_scratch, covered, describe, merged, occupancy
-from .domains import Problem, usable
+from ..records import (
+    Memory,
+    Request,
+    Span,
+    avoids_scratch,
+    covered,
+    describe,
+    merged,
+    occupancy,
+    span_size,
+)
+from .domains import Problem, pose, usable
 
 _SHOWN = 5
 
@@ -41,16 +52,33 @@ def infeasibility(problem: Problem) -> str | None:
     return None
 
 
+def no_room_for_auxiliaries(memory: Memory, placed: Sequence[Request]) -> str | None:
+    """A placement gives auxiliary requests no span, so its rules cannot see them. Counting can."""
+    auxiliaries = [request for request in placed if not request.members and request.name is None]
+    if not auxiliaries:
+        return None
+    sizes = [
+        span_size(request, request.span[0] >= memory.boundary) if request.span else request.size
+        for request in placed
+    ]
+    alone = pose(memory, auxiliaries, ())
+    return next(chain(_overfull(memory, placed, sizes), _fits_nowhere(alone)), None)
+
+
 def _too_many_bytes(problem: Problem) -> Iterator[str]:
     least_sizes = [
         request.size if request.stride is None else min((d.size for d in domains), default=0)
         for request, domains in zip(problem.requests, problem.domains, strict=True)
     ]
-    for group in [_ALL] if problem.memory.is_flat else [_ALL, *_CONFINED]:
-        room = covered(usable(problem.memory, interleaved=group.interleaved, barred=group.barred))
+    return _overfull(problem.memory, problem.requests, least_sizes)
+
+
+def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int]) -> Iterator[str]:
+    for group in [_ALL] if memory.is_flat else [_ALL, *_CONFINED]:
+        room = covered(usable(memory, interleaved=group.interleaved, barred=group.barred))
         taken = [
             (piece, request)
-            for request, size in zip(problem.requests, least_sizes, strict=True)
+            for request, size in zip(requests, sizes, strict=True)
             if group.includes(request)
             for piece in occupancy(request, size)
         ]
