@@ -127,3 +127,17 @@ def test_not_a_golden_that_cannot_be_read(recorded):
     pointer = write("golden/gone.csv.golden", "version https://git-lfs.github.com/spec/v1\n")
     recorded(*PRUNE).stdout.fnmatch_lines(["*cannot be read; *delete it by hand", "*1 failed*"])
     assert pointer.exists()
+
+
+@needs_links
+@pytest.mark.parametrize("why_unseen", ["closed", "excluded"])
+def test_no_golden_that_a_link_gives_to_an_artifact_out_of_sight(recorded, closed, why_unseen):
+    Path("golden/dist").rename("golden/store")
+    Path("golden/dist").symlink_to("store")
+    before = goldens()
+    if why_unseen == "excluded":
+        configure('exclude = ["dist/"]')
+        shutil.rmtree("build/dist")
+    with closed("build/dist"):
+        recorded(*PRUNE)
+    assert goldens() == before
