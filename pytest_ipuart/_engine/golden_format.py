@@ -1,6 +1,7 @@
 """The golden file format: JSON, with one record a line."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ SUFFIX = ".golden"
 SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
 _MARK = "ipuart_golden"
 _OPENING = f'{{"{_MARK}"'
+_VERSION_KEY = re.compile(rf'"{_MARK}"\s*+(?::\s*+(?!\{{)|\Z)')  # a schema names it too
 
 
 class NewerFormatError(InputError):
@@ -43,7 +45,9 @@ class Member(NamedTuple):
 def is_golden(head: str) -> bool:
     start = head.lstrip()
     is_stump = len(start) > 4 and _OPENING.startswith(start)
-    return is_stump or (f'"{_MARK}"' in start[:400] and start.startswith(("{", "<<<<<<<")))
+    return is_stump or (
+        start.startswith(("{", "<<<<<<<")) and bool(_VERSION_KEY.search(start, 0, 400))
+    )
 
 
 def is_golden_file(path: Path) -> bool:

@@ -111,6 +111,9 @@ def holds_something(project: Project, file: File) -> bool:
 def survey(project: Project, folder: Path) -> Build:
     plan = of_folder(project, folder)
     (folder,) = plan.folders
+    if any(file.path == folder for file in plan.files):
+        shown = project.shown(folder)
+        raise UsageError(f"the artifacts folder {shown} cannot be listed; correct its permissions")
     found = {file: _kind_of(project, file) for file in plan.files}
     others = {file: each for file, each in found.items() if isinstance(each, PassedOver)}
     kinds = {file: each for file, each in found.items() if not isinstance(each, PassedOver)}

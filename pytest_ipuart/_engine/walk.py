@@ -26,6 +26,7 @@ def walk(top: Path, top_name: str, skipped: Path | None = None) -> Iterator[tupl
             continue
         visited.add(real)
         try:
+            os.stat(os.path.join(folder, os.curdir))  # a listing is no use if we may not enter
             with os.scandir(folder) as listing:
                 children = sorted(listing, key=lambda child: child.name)
         except OSError:

@@ -4,6 +4,7 @@ pytest knows a failure by its node id, so it would lose a file that still fails 
 """
 
 from collections.abc import Generator, Sequence
+from pathlib import PurePosixPath
 
 import pytest
 
@@ -23,9 +24,9 @@ class RenamedFailures:
         successors = group_by(current if gone else (), _lasting)
         # For each failure that is gone, the items that took its place and have yet to run.
         self._heirs = {
-            node_id: set(successors[_lasting(node_id)])
+            node_id: set(heirs)
             for node_id in gone
-            if _lasting(node_id) in successors
+            if (heirs := successors.get(_lasting(node_id)) or _of_folders(node_id) & current)
         }
         self._ran: set[str] = set()
         self._set_aside: list[pytest.Item] = []
@@ -63,3 +64,9 @@ class RenamedFailures:
 def _lasting(node_id: str) -> str:
     path, separator, item = node_id.rpartition("::")
     return names.lasting(path) + separator + item
+
+
+def _of_folders(node_id: str) -> set[str]:
+    """A closed folder has items in place of its files', whose paths would make --lf crash."""
+    folders = PurePosixPath(node_id.partition("::")[0]).parents
+    return {f"{folder}::check" for folder in folders}

@@ -18,7 +18,10 @@ from .._engine.plan import Build
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
 
-_NOTHING_RAN = "no ::check or ::golden item ran; see to -k, -m and --deselect, also in `addopts`"
+_QUIET_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+_NOTHING_RAN = (
+    "no ::check or ::golden item ran; check -k, -m, --deselect and --ignore, also in `addopts`"
+)
 
 
 class Done(NamedTuple):
@@ -70,7 +73,7 @@ class Results:
         warned = policy.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.kinds) - len(outcome.checked)
-        if not self.done:
+        if not self.done and session.exitstatus in _QUIET_ENDS:
             outcome.notes.append(_NOTHING_RAN)
         if build.is_whole and not outcome.unchecked:
             outcome.notes += policy.idle_waivers(build.project.settings, outcome.judged)

@@ -52,6 +52,9 @@ class Summary:
     def _next_step(self) -> str:
         outcome, command = self._results.outcome, _same_command(self._config)
         statuses = {comparison.status for comparison in outcome.comparisons}
+        for done in self._results.done.values():
+            if done.job.orphan and done.job.orphan.is_of_another_folder:
+                return done.job.orphan.doubt
         if outcome.has_errors:
             report = "" if self._config.option.ipu_report else " --ipu-report=report.html"
             return f"mend or waive the errors; for every detail: {command} --lf -v{report}"

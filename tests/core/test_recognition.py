@@ -10,7 +10,7 @@ from pytest_ipuart._core import limits
 from pytest_ipuart._kinds.partition.formats.vitis_log import lines
 
 from ..samples import SAMPLES
-from ..support import configure, form, write
+from ..support import ROOT, configure, form, write
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 ORDINARY = {
@@ -61,6 +61,12 @@ def rules(result):
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_file_is_left_alone(check, name):
     write(f"build/{name}", ORDINARY[name])
+    assert check() == (0, [])
+
+
+def test_our_own_schemas_are_left_alone(check):
+    for schema in (ROOT / "schemas").iterdir():
+        write(f"build/{schema.name}", schema.read_bytes())
     assert check() == (0, [])
 
 

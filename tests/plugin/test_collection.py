@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -225,3 +226,28 @@ def test_a_name_may_hold_colons(recorded, name):
     recorded("--lf").assert_outcomes(failed=1, deselected=9)
     recorded(node_id, "--snapshot-update").assert_outcomes(passed=1)
     recorded(f"build/{name}::golden").assert_outcomes(passed=1)
+
+
+def test_a_closed_artifacts_folder_is_a_usage_error(recorded, closed):
+    with closed("build"):
+        recorded().stderr.fnmatch_lines(["*the artifacts folder build cannot be listed*"])
+
+
+def test_a_closed_folder_takes_the_place_of_the_failures_in_it(recorded, closed):
+    write("build/dist/ring.xml", "")
+    recorded().assert_outcomes(passed=6, failed=2)
+    with closed("build/dist"):
+        recorded().assert_outcomes(passed=4, failed=2)
+    failed = json.loads(Path(".pytest_cache/v/cache/lastfailed").read_bytes())
+    assert sorted(failed) == ["build/dist::check", "build/dist::golden"]
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs permissions that bind")
+@pytest.mark.parametrize("mode", [0o000, 0o311, 0o444])
+def test_a_folder_with_too_few_permissions_is_one_error(recorded, mode):
+    Path("build/dist").chmod(mode)
+    try:
+        for options in ([], ["--lf"], ["--nf"]):
+            recorded(*options).stdout.fnmatch_lines(["*cannot be listed", "*2 failed*"])
+    finally:
+        Path("build/dist").chmod(0o755)

@@ -100,7 +100,7 @@ def test_no_update_from_a_folder_that_the_goldens_are_not_of(recorded, folder, u
 
 def test_a_comparison_from_a_subfolder_does_not_advise_pruning(recorded):
     out = recorded(folder="build/dist").stdout.str()
-    assert ("set `artifacts`" in out, "--ipu-prune" in out) == (True, False)
+    assert ("next: the goldens were recorded" in out, "--ipu-prune" in out) == (True, False)
 
 
 def test_a_file_that_was_moved_out_of_the_build_is_gone(recorded):

@@ -28,7 +28,7 @@ def recognise(source: Source) -> bool:
 
 
 def resembles(source: Source) -> str | None:
-    if source.head.lstrip().startswith(("[", "{")) and _has_call_fields(source.head):
+    if source.head.lstrip().startswith(("[", "{")) and _has_call_values(source.head):
         return "it holds patch calls, but has no list 'calls' at its top"
     return None
 
@@ -36,17 +36,20 @@ def resembles(source: Source) -> str | None:
 def _lists_calls(calls: re.Match[str], source: Source) -> bool:
     if _EMPTY.match(calls.string, calls.end()):
         return not jsontext.has_key(source.head, Call._fields)
-    return _has_call_fields(calls.string[calls.end() : calls.end() + _SAMPLE])
+    sample = calls.string[calls.end() : calls.end() + _SAMPLE]
+    # With nearly all of a call's keys, wrong values make a broken table and not another file.
+    keys = {key for key, _ in _FIELD.findall(sample)}.intersection(Call._fields)
+    return _has_call_values(sample) or len(keys) >= len(Call._fields) - 1
 
 
-def _has_call_fields(text: str) -> bool:
+def _has_call_values(text: str) -> bool:
     """Training logs have phases, epochs and words too, so a call must also say where it is."""
-    fields = {field for field in _FIELD.findall(text) if field[0] in Call._fields}
     fitting = {
-        key for key, first in fields if (first == '"' if key == "helper" else first.isdigit())
+        key
+        for key, first in _FIELD.findall(text)
+        if key in Call._fields and (first == '"' if key == "helper" else first.isdigit())
     }
-    is_placed = not fitting.isdisjoint({"tile", "address"})
-    return (is_placed and len(fitting) >= 3) or len({key for key, _ in fields}) >= 5
+    return len(fitting) >= 3 and not fitting.isdisjoint({"tile", "address"})
 
 
 def read(source: Source, options: Options) -> Patches:
