@@ -44,10 +44,9 @@ class Member(NamedTuple):
 
 def is_golden(head: str) -> bool:
     start = head.lstrip()
-    is_stump = len(start) > 4 and _OPENING.startswith(start)
-    return is_stump or (
-        start.startswith(("{", "<<<<<<<")) and bool(_VERSION_KEY.search(start, 0, 400))
-    )
+    if len(start) > 4 and start.startswith(_OPENING[: len(start)]):
+        return True  # as we write it, however it goes on or breaks off
+    return start.startswith(("{", "<<<<<<<")) and bool(_VERSION_KEY.search(start, 0, 400))
 
 
 def is_golden_file(path: Path) -> bool:

@@ -124,9 +124,9 @@ def test_a_folder_of_near_misses_says_why_it_holds_no_artifact(ipuart):
     assert (ran.status, "build/times.csv was passed over: it looks" in ran.err) == (2, True)
 
 
-@pytest.mark.parametrize("content", ["", "\n", "{", "\0" * 40])
+@pytest.mark.parametrize("content", ["", "\n", "{", "\0" * 40, '{"ipuart_golden" 1}'])
 @pytest.mark.parametrize("name", ["golden/plan.golden", "elsewhere/plan.csv.golden"])
-def test_an_empty_golden_fails_the_hook(ipuart, name, content):
+def test_an_empty_or_damaged_golden_fails_the_hook(ipuart, name, content):
     ran = ipuart("check", "--schema-only", write(name, content))
     assert (ran.status, "input.unreadable" in ran.out) == (1, True)
 
