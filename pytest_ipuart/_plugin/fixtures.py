@@ -42,7 +42,11 @@ ipu_artifacts = artifact_fixture(ALL_ARTIFACTS, "Every artifact of the build.")
 def ipu_snapshot(snapshot: "SnapshotAssertion") -> "SnapshotAssertion":
     """Compare an artifact with its golden in __snapshots__: assert artifact == ipu_snapshot."""
     from .snapshot import artifact_snapshot
+    from .snapshot_names import note_siblings
 
+    item = snapshot.test_location.item
+    parent = (item.parent or item).stash
+    note_siblings(parent, parent.get(CHILDREN, ()))
     return artifact_snapshot(snapshot)
 
 

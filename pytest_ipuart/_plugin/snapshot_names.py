@@ -6,7 +6,7 @@ ignore case. Where two snapshots could so come to share a file, its name gets a 
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,6 @@ from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 from syrupy.location import PyTestLocation
 from syrupy.types import SnapshotIndex
-
-from .fixtures import CHILDREN
 
 _KEPT_BYTES = 150
 
@@ -41,24 +39,27 @@ def golden_path(
     """``taken`` are the files of this test's other snapshots."""
     plain = Path(extension.get_location(test_location=test, index=index))
     whole = AbstractSyrupyExtension.get_snapshot_name(test_location=test, index=index)
-    siblings = _siblings(extension, test.item)
+    siblings = (test.item.parent or test.item).stash[_SIBLINGS]
     if plain.stem == whole and siblings.by_folded_id[test.item.name.casefold()] <= 1:
         return plain
     start = plain.stem.encode()[:_KEPT_BYTES].decode(errors="ignore")
     hashed = plain.with_stem(f"{start}-{sha256(whole.encode()).hexdigest()[:8]}")
     # Earlier releases gave every snapshot the plain name, which serves while it is not shared.
-    is_shared = siblings.by_file_name[extension.get_snapshot_name(test_location=test)] > 1
+    is_shared = siblings.by_file_name[_file_name(test)] > 1
     if is_shared or plain in taken or os.path.exists(hashed) or not os.path.exists(plain):
         return hashed
     return plain if plain.name in os.listdir(plain.parent) else hashed
 
 
-def _siblings(extension: SingleFileSnapshotExtension, item: pytest.Item) -> _Siblings:
-    stash = (item.parent or item).stash
-    if _SIBLINGS not in stash:
-        tests = [each for each in stash.get(CHILDREN, ()) if isinstance(each, pytest.Function)]
-        stash[_SIBLINGS] = _Siblings(
-            Counter(extension.get_snapshot_name(test_location=PyTestLocation(t)) for t in tests),
+def note_siblings(parent: pytest.Stash, children: Iterable[object]) -> None:
+    """Once for each module or class, before any of its snapshots is named."""
+    if _SIBLINGS not in parent:
+        tests = [child for child in children if isinstance(child, pytest.Function)]
+        parent[_SIBLINGS] = _Siblings(
+            Counter(_file_name(PyTestLocation(test)) for test in tests),
             Counter(test.name.casefold() for test in tests),
         )
-    return stash[_SIBLINGS]
+
+
+def _file_name(test: PyTestLocation) -> str:
+    return SingleFileSnapshotExtension.get_snapshot_name(test_location=test)
