@@ -1,5 +1,7 @@
 """Finding the settings file. Every pytest run does this, so it imports nothing of ours."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 OWN_NAME = "ipuart.toml"
@@ -18,6 +20,12 @@ def candidates(start: Path, pytest_ini: Path | None = None) -> list[Path]:
     if pytest_ini and pytest_ini.suffix == ".toml" and pytest_ini.name not in NAMES:
         files.insert(0, pytest_ini)
     return list(filter(may_hold_settings, files))
+
+
+def folders_of(here: Path, typed: Iterable[str | Path]) -> set[Path]:
+    """Where to look for the settings around these folders, files or node ids."""
+    paths = {Path(os.path.normpath(here / str(each).partition("::")[0])) for each in typed}
+    return {path if os.path.isdir(path) else path.parent for path in paths}
 
 
 def may_hold_settings(file: Path) -> bool:

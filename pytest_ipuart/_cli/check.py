@@ -10,6 +10,7 @@ from .._engine import plan
 from .._engine.evaluate import Wanted
 from .._engine.outcome import Checked
 from .._engine.run import Run
+from .._engine.settings_reader import overlooked_settings
 from .._render import github, tone
 from .._render.data import check_data
 from .._render.drift import stated_facts
@@ -30,7 +31,7 @@ def run(arguments: Namespace) -> bool:
     outcome = Run(project, wanted).everything(planned, arguments.jobs, console.with_progress)
     outcome.notes[:0] = unread
     if not arguments.schema_only:
-        outcome.notes += console.overlooked_settings(project, arguments.paths)
+        outcome.notes += overlooked_settings(project, arguments.paths)
 
     everything, verbose = [*outcome.unattached, *outcome.checked], arguments.verbose
     if arguments.format == "json":

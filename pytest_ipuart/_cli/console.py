@@ -31,12 +31,6 @@ def project_here(golden: Path | None = None) -> Project:
     return open_project(settings_reader.find_settings(here), here, golden=golden)
 
 
-def overlooked_settings(project: Project, named: Iterable[Path]) -> list[str]:
-    paths = map(project.locate, named)
-    folders = (path if os.path.isdir(path) else path.parent for path in paths)
-    return settings_reader.overlooked_settings(project, folders)
-
-
 def require(path: Path) -> None:
     if not os.path.lexists(path):
         raise UsageError(f"{path}: there is no such file or folder")

@@ -9,6 +9,7 @@ from .._engine.evaluate import Wanted
 from .._engine.outcome import Comparison
 from .._engine.plan import Plan
 from .._engine.run import Run
+from .._engine.settings_reader import overlooked_settings
 from .._render import tone
 from .._render.summary import summary_lines
 from .._render.tone import Toned
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> bool:
         outcome.comparisons = list(filter(_applies_to_one_file, outcome.comparisons))
     if not outcome.comparisons:
         outcome.notes.insert(0, "no golden applies, so nothing was compared")
-    outcome.notes += console.overlooked_settings(project, [path])
+    outcome.notes += overlooked_settings(project, [path])
     page = render_page(outcome, project.shown(project.locate(path)))
     console.write_output(arguments.output, page)
     summary = summary_lines(outcome, with_warnings=True, verbose=False)

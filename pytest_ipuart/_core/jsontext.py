@@ -13,7 +13,8 @@ from .findings import CORRECT_IT, UNREADABLE, Finding, InputError, JsonPath
 from .wording import excerpt
 
 # A stray line or two before the object make it corrupt, not a file of another kind.
-_OBJECT_START = re.compile(r'\s*+(?:[^\s{\[][^\n]*+\s*+){0,2}(?=\{\s*+["<])')
+_STRAY_LINE = r'(?:[^\s{\[]|\[[^\n{"\[\]]++\])[^\n]*+\s*+'  # also with a tag, as in [INFO]
+_OBJECT_START = re.compile(rf'\s*+(?:{_STRAY_LINE}){{0,2}}(?=\{{\s*+["<])')
 _KEY = re.compile(r'[{,]\s*+("(?:[^"\\]|\\.)*+")\s*+:\s*+')
 _ITEM = re.compile(r"[\[,]\s*+(?!\])")
 _SPACE = re.compile(r"\s*")

@@ -83,6 +83,10 @@ def _doubt(project: Project, golden: Path, its_names: Sequence[str], disk: Disk)
             return f"its artifact may still exist, as {place} {trace.obstacle}; mend that first"
         advice = "if the golden is of no more use, delete it by hand"
         return f"{place} exists, but is not checked under this name; {advice}"
+    stated = project.settings.folder("artifacts")
+    if stated and (trace := next(disk.traces(project.locate(stated), its_names), None)):
+        place = project.shown(trace.path)
+        return f"{place} is in the folder that `artifacts` names; prune from that folder"
     try:
         source = open_source(golden)
     except InputError:
@@ -97,24 +101,30 @@ def _why_of_another_folder(
 ) -> str:
     """Only the setting `artifacts` says where names count from, so without it this is a guess.
 
-    It looks around this folder for the artifacts that are ``unseen`` in it. One in the project's
-    own tree may be a source of the build, or have been moved out of it. That counts only if no
-    artifact here has a golden, or if it lies in this very folder.
+    It looks around this folder for the artifacts that are ``unseen`` in it. One in a folder above
+    tells. In the project's own tree, though, it may be a source of the build or have been moved
+    out of it, so there it counts only if no artifact here has a golden. A folder beside this one
+    may be an older build, and counts only if it fits more of the goldens than this one does.
     """
     root, stated = project.root, project.settings.folder("artifacts")
     if stated and name_within(project.locate(stated), root) == "":
         return ""
-    fits_nothing = not any(os.path.lexists(project.golden_path(name)) for name in units)
-    others = [*filter(None, [stated]), *_folders_beside(root)] if fits_nothing else []
+    fitting = sum(os.path.lexists(project.golden_path(name)) for name in units)
+    others = [*filter(None, [stated]), *_folders_beside(root)] if len(unseen) > fitting else []
     for other in (*root.parents, *others):
-        is_telling = fits_nothing or not project.golden.is_relative_to(other)
-        for path, _ in disk.traces(other, unseen):
-            if path != other and (is_telling or path.is_relative_to(root)):
-                return (
-                    f"the goldens were recorded from {project.shown(other)}, which holds "
-                    f"{project.shown(path)}, and not from {project.shown(root)}; name that "
-                    "folder, or set `artifacts` to the folder of the whole build"
-                )
+        found = [trace.path for trace in disk.traces(other, unseen) if trace.path != other]
+        if other in root.parents:
+            is_telling = not (fitting and project.golden.is_relative_to(other))
+        else:
+            is_telling = len(found) > fitting
+        if not is_telling:
+            found = [path for path in found if path.is_relative_to(root)]
+        if found:
+            return (
+                f"the goldens seem to be those of {project.shown(other)}, which holds "
+                f"{project.shown(found[0])}, and not of {project.shown(root)}; name that "
+                "folder, or set `artifacts` to the folder of the whole build"
+            )
     return ""
 
 

@@ -90,6 +90,18 @@ def must_be_artifact(project: Project, file: File) -> bool:
     return names.is_telling(file.name) or golden_format.may_be_golden_file(golden)
 
 
+def likely_golden(project: Project, file: File) -> Path | None:
+    """One that this file would have, if names counted from a folder nearer to it."""
+    if project.settings.folder("artifacts"):
+        return None
+    name, top = names.lasting(file.name), file.path.parents[file.name.count("/")]
+    while name := name.partition("/")[2]:
+        golden = project.golden_path(name)
+        if golden_format.is_golden_file(golden) and not os.path.lexists(top / name):
+            return golden
+    return None
+
+
 def is_damaged_golden(project: Project, file: File) -> bool:
     """For a file of no known kind. Other tools have empty goldens too, so its place must fit."""
     artifact_name = file.path.name.removesuffix(golden_format.SUFFIX)

@@ -131,6 +131,9 @@ class Run:
                 return _required(found)
             if Wanted.OWN_FILES in self.wanted and plan.is_damaged_golden(self.project, file):
                 return Evaluation(None, "golden", is_readable=False, findings=(_EMPTY_GOLDEN,))
+            if golden := plan.likely_golden(self.project, file):
+                doubt = f"{self.project.shown(golden)} may be its golden, which `artifacts` settles"
+                return PassedOver(f"{found.cause}; {doubt}", is_near=True)
         return found
 
 

@@ -35,10 +35,11 @@ def find_settings(start: Path, pytest_ini: Path | None = None) -> Settings:
     return Settings()
 
 
-def overlooked_settings(project: Project, folders: Iterable[Path]) -> list[str]:
-    """Notes on settings that lie around these artifacts, and that the user may believe to apply."""
+def overlooked_settings(project: Project, named: Iterable[str | Path]) -> list[str]:
+    """Notes on settings that lie around these paths, and that the user may believe to apply."""
     passed = {project.settings.file, *_settings_file.candidates(project.here)}
-    around = {file for folder in set(folders) for file in _settings_file.candidates(folder)}
+    folders = _settings_file.folders_of(project.here, named)
+    around = {file for folder in folders for file in _settings_file.candidates(folder)}
     return [
         f"the settings in {project.shown(file)} were not used; run from its folder to use them"
         for file in sorted(around - passed)

@@ -48,7 +48,9 @@ def pytest_configure(config: pytest.Config) -> None:
     option = config.option
     is_asked = option.ipu_artifacts is not None or option.ipu_prune or option.ipu_report
     here = config.invocation_params.dir
-    if not option.help and (is_asked or _settings_file.candidates(here, config.inipath)):
+    folders = [here, *_settings_file.folders_of(here, option.file_or_dir or ())]
+    has_settings = any(_settings_file.candidates(each, config.inipath) for each in folders)
+    if not option.help and (is_asked or has_settings):
         from .startup import start
 
         start(config)

@@ -51,6 +51,7 @@ class Results:
     def __init__(self, build: Build, jobs: Sequence[Job], notes: Sequence[str]) -> None:
         self._build = build
         self._jobs = {job.node_id: job for job in jobs}
+        self.first_notes = notes
         self.done: dict[str, Done] = {}
         self.outcome = Outcome(notes=list(notes), passed_over=len(build.passed_over))
 

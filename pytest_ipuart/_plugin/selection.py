@@ -45,15 +45,16 @@ def take_selection(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> 
         return None
     is_everything = targets == [_Target("")]
     of_files = [job for job in jobs if job.item != "expect"]
-    named = [job for job in of_files if is_everything or any(t.covers(job) for t in targets)]
     is_asked_for = config.option.ipu_artifacts is not None or not is_everything
-    ignores = _ignores_in_force(config, build, named, is_asked_for=is_asked_for)
-    kept, left_out = [], set()
-    for job in named:
-        if not _is_ignored(job.path, ignores, build.project):
-            kept.append(job)
-        elif job.item == "check":
-            left_out.add(job.name)
+    named, wanted = set[str](), set[str]()
+    for target in targets:
+        covered = [job for job in of_files if is_everything or target.covers(job)]
+        ignores = _ignores_in_force(config, build, covered, is_asked_for=is_asked_for)
+        named.update(job.node_id for job in covered)
+        wanted.update(j.node_id for j in covered if not _is_ignored(j.path, ignores, build.project))
+    kept = [job for job in of_files if job.node_id in wanted]
+    ignored_ids = named - wanted
+    left_out = [job for job in of_files if job.item == "check" and job.node_id in ignored_ids]
     kept += [job for job in jobs if job.item == "expect" and is_everything]
     note = f"{count(len(left_out), 'artifact')} left out by --ignore or --ignore-glob"
     return Selection(kept, [note] if left_out else [])

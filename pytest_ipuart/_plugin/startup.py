@@ -21,7 +21,7 @@ from .options import is_verbose, update_mode
 from .results import Results, Sender
 from .selection import take_selection
 from .session import ArtifactSession
-from .terminal import Summary
+from .terminal import Notes, Summary
 
 
 def start(config: pytest.Config) -> None:
@@ -50,6 +50,7 @@ def _start(config: pytest.Config) -> None:
             raise UsageError(
                 "--ipu-prune and --ipu-report need an artifacts folder: add --ipu-artifacts=DIR"
             )
+        config.pluginmanager.register(Notes(overlooked_settings(project, option.file_or_dir)))
         return
     if option.ipu_prune and update_mode(config) != "update":
         raise UsageError(
@@ -57,7 +58,8 @@ def _start(config: pytest.Config) -> None:
         )
     notes = _spaced_option_notes(config, project, folder)
     build = survey(project, folder)
-    _register(config, build, notes + overlooked_settings(project, [build.folder]))
+    notes += overlooked_settings(project, [build.folder, *option.file_or_dir])
+    _register(config, build, notes)
 
 
 def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 import pytest
@@ -19,6 +19,18 @@ from .options import ignored, is_verbose
 from .results import Done, Results
 
 _IN_FULL = 5
+
+
+class Notes:
+    """All that a run with no artifacts folder has to say."""
+
+    def __init__(self, notes: Sequence[str]) -> None:
+        self._notes = notes
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for note in self._notes:
+            terminalreporter.write_line(inert(f"ipuart: {note}"), yellow=True)
 
 
 class Summary:
@@ -41,6 +53,7 @@ class Summary:
     def _lines(self, shortened: int) -> Iterator[str]:
         if not self._has_items:
             yield "only the tests named were run, and no ::check or ::golden item"
+            yield from (inert(note) for note in self._results.first_notes)
             return
         verbose = is_verbose(self._config)
         yield from summary_lines(self._results.outcome, with_warnings=True, verbose=verbose)

@@ -18,6 +18,10 @@ ORDINARY = {
     "bounds.csv": "id,size,median,lower,upper\nfft,64,3.5,3.25,3.75\n",
     "jobs.csv": "id,start,end,size\nj7,2026-03-01 08:00,2026-03-01 08:30,77\n",
     "sections.csv": "name,start,end,size\n.text,0x0,0x80,128\n.data,0x80,0xa0,32\n",
+    "elf.csv": "name,start,end,size,offset\n.text,0,128,128,4096\n.data,128,160,32,4224\n",
+    "uploads.csv": "name,start,end,size\na.bin,1767000000,1767000060,77\n",
+    "nanoseconds.csv": "benchmark,size,mean,lower,upper\nconv,512,820,790,860\n",
+    "words.txt": "the start and end of the buffer give its size, but not its offset\n",
     "layout.md": "| id | start | end | size |\n| --- | --- | --- | --- |\n| rom | 0 | 9 | 9 |\n",
     "training.json": '{"epoch": 2, "phase": "eval", "words": 90, "calls": 4}',
     "usage.json": '{"calls": [{"epoch": 1, "phase": "train", "words": 8}]}',
@@ -32,6 +36,8 @@ ORDINARY = {
 NEAR = {
     "spans.csv": ("tensor,first,last,bytes,address\na,0,3,8,0\n", "it has no column id, lower"),
     "times.csv": ("id,lower,upper,size\na,0.5,1.5,8\n", "its steps are no integers"),
+    "bare.csv": ("size,lower,upper\n512,790,860\n", "neither a column 'id' nor"),
+    "spaced.txt": ("id  lower upper size offset\na   0 1 8 0\n", "only spaces separate"),
     "late.csv": ("compiling\n" * 21 + SAMPLES["table"], "it starts after 21 lines"),
     "plan.md": ("id|lower|upper|size|offset\n-|-|-|-|-\na|0|1|8|0\n", "written in Markdown"),
     "list.json": (json.dumps(json.loads(SAMPLES["patch"])["calls"]), "it holds patch calls"),
@@ -61,6 +67,11 @@ def rules(result):
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_file_is_left_alone(check, name):
     write(f"build/{name}", ORDINARY[name])
+    assert check() == (0, [])
+
+
+def test_a_manual_that_quotes_a_log_is_left_alone(check):
+    write("build/README.md", f"You will see:\n```\n{SAMPLES['log']}```\n")
     assert check() == (0, [])
 
 
@@ -94,6 +105,35 @@ def test_any_of_them_fails_where_a_golden_shows_that_an_artifact_was(check, cont
 def test_a_pointer_named_like_an_artifact_fails(check, name):
     write(f"build/{name}", POINTER)
     assert rules(check()) == (1, ["input.unreadable"])
+
+
+def test_a_placed_table_whose_sizes_happen_to_equal_its_lifetimes_is_checked(check):
+    write("build/t.csv", "name,start,end,size,offset\na,0,4,4,0\nb,0,4,4,0\n")
+    assert rules(check()) == (1, ["alloc.overlap"])
+
+
+@pytest.mark.parametrize("chatter", ["wrote it", "[INFO] wrote it", "[3/9] linking\n[4/9] done"])
+@pytest.mark.parametrize("sample", ["patch", "dump"])
+def test_a_line_of_output_before_the_json_makes_it_corrupt(check, chatter, sample):
+    write("build/out.json", f"{chatter}\n{SAMPLES[sample]}")
+    assert rules(check()) == (1, ["input.unreadable"])
+
+
+@pytest.mark.parametrize("named", [".", "build/was.log"])
+def test_an_emptied_file_is_named_if_a_golden_may_be_its_own(check, ipuart, named):
+    write("golden/was.log.golden", form(SAMPLES["log"]))
+    write("build/was.log", "")
+    assert (
+        "golden/was.log.golden may be its golden" in ipuart("check", named, "build/sound.csv").out
+    )
+    configure('artifacts = "build"')
+    assert ipuart("check", "build/was.log").status == 1
+
+
+def test_a_namesake_of_an_artifact_is_left_alone(check):
+    write("golden/sound.csv.golden", form(SAMPLES["table"]))
+    write("build/notes/sound.csv", "a,b\n")
+    assert check() == (0, [])
 
 
 def test_a_file_that_an_expectation_names_is_not_passed_over_in_silence(check):

@@ -52,6 +52,12 @@ def test_a_part_that_addopts_leave_out_is_counted(faulty):
     result.stdout.fnmatch_lines(["1 artifact left out by --ignore*"])
 
 
+@pytest.mark.parametrize("options", ["--ignore=build/calls.json", "--ignore-glob=*calls*"])
+def test_a_named_file_wins_over_addopts(faulty, options):
+    write("pytest.ini", f"[pytest]\naddopts = {options}")
+    faulty("build/calls.json", "build/tile.json").assert_outcomes(passed=2, failed=2)
+
+
 def test_a_run_in_which_none_of_our_items_ran_says_so(faulty):
     write("pytest.ini", "[pytest]\naddopts = -k test_own")
     faulty().stdout.fnmatch_lines(["no ::check or ::golden item ran; *`addopts`"])
@@ -102,3 +108,11 @@ def test_settings_beside_the_artifacts_that_were_not_used_are_named(run, ipuart,
     configure("")
     monkeypatch.chdir(Path("project"))
     assert "were not used" not in ipuart("check", "build").out
+
+
+@pytest.mark.parametrize("folder", ["build", None])
+@pytest.mark.parametrize("named", ["project", "project/test_own.py::test_own"])
+def test_settings_beside_the_tests_that_were_not_used_are_named(run, folder, named):
+    write("project/ipuart.toml", 'artifacts = "out"')
+    write("project/test_own.py", "def test_own(): pass")
+    run(named, folder=folder).stdout.fnmatch_lines(["*project/ipuart.toml were not used*"])

@@ -95,12 +95,37 @@ def test_no_update_from_a_folder_that_the_goldens_are_not_of(recorded, folder, u
     before = goldens()
     result = recorded(*update, folder=folder)
     assert (result.ret, goldens()) == (pytest.ExitCode.USAGE_ERROR, before)
-    result.stderr.fnmatch_lines(["*the goldens were recorded from build, which holds build/*"])
+    result.stderr.fnmatch_lines(["*the goldens seem to be those of build, which holds build/*"])
+
+
+@pytest.mark.parametrize("settings", ["", 'artifacts = "build"'])
+def test_no_update_from_another_build_that_shares_a_name(recorded, settings):
+    configure(settings)
+    write("other/calls.json", MORE_WORDS)
+    before = goldens()
+    assert (recorded(*PRUNE, folder="other").ret, goldens()) == (
+        pytest.ExitCode.USAGE_ERROR,
+        before,
+    )
+
+
+def test_not_the_golden_of_an_artifact_in_the_settings_folder(recorded):
+    configure('artifacts = "build"')
+    shutil.copytree("build", "other", ignore=shutil.ignore_patterns("calls.json"))
+    before = goldens()
+    recorded(*PRUNE, folder="other").stdout.fnmatch_lines(["*build/calls.json is in the folder*"])
+    assert goldens() == before
+
+
+def test_an_older_build_beside_this_one_stops_no_prune(recorded):
+    shutil.copytree("build", "build.old")
+    Path("build/calls.json").unlink()
+    assert (recorded(*PRUNE).ret, len(goldens())) == (0, 3)
 
 
 def test_a_comparison_from_a_subfolder_does_not_advise_pruning(recorded):
     out = recorded(folder="build/dist").stdout.str()
-    assert ("next: the goldens were recorded" in out, "--ipu-prune" in out) == (True, False)
+    assert ("next: the goldens seem" in out, "--ipu-prune" in out) == (True, False)
 
 
 def test_a_file_that_was_moved_out_of_the_build_is_gone(recorded):

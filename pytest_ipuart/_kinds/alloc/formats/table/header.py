@@ -7,7 +7,7 @@ from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from ....._core.wording import listing
-from . import cells
+from . import cells, lookalikes
 
 _OWN_NAMES = ("id", "lower", "upper", "size", "alignment", "offset", "gaps", "hint")
 COLUMNS = {name: name for name in _OWN_NAMES} | {
@@ -113,7 +113,7 @@ def _as_header(line: re.Match[str]) -> Header | None:
     lowered = line[0].lower()
     if not any(word in lowered for word in ("size", "offset", "addr")):
         return None
-    for delimiter in ",;\t|":
+    for delimiter in ",;\t| ":
         if line[0].count(delimiter) >= 2:
             names = [_column_name(cell) for cell in _split(line[0], delimiter)]
             if len({_LIKE_COLUMNS.get(name) for name in names} - {None}) >= 3:
@@ -136,6 +136,11 @@ def _judge(header: Header, lines: Sequence[str], *, is_comment: bool) -> Search:
     is_unmistakable = header.has_own_words and is_placement and not missing and not is_comment
     if lines and _MARKDOWN_RULE.fullmatch(lines[0]) and header.delimiter == "|":
         return Search(resemblance="it is written in Markdown" if is_unmistakable else None)
+    if header.delimiter == " ":
+        is_alike = (
+            is_placement and not (missing or is_comment) and all(map(str.isalpha, header.names))
+        )
+        return Search(resemblance="only spaces separate its columns" if is_alike else None)
     if is_unmistakable:
         return Search(header)
 
@@ -148,11 +153,10 @@ def _judge(header: Header, lines: Sequence[str], *, is_comment: bool) -> Search:
         roles = {_LIKE_COLUMNS.get(name) for name in header.names} - {None}
         is_alike = "offset" in roles and len(roles) >= 4
         return Search(resemblance=f"it has no column {listing(missing)}" if is_alike else None)
-    if not (is_placement or header.has_id):
-        if _is_address_map(header, rows):
-            return Search()
-        if len(others) > 1:
-            return Search(resemblance="it has other columns, and neither 'id' nor 'offset'")
+    if not header.has_id and lookalikes.is_one(_numbers(header, rows), header.has_own_words):
+        return Search()
+    if not (is_placement or header.has_id) and (len(others) > 1 or "id" in missing):
+        return Search(resemblance="it has neither a column 'id' nor a column 'offset'")
     if not rows and is_comment:
         return Search(resemblance="it has no rows" if header.has_own_words else None)
     if not (rows or is_placement or header.has_own_words):
@@ -171,16 +175,14 @@ def _counts_steps(header: Header, rows: Sequence[Sequence[str]]) -> bool:
     return 2 * len(integers) >= len(judged)
 
 
-def _is_address_map(header: Header, rows: Sequence[Sequence[str]]) -> bool:
-    """Whether each size is the distance from start to end, as in a list of sections."""
-
-    def spans_its_size(row: Sequence[str]) -> bool:
-        numbers = {
-            column: cells.integer(cell.strip(), header.delimiter, "", 0)
-            for column, cell in zip(header.columns, row, strict=False)
-            if cells.is_integer(cell.strip(), header.delimiter)
+def _numbers(header: Header, rows: Sequence[Sequence[str]]) -> list[dict[str, int]]:
+    """Each row's integers, by what their columns give, or else by the columns' names."""
+    keys = [column or name for column, name in zip(header.columns, header.names, strict=True)]
+    return [
+        {
+            key: cells.integer(cell, header.delimiter, "", 0)
+            for key, cell in zip(keys, map(str.strip, row), strict=False)
+            if cells.is_integer(cell, header.delimiter)
         }
-        length = numbers.get("upper", 0) - numbers.get("lower", 0)
-        return numbers.get("size") in (length, length + 1)
-
-    return not header.has_own_words and bool(rows) and all(map(spans_its_size, rows))
+        for row in rows
+    ]

@@ -1,0 +1,38 @@
+"""Other tables that have a buffer table's columns, known by their values."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+Rows = Sequence[Mapping[str, int]]
+_YEAR_2001 = 10**9
+"""In seconds of Unix time. No program has so many steps."""
+
+
+def is_one(rows: Rows, has_own_words: bool) -> bool:
+    if not rows or not all({"lower", "upper"} <= row.keys() for row in rows):
+        return False
+    if any("offset" in row for row in rows):
+        return not has_own_words and _is_address_map(rows) and _are_apart(rows)
+    if has_own_words:
+        return _has_estimates(rows)
+    return _is_address_map(rows) or all(row["lower"] >= _YEAR_2001 for row in rows)
+
+
+def _is_address_map(rows: Rows) -> bool:
+    """Whether each size is the distance from start to end, as in a list of sections."""
+    return all(row.get("size", -1) - (row["upper"] - row["lower"]) in (0, 1) for row in rows)
+
+
+def _are_apart(rows: Rows) -> bool:
+    """Buffers that are never alive together cannot overlap, so passing them over hides nothing."""
+    spans = sorted((row["lower"], row["upper"]) for row in rows)
+    return len(spans) > 1 and all(end <= start for (_, end), (start, _) in pairwise(spans))
+
+
+def _has_estimates(rows: Rows) -> bool:
+    """Whether `lower` and `upper` bound another column, as they do a benchmark's mean."""
+    others = rows[0].keys() - {"id", "lower", "upper", "size", "alignment", "hint"}
+    return any(
+        all(key in row and row["lower"] <= row[key] <= row["upper"] for row in rows)
+        for key in others
+    )
