@@ -13,6 +13,8 @@ BUILDS = {
     },
     "failed-tiles": builds.failed_tiles,
     "chip": builds.chip,
+    "small-chip": builds.small_chip,
+    "small-chip-changed": partial(builds.small_chip, shrunk=True, ending_early=(17, 900)),
 }
 
 parser = argparse.ArgumentParser(prog="python -m generators", description=__doc__)

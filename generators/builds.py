@@ -54,6 +54,32 @@ def free_too_early(dump):
     early["lifetime"]["last"] = late["lifetime"]["first"]
 
 
+def end_early(dump, by=3):
+    """Legal, as far as the file tells: one value is taken for dead some steps too soon."""
+    lives = [each["lifetime"] for each in dump["requests"]]
+    next(life for life in lives if by < life["last"] - life["first"] < 99)["last"] -= by
+
+
+def shrink_lasting_value(dump, by=64):
+    """A legal change that lowers the peak: one request that lives for ever gets smaller."""
+    lasting = [each for each in dump["requests"] if each["lifetime"]["last"] == alloc.FOR_EVER]
+    entry = max(lasting, key=lambda each: (len(each["assignments"]) == 1, each["bytes"]))
+    entry["bytes"] -= by
+    for root, _ in entry["assignments"]:
+        dump["assigned_root_spans"][str(root)][1] -= by
+
+
+def small_chip(folder, tiles=1472, *, shrunk=False, ending_early=()):
+    """A whole chip with few requests, for trying a review."""
+    for number in range(tiles):
+        dump = alloc.tile(number, 30)
+        if shrunk:
+            shrink_lasting_value(dump)
+        if number in ending_early:
+            end_early(dump)
+        write_tile(folder, dump)
+
+
 def chip(folder, tiles=1472, requests=232, *, drifted=False):
     for number in range(tiles):
         dump = alloc.tile(number, requests)

@@ -1,9 +1,10 @@
 """What a package needs to add a kind of artifact. CONTRIBUTING.md shows how."""
 
 from ._core.artifact import Artifact
+from ._core.changes import Change
 from ._core.figures import bars, heatmap, table
 from ._core.findings import Finding, InputError, Rule
-from ._core.form import Change, Form
+from ._core.form import Form
 from ._core.kind import Kind
 from ._core.source import Source
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,18 @@ def write(name, content):
 
 def configure(text):
     write("ipuart.toml", text)
+
+
+def git(*arguments, check=True):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    command = ["git", *identity, "-c", "core.autocrlf=false", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=check).stdout
+
+
+def stored(folder="golden"):
+    """Each file's content, by its name."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def report_data(path):

@@ -131,3 +131,23 @@ def test_schedules_and_dumps_from_the_field(corpus, ipuart):
 def test_waiving_a_real_hang_does_not_hide_its_race(corpus):
     configure('waive = [{ rule = "collective.deadlock", reason = "small messages only" }]')
     assert "collective.race" in errors(load(corpus / "review/hidden-race/allgather.xml"))
+
+
+def test_a_real_compilers_new_errors_open_the_summary(corpus, ipuart):
+    sides = [corpus / "review/new-errors" / side for side in ("old", "new")]
+    ran = ipuart("diff", *sides, "--format", "markdown")
+    deadlock, race = ran.out.splitlines()[2:4]
+    assert ran.status == 1
+    assert ("new error collective.deadlock" in deadlock, "allreduce_1step" in deadlock) == (
+        True,
+        True,
+    )
+    assert ("new error collective.race" in race, "allpairs_v2" in race) == (True, True)
+
+
+def test_turning_a_real_compilers_fusion_off_only_splits_steps(corpus, ipuart):
+    sides = [corpus / "review/fusion-off" / side for side in ("old", "new")]
+    (found,) = ipuart("diff", *sides, "--format", "json").json["artifacts"]
+    (change,) = found["changes"]
+    assert found["proved"]
+    assert ["was split into" in line for line in change["message"].split("\n")[1:]] == [True] * 3

@@ -1,8 +1,8 @@
 """The public API, which the package's top level exports."""
 
 from .._core.artifact import Artifact as Artifact
+from .._core.changes import Change as Change
 from .._core.findings import Finding as Finding
-from .._core.form import Change as Change
 from .._kinds.alloc.model import Alloc as Alloc
 from .._kinds.collective.model import Collective as Collective
 from .._kinds.partition.model import Partition as Partition

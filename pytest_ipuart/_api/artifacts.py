@@ -2,21 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._core.artifact import Artifact, Origin
+from .._core.changes import Change
 from .._core.findings import UNREADABLE, Finding, InputError
-from .._core.form import Change
 from .._core.format import Options
-from .._engine import golden_format, loading, plan
+from .._engine import loading, plan
 from .._engine.differences import difference
 from .._engine.evaluate import Evaluation, Wanted, evaluate
 from .._engine.golden_format import Member
 from .._engine.loading import Loaded, PassedOver, Unreadable
-from .._engine.outcome import Checked, Difference
+from .._engine.outcome import Checked, Difference, Move
 from .._engine.run import Run
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
@@ -52,6 +52,7 @@ class Drift:
     facts: Mapping[str, tuple[Any, Any]]
     """Old and new value of each fact that moved."""
     changes: tuple[Change, ...]
+    _moves: tuple[Move, ...] = field(default=(), repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.changes)
@@ -60,7 +61,8 @@ class Drift:
         return iter(self.changes)
 
     def __str__(self) -> str:
-        return "\n".join(drift_lines(Difference(self.facts, self.changes), verbose=True))
+        moves = self._moves or tuple(Move(fact, *both) for fact, both in self.facts.items())
+        return "\n".join(drift_lines(Difference(self.facts, self.changes, moves), verbose=True))
 
 
 def load(path: str | os.PathLike[str]) -> Artifact:
@@ -119,7 +121,7 @@ def diff(old: Artifact, new: Artifact) -> Drift:
     """The changes from one artifact to another, most important first."""
     tolerances = provenance_of(new).context.project.settings.tolerances([new.name])
     found = difference(_members(old), _members(new), tolerances)
-    return Drift(found.facts, found.changes)
+    return Drift(found.facts, found.changes, found.moves)
 
 
 def artifact_of(loaded: Loaded | Unreadable | PassedOver, label: str, under: Context) -> Artifact:
@@ -150,7 +152,7 @@ def _members(artifact: Artifact) -> list[Member]:
     _, evaluation = evaluated(artifact, Wanted.CANONICAL)
     if evaluation.why_no_canonical:
         raise _error(artifact.name, evaluation.why_no_canonical)
-    return golden_format.members_in(evaluation.canonical)
+    return evaluation.members
 
 
 def _error(label: str, findings: Sequence[Finding]) -> ArtifactError:

@@ -31,6 +31,12 @@ def project_here(golden: Path | None = None) -> Project:
     return open_project(settings_reader.find_settings(here), here, golden=golden)
 
 
+def default_path(project: Project) -> Path:
+    if folder := project.settings.folder("artifacts"):
+        return Path(project.shown(project.locate(folder)))
+    raise UsageError("name the build's folder, or set `artifacts` in the settings")
+
+
 def require(path: Path) -> None:
     if not os.path.lexists(path):
         raise UsageError(f"{path}: there is no such file or folder")
@@ -62,8 +68,15 @@ def complain(path: str, findings: Sequence[Finding]) -> None:
 
 
 def say(lines: Iterable[str]) -> None:
-    painted = (colored(line, line.colour) if isinstance(line, Toned) else line for line in lines)
-    sys.stdout.write("".join(f"{line}\n" for line in painted))
+    sys.stdout.write("".join(f"{_painted(line)}\n" for line in lines))
+
+
+def prompt(question: str) -> None:
+    print(_painted(question), end="", flush=True)
+
+
+def _painted(line: str) -> str:
+    return colored(line, line.colour) if isinstance(line, Toned) else line
 
 
 def emit(data: bytes) -> None:

@@ -5,68 +5,99 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._core.wording import count, inert
+from .._core.wording import count
 from .._engine import pairs, plan
 from .._engine.evaluate import Wanted
-from .._engine.outcome import Comparison
+from .._engine.outcome import Comparison, Outcome
+from .._engine.pairs import Pair
+from .._engine.project import Project, name_within
+from .._engine.ranking import riskiest_first
 from .._engine.run import Run
+from .._render import tone
+from .._render.commands import offer
+from .._render.correctness import correctness_lines
 from .._render.data import diff_data
-from .._render.drift import drift_lines, gist, weight
-from .._render.findings import cut
+from .._render.drift import detail_lines
 from .._render.markdown import markdown_lines
-from .._render.summary import drift_summary
+from .._render.review import review_lines
+from .._render.tone import Toned
 from . import console
 
-_IN_FULL = 5
-_IN_A_LINE = 40
 # What git difftool passes for the missing side of an added or deleted file.
 _NO_FILE = (Path("/dev/null"), Path("nul"))
 
 
 def run(arguments: Namespace) -> bool:
-    comparisons = _compare(arguments.old, arguments.new)
-    differing = [comparison for comparison in comparisons if comparison.difference.changes]
-    worst_first = sorted(
-        differing, key=lambda comparison: weight(comparison.difference), reverse=True
-    )
-    if arguments.format == "json":
-        console.emit_json(diff_data(differing))
-    elif arguments.format == "markdown":
-        console.emit_lines(markdown_lines(worst_first, verbose=arguments.verbose))
-    elif differing:
-        summary = drift_summary(differing) if len(comparisons) > 1 else ()
-        console.say([*_text_lines(worst_first, verbose=arguments.verbose), *summary])
+    project, paths = console.project_here(arguments.golden), arguments.paths
+    if arguments.rev is not None:
+        matched = _with_revision(project, arguments.rev, paths)
+    elif len(paths) == 2:
+        matched = _with_each_other(project, *paths)
     else:
-        console.say([f"no drift in {count(len(comparisons), 'artifact')}"])
-    return any(comparison.has_failed for comparison in comparisons)
+        raise UsageError("give the old and the new, as in `ipuart diff golden build`, or --rev REV")
+    engine = Run(project, Wanted.CHECK | Wanted.CANONICAL | Wanted.OWN_FILES)
+    comparisons = engine.compare_pairs(matched, console.with_progress)
+    if not comparisons:
+        raise UsageError("neither side holds an artifact or a golden")
+    if arguments.format == "json":
+        console.emit_json(diff_data(comparisons))
+    elif arguments.format == "markdown":
+        console.emit_lines(markdown_lines(comparisons, verbose=arguments.verbose))
+    else:
+        console.say(_text_lines(comparisons, verbose=arguments.verbose))
+        if arguments.rev is None and (advice := _advice(project, comparisons, arguments)):
+            console.say([Toned(f"next: {advice}", tone.ADVICE)])
+    return Outcome(comparisons=comparisons).has_failed
 
 
-def _compare(old: Path, new: Path) -> list[Comparison]:
-    project = console.project_here()
-    engine = Run(project, Wanted.CANONICAL | Wanted.OWN_FILES)
+def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> list[Pair]:
+    if len(paths) > 1:
+        raise UsageError("with --rev, the goldens are the old side; give only the new one")
+    (path,) = paths or [console.default_path(project)]
+    console.require(path)
+    return pairs.of_revision(project, revision, path)
+
+
+def _with_each_other(project: Project, old: Path, new: Path) -> list[Pair]:
     before, after = (None if path in _NO_FILE else path for path in (old, new))
     named = [path for path in (before, after) if path]
     for path in named:
         console.require(path)
     if old.is_dir() and new.is_dir():
-        matched = pairs.of_folders(project, old, new)
-        compared = map(engine.compare_pair, console.with_progress(matched, len(matched)))
-        if not (comparisons := [comparison for comparison in compared if comparison]):
-            raise UsageError(f"neither {old} nor {new} holds an artifact or a golden")
-        return comparisons
+        return pairs.of_folders(project, old, new)
     if not named or any(path.is_dir() for path in named):
         raise UsageError("give two files, or two folders")
     pair = pairs.of_files(project, before, after)
     for path, file in zip(named, (*pair.old, *pair.new), strict=True):
         if not plan.holds_something(project, file):
             raise console.no_artifact(path, project)
-    return list(filter(None, [engine.compare_pair(pair)]))
+    return [pair]
 
 
 def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    in_full = len(comparisons) if verbose else _IN_FULL
-    for comparison in comparisons[:in_full]:
-        yield inert(f"{comparison.name}: {comparison.problem}".rstrip())
-        yield from (f"  {line}" for line in drift_lines(comparison.difference, verbose=verbose))
-    rest = [inert(f"{comparison.name}: {gist(comparison)}") for comparison in comparisons[in_full:]]
-    yield from cut(rest, _IN_A_LINE, verbose=False, noun="more artifact")
+    """One artifact needs no groups."""
+    changed = [comparison for comparison in comparisons if comparison.changes]
+    is_single = len(comparisons) == 1
+    yield from (correctness_lines if is_single else review_lines)(comparisons, verbose=verbose)
+    if is_single or verbose:
+        for comparison in riskiest_first(changed):
+            yield from detail_lines(comparison, verbose=verbose)
+    if not changed:
+        yield f"no drift in {count(len(comparisons), 'artifact')}"
+    elif not is_single:
+        rest = "" if verbose else "; -v shows each in full"
+        yield f"{len(changed):,} of {count(len(comparisons), 'artifact')} changed{rest}"
+
+
+def _advice(project: Project, comparisons: Sequence[Comparison], arguments: Namespace) -> str:
+    """Only where the goldens were held to a build is there anything to accept."""
+    old, new = map(project.locate, arguments.paths)
+    is_build = new.is_dir() and name_within(project.golden, new) is None
+    if name_within(project.golden, old) != "" or not is_build:
+        return ""
+    # Here, a golden with no artifact is a change like any other.
+    as_updates = [
+        c._replace(status="orphan") if c.before and not c.after else c for c in comparisons
+    ]
+    golden = project.shown(project.golden) if arguments.golden else None
+    return offer(as_updates, [project.shown(new)], golden)

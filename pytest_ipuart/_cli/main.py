@@ -11,9 +11,11 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import inert
 
+_DEFAULT = "(default: the setting `artifacts`)"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = _parse(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command in use is imported: a pre-commit hook must start fast.
@@ -34,6 +36,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1 if has_failed else 0
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """argparse takes only the first run of paths, and an option may stand between two."""
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and ("paths" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.paths += map(Path, rest)
+    return arguments
 
 
 def _positive_integer(text: str) -> int:
@@ -63,11 +76,22 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if formats:
             added.add_argument("--format", choices=formats, default=formats[0])
-            added.add_argument("-v", "--verbose", action="store_true", help="cut nothing short")
+            add_verbose(added)
         return added
 
+    def add_verbose(to: argparse.ArgumentParser) -> None:
+        to.add_argument("-v", "--verbose", action="store_true", help="cut nothing short")
+
+    def add_golden(to: argparse.ArgumentParser) -> None:
+        to.add_argument("--golden", type=Path, metavar="DIR", help="where the goldens are")
+
+    def add_paths(
+        to: argparse.ArgumentParser, meaning: str = f"files or folders {_DEFAULT}"
+    ) -> None:
+        to.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=meaning)
+
     check = command("check", "check schemas, rules and expectations", "text", "json", "github")
-    check.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files or folders")
+    add_paths(check)
     check.add_argument("--schema-only", action="store_true", help="apply no rule or expectation")
     check.add_argument(
         "--jobs",
@@ -83,8 +107,26 @@ def _parser() -> argparse.ArgumentParser:
     diff = command(
         "diff", "compare files or folders, of artifacts or goldens", "text", "json", "markdown"
     )
-    diff.add_argument("old", type=Path, metavar="OLD")
-    diff.add_argument("new", type=Path, metavar="NEW")
+    add_paths(diff, f"the old and the new; with --rev, only the new {_DEFAULT}")
+    diff.add_argument("--rev", metavar="REV", help="compare with the goldens at this git revision")
+    add_golden(diff)
+
+    review = command("review", "go through the changes, the riskiest first, and accept some")
+    add_paths(review)
+    add_golden(review)
+    add_verbose(review)
+
+    accept = command("accept", "update the goldens of the artifacts that have no errors")
+    add_paths(accept)
+    accept.add_argument(
+        "--only",
+        action="append",
+        metavar="CHANGE",
+        help="just artifacts whose changes are all named, such as alloc.resized; may be repeated",
+    )
+    accept.add_argument("--prune", action="store_true", help="delete goldens that have no artifact")
+    add_golden(accept)
+    add_verbose(accept)
 
     fit = command("fit", "decide whether an allocation problem has a placement", "text", "json")
     fit.add_argument("file", type=Path, metavar="FILE")
@@ -94,9 +136,11 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("-o", "--output", type=Path, metavar="PLACED", help="write the placement here")
 
     report = command("report", "write the HTML report")
-    report.add_argument("path", type=Path, metavar="PATH", help="a folder, or one artifact")
+    report.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help=f"a folder, or one artifact {_DEFAULT}"
+    )
     report.add_argument("-o", "--output", type=Path, metavar="FILE.html", required=True)
-    report.add_argument("--golden", type=Path, metavar="DIR", help="the goldens to compare with")
+    add_golden(report)
 
     command("rules", "list the rules, or explain one").add_argument(
         "rule", nargs="?", metavar="RULE"

@@ -18,10 +18,10 @@ from . import console
 
 
 def run(arguments: Namespace) -> bool:
-    path: Path = arguments.path
+    project = console.project_here(arguments.golden)
+    path: Path = arguments.path or console.default_path(project)
     console.require(path)
     is_folder = path.is_dir()
-    project = console.project_here(arguments.golden)
     if (arguments.golden or project.settings.folder("golden")) and not project.golden.is_dir():
         advice = "correct the path, or record the goldens with pytest --snapshot-update"
         golden = project.shown(project.golden)

@@ -1,14 +1,23 @@
 """What every loaded artifact has."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from boltons.dictutils import FrozenDict
 
 from .facts import Facts, Part
+from .findings import InputError
+
+# A model cannot import its kind, which imports the model, so each kind enters itself here.
+_MEANINGS: dict[str, Callable[[Any], bytes]] = {}
+
+
+def define_meaning(kind: str, meaning: Callable[[Any], bytes]) -> None:
+    _MEANINGS[kind] = meaning
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Origin:
 
 @dataclass(frozen=True, repr=False)
 class Artifact:
-    """A loaded file. Each kind adds its own records."""
+    """A loaded file. Each kind adds its own records. Two are equal if they mean the same."""
 
     kind: ClassVar[str]
     _origin: Origin = field(default=Origin("<memory>", None), kw_only=True, compare=False)
@@ -47,6 +56,29 @@ class Artifact:
     @cached_property
     def _parts(self) -> Sequence[Part]:
         return [Part(self.facts)]
+
+    @cached_property
+    def _meaning(self) -> Hashable:
+        """One that has no canonical form is equal only to one with the very same records."""
+        if meaning := _MEANINGS.get(self.kind):
+            with suppress(InputError):
+                return meaning(self)
+        return repr([getattr(self, each.name) for each in fields(self) if each.compare])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Artifact):
+            return NotImplemented
+        return self.kind == other.kind and self._meaning == other._meaning
+
+    def __hash__(self) -> int:
+        return hash(self._meaning)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """@dataclass would compare a subclass by its fields, unless it has these itself."""
+        super().__init_subclass__(**options)
+        for name in ("__eq__", "__hash__"):
+            if name not in vars(cls):
+                setattr(cls, name, getattr(cls, name))
 
     def __repr__(self) -> str:
         return f"<{self.kind} artifact {self.name!r}>"

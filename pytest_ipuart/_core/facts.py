@@ -1,7 +1,7 @@
 """Facts: the named figures of an artifact, and the limits that users set on them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from boltons.dictutils import FrozenDict
 
@@ -10,6 +10,9 @@ from .wording import figure
 
 Facts = Mapping[str, Any]
 NO_FACTS: Facts = FrozenDict()
+Effect = Literal["suspect", "worse", "neutral", "better"]
+"""What a difference means for the user. A suspect one is what a compiler's bug looks like."""
+RISKIEST_FIRST: tuple[Effect, ...] = ("suspect", "worse", "neutral", "better")
 
 
 class Fact(NamedTuple):
@@ -23,6 +26,31 @@ class Fact(NamedTuple):
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
     is_proved: bool = False
     """Whether it is known only as far as a proof gets, which settings and releases can change."""
+    adds_up: bool = False
+    """Whether its sum over a build means something."""
+    is_zero_worst: bool = False
+    """For a count of which fewer is better, but one is needed."""
+
+    def effect(self, old: Any, new: Any) -> Effect:
+        """A table of counts goes by its sum. Nothing is said of a value that is unknown."""
+        old, new = (
+            sum(filter(is_number, value.values())) if isinstance(value, Mapping) else value
+            for value in (old, new)
+        )
+        if not (self.worse and is_number(old) and is_number(new)) or old == new:
+            return "neutral"
+        if self.is_zero_worst and 0 in (old, new):
+            return "worse" if new == 0 else "better"
+        return "worse" if (new > old) == (self.worse == "higher") else "better"
+
+    @property
+    def extreme(self) -> str:
+        """The word for its worse end."""
+        return "least" if self.worse == "lower" else "most"
+
+
+def is_number(value: Any) -> TypeGuard[int | float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 class Gauge(NamedTuple):
@@ -33,11 +61,6 @@ class Gauge(NamedTuple):
     cell: Fact
     """The fact that gives an artifact its place in the report's grid."""
     grid_title: str
-
-    @property
-    def extreme(self) -> str:
-        """The word for its worse end."""
-        return "least" if self.fact.worse == "lower" else "most"
 
 
 class Part(NamedTuple):

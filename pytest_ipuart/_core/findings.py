@@ -23,6 +23,8 @@ class Finding(NamedTuple):
     """What to do next, where the rule's own advice would not fit this case."""
     behind: tuple[str, ...] = ()
     """Rules whose errors make this one needless. It shows once they are waived or demoted."""
+    waiver: str | None = None
+    """The reason that the settings give for letting it pass."""
 
 
 class Rule(NamedTuple):

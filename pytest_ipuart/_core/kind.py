@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
-from .facts import Fact, Gauge
+import orjson
+
+from .artifact import define_meaning
+from .changes import Change
+from .facts import Fact, Facts, Gauge
 from .figures import Figure
 from .findings import Finding, JsonPath, Rule
-from .form import Change, Form
+from .form import Form
 from .format import A, Format, Options
 from .source import Source
 
@@ -57,10 +61,22 @@ class Kind(Generic[A]):
     footprint: Callable[[A, Locate], Any] | None = None
     """Plain data: all that a rule across artifacts needs of this one."""
     across: Across | None = None
+    parts: Callable[[Form], Sequence[Facts]] | None = None
+    """The facts of each part, if the form's own describe only one of them."""
+    is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
+    """For a kind whose check is a proof: whether these findings leave nothing open."""
 
     def __post_init__(self) -> None:
         if not self.all_formats:
             raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
+        define_meaning(self.name, self._meaning)
+
+    def _meaning(self, artifact: A) -> bytes:
+        """Facts that depend on how far a proof got follow from the records, and are left out."""
+        facts, sections = self.canonical(artifact)
+        unsure = {name for name, fact in self.declared_facts.items() if fact.is_proved}
+        sure = {name: value for name, value in facts.items() if name not in unsure}
+        return orjson.dumps([sure, dict(sections)], option=orjson.OPT_SORT_KEYS)
 
     @cached_property
     def all_formats(self) -> tuple[Format[A], ...]:

@@ -62,6 +62,12 @@ def runs(numbers: Iterable[int], limit: int = 6) -> str:
     return ", ".join(words) + (", ..." if len(spans) > limit else "")
 
 
+def natural(name: str) -> list[tuple[int, str]]:
+    """A key that sorts tile-9 before tile-10."""
+    parts = re.split("([0-9]+)", name)
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
     """Refuse a name, and offer the nearest one."""
     from difflib import get_close_matches

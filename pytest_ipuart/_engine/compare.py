@@ -1,21 +1,22 @@
 """Holding artifacts to a golden, or to another build. Nothing here reads or writes a file."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from .. import _kinds
 from .._core.artifact import Origin
+from .._core.changes import Edit, single
 from .._core.findings import Finding, InputError, cause_of
-from .._core.form import Change, Form
+from .._core.form import Form
 from .._core.format import Options
+from .._core.groups import group_by
 from .._core.text import decode
 from .._core.wording import inert
-from . import golden_format
-from .differences import difference, pair_members
+from . import golden_format, merges
+from .differences import difference, measured, pair_members
 from .evaluate import Evaluation
 from .golden_format import Member, NewerFormatError
 from .loading import collector_paused
-from .outcome import Comparison, Difference, Status
+from .outcome import Comparison, Difference, Measured, Proposal, Status
 from .project import Project
 from .settings import Settings
 
@@ -23,32 +24,29 @@ Evaluations = Mapping[Origin, Evaluation]
 """Those of a unit's files."""
 
 
-class Proposal(NamedTuple):
-    comparison: Comparison
-    golden: bytes | None = None
-    """What an update would write. None if there is nothing to write, or if it must not."""
-
-
 @collector_paused()
-def with_golden(name: str, unit: Evaluations, stored: bytes | None, settings: Settings) -> Proposal:
+def with_golden(
+    name: str, unit: Evaluations, stored: bytes | None, sides: Sequence[bytes], settings: Settings
+) -> Proposal:
+    """``sides`` are the two versions of a golden that is in the middle of a merge."""
     for evaluation in unit.values():
         if not evaluation.is_readable:
             return _refused(name, f"the artifact cannot be read: {cause_of(evaluation.findings)}")
         if why := evaluation.why_no_canonical:
             return _refused(name, f"it has no canonical form: {cause_of(why)}")
     names = [origin.name for origin in unit]
-    is_brief = any(map(settings.is_brief, names))
+    is_brief, tolerances = any(map(settings.is_brief, names)), settings.tolerances(names)
     text = golden_format.joined([each.canonical for each in unit.values()], is_brief=is_brief)
     if stored is None:
-        return Proposal(
-            Comparison(name, "missing", problem="record it with --snapshot-update"), text
-        )
+        problem = "record it with --snapshot-update"
+        return Proposal(Comparison(name, "missing", problem=problem, after=_measured(unit)), text)
     if stored == text or stored.replace(b"\r\n", b"\n") == text:
-        return Proposal(Comparison(name, "same"))
+        return Proposal(_same(name, unit))
     try:
+        if merged := _with_both(name, sides, unit, tolerances):
+            return Proposal(merged, None if merged.status == "refused" else text)
         old = golden_format.parse(decode(stored))
-        new = [_as_recorded(member, old) for member in _members(unit)]
-        comparison = between(name, old, new, settings.tolerances(names))
+        comparison = _with_recorded(name, old, unit, tolerances)
     except NewerFormatError as error:
         return _refused(name, f"the golden cannot be read: {cause_of(error.findings)}")
     except InputError as error:
@@ -65,11 +63,13 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
         if why := evaluation.why_no_canonical if evaluation.is_readable else evaluation.findings:
             return _broken_side(name, origin, why, project)
     names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
-    before, after = _members(old), _members(new)
-    if any(evaluation.role == "golden" for evaluation in old.values()):
-        after = [_as_recorded(member, before) for member in after]
+    tolerances = project.settings.tolerances(names)
+    if _texts(old).keys() == _texts(new).keys() and _measured(new):
+        return _same(name, new)
     try:
-        return between(name, before, after, project.settings.tolerances(names))
+        if any(evaluation.role == "golden" for evaluation in old.values()):
+            return _with_recorded(name, _members(old), new, tolerances)
+        return between(name, _members(old), _members(new), tolerances)
     except InputError as error:
         return _broken_side(name, next(iter(old or new)), error.findings, project)
 
@@ -79,16 +79,59 @@ def between(
 ) -> Comparison:
     """Raises InputError if a golden's records contradict each other."""
     found = difference(old, new, tolerances)
-    if found.changes and (objection := _objection(old, new)):
-        return Comparison(name, "refused", found, objection)
+    # A brief golden has no parts, so the other side's must not count either.
+    is_brief = any(member.digest for member in (*old, *new))
+    before, after = (
+        [each for member in side for each in measured(member.brief() if is_brief else member)]
+        for side in (old, new)
+    )
     status: Status = "drifted" if found.is_drift else "tolerated" if found.changes else "same"
-    return Comparison(name, status, found)
+    comparison = Comparison(name, status, found, before=before, after=after)
+    if found.changes and (objection := _objection(old, new)):
+        return comparison._replace(status="refused", problem=objection)
+    return comparison
+
+
+def _with_recorded(
+    name: str, golden: Sequence[Member], new: Evaluations, tolerances: Sequence[Options]
+) -> Comparison:
+    members = [_as_recorded(member, golden) for member in _members(new)]
+    return between(name, golden, members, tolerances)
+
+
+def _with_both(
+    name: str, sides: Sequence[bytes], unit: Evaluations, tolerances: Sequence[Options]
+) -> Comparison | None:
+    """None unless a side can be read."""
+    comparisons = []
+    for side in sides:
+        try:
+            golden = golden_format.parse(decode(side))
+            comparisons.append(_with_recorded(name, golden, unit, tolerances))
+        except NewerFormatError:
+            raise
+        except InputError:
+            continue
+    return merges.combined(comparisons) if comparisons else None
+
+
+def _same(name: str, unit: Evaluations) -> Comparison:
+    both = _measured(unit)
+    return Comparison(name, "same", before=both, after=both)
+
+
+def _texts(side: Evaluations) -> dict[bytes, list[Evaluation]]:
+    """Equal files count once, as in a golden."""
+    return group_by(side.values(), lambda evaluation: evaluation.canonical)
+
+
+def _measured(side: Evaluations) -> list[Measured]:
+    return [each for first, *_ in _texts(side).values() for each in first.measured]
 
 
 def _members(side: Evaluations) -> list[Member]:
-    """As one golden would give them back, so that equal files count once."""
-    texts = [evaluation.canonical for evaluation in side.values()]
-    return golden_format.members_in(golden_format.joined(texts)) if texts else []
+    texts = _texts(side)
+    return [member for text in sorted(texts) for member in texts[text][0].members]
 
 
 def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
@@ -122,5 +165,5 @@ def _refused(name: str, problem: str, golden: bytes | None = None) -> Proposal:
 
 def _broken_side(name: str, side: Origin, why: Sequence[Finding], project: Project) -> Comparison:
     place = project.shown(side.path) if side.path else side.name
-    change = Change(why[0].rule, inert(f"{place}: {cause_of(why)}"))
+    change = single(why[0].rule, Edit(inert(f"{place}: {cause_of(why)}"), "suspect"))
     return Comparison(name, "drifted", Difference(changes=(change,)))

@@ -6,17 +6,28 @@ from typing import Any
 import orjson
 
 from .. import _kinds
+from .._core.changes import Change, record_changes
+from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
-from .._core.form import Change, record_changes
 from .._core.format import Options
 from .._core.groups import match
-from .._core.wording import excerpt, figure
+from .._core.wording import excerpt, figure, natural
 from .golden_format import Member
-from .outcome import Difference
+from .outcome import Difference, Measured, Move
 from .tolerances import apply_tolerances
 
-GENERAL_CHANGES = ("artifact.added", "artifact.removed", "artifact.changed", "artifact.digest")
+GENERAL_CHANGES = (
+    "artifact.added",
+    "artifact.removed",
+    "artifact.changed",
+    "artifact.digest",
+    "artifact.merged",
+)
 _BRIEF = "a brief golden cannot say what changed; run `ipuart diff OLD NEW` on two builds"
+
+
+def change_names() -> list[str]:
+    return [*GENERAL_CHANGES, *(name for kind in _kinds.kinds() for name in kind.change_names)]
 
 
 def difference(
@@ -25,20 +36,44 @@ def difference(
     """Raises InputError if a golden's records contradict each other."""
     facts: dict[str, tuple[Any, Any]] = {}
     changes: list[Change] = []
+    moves: list[Move] = []
     pairs, removed, added = pair_members(old, new)
     for before, after in pairs:
         was, now = before.form.facts, after.form.facts
-        for fact in dict.fromkeys([*was, *now]):
-            if was.get(fact) != now.get(fact):
-                facts.setdefault(fact, (was.get(fact), now.get(fact)))
-        changes += apply_tolerances(list(_changes(before, after)), was, now, tolerances)
+        for move in _moves(was, now):
+            facts.setdefault(move.fact, (move.old, move.new))
+        named = list(_changes(before, after))
+        changes += apply_tolerances(named, was, now, tolerances)
+        moves += _moves_by_part(before, after, named)
     for name, verb, members in (
         ("artifact.removed", "is gone", removed),
         ("artifact.added", "is new", added),
     ):
         found = [Change(name, f"the {_summary(member)} {verb}") for member in members]
         changes += apply_tolerances(found, {}, {}, tolerances)
-    return Difference(facts, tuple(changes))
+    return Difference(facts, tuple(changes), tuple(moves))
+
+
+def measured(member: Member) -> list[Measured]:
+    kind = _kinds.kind_named(member.kind)
+    parts = kind.parts(member.form) if kind and kind.parts else ()
+    return [Measured(member.kind, facts) for facts in parts or [member.form.facts]]
+
+
+def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
+    facts = dict.fromkeys([*was, *now])
+    return [Move(f, was.get(f), now.get(f), part) for f in facts if was.get(f) != now.get(f)]
+
+
+def _moves_by_part(old: Member, new: Member, changes: Sequence[Change]) -> list[Move]:
+    """With several parts, the artifact's own facts mostly repeat one, not always the same one."""
+    of_whole = _moves(old.form.facts, new.form.facts)
+    parts = max(measured(old), measured(new), key=len)
+    if len(parts) == 1:
+        return of_whole
+    sides = {change.part: change.facts for change in changes if change.facts}
+    of_parts = [move for part in sorted(sides, key=natural) for move in _moves(*sides[part], part)]
+    return [move for move in of_whole if move.fact not in parts[0].facts] + of_parts
 
 
 def pair_members(

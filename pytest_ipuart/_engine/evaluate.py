@@ -5,7 +5,7 @@ or neighbouring file. Nothing reads the file again after it.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Flag, auto
 from functools import partial
@@ -16,13 +16,15 @@ from .._core import jsontext
 from .._core.artifact import Artifact
 from .._core.facts import NO_FACTS, Facts, Part
 from .._core.findings import Finding, InputError
-from .._core.form import Form
+from .._core.form import NO_LABELS, Form, LabelledForm, Labels, labels_of
 from .._core.format import Options
-from .._core.source import open_source
+from .._core.source import Source, open_source
 from .._core.text import decode
 from . import golden_format
+from .differences import measured
 from .golden_format import Member
 from .loading import File, Loaded, PassedOver, Unreadable, collector_paused, load
+from .outcome import Measured
 from .settings_reader import read_settings
 
 
@@ -61,7 +63,18 @@ class Evaluation(NamedTuple):
     canonical: bytes = b""
     """The golden that would hold this file alone."""
     why_no_canonical: tuple[Finding, ...] = ()
+    labels: Labels = NO_LABELS
+    measured: Sequence[Measured] = ()
+    is_proved: bool | None = None
     figures: str | None = None
+
+    @property
+    def members(self) -> list[Member]:
+        """The canonical form as a golden would give it back, but with its labels."""
+        return [
+            member._replace(form=LabelledForm(*member.form, self.labels))
+            for member in golden_format.members_in(self.canonical)
+        ]
 
 
 def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
@@ -73,8 +86,9 @@ def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
             return evaluation
         if Wanted.OWN_FILES not in task.wanted:
             return loaded
-        is_settings = file.path.name in _settings_file.NAMES
-        return (_settings(file) if is_settings else _golden(file, task.wanted)) or loaded
+        if file.path.name in _settings_file.NAMES:
+            return _settings(file) or loaded
+        return evaluate_golden(lambda: open_source(file.path), task.wanted) or loaded
 
 
 def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:
@@ -92,18 +106,25 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
     if Wanted.FINDINGS in task.wanted:
         findings = jsontext.with_lines(kind.check(artifact, task.expectations), lambda: text)
         evaluation = evaluation._replace(
-            findings=findings, facts=artifact.facts, parts=artifact._parts
+            findings=findings,
+            facts=artifact.facts,
+            parts=artifact._parts,
+            is_proved=kind.is_proved(artifact, findings) if kind.is_proved else None,
         )
     if Wanted.FOOTPRINT in task.wanted and kind.footprint:
         footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
         evaluation = evaluation._replace(footprint=footprint)
     if Wanted.CANONICAL in task.wanted:
         try:
-            canonical = golden_format.dump([Member(kind.name, kind.canonical(artifact))])
+            member = Member(kind.name, kind.canonical(artifact))
         except InputError as error:
             evaluation = evaluation._replace(why_no_canonical=error.findings)
         else:
-            evaluation = evaluation._replace(canonical=canonical)
+            evaluation = evaluation._replace(
+                canonical=golden_format.dump([member]),
+                labels=labels_of(member.form),
+                measured=measured(member),
+            )
     if Wanted.FIGURES in task.wanted:
         golden = _drawable(task.golden, evaluation)
         figures = kind.figures(artifact, evaluation.findings, golden) if kind.figures else ()
@@ -133,10 +154,11 @@ def _settings(file: File) -> Evaluation | None:
     return Evaluation(None, "settings")
 
 
-def _golden(file: File, wanted: Wanted) -> Evaluation | None:
+def evaluate_golden(open_it: Callable[[], Source | None], wanted: Wanted) -> Evaluation | None:
+    """None if it is no golden."""
     text = ""
     try:
-        source = open_source(file.path)
+        source = open_it()
         if source is None or not golden_format.is_golden(source.head):
             return None
         text = source.text

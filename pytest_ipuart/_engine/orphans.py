@@ -4,12 +4,13 @@ This compares listings, and never goes by the tests that ran.
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from .._core.findings import InputError
+from .._core.findings import InputError, UsageError
 from .._core.source import open_source
+from .._core.wording import inert
 from . import golden_format
 from .aliases import Aliases
 from .golden_format import SUFFIX
@@ -43,6 +44,13 @@ def find(project: Project, folder: Path, units: Collection[str]) -> list[Orphan]
     if orphans and (doubt := _why_of_another_folder(project, units, unseen, disk)):
         return [each._replace(doubt=doubt, is_of_another_folder=True) for each in orphans]
     return orphans
+
+
+def require_own_folder(orphans: Iterable[Orphan]) -> None:
+    """An update would write goldens under the wrong names, perhaps over those of other files."""
+    for orphan in orphans:
+        if orphan.is_of_another_folder:
+            raise UsageError(inert(f"nothing was updated, as {orphan.doubt}"))
 
 
 def _unmatched(project: Project, folder: Path, units: Collection[str]) -> Iterator[Orphan]:

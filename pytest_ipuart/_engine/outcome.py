@@ -1,16 +1,23 @@
 """What a run found. Text, JSON, Markdown, the report and pytest's items all show these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .._core.facts import NO_FACTS, Facts
+from .. import _kinds
+from .._core.changes import Change
+from .._core.facts import NO_FACTS, Effect, Facts
 from .._core.findings import Finding
-from .._core.form import Change
 
 Status = Literal[
     "same", "tolerated", "drifted", "missing", "orphan", "refused", "created", "updated", "pruned"
 ]
+
+
+_FOR_WANT_OF_A_SIDE = {
+    "missing": (Change("artifact.added", "no golden is recorded yet"),),
+    "orphan": (Change("artifact.removed", "the golden has no artifact"),),
+}
 
 
 class Checked(NamedTuple):
@@ -32,13 +39,53 @@ class Checked(NamedTuple):
         return [finding for finding in self.findings if finding.severity == "error"]
 
 
+class Move(NamedTuple):
+    """A fact with another value than before."""
+
+    fact: str
+    old: Any
+    new: Any
+    part: str = ""
+    """Such as a compilation, if the artifact has several."""
+
+    @property
+    def effect(self) -> Effect:
+        return _kinds.fact_named(self.fact).effect(self.old, self.new)
+
+
 class Difference(NamedTuple):
     facts: Mapping[str, tuple[Any, Any]] = {}
+    """Those of the artifact as a whole that differ."""
     changes: tuple[Change, ...] = ()
+    moves: tuple[Move, ...] = ()
+    """The same, part by part."""
 
     @property
     def is_drift(self) -> bool:
         return not all(change.tolerated for change in self.changes)
+
+
+class Measured(NamedTuple):
+    """The facts of an artifact, or of one part of it, as its golden would hold them."""
+
+    kind: str
+    facts: Facts
+
+
+class Error(NamedTuple):
+    path: str
+    finding: Finding
+
+
+class Correctness(NamedTuple):
+    """What the checks of both sides say about a difference."""
+
+    new_errors: Sequence[Error] = ()
+    fixed_errors: Sequence[Error] = ()
+    old_errors: Sequence[Error] = ()
+    """Those that both sides have."""
+    is_proved: bool | None = None
+    """None for a kind that has no proof, and for a new side that is a golden."""
 
 
 class Comparison(NamedTuple):
@@ -51,10 +98,30 @@ class Comparison(NamedTuple):
     """What is wrong, where the difference does not say it."""
     golden: str = ""
     """Its path, as the user would type it."""
+    before: Sequence[Measured] = ()
+    after: Sequence[Measured] = ()
+    """For the build's totals, so those that are the same have them too."""
+    correctness: Correctness = Correctness()
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """Also those that need no comparison, as one side is not there."""
+        return _FOR_WANT_OF_A_SIDE.get(self.status, self.difference.changes)
 
     @property
     def has_failed(self) -> bool:
         return self.status in ("drifted", "missing", "orphan", "refused")
+
+
+class Proposal(NamedTuple):
+    """A comparison with a golden, and what an update would do about it."""
+
+    comparison: Comparison
+    golden: bytes | None = None
+    """What it would write. None if there is nothing to write, or if it must not."""
+    replaces: bytes | None = None
+    """The golden as it was compared."""
+    broken_rules: Sequence[str] = ()
 
 
 @dataclass
@@ -79,4 +146,6 @@ class Outcome:
 
     @property
     def has_failed(self) -> bool:
-        return self.has_errors or any(each.has_failed for each in self.comparisons)
+        return self.has_errors or any(
+            each.has_failed or each.correctness.new_errors for each in self.comparisons
+        )

@@ -1,14 +1,16 @@
 """Matching the units of two builds by name, for ``ipuart diff``."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from .._core.findings import UsageError
 from .._core.groups import group_by
-from . import names, plan
+from . import git, names, parts, plan
 from .golden_format import SUFFIX
 from .loading import File
+from .plan import Plan
 from .project import Project, name_within
 
 
@@ -20,14 +22,56 @@ class Pair(NamedTuple):
     new: Sequence[File]
 
 
+@dataclass(frozen=True)
+class PastGolden(File):
+    """A golden as a git revision holds it. Its path is for show."""
+
+    content: bytes = field(default=b"", compare=False)
+
+
 def of_files(project: Project, old: Path | None, new: Path | None) -> Pair:
     before, after = ([plan.of_file(_side(project, p), p)] if p else [] for p in (old, new))
-    return Pair(_unit_name((after or before)[0]), before, after)
+    name = _unit_name((after or before)[0])
+    if after and not any(file.name.endswith(SUFFIX) for file in (*before, *after)):
+        # The same waivers and expectations must judge both.
+        before = [replace(file, name=after[0].name) for file in before]
+    return Pair(name, before, after)
 
 
 def of_folders(project: Project, old: Path, new: Path) -> list[Pair]:
     before, after = (_units_within(project, folder) for folder in (old, new))
-    pairs = [Pair(n, before.get(n, []), after.get(n, [])) for n in sorted({*before, *after})]
+    return _matched(before, after, project)
+
+
+def of_revision(project: Project, revision: str, path: Path) -> list[Pair]:
+    """The goldens at a git revision, against a build, a part of one, or today's goldens."""
+    side = _side(project, path)
+    if side.locate(path).is_dir():
+        planned = plan.of_folder(side, path)
+    elif side.root == side.golden:
+        planned = Plan(side, [plan.of_file(side, path)])
+    else:
+        planned = parts.of_build(project, [path])
+    if not (past := git.goldens_at(revision, project.golden)):
+        advice = "name their folder with --golden, or a later revision"
+        raise UsageError(f"{project.shown(project.golden)} held no goldens at {revision}; {advice}")
+    after = group_by(planned.files, _unit_name)
+    prefixes = [name_within(side.root, folder) for folder in planned.folders]
+    goldens = [
+        PastGolden(
+            name, Path(f"{revision}:{project.shown(project.golden / name)}"), content=content
+        )
+        for name, content in past.items()
+        if name.removesuffix(SUFFIX) in after
+        or any(not part or name.startswith(f"{part}/") for part in prefixes)
+    ]
+    return _matched(group_by(goldens, _unit_name), after, project)
+
+
+def _matched(
+    old: Mapping[str, Sequence[File]], new: Mapping[str, Sequence[File]], project: Project
+) -> list[Pair]:
+    pairs = [Pair(name, old.get(name, []), new.get(name, [])) for name in sorted({*old, *new})]
     return [pair for pair in pairs if not _has_excluded_golden(pair, project)]
 
 

@@ -119,7 +119,7 @@ def _still_unread(found: Finding, settled: Finding) -> Finding:
 def _waived(finding: Finding, reason: str) -> Finding:
     headline, newline, rest = finding.message.partition("\n")
     message = f"{headline} (waived: {excerpt(reason, 200)}){newline}{rest}"
-    return finding._replace(severity="warning", message=message)
+    return finding._replace(severity="warning", message=message, waiver=excerpt(reason, 200))
 
 
 def _idle_keys(entry: Options, kind_names: set[str | None]) -> Iterator[str]:

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .._core.artifact import Origin
 from .._core.findings import UNREADABLE
+from .._core.source import source_of
 from .._core.wording import count
-from . import compare, names, orphans, plan, policy, pool, store
+from . import compare, correctness, merges, names, orphans, plan, policy, pool, store
 from .compare import Evaluations
-from .evaluate import Evaluation, Task, Wanted, evaluate_file
+from .evaluate import Evaluation, Task, Wanted, evaluate_file, evaluate_golden
+from .golden_format import SUFFIX
 from .loading import File, PassedOver
 from .neighbours import Neighbours
-from .outcome import Checked, Comparison, Outcome
-from .pairs import Pair
+from .orphans import Orphan
+from .outcome import Checked, Comparison, Correctness, Outcome, Proposal
+from .pairs import Pair, PastGolden
 from .plan import Plan
 from .project import Project
 
@@ -26,6 +29,14 @@ _EMPTY_GOLDEN = UNREADABLE.finding(
     "the golden is empty or cut short",
     cure="Restore it from git, or write it anew with --snapshot-update.",
 )
+_POINTER_IN_GIT = UNREADABLE.finding("git holds only a git-lfs pointer; check the revision out")
+
+
+class _Compared(NamedTuple):
+    comparison: Comparison
+    old: Evaluations
+    new: Evaluations
+    is_from_golden: bool
 
 
 class Run:
@@ -35,6 +46,9 @@ class Run:
         self.project, self.wanted = project, wanted
         self._neighbours = Neighbours(project)
         self._latest: Evaluations = {}
+        self.proposals: dict[str, Proposal] = {}
+        self.orphans: list[Orphan] = []
+        """What ``everything`` found that an update could act on."""
 
     def task(self, name: str) -> Task:
         """All that the evaluation of this file depends on, besides its bytes."""
@@ -45,6 +59,8 @@ class Run:
         return Task(self.wanted, settings.options(), settings.expectations(name), golden)
 
     def evaluate(self, file: File) -> Evaluation | PassedOver:
+        if isinstance(file, PastGolden):
+            return _past_golden(file, self.wanted)
         return self._take(file, evaluate_file(file, self.task(file.name)))
 
     def evaluate_unit(self, files: Sequence[File]) -> Evaluations:
@@ -63,25 +79,67 @@ class Run:
 
     def compare(self, name: str, unit: Evaluations, golden: Path, mode: Mode) -> Comparison:
         """Hold a unit to its golden and, if the mode says so, accept what differs."""
-        comparison = Comparison(name, "missing")
-        try:
-            proposal = compare.with_golden(name, unit, store.read(golden), self.project.settings)
-            comparison = proposal.comparison
-            if mode == "update" or (mode == "new-only" and comparison.status == "missing"):
-                checked = (self.check(origin, evaluation) for origin, evaluation in unit.items())
-                comparison = store.accept(proposal, golden, checked)
-        except OSError as error:
-            comparison = store.inaccessible(comparison, error)
-        return comparison._replace(golden=self.project.shown(golden))
+        proposal = self.propose(name, unit, golden)
+        if mode == "update" or (mode == "new-only" and proposal.comparison.status == "missing"):
+            return store.accept(proposal, golden)
+        return proposal.comparison
 
-    def compare_pair(self, pair: Pair) -> Comparison | None:
-        """None if neither side holds an artifact or a golden."""
+    def propose(self, name: str, unit: Evaluations, golden: Path) -> Proposal:
+        """A golden is recorded only without errors, so any that come with a change are new."""
+        shown = self.project.shown(golden)
+        try:
+            stored = store.read(golden)
+        except OSError as error:
+            return Proposal(store.inaccessible(Comparison(name, "missing", golden=shown), error))
+        sides = merges.sides(golden, stored)
+        proposal = compare.with_golden(name, unit, stored, sides, self.project.settings)
+        comparison = proposal.comparison._replace(golden=shown)
+        if comparison.status == "same" and proposal.golden is None:
+            return Proposal(comparison)
+        checked = [self.check(origin, evaluation) for origin, evaluation in unit.items()]
+        found = correctness.between((), checked, list(unit.values()), means_the_same=False)
+        if comparison.status != "same":
+            comparison = comparison._replace(correctness=found)
+        broken = sorted({error.finding.rule for error in found.new_errors})
+        return Proposal(comparison, proposal.golden, stored, broken)
+
+    def compare_pairs(self, pairs: Sequence[Pair], progress: Progress) -> list[Comparison]:
+        """Each in which a side holds an artifact or a golden."""
+        compared = list(filter(None, map(self._compare_pair, progress(pairs, len(pairs)))))
+        # Judged last, as by now rules across artifacts need to read no file again.
+        return [each.comparison._replace(correctness=self._judge(each)) for each in compared]
+
+    def _compare_pair(self, pair: Pair) -> _Compared | None:
         evaluated = {file: self.evaluate(file) for file in (*pair.old, *pair.new)}
         if not any(map(_is_held, evaluated.values())):
             return None
         old: Evaluations = {file: _required(evaluated[file]) for file in pair.old}
         new: Evaluations = {file: _required(evaluated[file]) for file in pair.new}
-        return compare.with_other(pair.name, old, new, self.project)
+        comparison = self._with_conflicted(pair, old, new) or compare.with_other(
+            pair.name, old, new, self.project
+        )
+        is_from_golden = bool(old) and not _artifacts(old)
+        return _Compared(comparison, _artifacts(old), _artifacts(new), is_from_golden)
+
+    def _with_conflicted(self, pair: Pair, old: Evaluations, new: Evaluations) -> Comparison | None:
+        """None unless the old side is a golden in the middle of a merge, and the new a build."""
+        for file in pair.old:
+            if old[file].role == "golden" and not old[file].is_readable and _artifacts(new):
+                comparison = self.propose(pair.name, new, file.path).comparison
+                if comparison.difference.changes:
+                    return comparison
+        return None
+
+    def _judge(self, compared: _Compared) -> Correctness:
+        comparison, old, new, is_from_golden = compared
+        means_the_same = not comparison.changes
+        if is_from_golden and means_the_same:
+            # What was recorded had the errors that this has on its own.
+            before = [policy.judge(origin, each, (), self.project) for origin, each in new.items()]
+        else:
+            before = [self.check(origin, each) for origin, each in old.items()]
+        after = [self.check(origin, each) for origin, each in new.items()]
+        return correctness.between(before, after, list(new.values()), means_the_same=means_the_same)
 
     def everything(self, planned: Plan, jobs: int | None, progress: Progress) -> Outcome:
         """Check every file. If canonical forms are wanted, compare them with the goldens too."""
@@ -118,10 +176,13 @@ class Run:
         project, units = self.project, plan.units(artifacts)
         for name, files in progress(units.items(), len(units)):
             unit: Evaluations = {file: artifacts[file] for file in files}
-            yield self.compare(name, unit, project.golden_path(name), "compare")
-        for folder in planned.folders:
-            for orphan in orphans.find(project, folder, units):
-                yield store.settle_orphan(project, orphan)
+            self.proposals[name] = self.propose(name, unit, project.golden_path(name))
+            yield self.proposals[name].comparison
+        found = (
+            each for folder in planned.folders for each in orphans.find(project, folder, units)
+        )
+        self.orphans = list(dict.fromkeys(found))
+        yield from (store.settle_orphan(project, orphan) for orphan in self.orphans)
 
     def _take(self, file: File, found: Evaluation | PassedOver) -> Evaluation | PassedOver:
         if Wanted.FOOTPRINT in self.wanted:
@@ -135,6 +196,22 @@ class Run:
                 doubt = f"{self.project.shown(golden)} may be its golden, which `artifacts` settles"
                 return PassedOver(f"{found.cause}; {doubt}", is_near=True)
         return found
+
+
+def _past_golden(file: PastGolden, wanted: Wanted) -> Evaluation | PassedOver:
+    found = evaluate_golden(lambda: source_of(file.content, file.name), wanted)
+    if found is None and source_of(file.content, file.name).is_lfs_pointer:
+        return Evaluation(None, "golden", is_readable=False, findings=(_POINTER_IN_GIT,))
+    return found or PassedOver("it is no golden")
+
+
+def _artifacts(side: Evaluations) -> Evaluations:
+    """Those that are no goldens, with only what judging them needs."""
+    return {
+        origin: evaluation._replace(canonical=b"", labels={})
+        for origin, evaluation in side.items()
+        if evaluation.role == "artifact" and not origin.name.endswith(SUFFIX)
+    }
 
 
 def _is_held(found: Evaluation | PassedOver) -> bool:

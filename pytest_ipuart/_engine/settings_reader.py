@@ -13,7 +13,7 @@ from .._core.jsontext import spell
 from .._core.text import decode
 from .._core.wording import excerpt, inert, unknown_name
 from . import names
-from .differences import GENERAL_CHANGES
+from .differences import change_names
 from .project import Project
 from .settings import Settings
 
@@ -155,4 +155,4 @@ def _known(what: str) -> Iterable[str]:
         return (rule.name for rule in _kinds.rules())
     if what == "fact":
         return (fact for kind in _kinds.kinds() for fact in kind.declared_facts)
-    return (*GENERAL_CHANGES, *(name for kind in _kinds.kinds() for name in kind.change_names))
+    return change_names()

@@ -1,12 +1,15 @@
 """The goldens on disk. Every golden is read, written and deleted here."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from .._core.files import write_atomically
-from .compare import Proposal
+from .._core.findings import InputError
+from .._core.text import decode
+from . import golden_format
+from .differences import measured
 from .orphans import Orphan
-from .outcome import Checked, Comparison
+from .outcome import Comparison, Measured, Proposal
 from .project import Project
 
 _ORPHAN = (
@@ -19,15 +22,21 @@ def read(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def accept(proposal: Proposal, path: Path, files: Iterable[Checked]) -> Comparison:
+def accept(proposal: Proposal, path: Path) -> Comparison:
     """Write the proposed golden, if there is one and the unit's files have no errors."""
     comparison = proposal.comparison
     if proposal.golden is None:
         return comparison
-    if broken := sorted({error.rule for checked in files for error in checked.errors}):
-        problem = f"not recorded, as it has errors ({', '.join(broken)}); mend or waive them first"
+    if broken := ", ".join(proposal.broken_rules):
+        problem = f"not recorded, as it has errors ({broken}); mend or waive them first"
         return comparison._replace(status="refused", problem=problem)
-    write_atomically(path, proposal.golden)
+    try:
+        if read(path) not in (proposal.replaces, proposal.golden):
+            problem = "not recorded, as the golden has changed since it was compared; run again"
+            return comparison._replace(status="refused", problem=problem)
+        write_atomically(path, proposal.golden)
+    except OSError as error:
+        return inaccessible(comparison, error)
     is_new = comparison.status == "missing"
     return comparison._replace(status="created" if is_new else "updated", problem="")
 
@@ -36,6 +45,7 @@ def settle_orphan(project: Project, orphan: Orphan, *, prune: bool = False) -> C
     found = Comparison(orphan.name, "orphan", problem=_ORPHAN, golden=project.shown(orphan.path))
     if orphan.doubt:
         return found._replace(status="refused", problem=orphan.doubt)
+    found = found._replace(before=_measured(orphan.path))
     if not prune:
         return found
     try:
@@ -43,6 +53,13 @@ def settle_orphan(project: Project, orphan: Orphan, *, prune: bool = False) -> C
     except OSError as error:
         return inaccessible(found, error)
     return found._replace(status="pruned", problem="")
+
+
+def _measured(golden: Path) -> list[Measured]:
+    with suppress(OSError, InputError):
+        members = golden_format.parse(decode(read(golden) or b""))
+        return [each for member in members for each in measured(member)]
+    return []
 
 
 def inaccessible(comparison: Comparison, error: OSError) -> Comparison:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from .._core.changes import Change
 from .._core.facts import Facts
-from .._core.form import Change
 from .._core.format import Options
 from .._core.wording import figure
 

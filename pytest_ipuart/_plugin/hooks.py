@@ -1,5 +1,6 @@
 """The entry point. It loads in every pytest run, so it imports the rest only when it is used."""
 
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -81,6 +82,19 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         from .internals import hide_goldens_from_syrupy
 
         hide_goldens_from_syrupy(config)
+
+
+def pytest_assertrepr_compare(
+    config: pytest.Config, op: str, left: Any, right: Any
+) -> list[str] | None:
+    """Until the module of artifacts is imported, there can be none."""
+    module = sys.modules.get("pytest_ipuart._core.artifact")
+    if op == "==" and module and all(isinstance(each, module.Artifact) for each in (left, right)):
+        from .._api.equality import explanation
+        from .options import is_verbose
+
+        return explanation(left, right, verbose=is_verbose(config))
+    return None
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

@@ -4,6 +4,7 @@ The tests cover each on the oldest and the newest versions that we accept.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,6 +65,26 @@ def print_in_full_only(reporter: Any, failures: Sequence[pytest.TestReport], num
     reporter.stats.get("failed", []).sort(key=lambda report: rank.get(id(report), -1))
     for report in failures[number:]:
         vars(report)["_pdbshown"] = True
+
+
+@contextmanager
+def unlisted(reporter: Any, failures: Sequence[pytest.TestReport]) -> Iterator[None]:
+    """Keep these out of pytest's short summary, which has a line for each failure and no limit.
+
+    They are gone only while it prints, so the counts and other plugins still have them all.
+    """
+    hidden, print_summary = set(map(id, failures)), reporter.short_test_summary
+
+    def print_the_others() -> None:
+        others = [report for report in reporter.stats["failed"] if id(report) not in hidden]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setitem(reporter.stats, "failed", others)
+            print_summary()
+
+    with pytest.MonkeyPatch.context() as patch:
+        if failures and "failed" in reporter.stats:
+            patch.setattr(reporter, "short_test_summary", print_the_others)
+        yield
 
 
 def hide_goldens_from_syrupy(config: pytest.Config) -> None:

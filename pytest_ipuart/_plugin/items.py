@@ -32,6 +32,8 @@ class ArtifactItem(pytest.Item):
         super().__init__(**arguments)
         self.job, self._perform = job, perform
         self.result: Checked | Comparison | None = None
+        self.answers_for_errors = False
+        """Whether it must fail on a new error, as no ::check item will."""
         # pytest would work the same path out again, at a cost that shows on a whole chip.
         _, line, title = self.reportinfo()
         self.location = (job.file_id.replace("/", os.sep), line, title)
@@ -41,7 +43,9 @@ class ArtifactItem(pytest.Item):
         verbose = is_verbose(self.config)
         if isinstance(result, Checked) and result.errors:
             raise Failure("\n".join(finding_lines(result.path, result.findings, verbose=verbose)))
-        if isinstance(result, Comparison) and result.has_failed:
+        if isinstance(result, Comparison) and (
+            result.has_failed or (self.answers_for_errors and result.correctness.new_errors)
+        ):
             raise Failure("\n".join(failure_lines(result, verbose=verbose)))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

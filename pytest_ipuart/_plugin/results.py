@@ -49,11 +49,16 @@ class Results:
     """Where reports arrive: in the only process, or in xdist's controller."""
 
     def __init__(self, build: Build, jobs: Sequence[Job], notes: Sequence[str]) -> None:
-        self._build = build
+        self.build = build
         self._jobs = {job.node_id: job for job in jobs}
         self.first_notes = notes
         self.done: dict[str, Done] = {}
         self.outcome = Outcome(notes=list(notes), passed_over=len(build.passed_over))
+
+    @property
+    def has_compared_all(self) -> bool:
+        """False if a selection, -x or Ctrl-C left a golden out."""
+        return all(name in self.done for name, job in self._jobs.items() if job.item == "golden")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         packed = getattr(report, "ipuart", None)
@@ -61,11 +66,11 @@ class Results:
             if packed:
                 self.done[job.node_id] = Done(job, pickle.loads(b64decode(packed)), report)
             elif report.when != "teardown":
-                self.done[job.node_id] = Done(job, unfinished(job, self._build, report), report)
+                self.done[job.node_id] = Done(job, unfinished(job, self.build, report), report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        outcome, build, option = self.outcome, self._build, session.config.option
+        outcome, build, option = self.outcome, self.build, session.config.option
         for done in self.done.values():
             if isinstance(done.result, Comparison):
                 outcome.comparisons.append(done.result)
@@ -84,9 +89,9 @@ class Results:
     def _write_report(self, session: pytest.Session) -> None:
         from .._report.page import render_page
 
-        project, notes = self._build.project, self.outcome.notes
+        project, notes = self.build.project, self.outcome.notes
         path = project.locate(session.config.option.ipu_report)
-        page = render_page(self.outcome, project.shown(self._build.folder))
+        page = render_page(self.outcome, project.shown(self.build.folder))
         try:
             write_atomically(path, page.encode())
         except OSError as error:

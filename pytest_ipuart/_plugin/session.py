@@ -12,7 +12,7 @@ from .._engine.plan import Build
 from .._engine.run import Run
 from .items import ArtifactItem, collectors
 from .jobs import Job, perform
-from .options import is_verbose, update_mode
+from .options import is_verbose
 from .provider import Provider
 from .selection import holds_tests
 
@@ -20,7 +20,7 @@ from .selection import holds_tests
 class ArtifactSession:
     def __init__(self, config: pytest.Config, build: Build, jobs: Sequence[Job]) -> None:
         self._config, self._build, self._jobs = config, build, jobs
-        self._run = Run(build.project, Wanted.FOOTPRINT)
+        self._run = Run(build.project, Wanted.CHECK)
         self.provider = Provider(build, Context(build.project, is_verbose(config), self._run))
 
     @pytest.hookimpl(optionalhook=True)
@@ -51,10 +51,12 @@ class ArtifactSession:
         return report
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Work out only what the selected items need. An update needs to know of errors."""
-        selected = {item.job.item for item in session.items if isinstance(item, ArtifactItem)}
-        if "check" in selected or update_mode(self._config) != "compare":
-            self._run.wanted |= Wanted.FINDINGS
+        """Work out only what the selected items need. A comparison needs to know of errors."""
+        items = [item for item in session.items if isinstance(item, ArtifactItem)]
+        checked = {item.job.name for item in items if item.job.item == "check"}
+        for item in items:
+            item.answers_for_errors = any(file.name not in checked for file in item.job.files)
+        selected = {item.job.item for item in items}
         if "golden" in selected:
             self._run.wanted |= Wanted.CANONICAL
         if "check" in selected and self._config.option.ipu_report:

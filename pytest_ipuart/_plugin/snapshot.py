@@ -66,8 +66,7 @@ class ArtifactSnapshot(SnapshotAssertion):
         path = golden_path(extension, self.test_location, self.index, taken)
         self._paths[self.index] = path
         mode = update_mode(self.test_location.item.config)
-        wanted = Wanted.CANONICAL if mode == "compare" else Wanted.CANONICAL | Wanted.CHECK
-        run, evaluation = evaluated(other, wanted)
+        run, evaluation = evaluated(other, Wanted.CANONICAL | Wanted.CHECK)
         comparison = run.compare(other.name, {other._origin: evaluation}, path, mode)
         self._explain(comparison, verbose=provenance_of(other).context.verbose)
         extension.status = comparison.status

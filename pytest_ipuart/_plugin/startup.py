@@ -1,6 +1,5 @@
 """From options and settings to the plugin objects of a run, or to a usage error."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
@@ -10,12 +9,12 @@ import pytest
 from .. import _kinds
 from .._api.context import Context, as_default
 from .._core.findings import UsageError
-from .._core.wording import inert
+from .._engine.orphans import require_own_folder
 from .._engine.plan import Build, survey
 from .._engine.project import Project, name_within, open_project
 from .._engine.settings_reader import find_settings, overlooked_settings
 from .fixtures import SESSION, artifact_fixture
-from .jobs import Job, jobs_of
+from .jobs import jobs_of
 from .last_failed import RenamedFailures
 from .options import is_verbose, update_mode
 from .results import Results, Sender
@@ -66,7 +65,7 @@ def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
     register = config.pluginmanager.register
     jobs = list(jobs_of(build, config.rootpath))
     if update_mode(config) != "compare":
-        _refuse_goldens_of_another_folder(jobs)
+        require_own_folder(job.orphan for job in jobs if job.orphan)
     selected = take_selection(config, build, jobs)
     register(ArtifactSession(config, build, selected.jobs if selected else ()), SESSION)
     register(Sender())
@@ -80,13 +79,6 @@ def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
     for kind in _kinds.added_kinds():
         setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))
     register(fixtures)
-
-
-def _refuse_goldens_of_another_folder(jobs: Sequence[Job]) -> None:
-    """An update would write goldens under the wrong names, perhaps over those of other files."""
-    for job in jobs:
-        if job.orphan and job.orphan.is_of_another_folder:
-            raise UsageError(inert(f"nothing was updated, as {job.orphan.doubt}"))
 
 
 def _spaced_option_notes(config: pytest.Config, project: Project, folder: Path) -> list[str]:

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core.findings import Finding
-from .._engine.outcome import Comparison, Outcome
+from .._engine.outcome import Comparison, Error, Move, Outcome
+from .._engine.ranking import groups
+from .._engine.totals import totals
+from .groups import Places, message_lines
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
@@ -25,19 +28,47 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
 
 
 def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:
-    artifacts = [
-        {
-            "name": comparison.name,
-            "facts": comparison.difference.facts,
-            "changes": [
-                {"change": c.change, "message": c.message, "tolerated": c.tolerated}
-                for c in comparison.difference.changes
-            ],
-            "problem": comparison.problem or None,
-        }
-        for comparison in comparisons
-    ]
+    places = Places(comparisons)
     return {
         "drift": any(comparison.has_failed for comparison in comparisons),
-        "artifacts": artifacts,
+        "new_errors": [_error(c, e) for c in comparisons for e in c.correctness.new_errors],
+        "fixed_errors": [_error(c, e) for c in comparisons for e in c.correctness.fixed_errors],
+        "groups": [
+            {
+                "change": group.change,
+                "effect": group.effect,
+                "tolerated": group.is_tolerated,
+                "message": "\n".join(message_lines(group, places)),
+                "artifacts": [entry.name for entry in group.entries],
+            }
+            for group in groups(comparisons)
+        ],
+        "totals": [
+            {"kind": total.kind.name, "measure": total.measure, **_move(total.move)}
+            for total in totals(comparisons)
+        ],
+        "artifacts": [_artifact(comparison) for comparison in comparisons if comparison.changes],
     }
+
+
+def _artifact(comparison: Comparison) -> dict[str, Any]:
+    difference = comparison.difference
+    return {
+        "name": comparison.name,
+        "facts": difference.facts,
+        "moves": [{"part": move.part or None, **_move(move)} for move in difference.moves],
+        "changes": [
+            {"change": c.change, "message": c.message, "tolerated": c.tolerated}
+            for c in difference.changes
+        ],
+        "problem": comparison.problem or None,
+        "proved": comparison.correctness.is_proved,
+    }
+
+
+def _move(move: Move) -> dict[str, Any]:
+    return {"fact": move.fact, "old": move.old, "new": move.new, "effect": move.effect}
+
+
+def _error(comparison: Comparison, error: Error) -> dict[str, Any]:
+    return {"name": comparison.name, "rule": error.finding.rule, "message": error.finding.message}

@@ -1,14 +1,35 @@
 """Findings as GitHub Actions annotations."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from .._core.findings import Finding
 from .._core.wording import inert
+from .._engine.outcome import Checked
 from .findings import cure, cut, opening
 
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def annotation(path: str, finding: Finding) -> str:
+def annotations(results: Sequence[Checked]) -> list[str]:
+    """GitHub keeps ten of each severity, so every file's first comes before any second.
+
+    Among those, the rare rule leads, as one fault on every tile would hide all others.
+    """
+    files = Counter(rule for each in results for rule in {f.rule for f in each.findings})
+    ranked = []
+    for checked in results:
+        turns = Counter[str]()
+        for finding in sorted(checked.findings, key=lambda finding: finding.waiver is not None):
+            turns[finding.severity] += 1
+            is_waived = finding.waiver is not None
+            rank = finding.severity != "error", is_waived, turns[finding.severity]
+            ranked.append(((*rank, files[finding.rule]), _annotation(checked.path, finding)))
+    return [line for _, line in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _annotation(path: str, finding: Finding) -> str:
     properties = {"file": path, "line": str(finding.line or 1), "title": finding.rule}
     stated = ",".join(
         f"{key}={inert(value.translate(_PROPERTY))}" for key, value in properties.items()

@@ -1,57 +1,103 @@
 """Drift as Markdown, for a pull request or a job summary."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from .._core.wording import count, inert
+from .._core.wording import count, excerpt
 from .._engine.outcome import Comparison
-from .drift import fact_rows, gist, remark
+from .._engine.ranking import effect_of, groups, riskiest_first
+from .correctness import correctness_lines
+from .drift import ranked_changes
 from .findings import cut
-from .summary import drift_summary
+from .groups import Places, message_lines
+from .moves import row
+from .review import fact_lines, problem_lines
 
 _IN_FULL = 10
-_IN_A_LINE = 40
+# GitHub drops a job summary of more than 1 MiB. This leaves room for a few lines of the user's.
+_MOST_BYTES = 1_000_000
+_LONGEST_LINE = 1000
+_CUT = "Cut here, to fit a job summary. `ipuart diff -v` prints all of it as text."
+
+_Block = Sequence[str]
+"""Lines that stand or fall together."""
 
 
 def markdown_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    """``comparisons`` are those that differ, the worst first."""
-    if not comparisons:
-        yield "No drift: both sides mean the same."
-        return
-    yield f"## Changes in {count(len(comparisons), 'artifact')}"
-    if len(comparisons) > 1:
-        yield from [
-            "",
-            *_fenced(
-                list(drift_summary(sorted(comparisons, key=lambda comparison: comparison.name)))
-            ),
-        ]
-    in_full = len(comparisons) if verbose else _IN_FULL
-    for comparison in comparisons[:in_full]:
-        yield from ["", f"### {_code(comparison.name)}", ""]
-        if comparison.problem:
-            yield from [*_fenced([comparison.problem]), ""]
-        if rows := list(fact_rows(comparison.difference.facts)):
-            yield from ["| fact | old | new | change |", "| --- | ---: | ---: | ---: |"]
-            for row in rows:
-                yield f"| {' | '.join(_cell(cell) for cell in row)} |"
-            yield ""
-        for change in comparison.difference.changes:
-            lines = cut(change.message.split("\n"), 8, verbose=verbose)
-            yield f"- **{change.change}**{remark(change)}"
-            yield from (f"  {line}" for line in _fenced(lines))
-    rest = [f"{comparison.name}: {gist(comparison)}" for comparison in comparisons[in_full:]]
-    if rest:
-        yield from [
-            "",
-            "### The others",
-            "",
-            *_fenced(cut(rest, _IN_A_LINE, verbose=False, noun="more artifact")),
-        ]
+    """The most important comes first, so it is the least important that may be cut."""
+    room = _MOST_BYTES - len(_CUT) - 1
+    for block in _blocks(comparisons, verbose=verbose):
+        room -= sum(len(line.encode()) + 1 for line in (*block, ""))
+        if room < 0:
+            yield _CUT
+            return
+        yield from (*block, "")
+
+
+def _blocks(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[_Block]:
+    places = Places(comparisons)
+    changed = riskiest_first([each for each in comparisons if each.changes])
+    yield [_title(comparisons, len(changed))]
+    yield from _bullets(correctness_lines(comparisons, verbose=False))
+    yield from _bullets(problem_lines(comparisons, places, verbose=False))
+    if found := groups(changed):
+        table = ["| effect | change | where, and how much |", "| --- | --- | --- |"]
+        for group in found:
+            effect = _effect(group.effect, is_tolerated=group.is_tolerated)
+            first, *examples = message_lines(group, places)
+            table.append(_table_row([effect, _cell(group.change), _cell(first)]))
+            table += [_table_row(["", "", _cell(example)]) for example in examples]
+        yield table
+    yield from _bullets(fact_lines(comparisons, places))
+    in_full = changed if verbose else changed[:_IN_FULL]
+    for comparison in in_full:
+        yield from _details(comparison, verbose=verbose)
+    if rest := len(changed) - len(in_full):
+        yield [f"The groups above also cover {count(rest, 'more artifact')}; `-v` shows each."]
+
+
+def _title(comparisons: Sequence[Comparison], changed: int) -> str:
+    errors = sum(len(each.correctness.new_errors) for each in comparisons)
+    if errors:
+        return f"## {count(errors, 'new error')}, and changes in {count(changed, 'artifact')}"
+    if changed:
+        return f"## Changes in {count(changed, 'artifact')}"
+    return "No drift: both sides mean the same."
+
+
+def _bullets(lines: Iterable[str]) -> Iterator[_Block]:
+    if block := [f"- {_code(line.strip())}" for line in lines]:
+        yield block
+
+
+def _details(comparison: Comparison, *, verbose: bool) -> Iterator[_Block]:
+    difference = comparison.difference
+    yield [f"### {_code(comparison.name)}"]
+    yield from _bullets(correctness_lines([comparison], verbose=verbose))
+    if comparison.problem:
+        yield _fenced([comparison.problem])
+    if rows := [_table_row(map(_cell, row(move))) for move in difference.moves]:
+        yield ["| fact | old | new | change |", "| --- | ---: | ---: | ---: |", *rows]
+    for change in ranked_changes(difference):
+        lines = _fenced(cut(change.message.split("\n"), 8, verbose=verbose))
+        effect = _effect(effect_of(change, difference), is_tolerated=change.tolerated)
+        yield [f"- {effect} {_code(change.change)}", *(f"  {line}" for line in lines)]
+
+
+def _effect(effect: str, *, is_tolerated: bool) -> str:
+    return f"{effect}, tolerated" if is_tolerated else f"**{effect}**"
+
+
+def _table_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def _cell(text: str) -> str:
-    return text if re.fullmatch(r"[\d,.+% -]*", text) else _code(text).replace("|", "\\|")
+    return (
+        text
+        if re.fullmatch(r"[\d,.+% -]*(better|worse)?", text)
+        else _code(text).replace("|", "\\|")
+    )
 
 
 def _code(text: str) -> str:
@@ -68,7 +114,8 @@ def _fenced(lines: Sequence[str]) -> list[str]:
 
 def _plain(text: str) -> str:
     """Renderers disagree on where code ends, so no tag is left whole even inside it."""
-    return re.sub(r"<(?=[A-Za-z/!?])(?!op>|path>|address>|hash>|time>)", "< ", inert(text))
+    short = excerpt(text, _LONGEST_LINE)
+    return re.sub(r"<(?=[A-Za-z/!?])(?!op>|path>|address>|hash>|time>)", "< ", short)
 
 
 def _ticks(text: str, least: int) -> str:

@@ -7,10 +7,11 @@ from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._engine import names
 from .._engine.outcome import Checked, Comparison, Outcome
+from .._engine.totals import totals as build_totals
 from . import tone
-from .drift import gist, weight
-from .findings import cut, headline
+from .findings import SEE_ALL, cut, headline, unwaived
 from .gauges import Ranking, rankings
+from .review import review_lines
 from .tone import Toned
 
 _WORST = 3
@@ -24,12 +25,6 @@ _STATUSES = {
     "created": "written",
     "updated": "updated",
     "pruned": "deleted",
-}
-_DRIFT_TITLES = {
-    "drifted": ("drift", tone.BAD),
-    "refused": ("refused drift", tone.BAD),
-    "tolerated": ("tolerated drift", tone.DOUBTFUL),
-    "updated": ("accepted drift", tone.GOOD),
 }
 
 
@@ -53,45 +48,66 @@ def summary_lines(outcome: Outcome, *, with_warnings: bool, verbose: bool) -> It
     yield from _by_rule(everything, "error")
     yield from _by_rule(everything, "warning")
     if with_warnings:
-        lines = [
-            headline(c.path, f) for c in everything for f in c.findings if f.severity == "warning"
-        ]
-        for line in cut(lines, 5, verbose=verbose, noun="more warning"):
-            yield Toned(f"  {line}", tone.DOUBTFUL)
-    yield from map(_extremes, rankings(outcome))
+        yield from _warnings(everything, verbose=verbose)
+    yield from _waived(everything, verbose=verbose)
     comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
+    yield from review_lines(comparisons, verbose=verbose)
+    compared = [total.kind.gauge for total in build_totals(comparisons) if total.is_of_gauge]
+    yield from (_extremes(each) for each in rankings(outcome) if each.gauge not in compared)
+    yield from golden_lines(comparisons)
+    yield from map(inert, outcome.notes)
+
+
+def golden_lines(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if statuses := Counter[str](comparison.status for comparison in comparisons):
         yield "goldens: " + ", ".join(
             f"{statuses[s]:,} {words}" for s, words in _STATUSES.items() if s in statuses
         )
-    yield from drift_summary(comparisons)
     yield from (inert(f"deleted {each.golden}") for each in comparisons if each.status == "pruned")
-    yield from map(inert, outcome.notes)
-
-
-def drift_summary(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    changed = (comparison for comparison in comparisons if comparison.difference.changes)
-    by_status = group_by(changed, lambda comparison: str(comparison.status))
-    for status, (title, colour) in _DRIFT_TITLES.items():
-        if not (group := by_status.get(status)):
-            continue
-        changes = Counter(
-            name for each in group for name in {c.change for c in each.difference.changes}
-        )
-        ranked = ", ".join(f"{name} in {number:,}" for name, number in most_first(changes))
-        yield Toned(f"{title} in {count(len(group), 'artifact')}: {ranked}", colour)
-        prefix = "worst: " if len(group) > _WORST else ""
-        for each in sorted(group, key=lambda each: weight(each.difference), reverse=True)[:_WORST]:
-            yield inert(f"  {prefix}{each.name}: {gist(each)}")
 
 
 def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
-    per_file = [{f.rule for f in checked.findings if f.severity == severity} for checked in results]
+    per_file = [
+        {f.rule for f in checked.findings if f.severity == severity and f.waiver is None}
+        for checked in results
+    ]
     if flagged := [rules for rules in per_file if rules]:
         ranked = most_first(Counter(rule for rules in flagged for rule in rules))
         which = listing([f"{rule} in {number:,}" for rule, number in ranked], 8)
         line = f"{severity}s in {count(len(flagged), 'file')}: {which}"
         yield Toned(line, tone.OF_SEVERITY[severity])
+
+
+def _warnings(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
+    """One that several files share, word for word, is given once."""
+    found = [
+        (checked.path, finding)
+        for checked in results
+        for finding in unwaived(checked.findings, verbose=verbose)
+        if finding.severity == "warning"
+    ]
+    alike = group_by(found, lambda pair: headline(*pair) if verbose else pair[1].message)
+    lines = [
+        headline(*first) + (f" (and {len(others):,} more like it)" if others else "")
+        for first, *others in alike.values()
+    ]
+    for line in cut(lines, 5, verbose=verbose, noun="more warning"):
+        yield Toned(f"  {line}", tone.DOUBTFUL)
+
+
+def _waived(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
+    found = [(c.path, f) for c in results for f in c.findings if f.waiver is not None]
+    phrases = []
+    for (rule, reason), alike in group_by(found, lambda p: (p[1].rule, p[1].waiver)).items():
+        paths = list(dict.fromkeys(path for path, _ in alike))
+        where = paths[0] if len(paths) == 1 else count(len(paths), "file")
+        phrases.append(f"{rule} in {where} ({reason})")
+    if found:
+        which = listing(phrases, len(phrases) if verbose else 4)
+        line = f"{count(len(found), 'finding')} waived: {which}" + (
+            "" if verbose else f"; {SEE_ALL}"
+        )
+        yield Toned(inert(line), tone.DOUBTFUL)
 
 
 def _extremes(ranking: Ranking) -> str:
@@ -102,4 +118,4 @@ def _extremes(ranking: Ranking) -> str:
             phrases.append(f"{name} ({amount})")
         else:
             phrases.append(f"{names.lasting(name)} ({gauge.cell.name} {reading.cell}, {amount})")
-    return inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")
+    return inert(f"{gauge.fact.extreme} {gauge.title}: {', '.join(phrases)}")

@@ -7,6 +7,7 @@ BAD: Colour = "red"
 DOUBTFUL: Colour = "yellow"
 GOOD: Colour = "green"
 ADVICE: Colour = "cyan"
+OF_EFFECT = {"suspect": BAD, "worse": DOUBTFUL, "better": GOOD}
 OF_SEVERITY = {"error": BAD, "warning": DOUBTFUL}
 
 
@@ -19,3 +20,7 @@ class Toned(str):
         line = super().__new__(cls, text)
         line.colour = colour
         return line
+
+
+def indented(line: str) -> str:
+    return Toned(f"  {line}", line.colour) if isinstance(line, Toned) else f"  {line}"

@@ -8,7 +8,9 @@ from .._core.findings import Finding
 from .._core.wording import inert
 from .._engine import names
 from .._engine.outcome import Checked, Comparison, Outcome
-from .._render.drift import fact_rows, gist, stated_facts, weight
+from .._engine.ranking import riskiest_first
+from .._render import moves
+from .._render.drift import gist, ranked_changes
 from .._render.findings import cure
 from .._render.gauges import Ranking, rankings
 
@@ -55,7 +57,7 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
                 "noun": gauge.cell.name,
                 "measure": gauge.title,
                 "unit": gauge.fact.unit,
-                "extreme": gauge.extreme,
+                "extreme": gauge.fact.extreme,
                 "cells": [[position[each.checked.name], each.cell, each.value] for each in cells],
             }
             for gauge, cells in grids
@@ -70,9 +72,11 @@ def _worst_first(outcome: Outcome) -> list[_Row]:
     rows = [_Row(each, left.pop(names.lasting(each.name), None)) for each in checked]
     rows += [_Row(Checked(name, name), left[name]) for name in sorted(left)]
 
+    risk = {each.name: -place for place, each in enumerate(riskiest_first(outcome.comparisons))}
+
     def badness(row: _Row) -> tuple[Any, ...]:
         order = ("ok", "changed", "warning", "drift", "error").index(row.status)
-        drift = weight(row.comparison.difference) if row.comparison else ()
+        drift = [risk[row.comparison.name]] if row.comparison and row.comparison.changes else []
         return order, len(row.checked.errors), drift
 
     return sorted(rows, key=badness, reverse=True)
@@ -103,17 +107,17 @@ def _describe(row: _Row, cures: list[str], *, is_full: bool) -> dict[str, Any]:
         "path": inert(checked.path),
         "kind": checked.kind,
         "status": row.status,
-        "facts": stated_facts(checked.facts),
+        "facts": moves.stated_facts(checked.facts),
         "findings": list(map(finding, checked.findings[:most])),
         "omitted": len(checked.findings[most:]),
     }
     if comparison and comparison.status != "same":
-        changes = comparison.difference.changes
+        changes = ranked_changes(comparison.difference)
         described["omitted"] += len(changes[most * 2 :])
         described["golden"] = {
             "status": comparison.status,
             "gist": inert(gist(comparison)),
-            "facts": list(fact_rows(comparison.difference.facts)),
+            "facts": list(map(moves.row, comparison.difference.moves)),
             "changes": [[c.change, c.tolerated, text(c.message)] for c in changes[: most * 2]],
         }
     return described

@@ -127,14 +127,14 @@ def drop_conflicts(dump):
     [
         (builds.shrink_largest_value, "alloc.resized", "(-64)"),
         (move, "alloc.moved", "moved from 0x"),
-        (relive("last", -1), "alloc.shorter", "lifetime shorter, was steps"),
-        (relive("first", 1), "alloc.shorter", "lifetime shorter, was steps"),
-        (relive("last", 9), "alloc.longer", "lifetime longer, was steps"),
+        (relive("last", -1), "alloc.shorter", "ends at step 167, was 168"),
+        (relive("first", 1), "alloc.shorter", "starts at step 164, was 163"),
+        (relive("last", 9), "alloc.longer", "ends at step 177, was 168"),
         (add, "alloc.added", "24 bytes, steps 7-8"),
         (
             lambda dump: dump["requests"].remove(short_lived(dump)[0]),
             "alloc.removed",
-            "removed the request",
+            "removed request ",
         ),
         (drop_conflicts, "alloc.conflicts", "no conflict any more"),
         (lambda dump: dump.update(ranges=[[0, 2**20]]), "alloc.memory", "0x100000"),
@@ -196,7 +196,7 @@ def test_three_ends_that_move_together_are_a_shift_and_two_are_not():
 
 def test_a_lifetime_that_no_longer_lasts_for_ever_is_shorter():
     old, new = (problem([request(1, 1, last, 8)]) for last in (alloc.FOR_EVER, 9))
-    assert changes(old, new)["alloc.shorter"].endswith("was from step 1 for ever")
+    assert changes(old, new)["alloc.shorter"].endswith("ends at step 9, was for ever")
 
 
 @pytest.mark.parametrize(
@@ -216,3 +216,26 @@ def test_members_that_do_more_than_follow_the_size_are_a_change_of_their_own(siz
     old = problem([request(1, 1, 2, 96, members=3)])
     new = problem([request(1, 1, 2, size, assignments=list(map(list, enumerate(offsets))))])
     assert list(changes(old, new)) == [f"alloc.{name}" for name in named]
+
+
+@given(st.randoms(use_true_random=False))
+def test_a_change_names_the_request_as_the_new_file_does(rng):
+    old = alloc.tile(0, 30)
+    new = disguised(old, rng)
+    entry = rng.choice([each for each in new["requests"] if len(each["assignments"]) == 1])
+    ((root, _),) = entry["assignments"]
+    start, _ = new["assigned_root_spans"][str(root)]
+    entry["bytes"] += 4
+    new["assigned_root_spans"][str(root)] = [start + 256, start + 256 + entry["bytes"]]
+    found = changes(old, new)
+    assert [message.partition(" (")[0] for message in found.values()] == [f"request {root}"] * 2
+    assert f"at {start + 256:#x}, was at {start:#x})" in found["alloc.resized"]
+    assert found["alloc.moved"].endswith(f"moved from {start:#x} to {start + 256:#x}")
+
+
+def test_buffers_of_a_table_go_by_their_ids():
+    header = "id,lower,upper,size,alignment\n"
+    old, new = header + "a,0,9,64,1\nb,0,9,64,8\nc,3,4,5,1", header + "d,0,9,64,16\ne,0,9,64,1"
+    found = changes(old, new)
+    assert found["alloc.alignment"] == "buffer d (64 bytes, steps 0-8): alignment 8 -> 16"
+    assert found["alloc.removed"] == "removed buffer c (5 bytes, step 3)"

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from generators import alloc, builds
 from generators.patch import call
 
 from ..samples import SAMPLES
-from ..support import configure, form, write
+from ..support import configure, form, git, write
 
 
 def words(number, **more):
@@ -33,15 +32,14 @@ def test_json_output_has_only_what_differs(ipuart):
         [4, 5],
     )
     assert [(c["change"], c["tolerated"]) for c in result["changes"]] == [("patch.words", False)]
-    assert ipuart("diff", "old", "old", "--format", "json").json == {
-        "drift": False,
-        "artifacts": [],
-    }
+    lists = ("artifacts", "groups", "new_errors", "fixed_errors", "totals")
+    same = ipuart("diff", "old", "--format", "json", "old").json
+    assert same == {"drift": False, **{key: [] for key in lists}}
 
 
 def test_facts_come_first_with_difference_and_percent(ipuart):
     lines = ipuart("diff", write("old", words(200)), write("new", words(150))).out.splitlines()
-    assert lines[1] == "  words: 200 -> 150 (-50, -25.0%)"
+    assert lines[1] == "  words: 200 -> 150 (-50, -25.0%, better)"
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
@@ -155,27 +153,13 @@ def test_markdown_keeps_artifact_text_inside_code(ipuart):
     hostile = words(2, helper="``` <img src=x> @team [a](b)")
     out = ipuart("diff", write("old", words(1)), write("a`b", hostile), "--format", "markdown").out
     assert "### `` a`b ``" in out
-    assert "| `words` | 1 | 2 | +1, +100.0% |" in out
+    assert "| `words` | 1 | 2 | +1, +100.0%, worse |" in out
     assert "<img" not in out
+    assert "@team" in out
     assert all("@team" not in outside for outside in out.split("````")[::2])
 
 
-def test_many_artifacts_get_a_line_each_and_a_summary(ipuart):
-    for number in range(100):
-        write(f"old/{number}", words(1))
-        write(f"new/{number}", words(2 + number))
-    lines = ipuart("diff", "old", "new").out.splitlines()
-    assert (lines[0], len(lines) < 80) == ("99:", True)
-    assert "drift in 100 artifacts: patch.words in 100" in lines
-
-
 def test_as_git_difftool():
-    def git(*arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-        return subprocess.run(
-            ["git", *identity, *arguments], capture_output=True, text=True, check=True
-        ).stdout
-
     git("init")
     write("golden/a.golden", form(words(1)))
     git("add", ".")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from generators import collective as made
 from generators.collective import block, step
 
-from ..support import changes, form
+from ..support import changes, errors, form
 from .edits import BASES
 from .interleavings import READS, WRITES
 
@@ -116,3 +116,58 @@ def test_more_channels_are_new_connections():
     found = changes(made.ring_allreduce(4), made.ring_allreduce(4, channels=2))
     assert "channels 1 -> 2" in found["collective.header"]
     assert found["collective.connections"].startswith("4 GPUs (0-3): thread block added")
+
+
+def unfused(algo, gpus):
+    """Each fused step as a receive, and a send of what that stored."""
+    algo = deepcopy(algo)
+    for tb in (tb for gpu in gpus for tb in algo["gpus"][gpu]["blocks"]):
+        steps = []
+        for each in tb["steps"]:
+            receive = {"rcs": "r", "rrs": "rrc", "rrcs": "rrc"}.get(each["type"])
+            send = step("s", (each["dstbuf"], each["dstoff"]), cnt=each["cnt"])
+            steps += [each | {"type": receive}, send] if receive else [each]
+        tb["steps"] = steps
+    return algo
+
+
+@given(st.integers(3, 6), st.integers(1, 2), st.integers(1, 2), st.data())
+def test_steps_that_were_split_or_fused_are_said_to_be(n, channels, cnt, data):
+    old = made.ring_allreduce(n, channels, cnt)
+    new = unfused(old, data.draw(st.sets(st.integers(0, n - 1), min_size=1)))
+    assert errors(new) == []
+    for sides, words in (((old, new), "was split into"), ((new, old), "were fused into")):
+        ((name, message),) = changes(*sides).items()
+        lines = message.split("\n")[1:]
+        assert (name, [words in line for line in lines]) == ("collective.steps", [True] * 3)
+
+
+def test_a_copy_that_became_a_reduction_shows_among_split_steps():
+    old = made.ring_allreduce(4)
+    new = unfused(old, range(4))
+    new["gpus"][2]["blocks"][0]["steps"][-1]["type"] = "rrc"
+    lines = changes(old, new)["collective.steps"].split("\n")[1:]
+    (other,) = (line for line in lines if "was split" not in line)
+    assert other.startswith("gpu 2: step 'r -> o' became 'rrc i -> o'")
+
+
+def lone(*blocks):
+    return made.schedule("custom", 1, (9, 9, 9), [list(blocks)])
+
+
+def test_steps_that_share_nothing_are_not_one_step_that_changed():
+    old, new = block([step("cpy", ("i", 1), ("o", 1))]), block([step("re", ("s", 2), ("o", 3))])
+    message = changes(lone(old), lone(new))["collective.steps"]
+    assert ("removed" in message, "added" in message, "became" in message) == (True, True, False)
+
+
+def test_a_wait_follows_its_step_into_either_half_and_into_another_block():
+    def waiter(tb, position):
+        return block([step("cpy", ("o", 0), ("s", 0), after=(tb, position))])
+
+    fused = lone(block([step("rcs", signals=True)], 1, 1), waiter(0, 0))
+    halves = [step("r", signals=True), step("s", ("o", 0))]
+    assert list(changes(fused, lone(block(halves, 1, 1), waiter(0, 0)))) == ["collective.steps"]
+    apart = [block(halves[:1], recv=1), block([halves[1] | {"depid": 0, "deps": 0}], send=1)]
+    assert "collective.waits" not in changes(fused, lone(*apart, waiter(0, 0)))
+    assert "wait removed" in changes(fused, lone(*apart, waiter(-1, -1)))["collective.waits"]

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_ipuart._core.form import field_changes
+from pytest_ipuart._core.changes import field_changes
 
 
 @pytest.mark.parametrize(

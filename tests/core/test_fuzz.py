@@ -14,6 +14,7 @@ from pytest_ipuart._engine.settings import Settings
 from pytest_ipuart._kinds import kind_named, rule_named
 from pytest_ipuart._render.drift import failure_lines
 from pytest_ipuart._render.findings import finding_lines
+from pytest_ipuart._render.markdown import markdown_lines
 
 from ..samples import SAMPLES
 from ..support import form
@@ -122,8 +123,10 @@ def test_damaged_goldens(text, data):
     artifact = loads(text)
     task = Task(Wanted.CANONICAL | Wanted.FIGURES, {}, golden=stored.encode())
     evaluation = evaluate(artifact, text, task)
-    comparison, proposed = with_golden(
-        "x", {artifact._origin: evaluation}, stored.encode(), Settings()
-    )
-    assert proposed in (None, clean.encode())
+    sides = data.draw(st.sampled_from([(), (stored.encode(), clean.encode())]))
+    unit = {artifact._origin: evaluation}
+    proposal = with_golden("x", unit, stored.encode(), sides, Settings())
+    comparison = proposal.comparison
+    assert proposal.golden in (None, clean.encode())
+    assert any(markdown_lines([comparison, comparison._replace(name="y")], verbose=False))
     assert comparison.status == "same" or failure_lines(comparison)

@@ -124,7 +124,7 @@ def test_summaries_and_the_report_go_by_what_the_kind_declares(ipuart):
     (grid,) = report_data("r.html")["grids"]
     assert (grid["title"], grid["cells"]) == ("The lanes", [[1, 1, 9], [0, 0, 4], [2, 2, 1]])
     lines = ipuart("diff", "build/0", "build/1").out.splitlines()
-    assert lines[1:3] == ["  lane: 0 -> 1", "  load: 4 -> 9 (+5, +125.0%)"]
+    assert lines[1:3] == ["  lane: 0 -> 1", "  load: 4 -> 9 (+5, +125.0%, worse)"]
 
 
 def test_a_kind_needs_a_format():

@@ -60,8 +60,8 @@ def test_a_regression_on_half_the_chip_reads_in_a_few_lines(ipuart):
     lines = ipuart("diff", write("old", old), write("new", new)).out.splitlines()
     assert len(lines) <= 15
     assert lines[-2].strip() == (
-        f"patch.words: phase 25, {HELPERS[2]}: words 0 -> 5,353 (+5,353) "
+        f"worse    patch.words: phase 25, {HELPERS[2]}: words 0 -> 5,353 (+5,353) "
         "on 729 tiles, +729 calls; worst tile 600 (+32)"
     )
-    assert lines[-1].strip().startswith("patch.moved: ")
+    assert lines[-1].strip().startswith("neutral  patch.moved: ")
     assert lines[-1].endswith("tiles moved by +16 bytes")

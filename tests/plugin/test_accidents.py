@@ -72,8 +72,8 @@ def test_an_item_that_is_run_again_counts_once(recorded, workers):
     result.stdout.fnmatch_lines([
         "5 artifacts checked *",
         "errors in 1 file: patch.tile in 1",
+        "worse    patch.words  calls.json: *",
         "goldens: 3 unchanged, 1 drifted, 1 missing",
-        "drift in 1 artifact: patch.words in 1",
     ])  # fmt: skip
     page = report_data("r.html")
     assert (page["checked"], page["compared"], len(page["artifacts"])) == (5, 5, 5)

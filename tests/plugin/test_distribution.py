@@ -30,9 +30,9 @@ def drifted(run):
 def test_a_few_failures_are_shown_in_full_and_it_is_the_same_on_several_workers(drifted):
     configure('waive = [{ rule = "patch.tile", reason = "old" }]')
     alone = ending(drifted())
-    assert sum(line.startswith("drift from") for line in alone) == 5
-    assert sum(line.startswith("FAILED") for line in alone) == 25
-    assert "drift in 24 artifacts: alloc.resized in 23, alloc.steps in " in "\n".join(alone)
+    assert sum(line.startswith("drift from") for line in alone) == 4
+    assert sum(line.startswith("FAILED") for line in alone) == 5
+    assert "better   alloc.resized  23 tiles: 1 request, -64 bytes each" in alone
     assert "the waiver of patch.tile for '*' matches nothing" in alone
     assert ending(drifted("-n2")) == alone
     assert drifted("-v").stdout.str().count("\ndrift from") == 24
@@ -42,8 +42,8 @@ def test_workers_update_prune_and_report(drifted):
     result = drifted("-n2", "--snapshot-update", "--ipu-prune", "--ipu-report=r.html")
     result.stdout.fnmatch_lines(
         [
+            "accepted changes in 24 *",
             "goldens: 24 updated, 1 deleted",
-            "accepted drift in 24 *",
             "deleted golden/tile-23.json.golden",
         ]
     )

@@ -31,10 +31,10 @@ def test_drift_fails_until_it_is_accepted_and_nothing_else_is_touched(recorded):
     before = goldens()
     write("build/calls.json", MORE_WORDS)
     recorded().stdout.fnmatch_lines(
-        ["  words: 6 -> 8 (+2, +33.3%)", "  patch.words: *tile 0*words 1 -> 3*"]
+        ["  words: 6 -> 8 (+2, +33.3%, worse)", "  worse    patch.words: *tile 0*words 1 -> 3*"]
     )
     recorded("--snapshot-update").stdout.fnmatch_lines(
-        ["accepted drift in 1 artifact: patch.words in 1"]
+        ["accepted changes in 1 artifact:", "worse    patch.words  calls.json: *"]
     )
     assert [name for name, state in goldens().items() if before[name] != state] == [
         CALLS.as_posix()
@@ -137,7 +137,7 @@ def test_line_ends_from_git_are_no_drift(recorded):
         ),
         (lambda text: text[:200], "*the golden is corrupt*cut short*", True),
         (lambda text: b"", "*the golden is corrupt*", True),
-        (lambda text: b"<<<<<<< HEAD\n" + text, "*line 1: the file holds git merge markers*", True),
+        (lambda text: b"<<<<<<< HEAD\n" + text, "*the golden holds git merge markers*", True),
         (
             lambda text: text.replace(b'"at"', b'"ta"'),
             "*the golden is corrupt*'at' is missing*",
@@ -157,7 +157,7 @@ def test_tolerated_drift_passes_is_reported_and_is_refreshed_by_an_update(record
     configure('tolerate = [{ changes = ["patch.words"], within = { words = 2 } }]')
     write("build/calls.json", MORE_WORDS)
     recorded().stdout.fnmatch_lines(
-        ["tolerated drift in 1 artifact: patch.words in 1", "*8 passed*"]
+        ["worse    patch.words (tolerated)  calls.json: *", "*8 passed*"]
     )
     recorded("--snapshot-update")
     assert json.loads(CALLS.read_bytes())["facts"]["words"] == 8

@@ -131,7 +131,7 @@ def move_behind_a_link(path, target):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_update_loses_the_golden_of_an_artifact_that_exists(pytester, closed, seed):
+def test_no_update_loses_the_golden_of_an_artifact_that_exists(pytester, ipuart, closed, seed):
     rng = Random(seed)
 
     def add_tables(folder):
@@ -169,5 +169,9 @@ def test_no_update_loses_the_golden_of_an_artifact_that_exists(pytester, closed,
     options += rng.choice([["--ipu-prune"], ["--ipu-prune"], []])
     with closed(rng.choice(["build/a", "build/b"])) if rng.random() < 0.3 else nullcontext():
         result = pytester.runpytest(f"--ipu-artifacts={folder}", "--snapshot-update", *options)
+        others = some(
+            rng, ["build", "build/a", "build/new", *(f"build/{name}" for name in names[:3])]
+        )
+        ipuart("accept", *(others or [folder]), "--prune")
     assert result.ret != pytest.ExitCode.INTERNAL_ERROR
     assert {name: golden_of(name).read_bytes() for name in recorded} == recorded

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..._core.form import Form, Record
+from ..._core.form import Form, LabelledForm, Record
 from ..._core.labelling import canonical_order, distinct_names
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, span_size
+from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, label, span_size
 
 _NOWHERE = -UNBOUNDED
 _Fields = tuple[tuple[str, Any], ...]
@@ -21,15 +21,16 @@ def canonical(alloc: Alloc) -> Form:
         keys[index] += (name,)
     for_ever = None if memory.is_flat else FOR_EVER
     ends = sorted([sorted((ids[one], ids[other])) for one, other in alloc._pairs])
+    order = sorted(range(len(requests)), key=keys.__getitem__)
     sections: dict[str, Sequence[Record]] = {
         "memory": [_memory(alloc)],
         "requests": [
-            _record(requests[index], rare[index], ids.get(index), for_ever)
-            for index in sorted(range(len(requests)), key=keys.__getitem__)
+            _record(requests[index], rare[index], ids.get(index), for_ever) for index in order
         ],
         "conflicts": [{"between": both} for both in ends],
     }
-    return Form(alloc._lasting_facts, sections)
+    labels = {"requests": [label(requests[index]) for index in order]}
+    return LabelledForm(alloc._lasting_facts, sections, labels)
 
 
 def _sort_key(request: Request, rare: _Fields) -> tuple[Any, ...]:

@@ -13,14 +13,15 @@ from .solve.verdict import Verdict, decide
 
 TILE = Fact("tile", is_label=True)
 HEADROOM = Fact("headroom_bytes", "byte", worse="lower")
+CAPACITY = Fact("capacity_bytes", "byte", worse="lower")
 FACTS = (
     Fact("verdict", is_label=True),
     TILE,
     Fact("requests", "request"),
     Fact("roots", "root"),
     Fact("conflicts", "conflict"),
-    Fact("capacity_bytes", "byte", worse="lower"),
-    Fact("peak_bytes", "byte", worse="higher"),
+    CAPACITY,
+    Fact("peak_bytes", "byte", worse="higher", adds_up=True),
     Fact("peak_step", is_label=True),
     HEADROOM,
 )

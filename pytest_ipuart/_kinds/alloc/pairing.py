@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..._core.form import Form
+from ..._core.form import Form, labels_of
 from ..._core.groups import group_by, match
 from . import shifts
 from .records import Piece
@@ -28,6 +28,9 @@ class Entry(NamedTuple):
     id: str | None
     rivals: tuple[int, ...] = ()
     """The first steps of those it conflicts with, which tell twins apart."""
+    position: int = 0
+    label: str = ""
+    """What its file calls it. A golden does not say."""
 
 
 class Pairing(NamedTuple):
@@ -99,6 +102,7 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
         one, other = conflict["between"]
         rivals.setdefault(one, []).append(first_of[other])
         rivals.setdefault(other, []).append(first_of[one])
+    labels = labels_of(form).get("requests")
     return [
         Entry(
             first=renumber(r["first"]),
@@ -111,8 +115,10 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
             at=", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
             id=r.get("id"),
             rivals=tuple(sorted(rivals[r["id"]])) if "id" in r else (),
+            position=position,
+            label=labels[position] if labels else "",
         )
-        for r in records
+        for position, r in enumerate(records)
     ]
 
 

@@ -138,7 +138,10 @@ def steps(first: int, last: int | None) -> str:
 def label(request: Request) -> str:
     if request.name is not None:
         return f"buffer {excerpt(request.name, 60)}"
-    return next((f"request {root}" for root, _ in request.members), "an auxiliary request")
+    if not request.members:
+        return "an auxiliary request"
+    root, _ = request.members[0]
+    return f"request {root}"
 
 
 def describe(request: Request) -> str:

@@ -11,6 +11,7 @@ KIND = Kind(
     facts=model.FACTS,
     rules=rules.RULES,
     check=check.check,
+    is_proved=check.is_proved,
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,

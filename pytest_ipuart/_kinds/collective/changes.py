@@ -1,56 +1,40 @@
 """What changed between two schedules. A change that many GPUs share is said once."""
 
-import re
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import zip_longest
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..._core.form import Change, Form, Record, field_changes, grouped
-from ..._core.groups import group_by, match
+from ..._core.changes import Change, Edit, Scale, by_cost, field_edits, grouped
+from ..._core.facts import RISKIEST_FIRST, Effect
+from ..._core.form import Form, Record
+from ..._core.groups import group_by
 from ..._core.wording import count, excerpt, listing, runs
-from .canonical import NEVER_RAISED, step_ids
+from .canonical import NEVER_RAISED
+from .pairing import Pairing, Step, pair_up
 
-_SUBJECTS = {
+_HEADLINES = {
     "collective.header": "the header",
     "collective.connections": "connections",
     "collective.steps": "steps",
     "collective.waits": "waits",
     "collective.buffers": "buffer sizes",
 }
-NAMES = tuple(_SUBJECTS)
-_OPERAND = re.compile(r"\[(-?\d+)(?::(-?\d+))?\]")
+NAMES = tuple(_HEADLINES)
 
 
-class _Step(NamedTuple):
-    id: str
-    text: str
-    after: tuple[str, ...]
-
-
-class _Block(NamedTuple):
-    name: str
-    steps: list[_Step]
-
-    @property
-    def texts(self) -> tuple[str, ...]:
-        return tuple(step.text for step in self.steps)
-
-    @property
-    def peers(self) -> str:
-        return self.name.partition(" chan")[0]
-
-
-class _Edit(NamedTuple):
+class _OnGpu(NamedTuple):
     change: str
     gist: str
     """The edit without what differs from one GPU to the next."""
     detail: str = ""
+    subjects: tuple[Hashable, ...] = ()
+    effect: Effect = "neutral"
+    steps: int = 0
+    """How many more there now are."""
 
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
     before, after = _by_gpu(old), _by_gpu(new)
-    edits = [
+    found = [
         (gpu, edit)
         for gpu in sorted(before.keys() & after.keys())
         if before[gpu] != after[gpu]
@@ -60,24 +44,31 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
         ("removed", before.keys() - after.keys()),
         ("added", after.keys() - before.keys()),
     ):
-        edits += [(gpu, _Edit("collective.connections", f"GPU {verb}")) for gpu in gpus]
-    lines: dict[str, list[str]] = {name: [] for name in NAMES}
-    lines["collective.header"] = field_changes(old.sections["header"][0], new.sections["header"][0])
-    alike = group_by(edits, lambda pair: (pair[1].change, pair[1].gist))
+        found += [(gpu, _OnGpu("collective.connections", f"GPU {verb}")) for gpu in gpus]
+    edits: dict[str, list[Edit]] = {name: [] for name in NAMES}
+    edits["collective.header"] += field_edits(old.sections["header"][0], new.sections["header"][0])
+    alike = group_by(found, lambda pair: (pair[1].change, pair[1].gist))
     for (name, _), group in sorted(alike.items(), key=lambda item: -len(item[1])):
-        lines[name].append(_say_once(group))
-    for name, subject in _SUBJECTS.items():
-        yield from grouped(name, f"{subject} changed in {len(lines[name])} ways", lines[name])
+        edits[name].append(_say_once(group))
+    scale = Scale(unit="step", whole=sum("step" in record for record in old.sections["program"]))
+    for name, what in _HEADLINES.items():
+        edits[name].sort(key=lambda edit: RISKIEST_FIRST.index(edit.effect))
+        yield from grouped(name, f"{what} changed in {len(edits[name])} ways", edits[name], scale)
 
 
-def _say_once(group: Sequence[tuple[int, _Edit]]) -> str:
+def _say_once(group: Sequence[tuple[int, _OnGpu]]) -> Edit:
     gpu, edit = group[0]
     gpus = {gpu for gpu, _ in group}
     where = f"gpu {gpu}" if len(gpus) == 1 else f"{len(gpus)} GPUs ({runs(gpus)})"
     times = f", {len(group):,} times" if len(group) > len(gpus) else ""
     example = f"; on gpu {gpu}, " if len(group) > 1 else "; "
     detail = example + excerpt(edit.detail, 240) if edit.detail else ""
-    return f"{where}: {excerpt(edit.gist)}{times}{detail}"
+    return Edit(
+        f"{where}: {excerpt(edit.gist)}{times}{detail}",
+        edit.effect,
+        subjects=tuple((gpu, subject) for gpu, each in group for subject in each.subjects),
+        amount=sum(each.steps for _, each in group) or None,
+    )
 
 
 def _by_gpu(form: Form) -> dict[int, list[Record]]:
@@ -90,104 +81,101 @@ def _by_gpu(form: Form) -> dict[int, list[Record]]:
     return gpus
 
 
-def _blocks(records: Sequence[Record]) -> list[_Block]:
-    blocks: list[_Block] = []
-    steps = []
-    for record in records:
-        if "block" in record:
-            blocks.append(_Block(record["block"], []))
-        elif "step" in record:
-            steps.append((blocks[-1], record))
-    ids = step_ids((block.name, record["step"]) for block, record in steps)
-    for name, (block, record) in zip(ids, steps, strict=True):
-        block.steps.append(_Step(name, record["step"], tuple(record.get("after", ()))))
-    return blocks
+def _gpu_edits(old: Sequence[Record], new: Sequence[Record]) -> Iterator[_OnGpu]:
+    (old_sizes, *_), (new_sizes, *_) = old, new
+    for edit in field_edits(old_sizes, new_sizes):
+        growth = new_sizes["scratch"] - old_sizes["scratch"] if "scratch" in edit.subjects else 0
+        gist = f"chunks of {edit.text}"
+        yield _OnGpu("collective.buffers", gist, "", edit.subjects, by_cost(growth))
+    pairing = pair_up(old, new)
+    yield from _block_edits(pairing)
+    yield from _step_edits(pairing)
+    yield from _wait_edits(pairing)
 
 
-def _gpu_edits(old: Sequence[Record], new: Sequence[Record]) -> Iterator[_Edit]:
-    for difference in field_changes(old[0], new[0]):
-        yield _Edit("collective.buffers", f"chunks of {difference}")
-    keys = (
-        lambda b: (b.name, tuple((step.text, step.after) for step in b.steps)),
-        lambda b: (b.name, b.texts),
-        lambda b: (b.peers, b.texts),
-        lambda b: (b.name, b.texts[:1]),
-        lambda b: (b.name, b.texts[-1:]),
-        lambda b: b.name,
-        lambda b: b.peers,
-        lambda b: (b.peers == "local", b.texts),
-    )
-    pairs, removed, added = match(_blocks(old), _blocks(new), keys)
-    for verb, blocks in (("removed", removed), ("added", added)):
+def _block_edits(pairing: Pairing) -> Iterator[_OnGpu]:
+    for verb, blocks in (("removed", pairing.removed_blocks), ("added", pairing.added_blocks)):
         for block in blocks:
             name = "collective.steps" if block.peers == "local" else "collective.connections"
-            yield _Edit(
-                name,
-                f"thread block {verb}",
-                f"{block.name}, with {count(len(block.steps), 'step')}",
-            )
-    partners: list[tuple[_Step, _Step]] = []
-    for before, after in pairs:
-        if before.name != after.name:
-            what = "channel" if before.peers == after.peers else "peer"
-            yield _Edit(
-                "collective.connections",
-                f"{what} changed",
-                f"'{before.name}' is now '{after.name}'",
-            )
-        for was, now in _align(before, after):
-            if was and now:
-                partners.append((was, now))
-            if not (was and now and was.text == now.text):
-                yield _step_edit(after.name, was, now)
-    yield from _wait_edits(partners)
+            detail = f"{block.name}, with {count(len(block.steps), 'step')}"
+            subjects = (block.name, *_all_of(*block.steps))
+            yield _OnGpu(name, f"thread block {verb}", detail, subjects)
+    for old, new in pairing.blocks:
+        if old.name != new.name:
+            gist = f"{'channel' if old.peers == new.peers else 'peer'} changed"
+            detail = f"'{old.name}' is now '{new.name}'"
+            yield _OnGpu("collective.connections", gist, detail, (new.name,))
 
 
-def _align(old: _Block, new: _Block) -> Iterator[tuple[_Step | None, _Step | None]]:
-    was, now = old.texts, new.texts
-    matcher = SequenceMatcher(None, was, now, autojunk=len(now) > 1000)
-    opcodes = [] if was == now else matcher.get_opcodes()
-    edits = sum(max(b - a, d - c) for tag, a, b, c, d in opcodes if tag != "equal")
-    # Where steps repeat, the matcher can take an edit in place for a removal and an insertion.
-    differing = [a for a, b in zip(was, now, strict=False) if a != b]
-    if len(was) == len(now) and len(differing) <= edits:
-        return zip(old.steps, new.steps, strict=True)
-    return (
-        pair for _, a, b, c, d in opcodes for pair in zip_longest(old.steps[a:b], new.steps[c:d])
-    )
+def _step_edits(pairing: Pairing) -> Iterator[_OnGpu]:
+    def edit(
+        gist: str, at: Step, detail: str, subjects: Sequence[Hashable], steps: int = 0
+    ) -> _OnGpu:
+        detail = f"in block '{at.block}': {detail}"
+        return _OnGpu("collective.steps", gist, detail, tuple(subjects), by_cost(steps), steps)
 
-
-def _step_edit(block: str, old: _Step | None, new: _Step | None) -> _Edit:
-    if old and new:
-        was, now = _outline(old.text), _outline(new.text)
-        gist = f"step '{now}' has other offsets" if was == now else f"step '{was}' became '{now}'"
-        return _Edit(
-            "collective.steps", gist, f"in block '{block}': '{old.text}' is now '{new.text}'"
+    for whole, receive, send in pairing.split:
+        gist = (
+            f"fused step '{whole.outline}' was split into '{receive.outline}' and '{send.outline}'"
         )
-    text = next(step.text for step in (old, new) if step)
-    gist = f"step '{_outline(text)}' {'added' if new else 'removed'}"
-    return _Edit("collective.steps", gist, f"in block '{block}': '{text}'")
+        detail = f"'{whole.text}' is now '{receive.text}' and '{send.text}'"
+        yield edit(gist, receive, detail, [receive.id, send.id], +1)
+    for whole, receive, send in pairing.fused:
+        gist = f"steps '{receive.outline}' and '{send.outline}' were fused into '{whole.outline}'"
+        detail = f"'{receive.text}' and '{send.text}' are now '{whole.text}'"
+        yield edit(gist, whole, detail, [whole.id], -1)
+    for old, new in pairing.edited:
+        how = "has other offsets" if old.outline == new.outline else f"became '{new.outline}'"
+        yield edit(
+            f"step '{old.outline}' {how}", new, f"'{old.text}' is now '{new.text}'", [new.id]
+        )
+    for old, new in pairing.moved:
+        origin = "" if old.block == new.block else f", from block '{old.block}'"
+        yield edit(f"step '{new.outline}' moved", new, f"'{new.text}'{origin}", [new.id])
+    for old in pairing.removed:
+        yield edit(f"step '{old.outline}' removed", old, f"'{old.text}'", [("gone", old.text)], -1)
+    for new in pairing.added:
+        yield edit(f"step '{new.outline}' added", new, f"'{new.text}'", _all_of(new), +1)
 
 
-def _outline(text: str) -> str:
-    """``rrc i[2:4] -> o[6:8]`` as ``rrc i -> o, cnt 2``."""
-    operand = _OPERAND.search(text)
-    number = int(operand[2]) - int(operand[1]) if operand and operand[2] else 1
-    return _OPERAND.sub("", text) + (f", cnt {number}" if number != 1 else "")
+def _all_of(*steps: Step) -> list[Hashable]:
+    """As subjects: the steps, and what they wait for."""
+    return [subject for step in steps for subject in (step.id, ("waits", step.id))]
 
 
-def _wait_edits(partners: Sequence[tuple[_Step, _Step]]) -> Iterator[_Edit]:
-    became = {old.id: new.id for old, new in partners} | {NEVER_RAISED: NEVER_RAISED}
-    for old, new in partners:
-        lost = [f"'{target}'" for target in old.after if became.get(target) not in new.after]
-        kept = {became.get(target) for target in old.after}
-        gained = [f"'{target}'" for target in new.after if target not in kept]
-        phrases = [
-            f"{verb} {listing(ids, 2)}"
-            for verb, ids in (("no longer waits for", lost), ("now waits for", gained))
-            if ids
-        ]
-        if phrases:
-            verb = "changed" if lost and gained else "removed" if lost else "added"
-            gist = f"wait {verb} before '{_outline(new.text)}'"
-            yield _Edit("collective.waits", gist, f"'{new.id}' {' and '.join(phrases)}")
+def _wait_edits(pairing: Pairing) -> Iterator[_OnGpu]:
+    """A fused step and its halves count as one, whichever of the halves waits or is awaited."""
+    partners = [((old,), (new,)) for old, new in (*pairing.kept, *pairing.moved, *pairing.edited)]
+    versions: list[tuple[Sequence[Step], Sequence[Step]]] = [*partners]
+    versions += [((whole,), halves) for whole, *halves in pairing.split]
+    versions += [(halves, (whole,)) for whole, *halves in pairing.fused]
+    old_number, new_number = (
+        {NEVER_RAISED: -1} | {step.id: n for n, both in enumerate(versions) for step in both[side]}
+        for side in (0, 1)
+    )
+    for number, (olds, news) in enumerate(versions):
+        was, now = ([target for step in side for target in step.after] for side in (olds, news))
+        # Halves in two blocks wait for each other, which is no more than the fused step did.
+        itself = [number] if len(olds) != len(news) else []
+        had = {*itself, *(old_number[target] for target in was if target in old_number)}
+        has = {*itself, *(new_number[target] for target in now if target in new_number)}
+        lost = [target for target in was if old_number.get(target) not in has]
+        gained = [target for target in now if new_number.get(target) not in had]
+        if lost or gained:
+            yield _wait_edit(news[0], lost, gained)
+
+
+def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str]) -> _OnGpu:
+    phrases = [
+        f"{verb} {listing(list(map(repr, targets)), 2)}"
+        for verb, targets in (("no longer waits for", lost), ("now waits for", gained))
+        if targets
+    ]
+    verb = "changed" if lost and gained else "removed" if lost else "added"
+    return _OnGpu(
+        "collective.waits",
+        gist=f"wait {verb} before '{step.outline}'",
+        detail=f"'{step.id}' {' and '.join(phrases)}",
+        subjects=(("waits", step.id),),
+        effect="suspect" if lost or NEVER_RAISED in gained else "neutral",
+    )

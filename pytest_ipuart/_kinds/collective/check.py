@@ -43,6 +43,12 @@ def check(schedule: Collective, expectations: Sequence[Options]) -> Iterator[Fin
         yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)
 
 
+def is_proved(schedule: Collective, findings: Sequence[Finding]) -> bool:
+    """These are the findings before any waiver, as a waiver proves nothing."""
+    is_open = any(f.severity == "error" or f.rule == rules.UNCHECKED.name for f in findings)
+    return bool(schedule.header.placements) and not is_open
+
+
 def _objection(header: Header, claim: Claim) -> str | None:
     """Why the claim cannot even be tried."""
     stated, n, chunks = normal_name(header.coll), header.ngpus, header.nchunksperloop

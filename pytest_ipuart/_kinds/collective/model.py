@@ -16,11 +16,11 @@ from .runtimes import LOOSEST, Runtime
 FACTS = (
     Fact("collective", is_label=True),
     Fact("gpus", "GPU"),
-    Fact("steps", "step", worse="higher"),
+    Fact("steps", "step", worse="higher", adds_up=True),
     Fact("channels", "channel"),
     Fact("thread_blocks", "thread block", worse="higher"),
     Fact("scratch_chunks", "chunk", worse="higher"),
-    Fact("chunks_sent", "chunk", worse="higher"),
+    Fact("chunks_sent", "chunk", worse="higher", adds_up=True),
     Fact("busiest_link_chunks", "chunk", worse="higher"),
     Fact("longest_chain", "message", worse="higher", is_proved=True),
     Fact("root", is_label=True, is_proved=True),

@@ -12,6 +12,7 @@ KIND = Kind(
     rules=rules.RULES,
     check=check.check,
     canonical=canonical.canonical,
+    parts=canonical.figures_of,
     changes=changes.changes,
     change_names=changes.NAMES,
     figures=figures.figures,

@@ -44,6 +44,10 @@ def recorded(form: Form) -> list[Recorded]:
     return runs
 
 
+def figures_of(form: Form) -> list[Facts]:
+    return [record["figures"] for record in form.sections.get("records", ()) if "figures" in record]
+
+
 def _records(run: Compilation) -> Iterator[Record]:
     head: dict[str, Any] = {
         "graph": run.graph and mask_name(run.graph),

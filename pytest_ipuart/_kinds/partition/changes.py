@@ -5,11 +5,14 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ..._core.form import Change, Form, field_changes, grouped
+from ..._core.changes import Change, Edit, Scale, field_edits, grouped, single
+from ..._core.facts import Effect
+from ..._core.form import Form
 from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt
 from . import explain
 from .canonical import Operator, Recorded, recorded
+from .model import CPU_OPS, OFFLOAD, SUBGRAPHS
 from .records import is_follower
 
 NAMES = (
@@ -30,6 +33,11 @@ class _Numbered(NamedTuple):
     number: int
     run: Recorded
 
+    @property
+    def title(self) -> str:
+        graph = self.run.head.get("graph")
+        return f"compilation {self.number}" + (f" ({excerpt(graph, 40)})" if graph else "")
+
 
 class _Detail(IntEnum):
     """How much a log says of a compilation."""
@@ -41,24 +49,33 @@ class _Detail(IntEnum):
 
 def changes(old: Form, new: Form) -> list[Change]:
     pairs, removed, added = _pair_up(old, new)
-    lines = [
-        f"compilation {each.number}{_of_graph(each.run)} {verb}"
-        for verb, runs in (("is gone", removed), ("is new", added))
-        for each in runs
-    ]
+    edits = [Edit(f"{each.title} is gone", "suspect", (_model(each.run),)) for each in removed]
+    edits += [Edit(f"{each.title} is new") for each in added]
     new_order = [after.number for _, after in pairs]
     if new_order != sorted(new_order):
-        lines.append("the compilations come in another order")
-    found = grouped("partition.compilations", "the log holds other compilations", lines)
+        edits.append(Edit("the compilations come in another order", subjects=("order",)))
+    found = grouped("partition.compilations", "the log holds other compilations", edits)
     has_several = len(pairs) + max(len(removed), len(added)) > 1
     for before, after in pairs:
-        prefix = f"compilation {after.number}{_of_graph(after.run)}: " if has_several else ""
         figures = (before.run.figures, after.run.figures)
         found += [
-            change._replace(message=prefix + change.message, facts=figures)
+            _within(after, change, is_named=has_several)._replace(facts=figures)
             for change in _compilation_changes(before.run, after.run)
         ]
     return sorted(found, key=lambda change: NAMES.index(change.change))
+
+
+def _within(compilation: _Numbered, change: Change, *, is_named: bool) -> Change:
+    part = compilation.title if is_named else ""
+    prefix = f"{part}: " if part else ""
+    edits = tuple(
+        edit._replace(
+            text=prefix + edit.text,
+            subjects=tuple((compilation.number, subject) for subject in edit.subjects),
+        )
+        for edit in change.edits
+    )
+    return change._replace(message=prefix + change.message, part=part, edits=edits)
 
 
 def unfit_to_replace(old: Form, new: Form) -> str | None:
@@ -95,17 +112,14 @@ def _detail(facts: Mapping[str, Any], head: Mapping[str, Any]) -> _Detail:
 def _pair_up(
     old: Form, new: Form
 ) -> tuple[list[tuple[_Numbered, _Numbered]], list[_Numbered], list[_Numbered]]:
-    def model(run: Recorded) -> str:
-        return repr([run.head.get(key) for key in ("inputs", "outputs")])
-
     before, after = (
         [_Numbered(number, run) for number, run in enumerate(recorded(form), 1)]
         for form in (old, new)
     )
     keys: list[Callable[[_Numbered], Hashable]] = [
         lambda each: repr(each.run),
-        lambda each: (model(each.run), each.run.head.get("graph"), each.run.figures["target"]),
-        lambda each: model(each.run),
+        lambda each: (_model(each.run), each.run.head.get("graph"), each.run.figures["target"]),
+        lambda each: _model(each.run),
         lambda each: None,
     ]
     if len(before) == len(after):  # otherwise a position says nothing
@@ -114,49 +128,68 @@ def _pair_up(
     return sorted(pairs, key=lambda pair: pair[0].number), removed, added
 
 
-def _of_graph(run: Recorded) -> str:
-    return f" ({excerpt(run.head['graph'], 40)})" if "graph" in run.head else ""
+def _model(run: Recorded) -> str:
+    return repr([run.head.get(key) for key in ("inputs", "outputs")])
 
 
 def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     was, now = (Counter[str](run.head.get("fatals", ())) for run in (old, new))
-    lines = [
-        f"{verb}: {'; '.join(explain.fatal(text)[:2])}"
-        for verb, fatals in (("new fatal", now - was), ("fatal gone", was - now))
+    sorts: tuple[tuple[str, Effect, Counter[str]], ...] = (
+        ("new fatal", "suspect", now - was),
+        ("fatal gone", "better", was - now),
+    )
+    edits = [
+        Edit(f"{verb}: {'; '.join(explain.fatal(text)[:2])}", effect, (text,))
+        for verb, effect, fatals in sorts
         for text in fatals.elements()
     ]
-    yield from grouped("partition.fatals", f"{count(len(lines), 'fatal')} changed", lines)
+    headline = f"{count(len(edits), 'fatal')} changed"
+    yield from grouped("partition.fatals", headline, edits, Scale("fatal"))
     for name, fields in _FIELDS.items():
-        if phrases := field_changes(
-            *_flattened([{**r.head, **r.figures} for r in (old, new)], fields)
-        ):
-            yield Change(name, ", ".join(phrases))
+        sides = _flattened([{**run.head, **run.figures} for run in (old, new)], fields)
+        if differing := list(field_edits(*sides)):
+            text = ", ".join(edit.text for edit in differing)
+            subjects = tuple(subject for edit in differing for subject in edit.subjects)
+            yield single(name, Edit(text, _effect(name, old, new), subjects))
+    yield from _operator_changes(old, new)
 
+
+def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
+    """Of a change to fields: that of the first of its facts that tells."""
+    if name == "partition.log" and new.figures["truncated"] and not old.figures["truncated"]:
+        return "suspect"
+    facts = {"partition.offload": (OFFLOAD, CPU_OPS), "partition.subgraphs": (SUBGRAPHS,)}
+    effects = (f.effect(old.figures[f.name], new.figures[f.name]) for f in facts.get(name, ()))
+    return next((effect for effect in effects if effect != "neutral"), "neutral")
+
+
+def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     gone, came = old.fallbacks - new.fallbacks, new.fallbacks - old.fallbacks
-    restated, back, lost = match(
-        list(gone.elements()), list(came.elements()), [lambda op: (op.type, op.name)]
-    )
+    restated, back, lost = match(list(gone.elements()), list(came.elements()), [_identity])
     # A log that names fewer operators has not always offloaded more.
     was_blind, is_blind = (
         run.figures["accelerator_ops"] == 0 or "listing" not in run.head for run in (old, new)
     )
+    scale = Scale(unit="operator", whole=old.fallbacks.total())
     if "listing" not in old.head:
         yield from _moves("partition.log", "on the CPU now named", lost)
     else:
-        yield from _moves("partition.to_cpu", "went to the CPU", lost)
+        yield from _moves("partition.to_cpu", "went to the CPU", lost, "worse", scale)
     if is_blind and not was_blind:
         yield from _moves("partition.log", "on the CPU no longer named", back)
     else:
-        yield from _moves("partition.from_cpu", "came back from the CPU", back)
-    lines = [
-        f"{_types([op for op, _ in group])}: '{excerpt(before)}' is now '{excerpt(after)}'"
-        for (before, after), group in group_by(
-            restated, lambda pair: tuple(op.reason for op in pair)
-        ).items()
-    ]
-    yield from grouped(
-        "partition.reason", f"the reason changed for {count(len(restated), 'operator')}", lines
-    )
+        yield from _moves("partition.from_cpu", "came back from the CPU", back, "better", scale)
+    edits = []
+    for (was, now), pairs in group_by(restated, lambda p: tuple(op.reason for op in p)).items():
+        operators = [op for op, _ in pairs]
+        text = f"{_types(operators)}: '{excerpt(was)}' is now '{excerpt(now)}'"
+        edits.append(Edit(text, subjects=tuple(map(_identity, operators))))
+    headline = f"the reason changed for {count(len(restated), 'operator')}"
+    yield from grouped("partition.reason", headline, edits)
+
+
+def _identity(operator: Operator) -> Hashable:
+    return operator.type, operator.name
 
 
 def _flattened(sides: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> list[dict[str, Any]]:
@@ -177,17 +210,29 @@ def _types(operators: Sequence[Operator]) -> str:
     return explain.tally(Counter(operator.type for operator in operators))
 
 
-def _moves(name: str, verb: str, operators: Sequence[Operator]) -> Iterator[Change]:
+def _moves(
+    name: str,
+    verb: str,
+    operators: Sequence[Operator],
+    effect: Effect = "neutral",
+    scale: Scale | None = None,
+) -> Iterator[Change]:
     if not operators:
         return
     followers = [operator for operator in operators if is_follower(operator.type)]
     groups = group_by((op for op in operators if not is_follower(op.type)), lambda op: op.reason)
-    lines = [
-        f"{_types(group)}: {excerpt(reason, 200) or 'no reason is given'}"
-        f"; such as {excerpt(group[0].name, 80)}"
-        for reason, group in sorted(groups.items(), key=lambda item: -len(item[1]))
-    ]
+    told = []
+    for reason, group in sorted(groups.items(), key=lambda item: -len(item[1])):
+        why, example = excerpt(reason, 200) or "no reason is given", excerpt(group[0].name, 80)
+        told.append((f"{_types(group)}: {why}; such as {example}", group))
     if followers:
-        lines.append(f"constants and conversions: {_types(followers)}")
-    separator = " " if len(lines) == 1 else "\n"
-    yield Change(name, separator.join([f"{count(len(operators), 'operator')} {verb}:", *lines]))
+        told.append((f"constants and conversions: {_types(followers)}", followers))
+    sign = -1 if effect == "better" else 1
+    edits = tuple(
+        Edit(f"{verb}: {line}", effect, tuple(map(_identity, group)), sign * len(group))
+        for line, group in told
+    )
+    separator = " " if len(told) == 1 else "\n"
+    headline = f"{count(len(operators), 'operator')} {verb}:"
+    message = separator.join([headline, *(line for line, _ in told)])
+    yield Change(name, message, edits=edits, scale=scale or Scale())

@@ -10,16 +10,19 @@ from ..._core.facts import Fact, Facts, Part
 from .explain import background, why_unknown
 from .records import Compilation, Fallback, is_filtered, why_nothing_is_offloaded
 
+CPU_OPS = Fact("cpu_ops", "operator", worse="higher", adds_up=True)
+OFFLOAD = Fact("offload", worse="lower")
+SUBGRAPHS = Fact("subgraphs", "subgraph", worse="higher", is_zero_worst=True)
 FACTS = (
     Fact("unit", is_label=True),
     Fact("target", is_label=True),
     Fact("total_ops", "operator"),
-    Fact("cpu_ops", "operator", worse="higher"),
+    CPU_OPS,
     Fact("accelerator_ops", "operator", worse="lower"),
-    Fact("offload", worse="lower"),
+    OFFLOAD,
     Fact("cpu_by_type", "operator", worse="higher"),
-    Fact("subgraphs", "subgraph"),
-    Fact("fatals", "fatal", worse="higher"),
+    SUBGRAPHS,
+    Fact("fatals", "fatal", worse="higher", adds_up=True),
     Fact("truncated", is_label=True),
     Fact("compilations", "compilation"),
 )

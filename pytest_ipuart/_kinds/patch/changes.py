@@ -1,11 +1,12 @@
 """What changed between two patch tables: words first, then what costs no cycles."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..._core.form import Change, Form, field_changes, grouped
+from ..._core.changes import Change, Edit, Scale, by_cost, field_changes, grouped, single
+from ..._core.form import Form
 from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt
 from .canonical import calls_of
@@ -25,7 +26,7 @@ _MATCHES = (
 )
 
 
-class _Edit(NamedTuple):
+class _Resize(NamedTuple):
     old: Call | None
     new: Call | None
     call: Call
@@ -35,9 +36,9 @@ class _Edit(NamedTuple):
 def changes(old: Form, new: Form) -> Iterator[Change]:
     before, after = calls_of(old), calls_of(new)
     pairs, removed, added = _pair_up(before, after)
-    edits = [_Edit(a, b, b, b.words - a.words) for a, b in pairs if a.words != b.words]
-    edits += [_Edit(call, None, call, -call.words) for call in removed]
-    edits += [_Edit(None, call, call, call.words) for call in added]
+    edits = [_Resize(a, b, b, b.words - a.words) for a, b in pairs if a.words != b.words]
+    edits += [_Resize(call, None, call, -call.words) for call in removed]
+    edits += [_Resize(None, call, call, call.words) for call in added]
     yield from _word_changes(edits, before, after)
     for name, fields in (("patch.helper", ("helper",)), ("patch.phase", ("phase", "epoch"))):
         yield from _relabelled(name, fields, pairs)
@@ -58,7 +59,7 @@ def _pair_up(
     return pairs + more, removed, added
 
 
-def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> list[Change]:
+def _word_changes(edits: list[_Resize], before: list[Call], after: list[Call]) -> list[Change]:
     old_words, new_words = (
         words_by(calls, lambda call: (call.phase, call.helper)) for calls in (before, after)
     )
@@ -67,19 +68,29 @@ def _word_changes(edits: list[_Edit], before: list[Call], after: list[Call]) -> 
     for key in sorted(groups, key=lambda key: (-sum(abs(e.words) for e in groups[key]), key)):
         phase, helper = key
         was, now = old_words[key], new_words[key]
-        start = f"phase {phase}, {excerpt(helper, 60)}"
-        if len(groups[key]) == 1:
-            lines.append(f"{start}: {_one_call(groups[key][0])}")
+        group = groups[key]
+        if len(group) == 1:
+            what = _one_call(group[0])
         else:
-            lines.append(
-                f"{start}: words {was:,} -> {now:,} ({now - was:+,}) {_spread(groups[key])}"
-            )
+            what = f"words {was:,} -> {now:,} ({now - was:+,}) {_spread(group)}"
+        growth = sum(edit.words for edit in group)
+        subjects = _sites("patch.words", (edit.call for edit in group))
+        # A call that came or went is new in every respect.
+        whole_calls = [edit.call for edit in group if not (edit.old and edit.new)]
+        subjects += tuple(site for name in NAMES for site in _sites(name, whole_calls))
+        text = f"phase {phase}, {excerpt(helper, 60)}: {what}"
+        lines.append(Edit(text, by_cost(growth), subjects, growth))
     total = new_words.total() - old_words.total()
     headline = f"{total:+,} words in {count(len({phase for phase, _ in groups}), 'phase')}"
-    return grouped("patch.words", f"{headline} {_spread(edits)}" if edits else "", lines)
+    scale = Scale(unit="word", whole=old_words.total())
+    return grouped("patch.words", f"{headline} {_spread(edits)}" if edits else "", lines, scale)
 
 
-def _one_call(edit: _Edit) -> str:
+def _sites(change: str, calls: Iterable[Call]) -> tuple[Hashable, ...]:
+    return tuple((change, call.tile, call.phase) for call in calls)
+
+
+def _one_call(edit: _Resize) -> str:
     place = _extent([edit.call])
     if edit.old and edit.new:
         difference = field_changes({"words": edit.old.words}, {"words": edit.new.words})
@@ -87,7 +98,7 @@ def _one_call(edit: _Edit) -> str:
     return f"{place} is {'new' if edit.new else 'gone'} ({edit.words:+,} words)"
 
 
-def _spread(edits: Sequence[_Edit]) -> str:
+def _spread(edits: Sequence[_Resize]) -> str:
     by_tile = Counter[int]()
     for edit in edits:
         by_tile[edit.call.tile] += edit.words
@@ -107,9 +118,9 @@ def _relabelled(name: str, fields: tuple[str, ...], pairs: list[tuple[Call, Call
     for group in group_by(differing, lambda p: (p[0].phase, value(p[0]), value(p[1]))).values():
         old, new = ({field: getattr(call, field) for field in fields} for call in group[0])
         calls = [call for _, call in group]
-        lines.append(
-            f"phase {group[0][0].phase}: {', '.join(field_changes(old, new))} for {_extent(calls)}"
-        )
+        how = ", ".join(field_changes(old, new))
+        text = f"phase {group[0][0].phase}: {how} for {_extent(calls)}"
+        lines.append(Edit(text, subjects=_sites(name, calls)))
     return grouped(name, f"{count(len(differing), 'call')} changed {' or '.join(fields)}", lines)
 
 
@@ -117,7 +128,9 @@ def _moves(moved: Sequence[tuple[Call, Call]]) -> Change:
     distances = [new.address - old.address for old, new in moved]
     low, high = min(distances), max(distances)
     by = f"{low:+,}" if low == high else f"{low:+,} to {high:+,}"
-    return Change("patch.moved", f"{_extent([new for _, new in moved])} moved by {by} bytes")
+    calls = [new for _, new in moved]
+    text = f"{_extent(calls)} moved by {by} bytes"
+    return single("patch.moved", Edit(text, subjects=_sites("patch.moved", calls)))
 
 
 def _extent(calls: Sequence[Call]) -> str:

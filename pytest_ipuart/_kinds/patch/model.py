@@ -9,8 +9,8 @@ from .geometry import Geometry
 from .records import Call, words_by
 
 FACTS = (
-    Fact("calls", "call", worse="higher"),
-    Fact("words", "word", worse="higher"),
+    Fact("calls", "call", worse="higher", adds_up=True),
+    Fact("words", "word", worse="higher", adds_up=True),
     Fact("tiles", "tile"),
     Fact("phases", "phase"),
     Fact("max_words", "word", worse="higher"),

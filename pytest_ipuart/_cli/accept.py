@@ -1,0 +1,26 @@
+"""``ipuart accept``."""
+
+from argparse import Namespace
+
+from .._core.findings import UsageError
+from .._core.wording import unknown_name
+from .._engine.accepting import with_only
+from .._engine.differences import change_names
+from .._render.findings import flagged_lines
+from .._render.summary import summary_lines
+from . import console, updating
+
+
+def run(arguments: Namespace) -> bool:
+    only = [name.strip() for names in arguments.only or () for name in names.split(",")]
+    for name in only:
+        if name not in change_names():
+            raise UsageError(unknown_name("change", name, change_names()))
+    update = updating.prepare(arguments)
+    update.record(with_only(only) if only else lambda _: True, prune=arguments.prune)
+
+    outcome, verbose = update.outcome, arguments.verbose
+    console.say(flagged_lines([c for c in outcome.judged if c.errors], verbose=verbose))
+    console.say(summary_lines(outcome, with_warnings=True, verbose=verbose))
+    console.say(updating.closing_lines(outcome, arguments))
+    return outcome.has_failed

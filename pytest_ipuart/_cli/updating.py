@@ -1,0 +1,57 @@
+"""What ``ipuart accept`` and ``ipuart review`` share."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+from .._core.findings import UsageError
+from .._core.wording import count, inert
+from .._engine import parts
+from .._engine.accepting import Update
+from .._engine.outcome import Comparison, Outcome
+from .._engine.ranking import riskiest_first
+from .._engine.settings_reader import overlooked_settings
+from .._render import tone
+from .._render.commands import offer
+from .._render.drift import gist
+from .._render.findings import cut
+from .._render.tone import Toned
+from . import console
+
+_MOST_LISTED = 20
+
+
+def prepare(arguments: Namespace) -> Update:
+    project = console.project_here(arguments.golden)
+    paths = arguments.paths or [console.default_path(project)]
+    for path in paths:
+        console.require(path)
+    update = Update(parts.of_build(project, paths), console.with_progress)
+    if not update.outcome.checked:
+        raise UsageError(
+            "nothing was updated, as no file named is an artifact, or all are excluded"
+        )
+    update.outcome.notes += overlooked_settings(project, paths)
+    return update
+
+
+def closing_lines(outcome: Outcome, arguments: Namespace) -> Iterator[str]:
+    """What was left, and what to do next."""
+    yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
+    golden = str(arguments.golden) if arguments.golden else None
+    advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden)
+    if outcome.has_errors:
+        advice = "mend or waive the errors" + (f"; for the rest: {advice}" if advice else "")
+    elif not advice and any(
+        c.status in ("created", "updated", "pruned") for c in outcome.comparisons
+    ):
+        advice = "commit the goldens"
+    if advice:
+        yield Toned(f"next: {advice}", tone.ADVICE)
+
+
+def _left_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+    if left := riskiest_first([each for each in comparisons if each.has_failed]):
+        yield Toned(f"left {count(len(left), 'artifact')}:", tone.BAD)
+        lines = [inert(f"{each.name}: {gist(each)}") for each in left]
+        for line in cut(lines, _MOST_LISTED, verbose=verbose, noun="more artifact"):
+            yield f"  {line}"

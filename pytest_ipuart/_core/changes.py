@@ -1,0 +1,137 @@
+"""Named changes between two canonical forms."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from .facts import Effect, Facts
+from .form import Form, Record
+from .groups import match
+from .jsontext import spell
+from .wording import count, excerpt, figure
+
+_MOST_PATHS = 8
+
+
+class Edit(NamedTuple):
+    """One line of a change, with the data by which it is grouped and ranked."""
+
+    text: str
+    effect: Effect = "neutral"
+    subjects: tuple[Hashable, ...] = ()
+    """What it touches, in terms that do not depend on the old form. Empty means: anything.
+
+    After a merge, these tell whether the comparisons with the two sides found the same thing.
+    """
+    amount: int | None = None
+    """By how much something rose or fell, in the unit of the change's scale."""
+
+
+class Scale(NamedTuple):
+    """How the edits of a change add up."""
+
+    noun: str = ""
+    """What each edit is about, if that can be counted."""
+    unit: str = ""
+    whole: float = 0
+    """How much of that unit the artifact had, so that amounts in different units compare."""
+
+
+class Change(NamedTuple):
+    """One named difference. The message's first line stands on its own."""
+
+    change: str
+    message: str
+    tolerated: bool = False
+    facts: tuple[Facts, Facts] | None = None
+    """Old and new facts of the part that changed, if the artifact has several parts."""
+
+    # The rest is for the built-in kinds, and is not public.
+    part: str = ""
+    edits: tuple[Edit, ...] = ()
+    """Without any, the change is judged by how the facts moved."""
+    scale: Scale = Scale()
+
+
+_NO_SCALE = Scale()
+
+
+def grouped(
+    name: str, headline: str, edits: Sequence[Edit], scale: Scale = _NO_SCALE
+) -> list[Change]:
+    """Edits of one sort as one change. A single one needs no headline."""
+    if not edits:
+        return []
+    lines = [edit.text for edit in edits]
+    message = lines[0] if len(lines) == 1 else "\n".join([f"{headline}:", *lines])
+    return [Change(name, message, edits=tuple(edits), scale=scale)]
+
+
+def single(name: str, edit: Edit, scale: Scale = _NO_SCALE) -> Change:
+    return Change(name, edit.text, edits=(edit,), scale=scale)
+
+
+def by_cost(amount: int) -> Effect:
+    """For what it is better to have less of."""
+    return "worse" if amount > 0 else "better" if amount < 0 else "neutral"
+
+
+def field_changes(old: Record, new: Record) -> list[str]:
+    """How two versions of one record differ, a phrase for each place: ``shape[1] 3 -> 4``."""
+    return [edit.text for edit in field_edits(old, new)]
+
+
+def field_edits(old: Record, new: Record) -> Iterator[Edit]:
+    """The same, each with its field as its subject."""
+    for field in dict.fromkeys([*old, *new]):
+        places = _differences(field, old.get(field), new.get(field))
+        if rest := len(places[_MOST_PATHS:]):
+            places[_MOST_PATHS:] = [f"{count(rest, 'more place')} in {excerpt(field)}"]
+        yield from (Edit(place, subjects=(field,)) for place in places)
+
+
+def _differences(field: str, old: Any, new: Any) -> list[str]:
+    if old == new:
+        return []
+    from deepdiff import DeepDiff
+    from deepdiff.helper import notpresent
+
+    def spelled(value: Any) -> str:
+        return "none" if value is None or value is notpresent else figure(value)
+
+    # Without the first option, tables with few keys in common come back as one changed lump.
+    tree = DeepDiff(
+        old, new, threshold_to_diff_deeper=0, ignore_private_variables=False, view="tree"
+    )
+    levels = [level for of_one_sort in tree.values() for level in of_one_sort]
+    places = [((field, *level.path(output_format="list")), level) for level in levels]
+    places.sort(key=lambda place: place[0])
+    return [f"{spell(path)} {spelled(level.t1)} -> {spelled(level.t2)}" for path, level in places]
+
+
+def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
+    """The records that differ, paired by their first field: for kinds that name no changes."""
+    for section in dict.fromkeys([*old.sections, *new.sections]):
+        before, after = old.sections.get(section, []), new.sections.get(section, [])
+        if before == after:
+            continue
+        gone, came = _missing_from(after, before), _missing_from(before, after)
+        pairs, gone, came = match(gone, came, [_identity])
+        told = [(b, f"{_identity(a)}: {', '.join(field_changes(a, b))}") for a, b in pairs]
+        for verb, records in (("removed", gone), ("added", came)):
+            told += [(each, f"{verb} {excerpt(orjson.dumps(each).decode())}") for each in records]
+        edits = [Edit(text, subjects=((section, _identity(record)),)) for record, text in told]
+        headline = f"{count(len(edits), 'record')} of {excerpt(section)} changed"
+        reordered = Edit(f"the order of {excerpt(section)} changed")
+        yield from grouped(name, headline, edits or [reordered], Scale("record"))
+
+
+def _missing_from(others: Sequence[Record], records: Sequence[Record]) -> list[Record]:
+    spare = Counter(map(orjson.dumps, records)) - Counter(map(orjson.dumps, others))
+    return [orjson.loads(text) for text in spare.elements()]
+
+
+def _identity(record: Record) -> str:
+    return next((f"{excerpt(key)} {figure(value)}" for key, value in record.items()), "")

@@ -1,0 +1,44 @@
+"""Recording some of a build's changes, and not the rest."""
+
+from collections.abc import Callable, Collection
+
+from . import store
+from .evaluate import Wanted
+from .orphans import require_own_folder
+from .outcome import Comparison, Outcome
+from .plan import Plan
+from .run import Progress, Run
+
+Choice = Callable[[Comparison], bool]
+
+
+class Update:
+    """Everything is compared first, and nothing is written until ``record`` is called."""
+
+    def __init__(self, planned: Plan, progress: Progress) -> None:
+        self._run = Run(planned.project, Wanted.CHECK | Wanted.CANONICAL)
+        self.outcome: Outcome = self._run.everything(planned, None, progress)
+        require_own_folder(self._run.orphans)
+
+    def record(self, is_chosen: Choice, *, prune: bool = False) -> None:
+        """The outcome then says what became of each golden."""
+        project = self._run.project
+        self.outcome.comparisons = [
+            store.accept(proposal, project.golden_path(name))
+            if is_chosen(proposal.comparison)
+            else proposal.comparison
+            for name, proposal in self._run.proposals.items()
+        ]
+        self.outcome.comparisons += [
+            store.settle_orphan(project, orphan, prune=prune) for orphan in self._run.orphans
+        ]
+
+
+def with_only(names: Collection[str]) -> Choice:
+    """Tolerated changes must be named too: recording one starts its budget anew."""
+
+    def is_chosen(comparison: Comparison) -> bool:
+        changes = comparison.changes
+        return bool(changes) and all(change.change in names for change in changes)
+
+    return is_chosen

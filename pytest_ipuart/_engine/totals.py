@@ -1,0 +1,68 @@
+"""A whole build's sums and extremes, old and new."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .. import _kinds
+from .._core.facts import Fact, is_number
+from .._core.kind import Kind
+from .._core.wording import natural
+from .outcome import Comparison, Move
+
+
+class Total(NamedTuple):
+    kind: Kind[Any]
+    measure: str
+    """One of total, lowest and highest."""
+    move: Move
+    names: tuple[str, str] | None = None
+    """Of an extreme, the artifact that had it and the one that has it."""
+
+    @property
+    def is_of_gauge(self) -> bool:
+        return bool(self.kind.gauge and self.kind.gauge.fact.name == self.move.fact)
+
+
+class _Value(NamedTuple):
+    value: float
+    name: str
+
+
+def totals(comparisons: Sequence[Comparison]) -> list[Total]:
+    """For each kind that has changes: its gauge's extreme, and whatever else moved.
+
+    One artifact alone has no totals but its own facts, so it gets just the gauge.
+    """
+    by_name = sorted(comparisons, key=lambda comparison: natural(comparison.name))
+    found = []
+    for kind in _kinds.kinds():
+        of_kind = [c for c in by_name if any(m.kind == kind.name for m in (*c.before, *c.after))]
+        if any(each.changes or each.status in ("created", "pruned") for each in of_kind):
+            directed = [fact for fact in kind.declared_facts.values() if fact.worse]
+            every = [total for fact in directed for total in _totals(kind, fact, of_kind)]
+            found += [total for total in every if total.is_of_gauge]
+            if len(of_kind) > 1:
+                found += [t for t in every if t.move.old != t.move.new and not t.is_of_gauge]
+    return found
+
+
+def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> Iterator[Total]:
+    old: list[_Value] = []
+    new: list[_Value] = []
+    for each in comparisons:
+        was, now = (
+            [m.facts.get(fact.name) for m in side if m.kind == kind.name]
+            for side in (each.before, each.after)
+        )
+        # A value that is known on one side only would pass for a gain or a loss.
+        if all(map(is_number, (*was, *now))):
+            old += [_Value(value, each.name) for value in was if is_number(value)]
+            new += [_Value(value, each.name) for value in now if is_number(value)]
+    if not old or not new:
+        return
+    if fact.adds_up:
+        old_sum, new_sum = (sum(each.value for each in side) for side in (old, new))
+        yield Total(kind, "total", Move(fact.name, old_sum, new_sum))
+    worst, measure = (min, "lowest") if fact.worse == "lower" else (max, "highest")
+    then, today = (worst(side, key=lambda each: each.value) for side in (old, new))
+    yield Total(kind, measure, Move(fact.name, then.value, today.value), (then.name, today.name))

@@ -1,0 +1,69 @@
+"""The last line of a run: what to do next."""
+
+import pytest
+
+from .._core.findings import UsageError
+from .._engine.project import open_project
+from .._engine.settings_reader import find_settings
+from .._render.commands import offer, typed
+from .options import ignored
+from .results import Results
+
+
+def next_step(config: pytest.Config, results: Results) -> str:
+    outcome, command = results.outcome, _same_command(config)
+    statuses = {comparison.status for comparison in outcome.comparisons}
+    for done in results.done.values():
+        if done.job.orphan and done.job.orphan.is_of_another_folder:
+            return done.job.orphan.doubt
+    ours = _own_commands(config, results)
+    if outcome.has_errors or any(each.correctness.new_errors for each in outcome.comparisons):
+        report = "" if config.option.ipu_report else " --ipu-report=report.html"
+        rest = f"; for the drift: {ours}" if ours else ""
+        return f"mend or waive the errors{rest}; for every detail: {command} --lf -v{report}"
+    if statuses & {"drifted", "missing", "orphan"}:
+        update = f"{command} --snapshot-update" + (" --ipu-prune" if "orphan" in statuses else "")
+        return (
+            f"{ours}; or, if all is intended: {update}" if ours else f"if all is intended: {update}"
+        )
+    if "refused" in statuses:
+        return f"see to the goldens named above, then: {command} --lf"
+    if statuses & {"created", "updated", "pruned"}:
+        return "review the goldens, and commit them"
+    return ""
+
+
+def _own_commands(config: pytest.Config, results: Results) -> str:
+    """Empty where ``ipuart`` would find other settings than pytest did, and so judge otherwise."""
+    project = results.build.project
+    try:
+        settings = find_settings(project.here)
+    except UsageError:
+        return ""
+    if settings.file != project.settings.file:
+        return ""
+    is_default = open_project(settings, project.here).golden == project.golden
+    return offer(
+        results.outcome.comparisons,
+        [project.shown(results.build.folder)] if config.option.ipu_artifacts else [],
+        golden=None if is_default else project.shown(project.golden),
+        has_shown_all=results.has_compared_all,
+    )
+
+
+def _same_command(config: pytest.Config) -> str:
+    """With the same selection, so that nobody accepts drift that this run did not show."""
+    option = config.option
+    folders = {"--ipu-artifacts": option.ipu_artifacts, "--ipu-golden": option.ipu_golden}
+    words = ["pytest", *(f"{flag}={value}" for flag, value in folders.items() if value)]
+    words += option.file_or_dir
+    for flag, values in {
+        "-k": [option.keyword],
+        "-m": [option.markexpr],
+        "--deselect": option.deselect,
+        "-c": [option.inifilename],
+        "--rootdir": [option.rootdir],
+    }.items():
+        words += [word for value in values or () if value for word in (flag, value)]
+    words += [word for each in ignored(config) if each.is_typed for word in (each.flag, each.value)]
+    return typed(words)

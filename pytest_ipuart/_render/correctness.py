@@ -1,0 +1,68 @@
+"""What every comparison opens with: errors that came and went, and what is still proved."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from .._core.groups import group_by, most_first
+from .._core.wording import count, inert, listing, natural
+from .._engine.outcome import Comparison, Error
+from . import tone
+from .findings import SEE_ALL, opening, place
+from .tone import Colour, Toned
+
+_FILES_PER_RULE = 3
+
+
+def correctness_lines(comparisons: Iterable[Comparison], *, verbose: bool) -> Iterator[str]:
+    by_name = sorted(comparisons, key=lambda comparison: natural(comparison.name))
+    came = [error for each in by_name for error in each.correctness.new_errors]
+    went = [error for each in by_name for error in each.correctness.fixed_errors]
+    yield from _error_lines("new error", came, tone.BAD, verbose=verbose)
+    yield from _error_lines("fixed error", went, tone.GOOD, verbose=verbose)
+    yield from _old_errors([each for each in by_name if each.correctness.old_errors])
+    for words, alike in group_by(by_name, proof).items():
+        if words:
+            names = listing([each.name for each in alike], len(alike) if verbose else 5)
+            is_proved = alike[0].correctness.is_proved
+            yield Toned(inert(f"{words}: {names}"), tone.GOOD if is_proved else tone.DOUBTFUL)
+
+
+def proof(comparison: Comparison) -> str:
+    """Nothing for what did not change, has no proof, or has an error that speaks for itself."""
+    found = comparison.correctness
+    if found.is_proved is None or not comparison.changes or found.new_errors or found.old_errors:
+        return ""
+    if not found.is_proved:
+        return "not proved (`ipuart check -v` says why)"
+    if found.fixed_errors:
+        return "now proved"
+    return "still proved" if comparison.before else "proved"
+
+
+def _error_lines(
+    title: str, errors: Sequence[Error], colour: Colour, *, verbose: bool
+) -> Iterator[str]:
+    """Each file's first of each rule, the rare rules first."""
+    by_rule = group_by(errors, lambda error: error.finding.rule)
+    for rule, of_rule in sorted(by_rule.items(), key=lambda item: len(item[1])):
+        files = list(group_by(of_rule, lambda error: error if verbose else error.path).values())
+        shown = files if verbose else files[:_FILES_PER_RULE]
+        for (path, finding), *others in shown:
+            more = f" (and {len(others):,} more)" if others else ""
+            line = f"{title} {rule}: {place(path, finding)}: {opening(finding)}{more}"
+            yield Toned(inert(line), colour)
+        if rest := len(files) - len(shown):
+            yield f"    ... and in {count(rest, 'more file')} ({SEE_ALL})"
+
+
+def _old_errors(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    if comparisons:
+        rules = Counter(
+            rule
+            for each in comparisons
+            for rule in {error.finding.rule for error in each.correctness.old_errors}
+        )
+        names = listing([each.name for each in comparisons], 3)
+        which = listing([rule for rule, _ in most_first(rules)])
+        line = f"errors as before in {names}: {which}; `ipuart check` shows them"
+        yield Toned(inert(line), tone.DOUBTFUL)

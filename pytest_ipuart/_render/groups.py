@@ -1,0 +1,113 @@
+"""Groups of changes in words, and the artifacts that they are in."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .. import _kinds
+from .._core.facts import Effect
+from .._core.wording import count, inert
+from .._engine.outcome import Comparison
+from .._engine.ranking import Entry, Group
+from . import tone
+from .findings import SEE_ALL
+from .tone import Toned
+
+_MOST_NAMES, _MOST_NUMBERS = 6, 16
+_EXAMPLES = {"suspect": 4, "worse": 3, "neutral": 1, "better": 1}
+INDENT = " " * len("neutral    ")
+
+
+class _Cell(NamedTuple):
+    noun: str
+    number: int
+
+
+class Places:
+    """Short names for a build's artifacts: a tile goes by its number, unless another has it too."""
+
+    def __init__(self, comparisons: Sequence[Comparison]) -> None:
+        cells = {each.name: cell for each in comparisons if (cell := _cell_of(each))}
+        uses = Counter(cells.values())
+        self._cells = {name: cell for name, cell in cells.items() if uses[cell] == 1}
+
+    def one(self, name: str) -> str:
+        cell = self._cells.get(name)
+        return f"{cell.noun} {cell.number}" if cell else name
+
+    def several(self, names: Sequence[str]) -> str:
+        """With their number, and with all of them if they are few."""
+        if len(names) == 1:
+            return names[0]
+        cells = [self._cells[name] for name in names if name in self._cells]
+        noun, shown, most = "artifact", list(names), _MOST_NAMES
+        if len(cells) == len(names) and len({cell.noun for cell in cells}) == 1:
+            noun, shown, most = cells[0].noun, [str(cell.number) for cell in cells], _MOST_NUMBERS
+        return count(len(names), noun) + (f" ({', '.join(shown)})" if len(names) <= most else "")
+
+
+def _cell_of(comparison: Comparison) -> _Cell | None:
+    for each in comparison.after or comparison.before:
+        kind = _kinds.kind_named(each.kind)
+        if kind and kind.gauge and type(number := each.facts.get(kind.gauge.cell.name)) is int:
+            return _Cell(kind.gauge.cell.name, number)
+    return None
+
+
+def labelled(effect: Effect, change: str, rest: str, *, is_tolerated: bool) -> str:
+    line = f"{effect:7}  {inert(change)}{' (tolerated)' if is_tolerated else ''}{rest}"
+    colour = tone.OF_EFFECT.get(effect)
+    return Toned(line, colour) if colour and not is_tolerated else line
+
+
+def group_lines(group: Group, places: Places, *, verbose: bool = False) -> Iterator[str]:
+    first, *examples = message_lines(group, places, verbose=verbose)
+    yield labelled(group.effect, group.change, f"  {first}", is_tolerated=group.is_tolerated)
+    yield from (INDENT + example for example in examples)
+
+
+def message_lines(group: Group, places: Places, *, verbose: bool = False) -> list[str]:
+    """Where and how much, then the largest of its edits. What all say alike is said once."""
+    entries = group.entries
+    where = places.several([entry.name for entry in entries])
+    texts = {tuple(edit.text for edit in entry.edits) for entry in entries}
+    if len(texts) == 1 and len(entries[0].edits) == 1:
+        names = [entry.name for entry in entries] if verbose and len(entries) > 1 else []
+        return list(map(inert, [f"{where}: {entries[0].edits[0].text}", *names]))
+    if len(texts) == 1 and not (verbose and len(entries) > 1):
+        lines = [edit.text for edit in entries[0].edits]
+    else:
+        lines = edit_lines(group)
+    limit = _EXAMPLES[group.effect]
+    if not verbose and len(lines) > limit + 1:
+        lines[limit:] = [f"... {len(lines) - limit:,} more ({SEE_ALL})"]
+    return list(map(inert, [f"{where}: {_extent(entries)}", *lines]))
+
+
+def edit_lines(group: Group) -> list[str]:
+    """All of them. Each artifact's first comes before any second, so a few lines show the most."""
+    largest_first = sorted(group.entries, key=lambda entry: -entry.share)
+    placed = [
+        (position, f"{entry.name}: {edit.text}")
+        for entry in largest_first
+        for position, edit in enumerate(entry.edits)
+    ]
+    return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _extent(entries: Sequence[Entry]) -> str:
+    """``1 to 3 requests, -128 to -64 bytes each``"""
+    scale, phrases = entries[0].scale, []
+    amounts = [entry.amount for entry in entries if entry.amount is not None]
+    has_amounts = len(amounts) == len(entries)
+    if scale.noun or not has_amounts:
+        phrases.append(_range([len(entry.edits) for entry in entries], ",", scale.noun or "change"))
+    if has_amounts:
+        phrases.append(_range(amounts, "+,", scale.unit))
+    return ", ".join(phrases) + (" each" if len(entries) > 1 else "")
+
+
+def _range(numbers: Sequence[int], style: str, noun: str) -> str:
+    ends = sorted({min(numbers), max(numbers)})
+    plural = "" if ends in ([1], [-1]) else "s"
+    return f"{' to '.join(format(end, style) for end in ends)} {noun}{plural}"

@@ -1,0 +1,67 @@
+"""Facts, and how they moved, in words."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from .. import _kinds
+from .._core.facts import is_number
+from .._core.wording import excerpt, figure, listing
+from .._engine.outcome import Move
+
+
+class Row(NamedTuple):
+    fact: str
+    old: str
+    new: str
+    movement: str
+    """The difference, the percentage, and whether that is better or worse. Any may be lacking."""
+
+
+def is_quantity(fact: str, *values: Any) -> bool:
+    """Whether differences mean something: they do not for a label, even a number."""
+    return all(map(is_number, values)) and not _kinds.fact_named(fact).is_label
+
+
+def fact_value(fact: str, value: Any) -> str:
+    return str(value) if type(value) is int and not is_quantity(fact) else figure(value)
+
+
+def stated_facts(facts: Mapping[str, Any]) -> dict[str, str]:
+    """The facts that are known and fit in a few words."""
+    plain = {fact: v for fact, v in facts.items() if v is not None and not isinstance(v, dict)}
+    return {fact: fact_value(fact, value) for fact, value in plain.items()}
+
+
+def movement(move: Move) -> str:
+    fact, old, new = move.fact, move.old, move.new
+    words = []
+    if is_quantity(fact, old, new):
+        words.append(f"{new - old:+,}" if isinstance(new - old, int) else f"{new - old:+.4g}")
+        if old and abs(percent := 100 * (new - old) / abs(old)) >= 0.001:
+            words.append(f"{percent:+.1f}%" if abs(percent) >= 0.1 else f"{percent:+.1g}%")
+    return ", ".join(words if move.effect == "neutral" else [*words, move.effect])
+
+
+def row(move: Move) -> Row:
+    """Of a table of counts, only the entries that differ."""
+    name = f"{move.part}: {excerpt(move.fact)}" if move.part else excerpt(move.fact)
+    sides = (move.old, move.new)
+    tables = [side if isinstance(side, dict) else {} for side in sides]
+    keys = sorted(k for k in {*tables[0], *tables[1]} if tables[0].get(k) != tables[1].get(k))
+    old, new = (
+        listing([f"{excerpt(k, 30)} {figure(side.get(k, 0))}" for k in keys], 3) or "none"
+        if isinstance(side, dict)
+        else fact_value(move.fact, side)
+        for side in sides
+    )
+    return Row(name, old, new, movement(move))
+
+
+def values(move: Move) -> str:
+    """``200 -> 150 (-50, -25.0%, better)``"""
+    told = row(move)
+    return f"{told.old} -> {told.new}" + (f" ({told.movement})" if told.movement else "")
+
+
+def move_lines(moves: Iterable[Move]) -> list[str]:
+    return [f"{row(move).fact}: {values(move)}" for move in moves]

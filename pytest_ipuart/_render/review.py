@@ -1,0 +1,88 @@
+"""A whole build's differences on one screen. Every front end shows these same lines."""
+
+from collections.abc import Iterator, Sequence
+
+from .._core.groups import group_by
+from .._core.wording import count, figure, inert, natural
+from .._engine.outcome import Comparison, Move
+from .._engine.ranking import groups
+from .._engine.totals import Total, totals
+from . import tone
+from .correctness import correctness_lines
+from .findings import cut
+from .groups import Places, group_lines
+from .moves import row, values
+from .tone import Toned
+
+# With more of one kind than this, the totals speak for them.
+_MOST_WITH_OWN_FACTS = 5
+
+
+def review_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+    places = Places(comparisons)
+    yield from correctness_lines(comparisons, verbose=verbose)
+    yield from problem_lines(comparisons, places, verbose=verbose)
+    changed = [each for each in comparisons if each.changes]
+    by_fate = group_by(changed, lambda each: each.status == "updated")
+    for title, is_accepted in (("accepted changes", True), ("changes", False)):
+        if found := groups(by_fate.get(is_accepted, ())):
+            number = len({entry.name for group in found for entry in group.entries})
+            order = ", the riskiest first" if len(found) > 1 else ""
+            yield f"{title} in {count(number, 'artifact')}{order}:"
+            for group in found:
+                yield from group_lines(group, places, verbose=verbose)
+    yield from fact_lines(comparisons, places)
+
+
+def problem_lines(
+    comparisons: Sequence[Comparison], places: Places, *, verbose: bool
+) -> Iterator[str]:
+    """What stands in the way of an update, each explanation once."""
+    refused = (each for each in comparisons if each.status == "refused")
+    by_name = sorted(refused, key=lambda each: natural(each.name))
+    lines = [
+        inert(f"{places.several([each.name for each in alike])}: {problem}")
+        for problem, alike in group_by(by_name, lambda each: each.problem).items()
+    ]
+    yield from (
+        Toned(line, tone.BAD) for line in cut(lines, 5, verbose=verbose, noun="more problem")
+    )
+
+
+def fact_lines(comparisons: Sequence[Comparison], places: Places) -> Iterator[str]:
+    """Each artifact's own, where they are few, and then the build's."""
+    moved = [each for each in comparisons if each.difference.moves and each.after]
+    moved.sort(key=lambda each: natural(each.name))
+    by_kind = group_by(moved, lambda each: each.after[0].kind).values()
+    few = [each for alike in by_kind if len(alike) <= _MOST_WITH_OWN_FACTS for each in alike]
+    for effect in ("worse", "better"):
+        # A gain that comes with a new error is none.
+        for each in few if effect == "worse" else (e for e in few if not e.correctness.new_errors):
+            moves = [move for move in each.difference.moves if move.effect == effect]
+            for part, of_part in group_by(moves, lambda move: move.part).items():
+                told = ", ".join(map(_briefly, of_part))
+                yield inert(f"{each.name}{part and f', {part},'} got {effect}: {told}")
+    told_above = {(each.name, each.name) for each in few}
+    rest = [t for t in totals(comparisons) if t.is_of_gauge or t.names not in told_above]
+    by_fact = group_by(rest, lambda total: (total.kind.name, total.move.fact))
+    for of_fact in by_fact.values():
+        yield inert("; ".join(_total(total, places) for total in of_fact))
+
+
+def _briefly(move: Move) -> str:
+    told = row(move._replace(part=""))
+    return f"{told.fact} {told.old} -> {told.new}"
+
+
+def _total(total: Total, places: Places) -> str:
+    move, gauge = total.move, total.kind.gauge
+    if total.names is None:
+        return f"{total.measure} {move.fact}: {values(move)}"
+    then, today = map(places.one, total.names)
+    where = f"({today})" if then == today else f"({today}, was {then})"
+    title, amount = f"{total.measure} {move.fact}", figure(move.new)
+    if gauge and total.is_of_gauge:
+        title, amount = f"{gauge.fact.extreme} {gauge.title}", count(move.new, gauge.fact.unit)
+    if move.old == move.new:
+        return f"{title}: {amount} {where}, as before"
+    return f"{title}: {figure(move.old)} -> {amount} {where}, {move.effect}"
