@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from . import builds
+from . import builds, merge
 
 BUILDS = {
     **{
@@ -12,6 +12,7 @@ BUILDS = {
         for variant in ("good", "drifted", "faulty")
     },
     "failed-tiles": builds.failed_tiles,
+    "merge": merge.conflicted,
     "chip": builds.chip,
     "small-chip": builds.small_chip,
     "small-chip-changed": partial(builds.small_chip, shrunk=True, ending_early=(17, 900)),

@@ -29,11 +29,13 @@ def read(page):
 
 
 def execute(command):
+    typed, command = re.fullmatch(r"(?:printf '(.*)' \| )?(.*)", command).groups("")
     program, *arguments = shlex.split(command)
     environment = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "88"}
     ran = subprocess.run(
         [sys.executable, *PROGRAMS[program], *arguments],
         env=environment,
+        input=typed.replace("\\n", "\n"),
         capture_output=True,
         encoding="utf-8",
         check=False,

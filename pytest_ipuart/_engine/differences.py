@@ -23,6 +23,7 @@ GENERAL_CHANGES = (
     "artifact.digest",
     "artifact.merged",
 )
+FACTS_ALONE = "the facts changed, and the records did not"
 _BRIEF = "a brief golden cannot say what changed; run `ipuart diff OLD NEW` on two builds"
 
 
@@ -115,7 +116,7 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
         ) from error
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes("artifact.changed", old.form, new.form))
-    yield from named or [Change("artifact.changed", "the facts changed, and the records did not")]
+    yield from named or [Change("artifact.changed", FACTS_ALONE)]
 
 
 def _summary(member: Member) -> str:

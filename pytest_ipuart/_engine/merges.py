@@ -7,6 +7,7 @@ from pathlib import Path
 from .._core.changes import Change, Edit, grouped, single
 from .._core.wording import count
 from . import git
+from .differences import FACTS_ALONE
 from .outcome import Comparison, Difference
 
 _MARKER = re.compile(rb"^(<|\||=|>)\1{6}.*\n?", re.MULTILINE)
@@ -43,9 +44,10 @@ def combined(comparisons: Sequence[Comparison]) -> Comparison:
     which can keep too much, and never too little.
     """
     ours, theirs = comparisons[0], comparisons[-1]
-    changes = _also_in(ours.difference, theirs.difference)
+    mine, yours = _of_records(ours), _of_records(theirs)
+    changes = _also_in(mine, yours)
     named = {change.change for change in changes}
-    changes += [c for c in _also_in(theirs.difference, ours.difference) if c.change not in named]
+    changes += [c for c in _also_in(yours, mine) if c.change not in named]
     moved = {(move.fact, move.part) for move in theirs.difference.moves}
     difference = Difference(
         facts={
@@ -59,15 +61,20 @@ def combined(comparisons: Sequence[Comparison]) -> Comparison:
     return merged._replace(status="refused", problem=refusals[0]) if refusals else merged
 
 
-def _also_in(one: Difference, other: Difference) -> list[Change]:
-    if not other.changes:
+def _of_records(comparison: Comparison) -> list[Change]:
+    """Often just the facts conflict, and each side's then stand above the merged records."""
+    return [each for each in comparison.difference.changes if each.message != FACTS_ALONE]
+
+
+def _also_in(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
+    if not others:
         return []
-    edits = [edit for change in other.changes for edit in change.edits or [Edit(change.message)]]
+    edits = [edit for change in others for edit in change.edits or [Edit(change.message)]]
     if not all(edit.subjects for edit in edits):
-        return list(one.changes)
+        return list(changes)
     touched = {subject for edit in edits for subject in edit.subjects}
     kept = []
-    for change in one.changes:
+    for change in changes:
         shared = [e for e in change.edits if not e.subjects or not touched.isdisjoint(e.subjects)]
         if len(shared) == len(change.edits):
             kept.append(change)

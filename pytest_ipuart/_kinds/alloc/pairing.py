@@ -100,8 +100,9 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
     rivals: dict[str | None, list[int]] = {}
     for conflict in form.sections["conflicts"]:
         one, other = conflict["between"]
-        rivals.setdefault(one, []).append(first_of[other])
-        rivals.setdefault(other, []).append(first_of[one])
+        if one in first_of and other in first_of:  # not so in each side of a merge conflict
+            rivals.setdefault(one, []).append(first_of[other])
+            rivals.setdefault(other, []).append(first_of[one])
     labels = labels_of(form).get("requests")
     return [
         Entry(
@@ -114,7 +115,7 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
             pieces=_pieces(r["pieces"], renumber) if "pieces" in r else (),
             at=", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
             id=r.get("id"),
-            rivals=tuple(sorted(rivals[r["id"]])) if "id" in r else (),
+            rivals=tuple(sorted(rivals.get(r["id"], ()))) if "id" in r else (),
             position=position,
             label=labels[position] if labels else "",
         )
