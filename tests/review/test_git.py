@@ -143,6 +143,7 @@ def test_the_update_that_resolves_a_conflict_reports_what_neither_side_had(confl
     pytester.runpytest("--ipu-artifacts=build").assert_outcomes(passed=6)
 
 
+@pytest.mark.parametrize("conflict", ["merge"], indirect=True)
 def test_the_clean_conflicts_can_be_resolved_alone(conflict, ipuart):
     groups = ipuart("diff", "golden", "build", "--format", "json").json["groups"]
     assert [(g["change"], len(g["artifacts"])) for g in groups] == [

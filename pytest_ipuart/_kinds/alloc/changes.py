@@ -69,9 +69,6 @@ def _conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     graphs = []
     for side, form in enumerate((old, new)):
         index = {pair[side].id: number for number, pair in enumerate(in_conflict)}
-        # One side of a merge conflict may name a request as only the other side does.
-        own = {record.get("id") for record in form.sections["requests"]}
-        index |= {e.id: n for n, (_, e) in enumerate(in_conflict) if e.id not in own}
         ends = (conflict["between"] for conflict in form.sections["conflicts"])
         graphs.append({_sorted(index[a], index[b]) for a, b in ends if a in index and b in index})
     was, now = graphs
