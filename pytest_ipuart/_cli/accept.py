@@ -22,5 +22,5 @@ def run(arguments: Namespace) -> bool:
     outcome, verbose = update.outcome, arguments.verbose
     console.say(flagged_lines([c for c in outcome.judged if c.errors], verbose=verbose))
     console.say(summary_lines(outcome, with_warnings=True, verbose=verbose))
-    console.say(updating.closing_lines(outcome, arguments))
+    console.say(updating.closing_lines(update, arguments))
     return outcome.has_failed

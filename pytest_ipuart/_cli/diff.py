@@ -7,12 +7,11 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import count
 from .._engine import pairs, plan
-from .._engine.evaluate import Wanted
+from .._engine.diffing import compare_pairs
 from .._engine.outcome import Comparison, Outcome
 from .._engine.pairs import Pair
 from .._engine.project import Project, name_within
 from .._engine.ranking import riskiest_first
-from .._engine.run import Run
 from .._render import tone
 from .._render.commands import offer
 from .._render.correctness import correctness_lines
@@ -35,8 +34,7 @@ def run(arguments: Namespace) -> bool:
         matched = _with_each_other(project, *paths)
     else:
         raise UsageError("give the old and the new, as in `ipuart diff golden build`, or --rev REV")
-    engine = Run(project, Wanted.CHECK | Wanted.CANONICAL | Wanted.OWN_FILES)
-    comparisons = engine.compare_pairs(matched, console.with_progress)
+    comparisons = compare_pairs(project, matched, console.with_progress)
     if not comparisons:
         raise UsageError("neither side holds an artifact or a golden")
     if arguments.format == "json":

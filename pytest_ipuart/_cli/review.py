@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> bool:
     update.record(lambda comparison: comparison.name in accepted)
 
     console.say([*golden_lines(outcome.comparisons), *map(inert, outcome.notes)])
-    console.say(updating.closing_lines(outcome, arguments))
+    console.say(updating.closing_lines(update, arguments))
     return outcome.has_failed
 
 

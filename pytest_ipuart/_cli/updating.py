@@ -7,7 +7,7 @@ from .._core.findings import UsageError
 from .._core.wording import count, inert
 from .._engine import parts
 from .._engine.accepting import Update
-from .._engine.outcome import Comparison, Outcome
+from .._engine.outcome import Comparison
 from .._engine.ranking import riskiest_first
 from .._engine.settings_reader import overlooked_settings
 from .._render import tone
@@ -34,8 +34,9 @@ def prepare(arguments: Namespace) -> Update:
     return update
 
 
-def closing_lines(outcome: Outcome, arguments: Namespace) -> Iterator[str]:
+def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
     """What was left, and what to do next."""
+    outcome, project = update.outcome, update.project
     yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
     golden = str(arguments.golden) if arguments.golden else None
     advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden)
@@ -44,7 +45,7 @@ def closing_lines(outcome: Outcome, arguments: Namespace) -> Iterator[str]:
     elif not advice and any(
         c.status in ("created", "updated", "pruned") for c in outcome.comparisons
     ):
-        advice = "commit the goldens"
+        advice = inert(f"commit the goldens in {project.shown(project.golden)}")
     if advice:
         yield Toned(f"next: {advice}", tone.ADVICE)
 

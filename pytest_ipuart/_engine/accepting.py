@@ -16,13 +16,14 @@ class Update:
     """Everything is compared first, and nothing is written until ``record`` is called."""
 
     def __init__(self, planned: Plan, progress: Progress) -> None:
+        self.project = planned.project
         self._run = Run(planned.project, Wanted.CHECK | Wanted.CANONICAL)
         self.outcome: Outcome = self._run.everything(planned, None, progress)
         require_own_folder(self._run.orphans)
 
     def record(self, is_chosen: Choice, *, prune: bool = False) -> None:
         """The outcome then says what became of each golden."""
-        project = self._run.project
+        project = self.project
         self.outcome.comparisons = [
             store.accept(proposal, project.golden_path(name))
             if is_chosen(proposal.comparison)

@@ -1,18 +1,15 @@
 """Which errors came with a difference, which went, and which were there all along."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
-from .._core.groups import match
+from .._core.groups import group_by, match
 from .evaluate import Evaluation
 from .outcome import Checked, Correctness, Error
 
-# Ids, lines, steps and addresses shift with every build, so the second key does without them.
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d[\d,.]*")
-_KEYS: tuple[Callable[[Error], Hashable], ...] = (
-    lambda error: (error.finding.rule, error.finding.message),
-    lambda error: (error.finding.rule, _NUMBER.sub("", error.finding.message.partition("\n")[0])),
-)
+_MOST_COMPARISONS = 40_000
 
 
 def between(
@@ -23,9 +20,13 @@ def between(
     means_the_same: bool,
 ) -> Correctness:
     """``evaluations`` are the new side's."""
-    # With the same meaning, other words in a message come from names alone.
-    keys = [*_KEYS, lambda error: error.finding.rule] if means_the_same else _KEYS
-    pairs, fixed, came = match(_errors(old), _errors(new), keys)
+    now = _errors(new)
+    _, fixed, came = match(_errors(old), now, [lambda e: (e.finding.rule, e.finding.message)])
+    if means_the_same:  # then other words come from names alone
+        _, fixed, came = match(fixed, came, [lambda error: error.finding.rule])
+    else:
+        fixed, came = _without_alike(fixed, came)
+    new_ids = set(map(id, came))
     # An error is not mended if the check merely stops before it.
     is_checked_to_the_end = bool(evaluations) and all(
         each.is_readable and not any(finding.behind for finding in each.findings)
@@ -33,11 +34,46 @@ def between(
     )
     proofs = [each.is_proved for each in evaluations if each.is_proved is not None]
     return Correctness(
-        new_errors=came,
+        new_errors=[error for error in now if id(error) in new_ids],
         fixed_errors=fixed if is_checked_to_the_end else (),
-        old_errors=[error for _, error in pairs],
+        old_errors=[error for error in now if id(error) not in new_ids],
         is_proved=all(proofs) if proofs else None,
     )
+
+
+def _without_alike(old: list[Error], new: list[Error]) -> tuple[list[Error], list[Error]]:
+    """Ids, lines and steps shift from build to build, but not all of an error's numbers do.
+
+    So two errors are one if they have the same words and a third of their numbers in common.
+    """
+    waiting, gone = group_by(new, _wording), []
+    for wording, errors in group_by(old, _wording).items():
+        candidates = waiting.get(wording, [])
+        if len(errors) * len(candidates) > _MOST_COMPARISONS:
+            gone += errors[len(candidates) :]
+            del candidates[: len(errors)]
+            continue
+        for error in errors:
+            nearest = max(candidates, key=partial(_likeness, error), default=None)
+            if nearest and _likeness(error, nearest) >= 1 / 3:
+                candidates.remove(nearest)
+            else:
+                gone.append(error)
+    return gone, [error for candidates in waiting.values() for error in candidates]
+
+
+def _headline(error: Error) -> str:
+    return error.finding.message.partition("\n")[0]
+
+
+def _wording(error: Error) -> tuple[str, ...]:
+    return (error.finding.rule, *_NUMBER.split(_headline(error)))
+
+
+def _likeness(one: Error, other: Error) -> float:
+    """For two of one wording. A number or two are too few to tell anything."""
+    both = list(zip(*(_NUMBER.findall(_headline(each)) for each in (one, other)), strict=True))
+    return sum(a == b for a, b in both) / len(both) if len(both) > 2 else 1
 
 
 def _errors(files: Iterable[Checked]) -> list[Error]:

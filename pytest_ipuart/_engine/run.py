@@ -3,21 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from .._core.artifact import Origin
 from .._core.findings import UNREADABLE
-from .._core.source import source_of
 from .._core.wording import count
 from . import compare, correctness, merges, names, orphans, plan, policy, pool, store
 from .compare import Evaluations
-from .evaluate import Evaluation, Task, Wanted, evaluate_file, evaluate_golden
-from .golden_format import SUFFIX
+from .evaluate import Evaluation, Task, Wanted, evaluate_file
 from .loading import File, PassedOver
 from .neighbours import Neighbours
 from .orphans import Orphan
-from .outcome import Checked, Comparison, Correctness, Outcome, Proposal
-from .pairs import Pair, PastGolden
+from .outcome import Checked, Comparison, Outcome, Proposal
 from .plan import Plan
 from .project import Project
 
@@ -29,14 +26,6 @@ _EMPTY_GOLDEN = UNREADABLE.finding(
     "the golden is empty or cut short",
     cure="Restore it from git, or write it anew with --snapshot-update.",
 )
-_POINTER_IN_GIT = UNREADABLE.finding("git holds only a git-lfs pointer; check the revision out")
-
-
-class _Compared(NamedTuple):
-    comparison: Comparison
-    old: Evaluations
-    new: Evaluations
-    is_from_golden: bool
 
 
 class Run:
@@ -59,8 +48,6 @@ class Run:
         return Task(self.wanted, settings.options(), settings.expectations(name), golden)
 
     def evaluate(self, file: File) -> Evaluation | PassedOver:
-        if isinstance(file, PastGolden):
-            return _past_golden(file, self.wanted)
         return self._take(file, evaluate_file(file, self.task(file.name)))
 
     def evaluate_unit(self, files: Sequence[File]) -> Evaluations:
@@ -69,7 +56,7 @@ class Run:
         The latest unit's evaluations are kept, as pytest asks for them once for each item.
         """
         self._latest = {
-            file: self._latest.get(file) or _required(self.evaluate(file)) for file in files
+            file: self._latest.get(file) or required(self.evaluate(file)) for file in files
         }
         return self._latest
 
@@ -102,44 +89,6 @@ class Run:
             comparison = comparison._replace(correctness=found)
         broken = sorted({error.finding.rule for error in found.new_errors})
         return Proposal(comparison, proposal.golden, stored, broken)
-
-    def compare_pairs(self, pairs: Sequence[Pair], progress: Progress) -> list[Comparison]:
-        """Each in which a side holds an artifact or a golden."""
-        compared = list(filter(None, map(self._compare_pair, progress(pairs, len(pairs)))))
-        # Judged last, as by now rules across artifacts need to read no file again.
-        return [each.comparison._replace(correctness=self._judge(each)) for each in compared]
-
-    def _compare_pair(self, pair: Pair) -> _Compared | None:
-        evaluated = {file: self.evaluate(file) for file in (*pair.old, *pair.new)}
-        if not any(map(_is_held, evaluated.values())):
-            return None
-        old: Evaluations = {file: _required(evaluated[file]) for file in pair.old}
-        new: Evaluations = {file: _required(evaluated[file]) for file in pair.new}
-        comparison = self._with_conflicted(pair, old, new) or compare.with_other(
-            pair.name, old, new, self.project
-        )
-        is_from_golden = bool(old) and not _artifacts(old)
-        return _Compared(comparison, _artifacts(old), _artifacts(new), is_from_golden)
-
-    def _with_conflicted(self, pair: Pair, old: Evaluations, new: Evaluations) -> Comparison | None:
-        """None unless the old side is a golden in the middle of a merge, and the new a build."""
-        for file in pair.old:
-            if old[file].role == "golden" and not old[file].is_readable and _artifacts(new):
-                comparison = self.propose(pair.name, new, file.path).comparison
-                if comparison.difference.changes:
-                    return comparison
-        return None
-
-    def _judge(self, compared: _Compared) -> Correctness:
-        comparison, old, new, is_from_golden = compared
-        means_the_same = not comparison.changes
-        if is_from_golden and means_the_same:
-            # What was recorded had the errors that this has on its own.
-            before = [policy.judge(origin, each, (), self.project) for origin, each in new.items()]
-        else:
-            before = [self.check(origin, each) for origin, each in old.items()]
-        after = [self.check(origin, each) for origin, each in new.items()]
-        return correctness.between(before, after, list(new.values()), means_the_same=means_the_same)
 
     def everything(self, planned: Plan, jobs: int | None, progress: Progress) -> Outcome:
         """Check every file. If canonical forms are wanted, compare them with the goldens too."""
@@ -189,7 +138,7 @@ class Run:
             self._neighbours.note(file, found)
         if isinstance(found, PassedOver):
             if plan.must_be_artifact(self.project, file):
-                return _required(found)
+                return required(found)
             if Wanted.OWN_FILES in self.wanted and plan.is_damaged_golden(self.project, file):
                 return Evaluation(None, "golden", is_readable=False, findings=(_EMPTY_GOLDEN,))
             if golden := plan.likely_golden(self.project, file):
@@ -198,37 +147,21 @@ class Run:
         return found
 
 
-def _past_golden(file: PastGolden, wanted: Wanted) -> Evaluation | PassedOver:
-    found = evaluate_golden(lambda: source_of(file.content, file.name), wanted)
-    if found is None and source_of(file.content, file.name).is_lfs_pointer:
-        return Evaluation(None, "golden", is_readable=False, findings=(_POINTER_IN_GIT,))
-    return found or PassedOver("it is no golden")
-
-
-def _artifacts(side: Evaluations) -> Evaluations:
-    """Those that are no goldens, with only what judging them needs."""
-    return {
-        origin: evaluation._replace(canonical=b"", labels={})
-        for origin, evaluation in side.items()
-        if evaluation.role == "artifact" and not origin.name.endswith(SUFFIX)
-    }
-
-
-def _is_held(found: Evaluation | PassedOver) -> bool:
+def is_held(found: Evaluation | PassedOver) -> bool:
     """Whether it is an artifact or a golden, sound or broken."""
     return isinstance(found, Evaluation) and found.role != "settings"
 
 
-def _required(found: Evaluation | PassedOver) -> Evaluation:
+def required(found: Evaluation | PassedOver) -> Evaluation:
     """Where there must be an artifact or a golden, anything else is a broken one."""
-    if isinstance(found, Evaluation) and _is_held(found):
+    if isinstance(found, Evaluation) and is_held(found):
         return found
     why = found if isinstance(found, PassedOver) else PassedOver()
     return Evaluation(None, is_readable=False, findings=(why.as_error,))
 
 
 def _require_something(planned: Plan, results: Mapping[File, Evaluation | PassedOver]) -> None:
-    held = {file.path for file, found in results.items() if _is_held(found)}
+    held = {file.path for file, found in results.items() if is_held(found)}
     for folder, files in planned.folders.items():
         if not any(file.path in held for file in files):
             others = {f: each for f in files if isinstance(each := results.get(f), PassedOver)}

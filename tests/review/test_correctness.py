@@ -2,7 +2,8 @@
 
 import pytest
 
-from generators import partition
+from generators import alloc, partition
+from generators.alloc import request
 
 from ..samples import OFF_THE_CHIP, SAMPLES
 from ..support import configure, form, write
@@ -63,6 +64,20 @@ def test_an_error_on_both_sides_is_not_new_and_one_more_is(compare):
     assert same.out.startswith("errors as before in t: alloc.overlap")
     more = compare({"t": overlaps(1)}, {"t": overlaps(3)}, "--format", "json").json
     assert (len(more["new_errors"]), more["fixed_errors"]) == (2, [])
+
+
+def test_a_dumps_error_is_known_under_other_ids_and_steps_and_another_is_not(compare):
+    def dump(clash, root=1, shift=0):
+        firsts = [shift + first for first in (1, 1, 10, 10)]
+        requests = [request(root + n, at, at + 5, 64 + 8 * n) for n, at in enumerate(firsts)]
+        starts = [0x80000, 0x81000, 0x82000, 0x83000]
+        starts[2 * clash + 1] = starts[2 * clash] + 8
+        return alloc.placed(requests, starts)
+
+    shifted = compare({"t": dump(0)}, {"t": dump(0, root=70, shift=2)}, "--format", "json").json
+    assert (shifted["new_errors"], shifted["fixed_errors"]) == ([], [])
+    other = compare({"t": dump(0)}, {"t": dump(1)}, "--format", "json")
+    assert rules(other, "new_errors") == rules(other, "fixed_errors") == [("t", "alloc.overlap")]
 
 
 def test_an_unchanged_artifact_with_errors_is_named_and_does_not_fail(compare):
