@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> bool:
     console.say(_opening_lines(outcome, places, verbose=verbose))
     # A review deletes nothing, so it does not ask about goldens that have no artifact.
     found = groups(each for each in outcome.comparisons if each.status != "orphan")
-    if not found:
+    if not found and not outcome.has_failed:
         console.say(["no changes to review"])
     left = _names_left(found, outcome.comparisons, places, verbose=verbose)
     accepted = {entry.name for group in found for entry in group.entries} - left

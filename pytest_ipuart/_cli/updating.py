@@ -53,6 +53,13 @@ def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
 def _left_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
     if left := riskiest_first([each for each in comparisons if each.has_failed]):
         yield Toned(f"left {count(len(left), 'artifact')}:", tone.BAD)
-        lines = [inert(f"{each.name}: {gist(each)}") for each in left]
+        lines = [inert(f"{each.name}: {_why_left(each)}") for each in left]
         for line in cut(lines, _MOST_LISTED, verbose=verbose, noun="more artifact"):
             yield f"  {line}"
+
+
+def _why_left(comparison: Comparison) -> str:
+    if comparison.status in ("missing", "orphan"):
+        (change,) = comparison.changes
+        return f"{change.change}; {change.message}"
+    return gist(comparison)

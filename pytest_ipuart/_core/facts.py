@@ -31,6 +31,9 @@ class Fact(NamedTuple):
     is_zero_worst: bool = False
     """For a count of which fewer is better, but one is needed."""
 
+    says_cut_short: bool = False
+    """Whether, if it is true, the other facts tell of only a part of the whole."""
+
     def effect(self, old: Any, new: Any) -> Effect:
         """A table of counts goes by its sum. Nothing is said of a value that is unknown."""
         old, new = (

@@ -16,6 +16,7 @@ from .differences import difference, measured, pair_members
 from .evaluate import Evaluation
 from .golden_format import Member, NewerFormatError
 from .loading import collector_paused
+from .merges import Conflict
 from .outcome import Comparison, Difference, Measured, Proposal, Status
 from .project import Project
 from .settings import Settings
@@ -26,9 +27,12 @@ Evaluations = Mapping[Origin, Evaluation]
 
 @collector_paused()
 def with_golden(
-    name: str, unit: Evaluations, stored: bytes | None, sides: Sequence[bytes], settings: Settings
+    name: str,
+    unit: Evaluations,
+    stored: bytes | None,
+    conflict: Conflict | None,
+    settings: Settings,
 ) -> Proposal:
-    """``sides`` are the two versions of a golden that is in the middle of a merge."""
     for evaluation in unit.values():
         if not evaluation.is_readable:
             return _refused(name, f"the artifact cannot be read: {cause_of(evaluation.findings)}")
@@ -43,14 +47,14 @@ def with_golden(
     if stored == text or stored.replace(b"\r\n", b"\n") == text:
         return Proposal(_same(name, unit))
     try:
-        if merged := _with_both(name, sides, unit, tolerances):
+        if conflict and (merged := _with_both(name, conflict, unit, tolerances)):
             return Proposal(merged, None if merged.status == "refused" else text)
         old = golden_format.parse(decode(stored))
         comparison = _with_recorded(name, old, unit, tolerances)
     except NewerFormatError as error:
         return _refused(name, f"the golden cannot be read: {cause_of(error.findings)}")
     except InputError as error:
-        advice = "restore it from git, or write it anew with --snapshot-update"
+        advice = "restore it from git, or write it anew with --snapshot-update or `ipuart accept`"
         return _refused(name, f"the golden is corrupt: {cause_of(error.findings)}; {advice}", text)
     is_up_to_date = comparison.status == "same" and bool(old[0].digest) == is_brief
     return Proposal(comparison, None if is_up_to_date or comparison.status == "refused" else text)
@@ -100,19 +104,21 @@ def _with_recorded(
 
 
 def _with_both(
-    name: str, sides: Sequence[bytes], unit: Evaluations, tolerances: Sequence[Options]
+    name: str, conflict: Conflict, unit: Evaluations, tolerances: Sequence[Options]
 ) -> Comparison | None:
     """None unless a side can be read."""
-    comparisons = []
-    for side in sides:
+
+    def against(version: bytes) -> Comparison | None:
         try:
-            golden = golden_format.parse(decode(side))
-            comparisons.append(_with_recorded(name, golden, unit, tolerances))
+            return _with_recorded(name, golden_format.parse(decode(version)), unit, tolerances)
         except NewerFormatError:
             raise
         except InputError:
-            continue
-    return merges.combined(comparisons) if comparisons else None
+            return None
+
+    if sides := list(filter(None, map(against, conflict.sides))):
+        return merges.combined(sides, against(conflict.base) if conflict.base else None)
+    return None
 
 
 def _same(name: str, unit: Evaluations) -> Comparison:

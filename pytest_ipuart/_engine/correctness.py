@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from .. import _kinds
 from .._core.groups import group_by, match
 from .evaluate import Evaluation
 from .outcome import Checked, Correctness, Error
@@ -28,10 +29,7 @@ def between(
         fixed, came = _without_alike(fixed, came)
     new_ids = set(map(id, came))
     # An error is not mended if the check merely stops before it.
-    is_checked_to_the_end = bool(evaluations) and all(
-        each.is_readable and not any(finding.behind for finding in each.findings)
-        for each in evaluations
-    )
+    is_checked_to_the_end = bool(evaluations) and not any(map(_stops_early, evaluations))
     proofs = [each.is_proved for each in evaluations if each.is_proved is not None]
     return Correctness(
         new_errors=[error for error in now if id(error) in new_ids],
@@ -39,6 +37,12 @@ def between(
         old_errors=[error for error in now if id(error) not in new_ids],
         is_proved=all(proofs) if proofs else None,
     )
+
+
+def _stops_early(evaluation: Evaluation) -> bool:
+    if not evaluation.is_readable or _kinds.is_cut_short(evaluation.facts):
+        return True
+    return any(finding.behind for finding in evaluation.findings)
 
 
 def _without_alike(old: list[Error], new: list[Error]) -> tuple[list[Error], list[Error]]:

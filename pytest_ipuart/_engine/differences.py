@@ -62,8 +62,12 @@ def measured(member: Member) -> list[Measured]:
 
 
 def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
-    facts = dict.fromkeys([*was, *now])
-    return [Move(f, was.get(f), now.get(f), part) for f in facts if was.get(f) != now.get(f)]
+    is_comparable = not (_kinds.is_cut_short(was) or _kinds.is_cut_short(now))
+    return [
+        Move(fact, was.get(fact), now.get(fact), part, is_comparable)
+        for fact in dict.fromkeys([*was, *now])
+        if was.get(fact) != now.get(fact)
+    ]
 
 
 def _moves_by_part(old: Member, new: Member, changes: Sequence[Change]) -> list[Move]:

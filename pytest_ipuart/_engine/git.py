@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .._core.findings import UsageError
@@ -35,15 +36,14 @@ def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
     return {name: content for name, content in contents.items() if content is not None}
 
 
-def merging(path: Path) -> Sequence[bytes]:
-    """Ours and theirs, if git is merging this file and has both."""
+def merging(path: Path) -> Sequence[bytes | None]:
+    """The merge base, ours and theirs, as far as git is merging this file and has them."""
     path = Path(os.path.realpath(path))
-    stages = [os.fsencode(f":{stage}:./{path.name}") for stage in (2, 3)]
-    try:
-        ours, theirs = _contents(path.parent, stages)
-    except (UsageError, ValueError):  # the latter for a name with a line feed in it
-        return ()
-    return () if ours is None or theirs is None else (ours, theirs)
+    stages = [os.fsencode(f":{stage}:./{path.name}") for stage in (1, 2, 3)]
+    with suppress(UsageError):
+        if "\n" not in path.name:
+            return _contents(path.parent, stages)
+    return None, None, None
 
 
 def _commit(revision: str, here: Path) -> str:

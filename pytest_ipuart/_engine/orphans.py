@@ -4,6 +4,7 @@ This compares listings, and never goes by the tests that ran.
 """
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -119,6 +120,7 @@ def _why_of_another_folder(
         return ""
     fitting = sum(os.path.lexists(project.golden_path(name)) for name in units)
     others = [*filter(None, [stated]), *_folders_beside(root)] if len(unseen) > fitting else []
+    others += _folders_within(project, units, unseen, more_than=fitting)
     for other in (*root.parents, *others):
         found = [trace.path for trace in disk.traces(other, unseen) if trace.path != other]
         if other in root.parents:
@@ -134,6 +136,22 @@ def _why_of_another_folder(
                 "folder, or set `artifacts` to the folder of the whole build"
             )
     return ""
+
+
+def _folders_within(
+    project: Project, units: Collection[str], unseen: Sequence[str], more_than: int
+) -> list[Path]:
+    """A folder that holds the goldens is more likely the project's than the build's."""
+    if not project.golden.is_relative_to(project.root):
+        return []
+    sought = set(unseen)
+    holding = Counter(
+        name[:at]
+        for name in units
+        for at, c in enumerate(name)
+        if c == "/" and name[at + 1 :] in sought
+    )
+    return [project.root / folder for folder, number in holding.items() if number > more_than]
 
 
 def _folders_beside(folder: Path) -> list[Path]:

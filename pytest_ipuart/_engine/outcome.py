@@ -47,9 +47,13 @@ class Move(NamedTuple):
     new: Any
     part: str = ""
     """Such as a compilation, if the artifact has several."""
+    is_comparable: bool = True
+    """It is not if either side is cut short."""
 
     @property
     def effect(self) -> Effect:
+        if not self.is_comparable:
+            return "neutral"
         return _kinds.fact_named(self.fact).effect(self.old, self.new)
 
 

@@ -39,7 +39,11 @@ def of_files(project: Project, old: Path | None, new: Path | None) -> Pair:
 
 
 def of_folders(project: Project, old: Path, new: Path) -> list[Pair]:
-    before, after = (_units_within(project, folder) for folder in (old, new))
+    part = name_within(_side(project, new).root, project.locate(new))
+    if part and name_within(project.golden, project.locate(old)) == "":
+        old /= part  # all the goldens, and a part of the build
+    before = _units_within(project, old) if project.locate(old).is_dir() else {}
+    after = _units_within(project, new, may_be_build=True)
     return _matched(before, after, project)
 
 
@@ -82,11 +86,17 @@ def _side(project: Project, path: Path) -> Project:
     return project.for_folder(path) if project.locate(path).is_dir() else project
 
 
-def _units_within(project: Project, folder: Path) -> dict[str, list[File]]:
+def _units_within(
+    project: Project, folder: Path, *, may_be_build: bool = False
+) -> dict[str, list[File]]:
     """By their names within this folder, so that any two folders can be matched."""
     side = _side(project, folder)
     part = name_within(side.root, side.locate(folder))
     files = plan.of_folder(side, folder).files
+    others = [file for file in files if not file.name.endswith(SUFFIX)]
+    if may_be_build and side.root != side.golden and len(others) < len(files):
+        # Among artifacts, a stray golden would stand in for one that is missing.
+        files = others if any(plan.holds_something(side, file) for file in others) else files
     return group_by(files, lambda file: _unit_name(file).removeprefix(f"{part}/"))
 
 

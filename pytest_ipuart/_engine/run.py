@@ -78,8 +78,8 @@ class Run:
             stored = store.read(golden)
         except OSError as error:
             return Proposal(store.inaccessible(Comparison(name, "missing", golden=shown), error))
-        sides = merges.sides(golden, stored)
-        proposal = compare.with_golden(name, unit, stored, sides, self.project.settings)
+        conflict = merges.conflict_in(golden, stored)
+        proposal = compare.with_golden(name, unit, stored, conflict, self.project.settings)
         comparison = proposal.comparison._replace(golden=shown)
         if comparison.status == "same" and proposal.golden is None:
             return Proposal(comparison)

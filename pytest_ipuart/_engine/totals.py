@@ -33,7 +33,7 @@ def totals(comparisons: Sequence[Comparison]) -> list[Total]:
 
     One artifact alone has no totals but its own facts, so it gets just the gauge.
     """
-    by_name = sorted(comparisons, key=lambda comparison: natural(comparison.name))
+    by_name = sorted(filter(_is_whole, comparisons), key=lambda each: natural(each.name))
     found = []
     for kind in _kinds.kinds():
         of_kind = [c for c in by_name if any(m.kind == kind.name for m in (*c.before, *c.after))]
@@ -44,6 +44,11 @@ def totals(comparisons: Sequence[Comparison]) -> list[Total]:
             if len(of_kind) > 1:
                 found += [t for t in every if t.move.old != t.move.new and not t.is_of_gauge]
     return found
+
+
+def _is_whole(comparison: Comparison) -> bool:
+    sides = (*comparison.before, *comparison.after)
+    return not any(_kinds.is_cut_short(each.facts) for each in sides)
 
 
 def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> Iterator[Total]:
@@ -64,5 +69,7 @@ def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> I
         old_sum, new_sum = (sum(each.value for each in side) for side in (old, new))
         yield Total(kind, "total", Move(fact.name, old_sum, new_sum))
     worst, measure = (min, "lowest") if fact.worse == "lower" else (max, "highest")
-    then, today = (worst(side, key=lambda each: each.value) for side in (old, new))
+    then = worst(old, key=lambda each: each.value)
+    # Of several that tie, the one that had it keeps it.
+    today = worst(sorted(new, key=lambda each: each.name != then.name), key=lambda each: each.value)
     yield Total(kind, measure, Move(fact.name, then.value, today.value), (then.name, today.name))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from .._core.facts import Fact
+from .._core.facts import Fact, Facts
 from .._core.findings import GENERAL_RULES, Rule, UsageError
 from .._core.format import Format
 from .._core.kind import Kind
@@ -33,6 +33,10 @@ def fact_named(name: str) -> Fact:
     """A golden may hold a fact that no installed kind declares."""
     declared = (kind.declared_facts[name] for kind in kinds() if name in kind.declared_facts)
     return next(declared, Fact(name))
+
+
+def is_cut_short(facts: Facts) -> bool:
+    return any(value is True and fact_named(name).says_cut_short for name, value in facts.items())
 
 
 def rules() -> Iterator[Rule]:

@@ -16,16 +16,14 @@ def next_step(config: pytest.Config, results: Results) -> str:
     for done in results.done.values():
         if done.job.orphan and done.job.orphan.is_of_another_folder:
             return done.job.orphan.doubt
-    ours = _own_commands(config, results)
     if outcome.has_errors or any(each.correctness.new_errors for each in outcome.comparisons):
         report = "" if config.option.ipu_report else " --ipu-report=report.html"
-        rest = f"; for the drift: {ours}" if ours else ""
-        return f"mend or waive the errors{rest}; for every detail: {command} --lf -v{report}"
+        advice = f"mend or waive the errors; for every detail: {command} --lf -v{report}"
+        ours = _own_commands(config, results)
+        return f"{advice}; for the drift: {ours}" if ours else advice
     if statuses & {"drifted", "missing", "orphan"}:
         update = f"{command} --snapshot-update" + (" --ipu-prune" if "orphan" in statuses else "")
-        return (
-            f"{ours}; or, if all is intended: {update}" if ours else f"if all is intended: {update}"
-        )
+        return _own_commands(config, results, update) or f"if all is intended: {update}"
     if "refused" in statuses:
         return f"see to the goldens named above, then: {command} --lf"
     if statuses & {"created", "updated", "pruned"}:
@@ -33,7 +31,7 @@ def next_step(config: pytest.Config, results: Results) -> str:
     return ""
 
 
-def _own_commands(config: pytest.Config, results: Results) -> str:
+def _own_commands(config: pytest.Config, results: Results, update: str = "") -> str:
     """Empty where ``ipuart`` would find other settings than pytest did, and so judge otherwise."""
     project = results.build.project
     try:
@@ -48,6 +46,7 @@ def _own_commands(config: pytest.Config, results: Results) -> str:
         [project.shown(results.build.folder)] if config.option.ipu_artifacts else [],
         golden=None if is_default else project.shown(project.golden),
         has_shown_all=results.has_compared_all,
+        update=update,
     )
 
 

@@ -82,7 +82,7 @@ def _number_in_full(failures: Sequence[Done]) -> int:
     """All of a few. Of more, those that leave room on the screen for the summary."""
     if len(failures) <= _IN_FULL:
         return len(failures)
-    heights = (2 + done.report.longreprtext.count("\n") for done in failures[:_IN_FULL])
+    heights = (2 + str(done.report.longrepr).count("\n") for done in failures[:_IN_FULL])
     return max(1, sum(lines <= _LINES_IN_FULL for lines in accumulate(heights)))
 
 

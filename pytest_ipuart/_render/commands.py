@@ -24,10 +24,12 @@ def offer(
     golden: str | None,
     *,
     has_shown_all: bool = True,
+    update: str = "",
 ) -> str:
     """How to accept some of the changes, or all. Empty if there is nothing to accept.
 
     ``accept`` takes no selection, so it is offered only where nothing is left unseen.
+    ``update`` is another command that accepts all.
     """
     stale = [
         each
@@ -40,9 +42,14 @@ def offer(
     recordable = [each for each in stale if each.status != "orphan"]
     if len(recordable) < len(stale):
         accept += " --prune"
-    accept += "".join(f" --only {name}" for name in _routine(recordable))
-    offers = {review: recordable, accept: stale and has_shown_all}
-    return ", or ".join(command for command, applies in offers.items() if applies)
+    offers = [review] if recordable else []
+    for_all = [accept] if stale and has_shown_all else []
+    if for_all and (routine := _routine(recordable)):
+        only = "".join(f" --only {name}" for name in routine)
+        offers.append(f"for the routine changes: {for_all.pop()}{only}")
+    if stale and (for_all := [*for_all, *filter(None, [update])]):
+        offers.append(f"if all is intended: {', or '.join(for_all)}")
+    return "; ".join(offers)
 
 
 def _routine(comparisons: Sequence[Comparison]) -> list[str]:

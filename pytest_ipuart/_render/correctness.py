@@ -36,7 +36,8 @@ def proof(comparison: Comparison) -> str:
         return "not proved (`ipuart check -v` says why)"
     if found.fixed_errors:
         return "now proved"
-    return "still proved" if comparison.before else "proved"
+    was_of_its_kind = {m.kind for m in comparison.before} == {m.kind for m in comparison.after}
+    return "still proved" if was_of_its_kind else "proved"
 
 
 def _error_lines(

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .. import _kinds
+from .._core.changes import Edit
 from .._core.facts import Effect
+from .._core.groups import group_by
 from .._core.wording import count, inert
 from .._engine.outcome import Comparison
 from .._engine.ranking import Entry, Group
@@ -70,14 +72,15 @@ def message_lines(group: Group, places: Places, *, verbose: bool = False) -> lis
     """Where and how much, then the largest of its edits. What all say alike is said once."""
     entries = group.entries
     where = places.several([entry.name for entry in entries])
-    texts = {tuple(edit.text for edit in entry.edits) for entry in entries}
-    if len(texts) == 1 and len(entries[0].edits) == 1:
-        names = [entry.name for entry in entries] if verbose and len(entries) > 1 else []
-        return list(map(inert, [f"{where}: {entries[0].edits[0].text}", *names]))
-    if len(texts) == 1 and not (verbose and len(entries) > 1):
-        lines = [edit.text for edit in entries[0].edits]
-    else:
-        lines = edit_lines(group)
+    told = [(entry.name, edit.text) for entry, edit in _largest_first(entries)]
+    alike = group_by(told, lambda pair: pair if verbose and len(entries) > 1 else pair[1]).values()
+    lines = []
+    for pairs in alike:
+        names, (_, text) = list(dict.fromkeys(name for name, _ in pairs)), pairs[0]
+        is_in_all = len(names) == len(entries)
+        lines.append(text if is_in_all else f"{places.several(names)}: {text}")
+    if len(lines) == 1 and len(told) == len(entries):
+        return [inert(f"{where}: {lines[0]}")]
     limit = _EXAMPLES[group.effect]
     if not verbose and len(lines) > limit + 1:
         lines[limit:] = [f"... {len(lines) - limit:,} more ({SEE_ALL})"]
@@ -85,14 +88,17 @@ def message_lines(group: Group, places: Places, *, verbose: bool = False) -> lis
 
 
 def edit_lines(group: Group) -> list[str]:
-    """All of them. Each artifact's first comes before any second, so a few lines show the most."""
-    largest_first = sorted(group.entries, key=lambda entry: -entry.share)
+    return [f"{entry.name}: {edit.text}" for entry, edit in _largest_first(group.entries)]
+
+
+def _largest_first(entries: Sequence[Entry]) -> list[tuple[Entry, Edit]]:
+    """Each artifact's first edit comes before any second, so that a few lines show the most."""
     placed = [
-        (position, f"{entry.name}: {edit.text}")
-        for entry in largest_first
+        (position, entry, edit)
+        for entry in sorted(entries, key=lambda entry: -entry.share)
         for position, edit in enumerate(entry.edits)
     ]
-    return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
+    return [(entry, edit) for _, entry, edit in sorted(placed, key=lambda each: each[0])]
 
 
 def _extent(entries: Sequence[Entry]) -> str:

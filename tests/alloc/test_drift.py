@@ -239,3 +239,31 @@ def test_buffers_of_a_table_go_by_their_ids():
     found = changes(old, new)
     assert found["alloc.alignment"] == "buffer d (64 bytes, steps 0-8): alignment 8 -> 16"
     assert found["alloc.removed"] == "removed buffer c (5 bytes, step 3)"
+
+
+@given(st.integers(0, 999), st.booleans())
+def test_a_shorter_lifetime_shows_though_size_and_address_changed_too(seed, is_placed):
+    old = alloc.tile(seed, 40) | {"placed": is_placed}
+    new = deepcopy(old)
+    entry = short_lived(new)[0]
+    entry["bytes"] -= 8
+    entry["lifetime"]["last"] -= 1
+    move(new)
+    assert {"alloc.shorter", "alloc.resized"} <= changes(old, disguised(new, Random(seed))).keys()
+
+
+@pytest.mark.parametrize(
+    ("first", "size", "is_paired"), [(1, 50, True), (1, 49, False), (2, 90, True), (2, 89, False)]
+)
+def test_how_far_a_request_may_change_and_still_be_the_same(first, size, is_paired):
+    old, new = problem([request(1, 1, 9, 100)]), problem([request(2, first, 5, size)])
+    assert ("alloc.shorter" in changes(old, new)) == is_paired
+
+
+def test_lifetimes_that_end_early_together_are_no_removal_of_steps():
+    def lives(last, *later):
+        spans = [(0, last), (1, last), (2, last), *later]
+        return problem([request(n, *span, 8 * n) for n, span in enumerate(spans, 1)])
+
+    assert list(changes(lives(8), lives(4))) == ["alloc.shorter"]
+    assert list(changes(lives(8, (9, 10)), lives(4, (5, 6)))) == ["alloc.steps"]

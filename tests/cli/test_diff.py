@@ -173,3 +173,21 @@ def test_as_git_difftool():
         out = git("-c", tool + " || true", "difftool", "--tool=ipuart", mode, "HEAD")
         assert "words 1 -> 3" in out
         assert "artifact.added" in out
+
+
+def test_a_stray_golden_does_not_stand_in_for_an_artifact(ipuart):
+    for name in ("golden/a.golden", "golden/b.golden", "build/b.golden"):
+        write(name, form(words(1)))
+    write("build/a", words(1))
+    (gone,) = ipuart("diff", "golden", "build", "--format", "json").json["groups"]
+    assert (gone["change"], gone["artifacts"]) == ("artifact.removed", ["b"])
+
+
+def test_a_part_of_the_build_is_held_to_its_part_of_the_goldens(ipuart):
+    configure('artifacts = "build"')
+    for name in ("a", "x/b"):
+        write(f"build/{name}", words(1))
+        write(f"golden/{name}.golden", form(words(1)))
+    write("build/y/c", words(1))
+    assert ipuart("diff", "golden", "build/x") == (0, "no drift in 1 artifact\n", "")
+    assert "artifact.added" in ipuart("diff", "golden", "build/y").out

@@ -10,6 +10,7 @@ from pytest_ipuart import ArtifactError, check, diff, loads
 from pytest_ipuart._engine import golden_format
 from pytest_ipuart._engine.compare import with_golden
 from pytest_ipuart._engine.evaluate import Task, Wanted, evaluate
+from pytest_ipuart._engine.merges import Conflict
 from pytest_ipuart._engine.settings import Settings
 from pytest_ipuart._kinds import kind_named, rule_named
 from pytest_ipuart._render.drift import failure_lines
@@ -123,9 +124,10 @@ def test_damaged_goldens(text, data):
     artifact = loads(text)
     task = Task(Wanted.CANONICAL | Wanted.FIGURES, {}, golden=stored.encode())
     evaluation = evaluate(artifact, text, task)
-    sides = data.draw(st.sampled_from([(), (stored.encode(), clean.encode())]))
+    merging = Conflict((stored.encode(), clean.encode()), base=clean.encode())
+    conflict = data.draw(st.sampled_from([None, merging]))
     unit = {artifact._origin: evaluation}
-    proposal = with_golden("x", unit, stored.encode(), sides, Settings())
+    proposal = with_golden("x", unit, stored.encode(), conflict, Settings())
     comparison = proposal.comparison
     assert proposal.golden in (None, clean.encode())
     assert any(markdown_lines([comparison, comparison._replace(name="y")], verbose=False))

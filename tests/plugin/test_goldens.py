@@ -22,7 +22,7 @@ def test_an_artifact_without_a_golden_fails(run):
     result = run()
     result.assert_outcomes(passed=4, failed=4)
     result.stdout.fnmatch_lines(
-        ["no golden at golden/*", "next: *: pytest --ipu-artifacts=build --snapshot-update"]
+        ["no golden at golden/*", "next: * pytest --ipu-artifacts=build --snapshot-update"]
     )
     assert not Path("golden").exists()
 

@@ -1,6 +1,7 @@
 """``ipuart accept`` and ``ipuart review``."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -104,12 +105,13 @@ def test_only_prune_deletes(ipuart, accept_all):
     gone = write("golden/gone.json.golden", form(words(1)))
     ran = accept_all("build")
     assert (ran.status, gone.exists()) == (1, True)
-    assert ran.out.endswith("next: ipuart accept build --prune\n")
+    assert ran.out.endswith("next: if all is intended: ipuart accept build --prune\n")
     assert (ipuart("accept", "build", "--prune").status, gone.exists()) == (0, False)
 
 
 @pytest.mark.parametrize(
-    "paths", [["build/a"], ["build/a", "build/b"], ["build/a/new.csv"], ["build", "other.csv"]]
+    "paths",
+    [["."], ["build/a"], ["build/a", "build/b"], ["build/a/new.csv"], ["build", "other.csv"]],
 )
 def test_no_golden_is_written_under_a_guessed_name(ipuart, accept_all, paths):
     for name in ("build/a/x.csv", "build/b/x.csv"):
@@ -222,7 +224,7 @@ def test_in_a_terminal_each_question_shows_before_its_answer_is_read(chip, ipuar
 
 def offered(result):
     (line,) = (line for line in result.outlines if line.startswith("next: "))
-    return line.removeprefix("next: ").partition(";")[0].split(", or ")
+    return re.findall(r"ipuart [^;,]*", line)
 
 
 def test_the_commands_that_pytest_offers_use_its_goldens(pytester, ipuart):

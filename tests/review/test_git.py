@@ -154,6 +154,21 @@ def test_the_clean_conflicts_can_be_resolved_alone(conflict, ipuart):
     assert [name for name, text in stored().items() if b"<<<<<<<" in text] == ["t1.json.golden"]
 
 
+def test_a_merge_that_loses_one_sides_fix_is_not_clean(ipuart):
+    git("init", "--initial-branch=main")
+    commit(ipuart, {"a.csv": buffer(upper=6)})
+    git("branch", "other")
+    commit(ipuart, {"a.csv": buffer(upper=9)})
+    git("switch", "other")
+    commit(ipuart, {"a.csv": buffer(32, upper=6)})
+    git("merge", "main", check=False)
+    ran = ipuart("accept", "build", "--only", "artifact.merged")
+    assert (ran.status, "alloc.resized" in ran.out) == (1, False)
+    assert "ends at step 5, was 8; this undoes what one side of the merge did" in ran.out
+    write("build/a.csv", buffer(32, upper=9))
+    assert ipuart("accept", "build", "--only", "artifact.merged").status == 0
+
+
 @pytest.fixture
 def new_to_both(ipuart):
     def run(ours, theirs, merged):

@@ -28,7 +28,8 @@ def test_a_chip_fits_one_screen_with_the_suspect_tiles_first(chip, ipuart):
     assert f"better   alloc.resized  {TILES} tiles: 1 request, -64 bytes each" in lines
     assert "least headroom: 40,424 -> 40,488 bytes (tile 8), better" in lines
     assert re.search(rf"total peak_bytes: .* \(-{64 * TILES:,}, .*better\)", ran.out)
-    assert lines[-1] == "next: ipuart review build, or ipuart accept build --only alloc.resized"
+    assert lines[-1].startswith("next: ipuart review build; ")
+    assert lines[-1].endswith(": ipuart accept build --only alloc.resized")
 
 
 def test_pytest_fits_sixty_lines_and_still_counts_every_failure(pytester, chip):
@@ -37,7 +38,7 @@ def test_pytest_fits_sixty_lines_and_still_counts_every_failure(pytester, chip):
     lines = [line for line in result.outlines if not re.match(r"[.F]+ +\[", line)]
     assert len(lines) <= 60
     assert "tile-9-" in lines[1]
-    assert lines[-2].startswith("next: ipuart review build, or ipuart accept build --only ")
+    assert re.match("next: ipuart review build; .*: ipuart accept build --only ", lines[-2])
     assert Path("results.xml").read_text(encoding="utf-8").count("<failure") == TILES
     for option in ("-ra", "-v"):
         listed = pytester.runpytest("--ipu-artifacts=build", option).stdout.str()
@@ -133,6 +134,14 @@ FATAL = partition.render(partition.swallowed_fatal())
             "suspect",
             "worse",
         ),
+        (
+            "alloc.class",
+            problem([request(1, 1, 2, 64, interleaved=True)]),
+            problem([request(1, 1, 2, 64)]),
+            "suspect",
+            "neutral",
+        ),
+        ("patch.words", words(1), {"calls": []}, "suspect", "worse"),
         ("collective.waits", schedule(), schedule(is_racy=True), "suspect", "neutral"),
         ("partition.fatals", log(5), FATAL, "suspect", "better"),
         ("collective.buffers", schedule(), schedule(scratch=9), "worse", "better"),
@@ -184,6 +193,21 @@ def test_a_figure_that_is_no_longer_known_is_no_gain(compare):
     silent = partition.render(partition.load())
     data = compare({"a": log(90), "b": log(1)}, {"a": silent, "b": log(1)}, "--format", "json").json
     assert data["totals"] == []
+
+
+def test_a_log_that_is_cut_off_is_credited_with_nothing(compare):
+    fallback = partition.assigned("/conv", "conv2d-fix", "too large")
+    messages = [*partition.load(), *partition.header(), fallback, fallback, ("F", partition.FATAL)]
+    old, new = partition.render(messages), partition.render(messages[:-2])
+    out = compare({"a": old, "b": log(1)}, {"a": new, "b": log(1)}, "-v").out
+    assert "suspect  partition.log" in out
+    assert ("better" in out, "fixed" in out) == (False, False)
+
+
+def test_the_same_words_are_said_once_beside_others(compare):
+    old = dict.fromkeys("abcd", buffer())
+    out = compare(old, dict.fromkeys("abc", buffer(upper=5)) | {"d": buffer(upper=3)}).out
+    assert (out.count("ends at step"), "3 artifacts (a, b, c): buffer x" in out) == (2, True)
 
 
 def test_tiles_of_two_models_go_by_their_names(compare):

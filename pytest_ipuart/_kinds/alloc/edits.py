@@ -99,7 +99,8 @@ def _differences(old: Entry, new: Entry, *, is_renumbered: bool) -> Iterator[_Di
     if (old.first, old.last) != (new.first, new.last):
         yield _lifetime(old, new, " as steps are now numbered" if is_renumbered else "")
     if old.interleaved != new.interleaved:
-        yield _Difference("alloc.class", f"{_class(old)} -> {_class(new)}")
+        phrase = f"{_class(old)} -> {_class(new)}"
+        yield _Difference("alloc.class", phrase, "suspect" if old.interleaved else "neutral")
     if old.align != new.align:
         effect: Effect = "suspect" if new.align < old.align else "neutral"
         yield _Difference("alloc.alignment", f"alignment {old.align} -> {new.align}", effect)

@@ -10,7 +10,7 @@ from ..._core.form import Form, labels_of
 from ..._core.groups import group_by, match
 from . import shifts
 from .records import Piece
-from .shifts import Shift
+from .shifts import Moved, Shift
 
 
 class Entry(NamedTuple):
@@ -41,7 +41,7 @@ class Pairing(NamedTuple):
     added: list[Entry]
 
 
-_MOST_COMPARISONS = 250_000
+_MOST_COMPARISONS, _MOST_ALTERNATIVES = 250_000, 20
 _SHAPE = ("size", "align", "interleaved", "layout")
 _ALL = ("first", "last", *_SHAPE, "pieces")
 meaning = attrgetter(*_ALL)
@@ -70,7 +70,7 @@ def pair_up(old: Form, new: Form) -> Pairing:
     to a looser one. A wrong guess only words a change badly: whatever differs is still reported.
     """
     before, after = _entries(old), _entries(new)
-    found = shifts.infer(_moves(before, after))
+    found = shifts.infer(list(_moves(before, after)))
     if found:
         before = _entries(old, lambda step: shifts.renumber(found, step))
     pairs, before, after = match(before, after, _SURE_KEYS)
@@ -82,7 +82,43 @@ def pair_up(old: Form, new: Form) -> Pairing:
     ):
         more, before, after = match(before, after, [attrgetter(*fields)], accept)
         pairs += more
-    return Pairing(found, pairs, before, after)
+    more, before, after = _nearest(before, after)
+    return Pairing(found, pairs + more, before, after)
+
+
+def _nearest(
+    before: list[Entry], after: list[Entry]
+) -> tuple[list[tuple[Entry, Entry]], list[Entry], list[Entry]]:
+    """The last round, for requests of which size, address and lifetime all changed.
+
+    Told as one request gone and one new, a shorter lifetime would pass for routine.
+    """
+    are_few = len(before) * len(after) <= _MOST_COMPARISONS
+    news = group_by(after, lambda entry: are_few or entry.first)
+    candidates = [
+        (likeness, old, new)
+        for old in before
+        for new in news.get(are_few or old.first, [])[: None if are_few else _MOST_ALTERNATIVES]
+        if (likeness := _likeness(old, new))
+    ]
+    olds_left, news_left = ({entry.position: entry for entry in side} for side in (before, after))
+    pairs = [
+        (olds_left.pop(old.position), news_left.pop(new.position))
+        for _, old, new in sorted(candidates, key=lambda candidate: -candidate[0])
+        if old.position in olds_left and new.position in news_left
+    ]
+    return pairs, list(olds_left.values()), list(news_left.values())
+
+
+def _likeness(old: Entry, new: Entry) -> float:
+    """Zero if they cannot be one request. With no end in common, sizes must be nearer."""
+    if not _lifetimes_touch(old, new):
+        return 0
+    sizes = min(old.size, new.size) / (max(old.size, new.size) or 1)
+    shares_an_end = old.first == new.first or old.last == new.last
+    if old.label and old.label == new.label:
+        return 2 + sizes
+    return shares_an_end + sizes if sizes >= (0.5 if shares_an_end else 0.9) else 0
 
 
 def _is_placed(old: Entry, new: Entry) -> bool:
@@ -129,7 +165,7 @@ def _pieces(stated: list[list[int]], renumber: Callable[[int], int]) -> tuple[Pi
     )
 
 
-def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[Moved]:
     """Where lifetimes' ends went, as far as requests can be matched without their lifetimes."""
     lifetime = attrgetter("first", "last")
     stayed = Counter(map(lifetime, before)) & Counter(map(lifetime, after))
@@ -139,9 +175,9 @@ def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[tuple[in
     new_groups = group_by(after, shape)
     for key, olds in group_by(before, shape).items():
         for old, new in _align(olds, new_groups.get(key, [])):
-            yield old.first, new.first
+            yield Moved(old.first, new.first, is_start=True)
             if old.last is not None and new.last is not None:
-                yield old.last, new.last
+                yield Moved(old.last, new.last, is_start=False)
 
 
 def _align(olds: list[Entry], news: list[Entry]) -> Iterator[tuple[Entry, Entry]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 # More than two ends must move together, or one request that moved would pass for a shift.
@@ -16,13 +16,34 @@ class Shift(NamedTuple):
     offset: int
 
 
+class Moved(NamedTuple):
+    """One end of a lifetime."""
+
+    old: int
+    new: int
+    is_start: bool
+
+
 class _Trail(NamedTuple):
     score: float
     last_step: float
     shifts: tuple[Shift, ...]
 
 
-def infer(moves: Iterable[tuple[int, int]]) -> tuple[Shift, ...]:
+def infer(moves: Sequence[Moved]) -> tuple[Shift, ...]:
+    """Steps count as removed only if a start moved too, as a liveness bug moves just ends."""
+    found = _best_path((each.old, each.new) for each in moves)
+    starts = [each for each in moves if each.is_start]
+    explained = {_shift_at(found, e.old) for e in starts if renumber(found, e.old) == e.new}
+    kept, offset = [], 0
+    for shift in found:
+        if shift.offset > offset or (shift.offset < offset and shift in explained):
+            kept.append(shift)
+            offset = shift.offset
+    return tuple(kept)
+
+
+def _best_path(moves: Iterable[tuple[int, int]]) -> tuple[Shift, ...]:
     """The fewest shifts that explain the most (old step, new step) moves, in order.
 
     This is a best path over the old steps. ``trails`` keeps, for each offset, the best history
@@ -50,5 +71,10 @@ def infer(moves: Iterable[tuple[int, int]]) -> tuple[Shift, ...]:
 
 
 def renumber(shifts: tuple[Shift, ...], step: int) -> int:
+    shift = _shift_at(shifts, step)
+    return step + shift.offset if shift else step
+
+
+def _shift_at(shifts: tuple[Shift, ...], step: int) -> Shift | None:
     index = bisect_right(shifts, step, key=lambda shift: shift.at)
-    return step + shifts[index - 1].offset if index else step
+    return shifts[index - 1] if index else None

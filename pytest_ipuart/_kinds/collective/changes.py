@@ -28,8 +28,8 @@ class _OnGpu(NamedTuple):
     detail: str = ""
     subjects: tuple[Hashable, ...] = ()
     effect: Effect = "neutral"
-    steps: int = 0
-    """How many more there now are."""
+    amount: int = 0
+    """How many more steps, or waits, there now are."""
 
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
@@ -50,9 +50,10 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
     alike = group_by(found, lambda pair: (pair[1].change, pair[1].gist))
     for (name, _), group in sorted(alike.items(), key=lambda item: -len(item[1])):
         edits[name].append(_say_once(group))
-    scale = Scale(unit="step", whole=sum("step" in record for record in old.sections["program"]))
+    of_steps = Scale(unit="step", whole=sum("step" in record for record in old.sections["program"]))
     for name, what in _HEADLINES.items():
         edits[name].sort(key=lambda edit: RISKIEST_FIRST.index(edit.effect))
+        scale = Scale(unit="wait") if name == "collective.waits" else of_steps
         yield from grouped(name, f"{what} changed in {len(edits[name])} ways", edits[name], scale)
 
 
@@ -67,7 +68,7 @@ def _say_once(group: Sequence[tuple[int, _OnGpu]]) -> Edit:
         f"{where}: {excerpt(edit.gist)}{times}{detail}",
         edit.effect,
         subjects=tuple((gpu, subject) for gpu, each in group for subject in each.subjects),
-        amount=sum(each.steps for _, each in group) or None,
+        amount=sum(each.amount for _, each in group) or None,
     )
 
 
@@ -178,4 +179,5 @@ def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str]) -> _OnGpu
         detail=f"'{step.id}' {' and '.join(phrases)}",
         subjects=(("waits", step.id),),
         effect="suspect" if lost or NEVER_RAISED in gained else "neutral",
+        amount=-len(lost) or len(gained),
     )

@@ -136,7 +136,9 @@ def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     was, now = (Counter[str](run.head.get("fatals", ())) for run in (old, new))
     sorts: tuple[tuple[str, Effect, Counter[str]], ...] = (
         ("new fatal", "suspect", now - was),
-        ("fatal gone", "better", was - now),
+        ("fatal not reached", "neutral", was - now)
+        if new.figures["truncated"]
+        else ("fatal gone", "better", was - now),
     )
     edits = [
         Edit(f"{verb}: {'; '.join(explain.fatal(text)[:2])}", effect, (text,))
@@ -156,8 +158,8 @@ def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
 
 def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
     """Of a change to fields: that of the first of its facts that tells."""
-    if name == "partition.log" and new.figures["truncated"] and not old.figures["truncated"]:
-        return "suspect"
+    if new.figures["truncated"]:
+        return "suspect" if name == "partition.log" and not old.figures["truncated"] else "neutral"
     facts = {"partition.offload": (OFFLOAD, CPU_OPS), "partition.subgraphs": (SUBGRAPHS,)}
     effects = (f.effect(old.figures[f.name], new.figures[f.name]) for f in facts.get(name, ()))
     return next((effect for effect in effects if effect != "neutral"), "neutral")
@@ -175,7 +177,7 @@ def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
         yield from _moves("partition.log", "on the CPU now named", lost)
     else:
         yield from _moves("partition.to_cpu", "went to the CPU", lost, "worse", scale)
-    if is_blind and not was_blind:
+    if (is_blind and not was_blind) or new.figures["truncated"]:
         yield from _moves("partition.log", "on the CPU no longer named", back)
     else:
         yield from _moves("partition.from_cpu", "came back from the CPU", back, "better", scale)

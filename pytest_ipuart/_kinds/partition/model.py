@@ -23,7 +23,7 @@ FACTS = (
     Fact("cpu_by_type", "operator", worse="higher"),
     SUBGRAPHS,
     Fact("fatals", "fatal", worse="higher", adds_up=True),
-    Fact("truncated", is_label=True),
+    Fact("truncated", is_label=True, says_cut_short=True),
     Fact("compilations", "compilation"),
 )
 

@@ -79,7 +79,7 @@ def _word_changes(edits: list[_Resize], before: list[Call], after: list[Call]) -
         whole_calls = [edit.call for edit in group if not (edit.old and edit.new)]
         subjects += tuple(site for name in NAMES for site in _sites(name, whole_calls))
         text = f"phase {phase}, {excerpt(helper, 60)}: {what}"
-        lines.append(Edit(text, by_cost(growth), subjects, growth))
+        lines.append(Edit(text, by_cost(growth) if after else "suspect", subjects, growth))
     total = new_words.total() - old_words.total()
     headline = f"{total:+,} words in {count(len({phase for phase, _ in groups}), 'phase')}"
     scale = Scale(unit="word", whole=old_words.total())
