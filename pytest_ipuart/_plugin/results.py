@@ -5,6 +5,7 @@ crashes need no code of their own: whatever pytest has been told, we have been t
 """
 
 import pickle
+import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from .._engine.plan import Build
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
 
+_LEAST_TO_COMPRESS = 8192
 _QUIET_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 _NOTHING_RAN = (
     "no ::check or ::golden item ran; check -k, -m, --deselect and --ignore, also in `addopts`"
@@ -30,6 +32,22 @@ class Done(NamedTuple):
     report: pytest.TestReport
 
 
+def _packed(result: Checked | Comparison) -> str:
+    """As text, which every plugin can send or store, and small, as pytest keeps every report."""
+    data = pickle.dumps(result)
+    if len(data) > _LEAST_TO_COMPRESS:
+        data = pickle.dumps(zlib.compress(data, level=1))
+    return b64encode(data).decode()
+
+
+def _unpacked(text: str) -> Checked | Comparison:
+    found = pickle.loads(b64decode(text))
+    if isinstance(found, bytes):
+        found = pickle.loads(zlib.decompress(found))
+    assert isinstance(found, Checked | Comparison)
+    return found
+
+
 class Sender:
     """Wherever items run."""
 
@@ -39,8 +57,7 @@ class Sender:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, ArtifactItem) and item.result:
-            # As text, which every plugin that sends or stores reports can take.
-            vars(report)["ipuart"] = b64encode(pickle.dumps(item.result)).decode()
+            vars(report)["ipuart"] = _packed(item.result)
             item.result = None
         return report
 
@@ -64,7 +81,7 @@ class Results:
         packed = getattr(report, "ipuart", None)
         if (packed or report.failed) and (job := self._jobs.get(without_group(report.nodeid))):
             if packed:
-                self.done[job.node_id] = Done(job, pickle.loads(b64decode(packed)), report)
+                self.done[job.node_id] = Done(job, _unpacked(packed), report)
             elif report.when != "teardown":
                 self.done[job.node_id] = Done(job, unfinished(job, self.build, report), report)
 

@@ -72,18 +72,21 @@ def message_lines(group: Group, places: Places, *, verbose: bool = False) -> lis
     """Where and how much, then the largest of its edits. What all say alike is said once."""
     entries = group.entries
     where = places.several([entry.name for entry in entries])
-    told = [(entry.name, edit.text) for entry, edit in _largest_first(entries)]
-    alike = group_by(told, lambda pair: pair if verbose and len(entries) > 1 else pair[1]).values()
+    total = sum(len(entry.edits) for entry in entries)
+    limit = total if verbose else _EXAMPLES[group.effect]
+    told = [(entry.name, edit.text) for entry, edit in _largest_first(entries, limit + 1)]
+    is_each_named = verbose and len(entries) > 1
+    alike = list(group_by(told, lambda pair: pair if is_each_named else pair[1]).values())
+    if len(alike) > limit + 1 or len(told) < total:
+        del alike[limit:]
     lines = []
     for pairs in alike:
         names, (_, text) = list(dict.fromkeys(name for name, _ in pairs)), pairs[0]
-        is_in_all = len(names) == len(entries)
-        lines.append(text if is_in_all else f"{places.several(names)}: {text}")
-    if len(lines) == 1 and len(told) == len(entries):
+        lines.append(text if len(names) == len(entries) else f"{places.several(names)}: {text}")
+    if rest := total - sum(map(len, alike)):
+        lines.append(f"... {rest:,} more ({SEE_ALL})")
+    if len(lines) == 1 and total == len(entries):
         return [inert(f"{where}: {lines[0]}")]
-    limit = _EXAMPLES[group.effect]
-    if not verbose and len(lines) > limit + 1:
-        lines[limit:] = [f"... {len(lines) - limit:,} more ({SEE_ALL})"]
     return list(map(inert, [f"{where}: {_extent(entries)}", *lines]))
 
 
@@ -91,12 +94,14 @@ def edit_lines(group: Group) -> list[str]:
     return [f"{entry.name}: {edit.text}" for entry, edit in _largest_first(group.entries)]
 
 
-def _largest_first(entries: Sequence[Entry]) -> list[tuple[Entry, Edit]]:
+def _largest_first(
+    entries: Sequence[Entry], of_each: int | None = None
+) -> list[tuple[Entry, Edit]]:
     """Each artifact's first edit comes before any second, so that a few lines show the most."""
     placed = [
         (position, entry, edit)
         for entry in sorted(entries, key=lambda entry: -entry.share)
-        for position, edit in enumerate(entry.edits)
+        for position, edit in enumerate(entry.edits[:of_each])
     ]
     return [(entry, edit) for _, entry, edit in sorted(placed, key=lambda each: each[0])]
 

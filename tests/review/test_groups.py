@@ -242,3 +242,14 @@ def test_markdown_stays_within_a_job_summary(compare):
     assert 900_000 < len(out.encode()) <= 2**20
     assert out.count("```") % 2 == 0
     assert out.splitlines()[-1].startswith("Cut here")
+
+
+def test_a_large_difference_reaches_pytests_summary_whole(pytester, ipuart):
+    def build(offset):
+        write("build/t", table(*((f"b{n}", 0, 9, 8, offset + 8 * n) for n in range(500))))
+
+    build(0)
+    ipuart("accept", "build")
+    build(10_000)
+    result = pytester.runpytest("--ipu-artifacts=build")
+    result.stdout.fnmatch_lines(["neutral  alloc.moved  t: 500 requests", "*... 499 more *"])
