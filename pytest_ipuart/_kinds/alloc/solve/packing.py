@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from math import gcd
+from threading import Thread
 from typing import Any, Literal, NamedTuple
 
 from ortools.sat.python import cp_model
@@ -41,16 +42,26 @@ def solve(
 def _run(solver: cp_model.CpSolver, model: cp_model.CpModel) -> Any:
     """In a thread, so that Ctrl-C reaches us. The solver would take it for the end of its time."""
     solver.parameters.catch_sigint_signal = False
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(solver.solve, model)
-        try:
-            while not running.done():
-                wait([running], _POLL_SECONDS)
-        finally:
-            while not running.done():  # a search that has yet to start would miss one request
-                solver.stop_search()
-                wait([running], _POLL_SECONDS)
-        return running.result()
+    # Not an executor's, which we would not have if Ctrl-C came while the thread starts.
+    running: Future[Any] = Future()
+
+    def search() -> None:
+        if running.set_running_or_notify_cancel():
+            try:
+                running.set_result(solver.solve(model))
+            except BaseException as error:
+                running.set_exception(error)
+
+    try:
+        Thread(target=search).start()
+        while not running.done():
+            wait([running], _POLL_SECONDS)
+    finally:
+        running.cancel()
+        while not running.done():  # a search that has yet to start would miss one request
+            solver.stop_search()
+            wait([running], _POLL_SECONDS)
+    return running.result()
 
 
 def pack(problem: Problem, deadline: float, workers: int = 0) -> Outcome:
