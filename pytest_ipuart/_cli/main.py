@@ -18,8 +18,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if isinstance(sys.stdin, io.TextIOWrapper) and arguments.command == "review":
-        sys.stdin.reconfigure(errors="replace")
     # Only the command in use is imported: a pre-commit hook must start fast.
     command = import_module(f"{__package__}.{arguments.command}")
     try:

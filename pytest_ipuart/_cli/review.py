@@ -1,5 +1,6 @@
 """``ipuart review``: a question for each group of changes, and then one update."""
 
+import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -29,6 +30,8 @@ _HELP = (
 
 
 def run(arguments: Namespace) -> bool:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     update = updating.prepare(arguments)
     outcome, verbose = update.outcome, arguments.verbose
     places = Places(outcome.comparisons)

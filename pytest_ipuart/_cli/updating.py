@@ -42,9 +42,7 @@ def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
     advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden)
     if outcome.has_errors:
         advice = "mend or waive the errors" + (f"; for the rest: {advice}" if advice else "")
-    elif not advice and any(
-        c.status in ("created", "updated", "pruned") for c in outcome.comparisons
-    ):
+    elif not advice and any(each.was_accepted for each in outcome.comparisons):
         advice = inert(f"commit the goldens in {project.shown(project.golden)}")
     if advice:
         yield Toned(f"next: {advice}", tone.ADVICE)

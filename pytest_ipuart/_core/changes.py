@@ -69,8 +69,8 @@ def grouped(
     return [Change(name, message, edits=tuple(edits), scale=scale)]
 
 
-def single(name: str, edit: Edit, scale: Scale = _NO_SCALE) -> Change:
-    return Change(name, edit.text, edits=(edit,), scale=scale)
+def single(name: str, edit: Edit) -> Change:
+    return Change(name, edit.text, edits=(edit,))
 
 
 def by_cost(amount: int) -> Effect:

@@ -30,7 +30,6 @@ class Fact(NamedTuple):
     """Whether its sum over a build means something."""
     is_zero_worst: bool = False
     """For a count of which fewer is better, but one is needed."""
-
     says_cut_short: bool = False
     """Whether, if it is true, the other facts tell of only a part of the whole."""
 
@@ -46,11 +45,6 @@ class Fact(NamedTuple):
             return "worse" if new == 0 else "better"
         return "worse" if (new > old) == (self.worse == "higher") else "better"
 
-    @property
-    def extreme(self) -> str:
-        """The word for its worse end."""
-        return "least" if self.worse == "lower" else "most"
-
 
 def is_number(value: Any) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
@@ -64,6 +58,11 @@ class Gauge(NamedTuple):
     cell: Fact
     """The fact that gives an artifact its place in the report's grid."""
     grid_title: str
+
+    @property
+    def extreme(self) -> str:
+        """The word for its worse end."""
+        return "least" if self.fact.worse == "lower" else "most"
 
 
 class Part(NamedTuple):

@@ -43,6 +43,17 @@ def match(
     return pairs, list(old), list(new)
 
 
+def match_cheapest(
+    old: Sequence[T], new: Sequence[T], candidates: Iterable[tuple[float, int, int]]
+) -> tuple[list[tuple[T, T]], list[T], list[T]]:
+    """Like ``match``, from (cost, old position, new position), taking the cheapest pair first."""
+    left, right = dict(enumerate(old)), dict(enumerate(new))
+    pairs = [
+        (left.pop(i), right.pop(j)) for _, i, j in sorted(candidates) if i in left and j in right
+    ]
+    return pairs, list(left.values()), list(right.values())
+
+
 class DisjointSets:
     """Disjoint sets, each known by one of its members."""
 

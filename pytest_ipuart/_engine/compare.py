@@ -39,13 +39,14 @@ def with_golden(
         if why := evaluation.why_no_canonical:
             return _refused(name, f"it has no canonical form: {cause_of(why)}")
     names = [origin.name for origin in unit]
-    is_brief, tolerances = any(map(settings.is_brief, names)), settings.tolerances(names)
+    is_brief = any(map(settings.is_brief, names))
     text = golden_format.joined([each.canonical for each in unit.values()], is_brief=is_brief)
     if stored is None:
         problem = "record it with --snapshot-update"
         return Proposal(Comparison(name, "missing", problem=problem, after=_measured(unit)), text)
     if stored == text or stored.replace(b"\r\n", b"\n") == text:
         return Proposal(_same(name, unit))
+    tolerances = settings.tolerances(names)
     try:
         if conflict and (merged := _with_both(name, conflict, unit, tolerances)):
             return Proposal(merged, None if merged.status == "refused" else text)
@@ -66,10 +67,10 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
     for origin, evaluation in (*old.items(), *new.items()):
         if why := evaluation.why_no_canonical if evaluation.is_readable else evaluation.findings:
             return _broken_side(name, origin, why, project)
-    names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
-    tolerances = project.settings.tolerances(names)
     if _texts(old).keys() == _texts(new).keys() and _measured(new):
         return _same(name, new)
+    names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
+    tolerances = project.settings.tolerances(names)
     try:
         if any(evaluation.role == "golden" for evaluation in old.values()):
             return _with_recorded(name, _members(old), new, tolerances)
@@ -86,7 +87,9 @@ def between(
     # A brief golden has no parts, so the other side's must not count either.
     is_brief = any(member.digest for member in (*old, *new))
     before, after = (
-        [each for member in side for each in measured(member.brief() if is_brief else member)]
+        [Measured(member.kind, member.form.facts) for member in side]
+        if is_brief
+        else [each for member in side for each in measured(member)]
         for side in (old, new)
     )
     status: Status = "drifted" if found.is_drift else "tolerated" if found.changes else "same"

@@ -10,7 +10,7 @@ from .._core.changes import Change, record_changes
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.format import Options
-from .._core.groups import match
+from .._core.groups import match, match_cheapest
 from .._core.wording import excerpt, figure, natural
 from .golden_format import Member
 from .outcome import Difference, Measured, Move
@@ -41,11 +41,12 @@ def difference(
     pairs, removed, added = pair_members(old, new)
     for before, after in pairs:
         was, now = before.form.facts, after.form.facts
-        for move in _moves(was, now):
+        of_whole = _moves(was, now)
+        for move in of_whole:
             facts.setdefault(move.fact, (move.old, move.new))
         named = list(_changes(before, after))
         changes += apply_tolerances(named, was, now, tolerances)
-        moves += _moves_by_part(before, after, named)
+        moves += _moves_by_part(before, after, of_whole, named)
     for name, verb, members in (
         ("artifact.removed", "is gone", removed),
         ("artifact.added", "is new", added),
@@ -70,9 +71,10 @@ def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
     ]
 
 
-def _moves_by_part(old: Member, new: Member, changes: Sequence[Change]) -> list[Move]:
+def _moves_by_part(
+    old: Member, new: Member, of_whole: list[Move], changes: Sequence[Change]
+) -> list[Move]:
     """With several parts, the artifact's own facts mostly repeat one, not always the same one."""
-    of_whole = _moves(old.form.facts, new.form.facts)
     parts = max(measured(old), measured(new), key=len)
     if len(parts) == 1:
         return of_whole
@@ -91,15 +93,13 @@ def pair_members(
     if len(gone) + len(came) <= 2:
         return match(gone, came, [lambda member: member.kind])
     old_traits, new_traits = (list(map(_traits, side)) for side in (gone, came))
-    candidates = sorted(
+    candidates = (
         (len(old_traits[i] ^ new_traits[j]), i, j)
         for i in range(len(gone))
         for j in range(len(came))
         if gone[i].kind == came[j].kind
     )
-    left, right = dict(enumerate(gone)), dict(enumerate(came))
-    pairs = [(left.pop(i), right.pop(j)) for _, i, j in candidates if i in left and j in right]
-    return pairs, list(left.values()), list(right.values())
+    return match_cheapest(gone, came, candidates)
 
 
 def _traits(member: Member) -> set[bytes]:

@@ -41,8 +41,8 @@ def _compare(run: Run, pair: Pair) -> _Compared | None:
     new: Evaluations = {file: required(evaluated[file]) for file in pair.new}
     comparison = _with_conflicted(run, pair, old, new)
     comparison = comparison or compare.with_other(pair.name, old, new, run.project)
-    is_from_golden = bool(old) and not _artifacts(old)
-    return _Compared(comparison, _artifacts(old), _artifacts(new), is_from_golden)
+    before, after = _artifacts(old), _artifacts(new)
+    return _Compared(comparison, before, after, is_from_golden=bool(old) and not before)
 
 
 def _evaluate(run: Run, file: File) -> Evaluation | PassedOver:

@@ -1,6 +1,6 @@
 """What a run found. Text, JSON, Markdown, the report and pytest's items all show these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +8,7 @@ from .. import _kinds
 from .._core.changes import Change
 from .._core.facts import NO_FACTS, Effect, Facts
 from .._core.findings import Finding
+from .._core.wording import natural
 
 Status = Literal[
     "same", "tolerated", "drifted", "missing", "orphan", "refused", "created", "updated", "pruned"
@@ -113,8 +114,21 @@ class Comparison(NamedTuple):
         return _FOR_WANT_OF_A_SIDE.get(self.status, self.difference.changes)
 
     @property
+    def is_stale(self) -> bool:
+        """Whether the golden needs an update, or pruning."""
+        return self.status in ("drifted", "missing", "orphan")
+
+    @property
     def has_failed(self) -> bool:
-        return self.status in ("drifted", "missing", "orphan", "refused")
+        return self.is_stale or self.status == "refused"
+
+    @property
+    def was_accepted(self) -> bool:
+        return self.status in ("created", "updated", "pruned")
+
+
+def by_name(comparisons: Iterable[Comparison]) -> list[Comparison]:
+    return sorted(comparisons, key=lambda comparison: natural(comparison.name))
 
 
 class Proposal(NamedTuple):

@@ -1,6 +1,5 @@
 """From the paths that a user named to a part of one build, with the names that its goldens have."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -61,8 +60,4 @@ def _roots_with_golden(project: Project, file: Path) -> list[Path]:
     def golden(root: Path) -> Path:
         return project.golden_path(names.lasting(name_within(root, file) or ""))
 
-    return [
-        root
-        for root in file.parents
-        if os.path.lexists(golden(root)) and golden_format.may_be_golden_file(golden(root))
-    ]
+    return [root for root in file.parents if golden_format.may_be_golden_file(golden(root))]

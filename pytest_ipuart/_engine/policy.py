@@ -118,8 +118,9 @@ def _still_unread(found: Finding, settled: Finding) -> Finding:
 
 def _waived(finding: Finding, reason: str) -> Finding:
     headline, newline, rest = finding.message.partition("\n")
-    message = f"{headline} (waived: {excerpt(reason, 200)}){newline}{rest}"
-    return finding._replace(severity="warning", message=message, waiver=excerpt(reason, 200))
+    reason = excerpt(reason, 200)
+    message = f"{headline} (waived: {reason}){newline}{rest}"
+    return finding._replace(severity="warning", message=message, waiver=reason)
 
 
 def _idle_keys(entry: Options, kind_names: set[str | None]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from .._core.changes import Change, Edit, Scale
 from .._core.facts import RISKIEST_FIRST, Effect, is_number
 from .._core.groups import group_by
 from .._core.wording import natural
-from .outcome import Comparison, Difference, Move
+from .outcome import Comparison, Difference, Move, by_name
 
 
 class Entry(NamedTuple):
@@ -38,8 +38,8 @@ class _Key(NamedTuple):
 
 def groups(comparisons: Iterable[Comparison]) -> list[Group]:
     """By effect; of what got worse, the most first; and then the rare before the common."""
-    by_name = sorted(comparisons, key=lambda comparison: natural(comparison.name))
-    found = group_by((pair for each in by_name for pair in _entries(each)), lambda pair: pair[0])
+    keyed = (pair for each in by_name(comparisons) for pair in _entries(each))
+    found = group_by(keyed, lambda pair: pair[0])
     unranked = [_group(key, [entry for _, entry in pairs]) for key, pairs in found.items()]
     # One measure for each unit, so that equal amounts tie, whichever artifacts they are in.
     wholes: dict[str, float] = {}

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from .. import _kinds
 from .._core.facts import Fact, is_number
 from .._core.kind import Kind
-from .._core.wording import natural
-from .outcome import Comparison, Move
+from .outcome import Comparison, Move, by_name
 
 
 class Total(NamedTuple):
@@ -33,10 +32,10 @@ def totals(comparisons: Sequence[Comparison]) -> list[Total]:
 
     One artifact alone has no totals but its own facts, so it gets just the gauge.
     """
-    by_name = sorted(filter(_is_whole, comparisons), key=lambda each: natural(each.name))
+    whole = by_name(filter(_is_whole, comparisons))
     found = []
     for kind in _kinds.kinds():
-        of_kind = [c for c in by_name if any(m.kind == kind.name for m in (*c.before, *c.after))]
+        of_kind = [c for c in whole if any(m.kind == kind.name for m in (*c.before, *c.after))]
         if any(each.changes or each.status in ("created", "pruned") for each in of_kind):
             directed = [fact for fact in kind.declared_facts.values() if fact.worse]
             every = [total for fact in directed for total in _totals(kind, fact, of_kind)]

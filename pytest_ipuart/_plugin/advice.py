@@ -21,12 +21,12 @@ def next_step(config: pytest.Config, results: Results) -> str:
         advice = f"mend or waive the errors; for every detail: {command} --lf -v{report}"
         ours = _own_commands(config, results)
         return f"{advice}; for the drift: {ours}" if ours else advice
-    if statuses & {"drifted", "missing", "orphan"}:
+    if any(each.is_stale for each in outcome.comparisons):
         update = f"{command} --snapshot-update" + (" --ipu-prune" if "orphan" in statuses else "")
         return _own_commands(config, results, update) or f"if all is intended: {update}"
     if "refused" in statuses:
         return f"see to the goldens named above, then: {command} --lf"
-    if statuses & {"created", "updated", "pruned"}:
+    if any(each.was_accepted for each in outcome.comparisons):
         return "review the goldens, and commit them"
     return ""
 

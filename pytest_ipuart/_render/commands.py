@@ -31,11 +31,9 @@ def offer(
     ``accept`` takes no selection, so it is offered only where nothing is left unseen.
     ``update`` is another command that accepts all.
     """
-    stale = [
-        each
-        for each in comparisons
-        if each.status in ("drifted", "missing", "orphan") and not each.correctness.new_errors
-    ]
+    stale = [each for each in comparisons if each.is_stale and not each.correctness.new_errors]
+    if not stale:
+        return ""
     where = [f"./{path}" if path.startswith("-") else path for path in paths]
     where += [f"--golden={golden}"] if golden else []
     review, accept = (typed(["ipuart", command, *where]) for command in ("review", "accept"))
@@ -43,11 +41,13 @@ def offer(
     if len(recordable) < len(stale):
         accept += " --prune"
     offers = [review] if recordable else []
-    for_all = [accept] if stale and has_shown_all else []
-    if for_all and (routine := _routine(recordable)):
-        only = "".join(f" --only {name}" for name in routine)
-        offers.append(f"for the routine changes: {for_all.pop()}{only}")
-    if stale and (for_all := [*for_all, *filter(None, [update])]):
+    for_all = [update] if update else []
+    if has_shown_all:
+        if only := "".join(f" --only {name}" for name in _routine(recordable)):
+            offers.append(f"for the routine changes: {accept}{only}")
+        else:
+            for_all.insert(0, accept)
+    if for_all:
         offers.append(f"if all is intended: {', or '.join(for_all)}")
     return "; ".join(offers)
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._core.groups import group_by, most_first
-from .._core.wording import count, inert, listing, natural
-from .._engine.outcome import Comparison, Error
+from .._core.wording import count, inert, listing
+from .._engine.outcome import Comparison, Error, by_name
 from . import tone
 from .findings import SEE_ALL, opening, place
 from .tone import Colour, Toned
@@ -14,20 +14,20 @@ _FILES_PER_RULE = 3
 
 
 def correctness_lines(comparisons: Iterable[Comparison], *, verbose: bool) -> Iterator[str]:
-    by_name = sorted(comparisons, key=lambda comparison: natural(comparison.name))
-    came = [error for each in by_name for error in each.correctness.new_errors]
-    went = [error for each in by_name for error in each.correctness.fixed_errors]
+    ordered = by_name(comparisons)
+    came = [error for each in ordered for error in each.correctness.new_errors]
+    went = [error for each in ordered for error in each.correctness.fixed_errors]
     yield from _error_lines("new error", came, tone.BAD, verbose=verbose)
     yield from _error_lines("fixed error", went, tone.GOOD, verbose=verbose)
-    yield from _old_errors([each for each in by_name if each.correctness.old_errors])
-    for words, alike in group_by(by_name, proof).items():
+    yield from _old_errors([each for each in ordered if each.correctness.old_errors])
+    for words, alike in group_by(ordered, _proof).items():
         if words:
             names = listing([each.name for each in alike], len(alike) if verbose else 5)
             is_proved = alike[0].correctness.is_proved
             yield Toned(inert(f"{words}: {names}"), tone.GOOD if is_proved else tone.DOUBTFUL)
 
 
-def proof(comparison: Comparison) -> str:
+def _proof(comparison: Comparison) -> str:
     """Nothing for what did not change, has no proof, or has an error that speaks for itself."""
     found = comparison.correctness
     if found.is_proved is None or not comparison.changes or found.new_errors or found.old_errors:

@@ -57,11 +57,10 @@ def row(move: Move) -> Row:
     return Row(name, old, new, movement(move))
 
 
-def values(move: Move) -> str:
+def values(told: Row) -> str:
     """``200 -> 150 (-50, -25.0%, better)``"""
-    told = row(move)
     return f"{told.old} -> {told.new}" + (f" ({told.movement})" if told.movement else "")
 
 
 def move_lines(moves: Iterable[Move]) -> list[str]:
-    return [f"{row(move).fact}: {values(move)}" for move in moves]
+    return [f"{told.fact}: {values(told)}" for told in map(row, moves)]

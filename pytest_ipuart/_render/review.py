@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from .._core.facts import Effect
 from .._core.groups import group_by
-from .._core.wording import count, figure, inert, natural
-from .._engine.outcome import Comparison, Move
+from .._core.wording import count, figure, inert
+from .._engine.outcome import Comparison, Move, by_name
 from .._engine.ranking import groups
 from .._engine.totals import Total, totals
 from . import tone
@@ -38,11 +39,10 @@ def problem_lines(
     comparisons: Sequence[Comparison], places: Places, *, verbose: bool
 ) -> Iterator[str]:
     """What stands in the way of an update, each explanation once."""
-    refused = (each for each in comparisons if each.status == "refused")
-    by_name = sorted(refused, key=lambda each: natural(each.name))
+    refused = by_name(each for each in comparisons if each.status == "refused")
     lines = [
         inert(f"{places.several([each.name for each in alike])}: {problem}")
-        for problem, alike in group_by(by_name, lambda each: each.problem).items()
+        for problem, alike in group_by(refused, lambda each: each.problem).items()
     ]
     yield from (
         Toned(line, tone.BAD) for line in cut(lines, 5, verbose=verbose, noun="more problem")
@@ -51,22 +51,26 @@ def problem_lines(
 
 def fact_lines(comparisons: Sequence[Comparison], places: Places) -> Iterator[str]:
     """Each artifact's own, where they are few, and then the build's."""
-    moved = [each for each in comparisons if each.difference.moves and each.after]
-    moved.sort(key=lambda each: natural(each.name))
+    moved = by_name(each for each in comparisons if each.difference.moves and each.after)
     by_kind = group_by(moved, lambda each: each.after[0].kind).values()
     few = [each for alike in by_kind if len(alike) <= _MOST_WITH_OWN_FACTS for each in alike]
-    for effect in ("worse", "better"):
-        # A gain that comes with a new error is none.
-        for each in few if effect == "worse" else (e for e in few if not e.correctness.new_errors):
-            moves = [move for move in each.difference.moves if move.effect == effect]
-            for part, of_part in group_by(moves, lambda move: move.part).items():
-                told = ", ".join(map(_briefly, of_part))
-                yield inert(f"{each.name}{part and f', {part},'} got {effect}: {told}")
+    for each in few:
+        yield from _own_fact_lines(each, "worse")
+    for each in few:
+        if not each.correctness.new_errors:  # a gain that comes with one is none
+            yield from _own_fact_lines(each, "better")
     told_above = {(each.name, each.name) for each in few}
     rest = [t for t in totals(comparisons) if t.is_of_gauge or t.names not in told_above]
     by_fact = group_by(rest, lambda total: (total.kind.name, total.move.fact))
     for of_fact in by_fact.values():
         yield inert("; ".join(_total(total, places) for total in of_fact))
+
+
+def _own_fact_lines(comparison: Comparison, effect: Effect) -> Iterator[str]:
+    moves = [move for move in comparison.difference.moves if move.effect == effect]
+    for part, of_part in group_by(moves, lambda move: move.part).items():
+        subject = f"{comparison.name}, {part}," if part else comparison.name
+        yield inert(f"{subject} got {effect}: {', '.join(map(_briefly, of_part))}")
 
 
 def _briefly(move: Move) -> str:
@@ -77,12 +81,12 @@ def _briefly(move: Move) -> str:
 def _total(total: Total, places: Places) -> str:
     move, gauge = total.move, total.kind.gauge
     if total.names is None:
-        return f"{total.measure} {move.fact}: {values(move)}"
+        return f"{total.measure} {move.fact}: {values(row(move))}"
     then, today = map(places.one, total.names)
     where = f"({today})" if then == today else f"({today}, was {then})"
     title, amount = f"{total.measure} {move.fact}", figure(move.new)
     if gauge and total.is_of_gauge:
-        title, amount = f"{gauge.fact.extreme} {gauge.title}", count(move.new, gauge.fact.unit)
+        title, amount = f"{gauge.extreme} {gauge.title}", count(move.new, gauge.fact.unit)
     if move.old == move.new:
         return f"{title}: {amount} {where}, as before"
     return f"{title}: {figure(move.old)} -> {amount} {where}, {move.effect}"

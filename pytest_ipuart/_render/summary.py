@@ -118,4 +118,4 @@ def _extremes(ranking: Ranking) -> str:
             phrases.append(f"{name} ({amount})")
         else:
             phrases.append(f"{names.lasting(name)} ({gauge.cell.name} {reading.cell}, {amount})")
-    return inert(f"{gauge.fact.extreme} {gauge.title}: {', '.join(phrases)}")
+    return inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")

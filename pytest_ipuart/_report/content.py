@@ -57,7 +57,7 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
                 "noun": gauge.cell.name,
                 "measure": gauge.title,
                 "unit": gauge.fact.unit,
-                "extreme": gauge.fact.extreme,
+                "extreme": gauge.extreme,
                 "cells": [[position[each.checked.name], each.cell, each.value] for each in cells],
             }
             for gauge, cells in grids

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..._core.form import Form, labels_of
-from ..._core.groups import group_by, match
+from ..._core.groups import group_by, match, match_cheapest
 from . import shifts
 from .records import Piece
 from .shifts import Moved, Shift
@@ -94,20 +94,18 @@ def _nearest(
     Told as one request gone and one new, a shorter lifetime would pass for routine.
     """
     are_few = len(before) * len(after) <= _MOST_COMPARISONS
-    news = group_by(after, lambda entry: are_few or entry.first)
-    candidates = [
-        (likeness, old, new)
-        for old in before
-        for new in news.get(are_few or old.first, [])[: None if are_few else _MOST_ALTERNATIVES]
-        if (likeness := _likeness(old, new))
-    ]
-    olds_left, news_left = ({entry.position: entry for entry in side} for side in (before, after))
-    pairs = [
-        (olds_left.pop(old.position), news_left.pop(new.position))
-        for _, old, new in sorted(candidates, key=lambda candidate: -candidate[0])
-        if old.position in olds_left and new.position in news_left
-    ]
-    return pairs, list(olds_left.values()), list(news_left.values())
+    starting_at = group_by(range(len(after)), lambda j: after[j].first)
+
+    def alternatives(old: Entry) -> Sequence[int]:
+        return range(len(after)) if are_few else starting_at.get(old.first, [])[:_MOST_ALTERNATIVES]
+
+    candidates = (
+        (-likeness, i, j)
+        for i, old in enumerate(before)
+        for j in alternatives(old)
+        if (likeness := _likeness(old, after[j]))
+    )
+    return match_cheapest(before, after, candidates)
 
 
 def _likeness(old: Entry, new: Entry) -> float:

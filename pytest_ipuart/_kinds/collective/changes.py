@@ -146,8 +146,9 @@ def _all_of(*steps: Step) -> list[Hashable]:
 
 def _wait_edits(pairing: Pairing) -> Iterator[_OnGpu]:
     """A fused step and its halves count as one, whichever of the halves waits or is awaited."""
-    partners = [((old,), (new,)) for old, new in (*pairing.kept, *pairing.moved, *pairing.edited)]
-    versions: list[tuple[Sequence[Step], Sequence[Step]]] = [*partners]
+    versions: list[tuple[Sequence[Step], Sequence[Step]]] = [
+        ((old,), (new,)) for old, new in (*pairing.kept, *pairing.moved, *pairing.edited)
+    ]
     versions += [((whole,), halves) for whole, *halves in pairing.split]
     versions += [(halves, (whole,)) for whole, *halves in pairing.fused]
     old_number, new_number = (
