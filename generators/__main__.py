@@ -12,6 +12,7 @@ BUILDS = {
         for variant in ("good", "drifted", "faulty")
     },
     "failed-tiles": builds.failed_tiles,
+    "providers": builds.providers,
     "merge": merge.conflicted,
     "chip": builds.chip,
     "small-chip": builds.small_chip,

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from . import alloc, collective, partition, patch
+from . import alloc, collective, partition, patch, runtime
 
 
 def write(path, content):
@@ -132,3 +132,9 @@ def failed_tiles(folder):
     rivals = [alloc.request(root, root, root, 64, conflicts=[1, 2, 3]) for root in (1, 2, 3)]
     write(folder / "too-few-elements.json", alloc.problem(rivals, [[0x80000, 0x90000]]))
     write(folder / "tight.json", alloc.dense(1, spare=False))
+
+
+def providers(folder):
+    """A log of a provider that did not load, and one of a model that QNN took only in part."""
+    write(folder / "gpu.log", runtime.log(runtime.library_missing(), runtime.not_created()))
+    write(folder / "npu.log", runtime.detector(batch_is_dynamic=True))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         diff,
         load,
         loads,
+        partition_from_session,
     )
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "diff",
     "load",
     "loads",
+    "partition_from_session",
 ]
 
 if not TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import json
 
-from generators import alloc, collective, partition, patch
+from generators import alloc, collective, partition, patch, runtime
 
 REPORT = {
     "deviceStat": [
@@ -19,6 +19,8 @@ SAMPLES = {
     "table": "id,lower,upper,size,gaps,offset\nx,0,9,64,2-4 5-7@0:16,0\ny,2,4,64,,0\n",
     "patch": json.dumps(patch.table(2, 3, 1), indent=1),
     "log": partition.render(partition.classifier()),
+    "session log": runtime.detector(),
+    "profile": runtime.profile([(runtime.CUDA, "Conv", "c", 9), (runtime.CPU, "Det", "d", 1)], 2),
     "report": json.dumps(REPORT, indent=1),
     "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
 }

@@ -1,11 +1,21 @@
 """Real and made-up artifacts with known answers, read where they lie."""
 
 import json
+import re
 
 import pytest
 
-from pytest_ipuart import assert_partition, check, load, loads
+from pytest_ipuart import (
+    ArtifactError,
+    assert_partition,
+    check,
+    load,
+    loads,
+    partition_from_session,
+)
 
+from .partition.saving import WAYS
+from .partition.sessions import stand_in, verdict
 from .support import configure, errors, form, warnings_of
 
 
@@ -118,14 +128,56 @@ def test_four_real_files_end_to_end(corpus, pytester):
     assert f"the call on tile {call['tile']} at {call['address']:#x}" in result.stdout.str()
 
 
-def test_schedules_and_dumps_from_the_field(corpus, ipuart):
-    cases = [case for case in expected(corpus, "field") if case[1]["kind"] != "partition"]
-    assert cases
-    for path, answer in cases:
+def test_files_from_the_field(corpus, ipuart):
+    for path, answer in expected(corpus, "field"):
         configure(answer.get("settings", ""))
         (result,) = ipuart("check", path, "--format", "json").json["artifacts"]
         found = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
         assert (result["kind"], sorted(found)) == (answer["kind"], answer["errors"]), path.name
+        assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
+        if answer["kind"] == "partition":
+            warned = {f["rule"] for f in result["findings"] if f["severity"] == "warning"}
+            assert set(answer.get("warnings", ())) <= warned - {"partition.unrecognized"}, path.name
+
+
+def of_onnx_runtime(path):
+    if not path.name.endswith(".session.json"):
+        return load(path)
+    recorded = json.loads(path.read_text(encoding="utf-8"))["assignment"]
+    entries = recorded and [
+        (entry["ep_name"], [(node["op_type"], node["name"]) for node in entry["nodes"]])
+        for entry in recorded
+    ]
+    return partition_from_session(stand_in(entries))
+
+
+def test_any_provider(corpus):
+    for path, answer in expected(corpus, "onnxruntime"):
+        if path.name.endswith(".session.json") and answer["unit"] is None:
+            with pytest.raises(ArtifactError, match="record"):
+                of_onnx_runtime(path)
+            continue
+        partition = of_onnx_runtime(path)
+        assert partition.facts["compilations"] == answer["compilations"], path.name
+        for run, each in zip(partition.compilations, answer.get("each", [answer]), strict=True):
+            facts = {k: round(v, 6) if isinstance(v, float) else v for k, v in run.facts.items()}
+            right = {"target": None, "fatals": 0, "truncated": False} | each
+            assert facts == {key: right[key] for key in facts}, path.name
+            alone = type(partition)((run,))
+            assert verdict(alone, not_on_cpu=["Conv"]) == each["not_on_cpu_conv"], path.name
+        failed = ["partition.provider_failed"] if answer["failed_providers"] else []
+        assert errors(partition) == failed, path.name
+        assert "partition.unrecognized" not in warnings_of(partition), path.name
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_any_providers_log_however_it_was_saved(corpus, way):
+    for path, _ in expected(corpus, "onnxruntime"):
+        # No console wraps a line that has one prefix inside another.
+        is_unlikely = way == "a ci prefix on wrapped lines" and re.search("logcat|rust", path.name)
+        if path.suffix == ".log" and "utf16" not in path.name and not is_unlikely:
+            text = re.sub("\x1b\\[[\\d;]*m", "", path.read_text(encoding="utf-8"))
+            assert form(WAYS[way](text)) == form(load(path)), path.name
 
 
 def test_waiving_a_real_hang_does_not_hide_its_race(corpus):

@@ -15,6 +15,7 @@ from .artifacts import check as check
 from .artifacts import diff as diff
 from .artifacts import load as load
 from .artifacts import loads as loads
+from .artifacts import partition_from_session as partition_from_session
 from .assertions import ArtifactWarning as ArtifactWarning
 from .assertions import assert_alloc_legal as assert_alloc_legal
 from .assertions import assert_collective_complete as assert_collective_complete

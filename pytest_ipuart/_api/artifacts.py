@@ -20,6 +20,8 @@ from .._engine.outcome import Checked, Difference, Move
 from .._engine.run import Run
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
+from .._kinds.partition.formats import record
+from .._kinds.partition.model import Partition
 from .._render.drift import drift_lines
 from .._render.findings import finding_lines
 from . import context
@@ -109,6 +111,19 @@ def alloc_from_buffers(
         findings = error.findings
     else:
         return context.attach(replace(alloc, _origin=origin), found)
+    raise _error(origin.name, findings)
+
+
+def partition_from_session(session: Any) -> Partition:
+    """Where an ONNX Runtime session put each node. Raises ArtifactError if it kept no record."""
+    __tracebackhide__ = True
+    origin = Origin("<session>", None)
+    try:
+        partition = record.read(session)
+    except InputError as error:
+        findings = error.findings
+    else:
+        return context.attach(replace(partition, _origin=origin), context.default())
     raise _error(origin.name, findings)
 
 

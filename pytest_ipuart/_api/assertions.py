@@ -37,6 +37,7 @@ def assert_partition(
     only_on_cpu: Collection[str] | None = None,
     allowed_reasons: Collection[str] | None = None,
     target: str | None = None,
+    provider: str | None = None,
 ) -> None:
     """Fail on all that would fail ``::check``, and unless every compilation meets these too."""
     __tracebackhide__ = True
@@ -50,6 +51,7 @@ def assert_partition(
         "max_cpu_ops": max_cpu_ops,
         "max_subgraphs": max_subgraphs,
         "target": target,
+        "provider": provider,
         **{
             key: [v] if isinstance(v, str) else list(v) for key, v in lists.items() if v is not None
         },

@@ -26,6 +26,8 @@ class Fact(NamedTuple):
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
     is_proved: bool = False
     """Whether it is known only as far as a proof gets, which settings and releases can change."""
+    is_later: bool = False
+    """Whether the first release lacked it, so that a golden without it is one of those."""
     adds_up: bool = False
     """Whether its sum over a build means something."""
     is_zero_worst: bool = False
@@ -73,6 +75,8 @@ class Part(NamedTuple):
     line: int | None = None
     why_unknown: str = "the file does not tell"
     background: str = ""
+    why_each_unknown: Mapping[str, str | None] = FrozenDict()
+    """For the facts that are unknown for a cause of their own."""
 
 
 def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
@@ -83,7 +87,8 @@ def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) ->
                 continue
             value, wanted = part.facts[fact], f"should be {words} {figure(bound)}"
             if value is None:
-                message = f"{fact} {wanted}, but is unknown: {part.why_unknown}"
+                why = part.why_each_unknown.get(fact) or part.why_unknown
+                message = f"{fact} {wanted}, but is unknown: {why}"
             elif not isinstance(value, int | float):
                 message = f"{fact} {wanted}, but is no number: {figure(value)}"
             elif value >= bound if side == "min" else value <= bound:

@@ -57,7 +57,8 @@ def with_golden(
     except InputError as error:
         advice = "restore it from git, or write it anew with --snapshot-update or `ipuart accept`"
         return _refused(name, f"the golden is corrupt: {cause_of(error.findings)}; {advice}", text)
-    is_up_to_date = comparison.status == "same" and bool(old[0].digest) == is_brief
+    is_converted = bool(old[0].digest) != is_brief or (_is_earlier(old) and _says_more(unit))
+    is_up_to_date = comparison.status == "same" and not is_converted
     return Proposal(comparison, None if is_up_to_date or comparison.status == "refused" else text)
 
 
@@ -74,6 +75,8 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
     try:
         if any(evaluation.role == "golden" for evaluation in old.values()):
             return _with_recorded(name, _members(old), new, tolerances)
+        if _is_earlier(_members(new)):
+            old = _as_first_written(old)
         return between(name, _members(old), _members(new), tolerances)
     except InputError as error:
         return _broken_side(name, next(iter(old or new)), error.findings, project)
@@ -102,8 +105,30 @@ def between(
 def _with_recorded(
     name: str, golden: Sequence[Member], new: Evaluations, tolerances: Sequence[Options]
 ) -> Comparison:
+    if _is_earlier(golden):
+        new = _as_first_written(new)
     members = [_as_recorded(member, golden) for member in _members(new)]
     return between(name, golden, members, tolerances)
+
+
+def _is_earlier(golden: Sequence[Member]) -> bool:
+    """Whether the first release wrote it. It is then held to what that release could read."""
+    kinds = ((_kinds.kind_named(member.kind), member.form.facts) for member in golden)
+    return any(
+        fact.is_later and fact.name not in facts
+        for kind, facts in kinds
+        for fact in (kind.declared_facts.values() if kind else ())
+    )
+
+
+def _as_first_written(side: Evaluations) -> Evaluations:
+    return {origin: evaluation.as_first_written() for origin, evaluation in side.items()}
+
+
+def _says_more(unit: Evaluations) -> bool:
+    """Whether more records are read from it today than the first release read."""
+    now, then = ([m.form.sections for m in _members(s)] for s in (unit, _as_first_written(unit)))
+    return now != then
 
 
 def _with_both(

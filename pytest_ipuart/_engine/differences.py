@@ -68,6 +68,7 @@ def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
         Move(fact, was.get(fact), now.get(fact), part, is_comparable)
         for fact in dict.fromkeys([*was, *now])
         if was.get(fact) != now.get(fact)
+        if (fact in was and fact in now) or not _kinds.fact_named(fact).is_later
     ]
 
 
@@ -120,7 +121,9 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
         ) from error
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes("artifact.changed", old.form, new.form))
-    yield from named or [Change("artifact.changed", FACTS_ALONE)]
+    yield from named
+    if not named and _moves(old.form.facts, new.form.facts):
+        yield Change("artifact.changed", FACTS_ALONE)
 
 
 def _summary(member: Member) -> str:

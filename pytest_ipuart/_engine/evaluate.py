@@ -62,6 +62,8 @@ class Evaluation(NamedTuple):
     footprint: Any = None
     canonical: bytes = b""
     """The golden that would hold this file alone."""
+    earlier: bytes = b""
+    """The same as the first release would have written it, if that differs."""
     why_no_canonical: tuple[Finding, ...] = ()
     labels: Labels = NO_LABELS
     measured: Sequence[Measured] = ()
@@ -75,6 +77,9 @@ class Evaluation(NamedTuple):
             member._replace(form=LabelledForm(*member.form, self.labels))
             for member in golden_format.members_in(self.canonical)
         ]
+
+    def as_first_written(self) -> "Evaluation":
+        return self._replace(canonical=self.earlier) if self.earlier else self
 
 
 def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
@@ -122,6 +127,9 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
         else:
             evaluation = evaluation._replace(
                 canonical=golden_format.dump([member]),
+                earlier=golden_format.dump([Member(kind.name, kind.earlier(artifact))])
+                if kind.earlier
+                else b"",
                 labels=labels_of(member.form),
                 measured=measured(member),
             )

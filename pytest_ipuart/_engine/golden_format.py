@@ -46,7 +46,8 @@ def is_golden(head: str) -> bool:
     start = head.lstrip()
     if len(start) > 4 and start.startswith(_OPENING[: len(start)]):
         return True  # as we write it, however it goes on or breaks off
-    return start.startswith(("{", "<<<<<<<")) and bool(_VERSION_KEY.search(start, 0, 400))
+    # A formatter that sorts keys puts the facts first.
+    return start.startswith(("{", "<<<<<<<")) and bool(_VERSION_KEY.search(start, 0, 2000))
 
 
 def is_golden_file(path: Path) -> bool:

@@ -28,7 +28,9 @@ def fact_value(fact: str, value: Any) -> str:
 
 def stated_facts(facts: Mapping[str, Any]) -> dict[str, str]:
     """The facts that are known and fit in a few words."""
-    plain = {fact: v for fact, v in facts.items() if v is not None and not isinstance(v, dict)}
+    plain = {
+        fact: v for fact, v in facts.items() if v not in (None, []) and not isinstance(v, dict)
+    }
     return {fact: fact_value(fact, value) for fact, value in plain.items()}
 
 

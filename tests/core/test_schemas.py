@@ -11,9 +11,10 @@ import xmlschema
 from hypothesis import given
 from hypothesis import strategies as st
 
+from generators import runtime
 from pytest_ipuart import ArtifactError, loads
 from pytest_ipuart._core import schema
-from pytest_ipuart._kinds.partition.formats.vitis_log import compilations
+from pytest_ipuart._kinds.partition.formats.log.reading import Log
 
 from ..samples import SAMPLES
 from ..support import ROOT, form, write
@@ -36,7 +37,9 @@ DOCUMENTS = [
         },
     ),
     ("patch", json.loads(SAMPLES["patch"])),
-    ("partition", {"compilations": compilations.read(SAMPLES["log"])}),
+    ("partition", {"compilations": Log(SAMPLES["log"]).compilations()}),
+    ("partition", {"compilations": Log(runtime.detector()).compilations()}),
+    ("partition-profile", json.loads(runtime.profile([(runtime.CPU, "Det", "d", 5)], runs=1))),
     ("partition-report", json.loads(SAMPLES["report"])),
     ("settings", tomli.loads(SETTINGS)),
     *(("golden", json.loads(form(SAMPLES[name]))) for name in ("dump", "patch", "log", "schedule")),
@@ -116,7 +119,7 @@ def test_check_jsonschema_can_use_the_schemas(name, document):
         SCHEMAS / f"{name}.schema.json",
     ]
     ran = subprocess.run(
-        [*command, write("good.json", document), write("bad.json", "[]")],
+        [*command, write("good.json", document), write("bad.json", "7")],
         capture_output=True,
         text=True,
         check=False,

@@ -1,21 +1,22 @@
-"""Vitis AI partition logs and reports: which operators stayed on the CPU."""
+"""Partitions by Vitis AI or any provider of ONNX Runtime: which operators stayed on the CPU."""
 
 from ..._core.kind import Kind
-from . import canonical, changes, check, expectations, figures, model, rules
-from .formats import vitis_log, vitis_report
+from . import canonical, changes, check, expectations, figures, model, replacing, rules
+from .formats import log, profile, vitis_report
 
 KIND = Kind(
     name="partition",
     fixture="ipu_partition",
-    formats=(vitis_report.FORMAT, vitis_log.FORMAT),
+    formats=(vitis_report.FORMAT, profile.FORMAT, log.FORMAT),
     facts=model.FACTS,
     rules=rules.RULES,
     check=check.check,
     canonical=canonical.canonical,
+    earlier=canonical.as_first_recorded,
     parts=canonical.figures_of,
     changes=changes.changes,
     change_names=changes.NAMES,
     figures=figures.figures,
     expectations=expectations.KEYS,
-    unfit_to_replace=changes.unfit_to_replace,
+    unfit_to_replace=replacing.unfit_to_replace,
 )

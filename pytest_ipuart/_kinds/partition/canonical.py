@@ -1,14 +1,19 @@
 """A log without its times, paths, counters and line order."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..._core.facts import Facts
 from ..._core.form import Form, Record
 from .masking import mask, mask_name
-from .model import Partition
-from .records import NPU_NAMES, Compilation
+from .model import CPU_TIME_SHARE, FACTS, Partition
+from .records import NPU_NAMES, Compilation, Fallback
+
+_LATER = frozenset(fact.name for fact in FACTS if fact.is_later)
+# Times differ from run to run, and a compilation's other records hold the rest.
+_NO_FIGURES = frozenset({CPU_TIME_SHARE.name, "cpu_by_type", *_LATER})
 
 
 class Operator(NamedTuple):
@@ -30,7 +35,16 @@ class Recorded(NamedTuple):
 
 def canonical(partition: Partition) -> Form:
     records = [record for run in partition.compilations for record in _records(run)]
-    return Form(partition.facts, {"records": records})
+    return Form(_without({CPU_TIME_SHARE.name}, partition.facts), {"records": records})
+
+
+def as_first_recorded(partition: Partition) -> Form:
+    facts, sections = canonical(Partition(partition._as_first_read or partition.compilations))
+    return Form(_without(_LATER, facts), sections)
+
+
+def _without(names: Collection[str], facts: Facts) -> Facts:
+    return {name: value for name, value in facts.items() if name not in names}
 
 
 def recorded(form: Form) -> list[Recorded]:
@@ -63,17 +77,29 @@ def _records(run: Compilation) -> Iterator[Record]:
         "ending": run.ending,
         "fatals": sorted(mask(quote.text) for quote in run.fatals),
         "unrecognized": sorted(mask(quote.text) for quote in run.unrecognized),
+        "failures": sorted({failure.provider or "a provider" for failure in run.failures}),
+        "source": run.session and run.session.source,
+        "claimed": run.session and _by_device(run.session.claimed),
     }
     yield {
         "compilation": {key: value for key, value in head.items() if value not in (None, [])},
-        "figures": {key: value for key, value in run.facts.items() if key != "cpu_by_type"},
+        "figures": _without(_NO_FIGURES, run.facts),
     }
     operators = Counter(
-        Operator(f.type, mask_name(f.name), "; ".join(sorted(map(mask, f.reasons))))
+        Operator(f.type, _lasting_name(f, run), "; ".join(sorted(map(mask, f.reasons))))
         for f in (*run.fallbacks, *run.also_named)
     )
     for op, number in sorted(operators.items()):
         yield {"cpu": op.type, "name": op.name, "reason": op.reason, "count": number}
+
+
+def _lasting_name(fallback: Fallback, run: Compilation) -> str:
+    """A profile calls a node that has no name by its type and its index."""
+    if run.listing == "profile" and re.fullmatch(
+        r"_\d+", fallback.name.removeprefix(fallback.type)
+    ):
+        return f"{fallback.type}_#"
+    return mask_name(fallback.name)
 
 
 def _by_device(counts: Mapping[str, int] | None) -> dict[str, int] | None:

@@ -1,9 +1,8 @@
 """What changed between two logs, compilation by compilation."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from enum import IntEnum
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 from ..._core.changes import Change, Edit, Scale, field_edits, grouped, single
 from ..._core.facts import Effect
@@ -11,45 +10,29 @@ from ..._core.form import Form
 from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt
 from . import explain
-from .canonical import Operator, Recorded, recorded
+from .canonical import Operator, Recorded
 from .model import CPU_OPS, OFFLOAD, SUBGRAPHS
-from .records import is_follower
+from .operators import is_follower
+from .pairing import Numbered, model_of, pair_up
 
 NAMES = (
-    "partition.fatals", "partition.offload", "partition.to_cpu", "partition.compilations",
-    "partition.subgraphs", "partition.target", "partition.model", "partition.from_cpu",
-    "partition.reason", "partition.log",
+    "partition.fatals", "partition.failures", "partition.offload", "partition.to_cpu",
+    "partition.compilations", "partition.subgraphs", "partition.target", "partition.model",
+    "partition.from_cpu", "partition.reason", "partition.log",
 )  # fmt: skip
 _FIELDS = {
-    "partition.offload": ("devices", "providers"),
+    "partition.offload": ("devices", "providers", "claimed"),
     "partition.subgraphs": ("subgraphs", "device_subgraphs", "compiled_subgraphs"),
     "partition.target": ("target",),
     "partition.model": ("graph", "inputs", "outputs", "xir_ops"),
     "partition.log": ("ending", "listing", "unrecognized"),
 }
-
-
-class _Numbered(NamedTuple):
-    number: int
-    run: Recorded
-
-    @property
-    def title(self) -> str:
-        graph = self.run.head.get("graph")
-        return f"compilation {self.number}" + (f" ({excerpt(graph, 40)})" if graph else "")
-
-
-class _Detail(IntEnum):
-    """How much a log says of a compilation."""
-
-    MERE_LOAD = 0
-    SUMMARY = 1
-    COMPILER_RUN = 2
+_NOUNS = {"device_subgraphs": "subgraphs", "claimed": "claimed nodes"}
 
 
 def changes(old: Form, new: Form) -> list[Change]:
-    pairs, removed, added = _pair_up(old, new)
-    edits = [Edit(f"{each.title} is gone", "suspect", (_model(each.run),)) for each in removed]
+    pairs, removed, added = pair_up(old, new)
+    edits = [Edit(f"{each.title} is gone", "suspect", (model_of(each.run),)) for each in removed]
     edits += [Edit(f"{each.title} is new") for each in added]
     new_order = [after.number for _, after in pairs]
     if new_order != sorted(new_order):
@@ -65,7 +48,7 @@ def changes(old: Form, new: Form) -> list[Change]:
     return sorted(found, key=lambda change: NAMES.index(change.change))
 
 
-def _within(compilation: _Numbered, change: Change, *, is_named: bool) -> Change:
+def _within(compilation: Numbered, change: Change, *, is_named: bool) -> Change:
     part = compilation.title if is_named else ""
     prefix = f"{part}: " if part else ""
     edits = tuple(
@@ -76,60 +59,6 @@ def _within(compilation: _Numbered, change: Change, *, is_named: bool) -> Change
         for edit in change.edits
     )
     return change._replace(message=prefix + change.message, part=part, edits=edits)
-
-
-def unfit_to_replace(old: Form, new: Form) -> str | None:
-    """A cache hit logs almost nothing, and must not take the place of a full record."""
-
-    def detail(run: Recorded) -> _Detail:
-        return _detail(run.figures, run.head)
-
-    if old.sections and new.sections:
-        pairs, removed, _ = _pair_up(old, new)
-        details = [(detail(before.run), detail(after.run)) for before, after in pairs]
-        if all(detail(run) == _Detail.MERE_LOAD for run in recorded(new)):
-            details += [(detail(gone.run), _Detail.MERE_LOAD) for gone in removed]
-    else:  # a brief golden has only its facts to go by
-        details = [(_detail(old.facts, {}), _detail(new.facts, {}))]
-    if any(before > after for before, after in details):
-        return (
-            "this looks like a cache hit: the log lacks a compiler run that was recorded before; "
-            f"{explain.NO_CACHE} and run again (if the log is meant to say less, delete its golden)"
-        )
-    return None
-
-
-def _detail(facts: Mapping[str, Any], head: Mapping[str, Any]) -> _Detail:
-    has_spoken = any(key in head for key in ("listing", "ending", "fatals"))
-    # With nothing on the accelerator there is no cache to hit: that is a regression.
-    if has_spoken or facts.get("cpu_by_type") is not None or facts.get("accelerator_ops") == 0:
-        return _Detail.COMPILER_RUN
-    if facts.get("unit") is not None or facts.get("subgraphs") is not None:
-        return _Detail.SUMMARY
-    return _Detail.MERE_LOAD
-
-
-def _pair_up(
-    old: Form, new: Form
-) -> tuple[list[tuple[_Numbered, _Numbered]], list[_Numbered], list[_Numbered]]:
-    before, after = (
-        [_Numbered(number, run) for number, run in enumerate(recorded(form), 1)]
-        for form in (old, new)
-    )
-    keys: list[Callable[[_Numbered], Hashable]] = [
-        lambda each: repr(each.run),
-        lambda each: (_model(each.run), each.run.head.get("graph"), each.run.figures["target"]),
-        lambda each: _model(each.run),
-        lambda each: None,
-    ]
-    if len(before) == len(after):  # otherwise a position says nothing
-        keys.insert(0, lambda each: (each.number, repr(each.run)))
-    pairs, removed, added = match(before, after, keys)
-    return sorted(pairs, key=lambda pair: pair[0].number), removed, added
-
-
-def _model(run: Recorded) -> str:
-    return repr([run.head.get(key) for key in ("inputs", "outputs")])
 
 
 def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
@@ -147,13 +76,28 @@ def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     ]
     headline = f"{count(len(edits), 'fatal')} changed"
     yield from grouped("partition.fatals", headline, edits, Scale("fatal"))
+    yield from _failure_changes(old, new)
+    before, after = (run.head.get("source") for run in (old, new))
+    if is_from_elsewhere := before and after and before != after:
+        text = f"read from a {after}, and before from a {before}; each counts in its own way"
+        yield single("partition.log", Edit(text, subjects=("source",)))
     for name, fields in _FIELDS.items():
         sides = _flattened([{**run.head, **run.figures} for run in (old, new)], fields)
         if differing := list(field_edits(*sides)):
             text = ", ".join(edit.text for edit in differing)
             subjects = tuple(subject for edit in differing for subject in edit.subjects)
-            yield single(name, Edit(text, _effect(name, old, new), subjects))
+            effect = "neutral" if is_from_elsewhere else _effect(name, old, new)
+            yield single(name, Edit(text, effect, subjects))
     yield from _operator_changes(old, new)
+
+
+def _failure_changes(old: Recorded, new: Recorded) -> list[Change]:
+    was, now = (set(run.head.get("failures", ())) for run in (old, new))
+    edits = [Edit(f"{excerpt(name)} now fails", "suspect", (name,)) for name in sorted(now - was)]
+    edits += [
+        Edit(f"{excerpt(name)} no longer fails", "better", (name,)) for name in sorted(was - now)
+    ]
+    return grouped("partition.failures", "other providers fail", edits, Scale("provider"))
 
 
 def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
@@ -170,17 +114,24 @@ def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     restated, back, lost = match(list(gone.elements()), list(came.elements()), [_identity])
     # A log that names fewer operators has not always offloaded more.
     was_blind, is_blind = (
-        run.figures["accelerator_ops"] == 0 or "listing" not in run.head for run in (old, new)
+        run.figures["accelerator_ops"] == 0 or not _names_operators(run) for run in (old, new)
+    )
+    is_refusal = "refusals" in (old.head.get("listing"), new.head.get("listing"))
+    place = explain.place("refusals" if is_refusal else None)
+    went, returned = (
+        (f"now {place}", f"no longer {place}")
+        if is_refusal
+        else ("went to the CPU", "came back from the CPU")
     )
     scale = Scale(unit="operator", whole=old.fallbacks.total())
-    if "listing" not in old.head:
-        yield from _moves("partition.log", "on the CPU now named", lost)
+    if _names_operators(old):
+        yield from _moves("partition.to_cpu", went, lost, "worse", scale)
     else:
-        yield from _moves("partition.to_cpu", "went to the CPU", lost, "worse", scale)
+        yield from _moves("partition.log", f"{place} now named", lost)
     if (is_blind and not was_blind) or new.figures["truncated"]:
-        yield from _moves("partition.log", "on the CPU no longer named", back)
+        yield from _moves("partition.log", f"{place} no longer named", back)
     else:
-        yield from _moves("partition.from_cpu", "came back from the CPU", back, "better", scale)
+        yield from _moves("partition.from_cpu", returned, back, "better", scale)
     edits = []
     for (was, now), pairs in group_by(restated, lambda p: tuple(op.reason for op in p)).items():
         operators = [op for op, _ in pairs]
@@ -188,6 +139,10 @@ def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
         edits.append(Edit(text, subjects=tuple(map(_identity, operators))))
     headline = f"the reason changed for {count(len(restated), 'operator')}"
     yield from grouped("partition.reason", headline, edits)
+
+
+def _names_operators(run: Recorded) -> bool:
+    return "listing" in run.head or ("source" in run.head and run.figures["cpu_ops"] == 0)
 
 
 def _identity(operator: Operator) -> Hashable:
@@ -199,7 +154,7 @@ def _flattened(sides: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> lis
     for field in fields:
         values = [side.get(field) for side in sides]
         tables = [value for value in values if isinstance(value, dict)]
-        noun = "subgraphs" if "subgraphs" in field else "nodes"
+        noun = _NOUNS.get(field, "nodes")
         for target, value in zip(flat, values, strict=True):
             if not tables:
                 target[field] = value

@@ -4,11 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from ..._core.findings import Finding
 from ..._core.format import Options
+from ..._core.groups import group_by
 from ..._core.wording import count, excerpt
 from . import explain, rules
 from .expectations import unmet
 from .model import Partition
+from .providers import provider
 from .records import KNOWN_DEVICES, Compilation, why_nothing_is_offloaded
+
+_FATAL_CURES = {
+    "log": "Mend or re-quantise the operator named. "
+    "XLNX_ENABLE_SKIP_FATAL=0 makes the run itself fail.",
+    "vaiml": "Read VAIML's messages before that line, and change the layer or option named.",
+    "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
+    "session": "",
+}
 
 
 def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Finding]:
@@ -20,28 +30,56 @@ def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Fin
 
 def _faults(run: Compilation, where: str) -> Iterator[Finding]:
     idle = why_nothing_is_offloaded(run)
-    for text, line in run.fatals:
-        cause, *details = explain.fatal(text)
-        if idle:
+    for fatal in run.fatals:
+        cause, *details = explain.fatal(fatal.text)
+        if idle and fatal.source != "crash":
             details.append("the error was swallowed, and the whole model fell back to the CPU")
-        yield rules.FATAL.finding(
-            "\n".join([f"the compiler failed: {cause}", *details]), where, line=line
-        )
+        verb = "crashed" if fatal.source == "crash" else "failed"
+        message = "\n".join([f"the compiler {verb}: {cause}", *details])
+        cure = _FATAL_CURES["session" if run.session else fatal.source]
+        yield rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
+    yield from _failed_providers(run, where)
     if run.ending == "truncated":
-        message = "the log is cut short: this compilation has no 'Compile done.', fatal or summary"
+        lack = "list of the CPU's nodes" if run.session else "'Compile done.', fatal or summary"
+        message = f"the log is cut short: this compilation has no {lack}"
         yield rules.TRUNCATED.finding(message, where, line=run.line)
     if idle:
         yield rules.NO_OFFLOAD.finding("\n".join(explain.background(run)), where, line=run.line)
-    elif (
-        run.facts["unit"] is None
-        and run.facts["subgraphs"] is None
-        and not (run.fatals or run.ending or run.unrecognized)
-    ):
-        message = "nothing says where this model runs, as after a cache hit"
-        yield rules.NO_INFORMATION.finding(message, where, line=run.line)
-    for text, line in run.unrecognized:
+    elif not (run.fatals or run.failures):
+        yield from _silence(run, where)
+    for text, line, _ in run.unrecognized:
         yield rules.UNRECOGNIZED.finding(f"not counted: '{excerpt(text, 300)}'", where, line=line)
     for device, number in (run.devices or {}).items():
         if device not in KNOWN_DEVICES:
             message = f"counted as offloaded: {count(number, 'node')} on '{excerpt(device, 40)}'"
             yield rules.UNKNOWN_DEVICE.finding(message, where, line=run.line)
+
+
+def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:
+    """One failure is often told twice. The first message has the cause."""
+    by_provider = group_by(run.failures, lambda failure: failure.provider)
+    for name, (first, *_) in by_provider.items():
+        if name or len(by_provider) == 1:
+            message = f'{excerpt(name or "a provider", 60)} failed: "{excerpt(first.text, 300)}"'
+            cure = _sentence(provider(name).to_load)
+            yield rules.PROVIDER_FAILED.finding(message, where, line=first.line, cure=cure)
+
+
+def _silence(run: Compilation, where: str) -> Iterator[Finding]:
+    facts = run.facts
+    if facts["cpu_ops"] is not None or facts["subgraphs"] is not None or run.ending == "truncated":
+        return
+    if run.session or run.ending == "planned":
+        why, _, remedy = explain.why_unknown(run).partition("; ")
+        message = "\n".join(
+            [f"nothing says where this model runs: {why}", *explain.background(run)]
+        )
+        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=_sentence(remedy))
+    elif not (run.ending or run.unrecognized):
+        message = "nothing says where this model runs, as after a cache hit"
+        cure = _sentence(f"{explain.NO_CACHE}, and log at level I")
+        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=cure)
+
+
+def _sentence(order: str) -> str:
+    return f"{order[:1].upper()}{order[1:]}."

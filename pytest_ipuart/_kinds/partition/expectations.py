@@ -1,23 +1,16 @@
-"""What a user can expect of a compilation. What the log cannot answer fails."""
+"""What a user can expect of a compilation. What the file cannot answer fails."""
 
-import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 
 from ..._core.facts import Part, beyond_bounds
 from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
 from ..._core.wording import count, excerpt, listing
 from . import explain
-from .records import (
-    CPU_PROVIDER,
-    Compilation,
-    Fallback,
-    is_filtered,
-    is_follower,
-    why_nothing_is_offloaded,
-)
+from .operators import is_follower, matches, may_hide
+from .providers import CPU_PROVIDER, VITIS_PROVIDER, short_name
+from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -25,67 +18,98 @@ _BOUNDS = {
     "max_subgraphs": ("max", "subgraphs"),
 }
 _LISTS = ("not_on_cpu", "only_on_cpu", "allowed_reasons")
-KEYS = (*_BOUNDS, *_LISTS, "target")
-# What an ONNX type can become, in lower case and without punctuation or the marks of quantisation.
-_XIR_FORMS = {
-    "conv": r"(depthwise|transposed|transposeddepthwise)?conv([123]d)?(integer)?",
-    "convtranspose": r"transposed(depthwise)?conv[123]d",
-    "gemm": r"matmul",
-    "matmul": r"matmulinteger|matmulnbits",
-    "add": r"eltwise",
-    "mul": r"eltwise",
-    "maxpool": r"(max)?pool([12]d)?",
-    "averagepool": r"(avg)?pool([12]d)?",
-    "globalaveragepool": r"(avg)?pool([12]d)?",
-    "reducemean": r"reductionmean",
-    "reducemax": r"reductionmax",
-    "reducesum": r"reductionsum",
-    "batchnormalization": r"batchnorm",
-    "resize": r"upsample",
-    "slice": r"stridedslice",
-}
+KEYS = (*_BOUNDS, *_LISTS, "target", "provider")
 
 
 def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Finding]:
+    messages = []
     for key, (side, fact) in _BOUNDS.items():
-        if key in expectation:
-            yield from beyond_bounds(part, {side: {fact: expectation[key]}})
-    messages = [_list_failure(run, key, expectation[key]) for key in _LISTS if key in expectation]
-    if (target := expectation.get("target")) is not None:
-        if run.target is None:
-            messages.append(f"the target should be {target}, but is unknown: {part.why_unknown}")
-        elif not fnmatchcase(run.target, target):
-            messages.append(f"the target is {excerpt(run.target)}, and should be {target}")
+        if key not in expectation:
+            continue
+        limit = expectation[key]
+        broken = list(beyond_bounds(part, {side: {fact: limit}}))
+        yield from broken
+        # A small model meets any such limit by falling back whole.
+        if side == "max" and limit and not broken:
+            messages.append(_idle_failure(run, f"{key} = {limit:,}"))
+    messages += [_list_failure(run, key, expectation[key]) for key in _LISTS if key in expectation]
+    if "target" in expectation:
+        messages.append(_target_failure(run, part, expectation["target"]))
+    if "provider" in expectation:
+        messages.append(_provider_failure(run, part, expectation["provider"]))
     yield from (EXPECT_FAILED.finding(m, part.where, line=part.line) for m in messages if m)
+
+
+def _idle_failure(run: Compilation, stated: str) -> str | None:
+    if not why_nothing_is_offloaded(run):
+        return None
+    return "\n".join([f"{stated} fails, as every operator is on the CPU", *explain.background(run)])
+
+
+def _target_failure(run: Compilation, part: Part, wanted: str) -> str | None:
+    if run.target is None:
+        why = "only Vitis AI names one; expect `provider`" if run.session else part.why_unknown
+        return f"the target should be {wanted}, but is unknown: {why}"
+    if fnmatchcase(run.target, wanted):
+        return None
+    return f"the target is {excerpt(run.target)}, and should be {wanted}"
+
+
+def _provider_failure(run: Compilation, part: Part, wanted: str) -> str | None:
+    stated = f"provider = {excerpt(wanted)}"
+    if idle := _idle_failure(run, stated):
+        return idle
+    providers = run.facts["providers"]
+    if providers is None and (run.devices or run.device_subgraphs):
+        providers = [VITIS_PROVIDER]  # no other has such a summary
+    if providers is None:
+        return f"{stated} cannot be answered: {part.why_unknown}"
+    spellings = (each for name in providers for each in (name, short_name(name)))
+    if any(fnmatchcase(spelling.lower(), wanted.lower()) for spelling in spellings):
+        return None
+    return f"{stated} fails: the nodes off the CPU are on {excerpt(listing(providers))}"
 
 
 def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> str | None:
     stated = f"{key} = [{listing(list(wanted))}]"
+    offenders = _offenders(run, key, wanted)
+    is_sure = key != "allowed_reasons" or run.listing == "compiler"
+    proven = [f for f in offenders if is_sure or f.reasons] if run.listing != "refusals" else []
+    if proven:
+        verb = "breaks" if len(proven) == 1 else "break"
+        headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
+        return "\n".join([headline, *explain.breakdown(proven, run)])
+    if idle := _idle_failure(run, stated):
+        return idle
+    if offenders and run.listing != "refusals":
+        some = f" for {count(len(offenders), 'operator')}" if run.session else ""
+        doubt: str | None = f"this file gives no reasons{some}; {explain.for_reasons(run)}"
+    else:
+        doubt = _doubt(run) or (_hidden(run, wanted) if key == "not_on_cpu" else None)
+    details = explain.breakdown(offenders, run) if run.session else []
+    return doubt and "\n".join([f"{stated} cannot be answered: {doubt}", *details])
+
+
+def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallback]:
+    def is_listed(fallback: Fallback) -> bool:
+        if key == "allowed_reasons":
+            return any(_has_reason(fallback, pattern) for pattern in wanted)
+        return any(matches(fallback, pattern, may_be_xir=not run.session) for pattern in wanted)
+
     named = (*run.fallbacks, *run.also_named)
     if key == "not_on_cpu":
-        offenders = [f for f in named if any(_matches(f, pattern) for pattern in wanted)]
-    else:
-        allows = _matches if key == "only_on_cpu" else _has_reason
-        causes = (f for f in named if not is_follower(f.type))
-        offenders = [f for f in causes if not any(allows(f, pattern) for pattern in wanted)]
-    if offenders and (key != "allowed_reasons" or run.listing == "compiler"):
-        verb = "breaks" if len(offenders) == 1 else "break"
-        headline = f"{count(len(offenders), 'operator')} on the CPU {verb} {stated}"
-        return "\n".join([headline, *explain.breakdown(offenders)])
-    if offenders:
-        return f"{stated} cannot be answered: this file gives no reasons; check the compiler's log"
-    if why_nothing_is_offloaded(run):
-        return "\n".join(
-            [f"{stated} fails, as every operator is on the CPU", *explain.background(run)]
-        )
-    if doubt := _doubt(run):
-        return f"{stated} cannot be answered: {doubt}"
-    return None
+        return list(filter(is_listed, named))
+    return [f for f in named if not is_follower(f.type) and not is_listed(f)]
 
 
 def _doubt(run: Compilation) -> str | None:
     """Why operators could be on the CPU that the file does not name."""
-    if run.devices is not None and run.facts["cpu_ops"] == 0:
+    if run.session and run.session.has_branches:
+        return (
+            "a profile lacks the branches that were not taken; "
+            f"{explain.PLACEMENTS}, or {explain.FROM_SESSION}"
+        )
+    if (run.devices is not None or run.session) and run.facts["cpu_ops"] == 0:
         return None
     if run.fatals and run.devices is None:
         return f"the compiler failed on line {run.fatals[0].line}"
@@ -96,31 +120,24 @@ def _doubt(run: Compilation) -> str | None:
         return (
             f"only {len(run.fallbacks):,} of {announced:,} CPU nodes are listed; keep the whole log"
         )
-    if run.listing is None or run.ending == "truncated" or is_filtered(run):
-        return explain.why_unknown(run)
+    is_partial = run.ending == "truncated" or is_filtered(run) or lacks_cpu_list(run)
+    return explain.why_unknown(run) if is_partial or run.listing in (None, "refusals") else None
+
+
+def _hidden(run: Compilation, wanted: Sequence[str]) -> str | None:
+    """Why one of these could be on the CPU, though a whole list lacks it."""
+    for pattern in wanted:
+        if host := next((f for f in run.fallbacks if may_hide(f, pattern)), None):
+            remedy = (
+                "check the model as it was before it was optimised"
+                if run.listing == "record"
+                else explain.FROM_SESSION
+            )
+            node = f"{excerpt(host.type, 40)} node {excerpt(host.name, 80)}"
+            return f"{pattern} may have been fused into the CPU's {node}; {remedy}"
     return None
 
 
 def _has_reason(fallback: Fallback, pattern: str) -> bool:
     wanted = pattern.casefold()
     return any(wanted in r or fnmatchcase(r, wanted) for r in map(str.casefold, fallback.reasons))
-
-
-def _matches(fallback: Fallback, pattern: str) -> bool:
-    is_named = pattern == fallback.name or fnmatchcase(fallback.name, pattern)
-    # A matrix product that became a convolution shows it only in its name.
-    was_product = (
-        pattern in ("Gemm", "MatMul") and "conv" in fallback.type and pattern in fallback.name
-    )
-    return is_named or was_product or _is_of_type(fallback.type, pattern)
-
-
-@cache
-def _is_of_type(actual: str, pattern: str) -> bool:
-    if fnmatchcase(actual.lstrip(":").lower(), pattern.lstrip(":").lower()):
-        return True
-    if not pattern.isalnum():
-        return False
-    bare = re.sub(r"[^a-z0-9]", "", re.sub(r"^.*:|^qlinear|-fix$", "", actual.lower()))
-    wanted = pattern.lower()
-    return bare == wanted or bool(re.fullmatch(_XIR_FORMS.get(wanted, wanted), bare))

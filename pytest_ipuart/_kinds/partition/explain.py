@@ -7,19 +7,32 @@ from collections.abc import Iterable, Sequence
 from ..._core.groups import group_by, most_first
 from ..._core.wording import count, excerpt, listing
 from .masking import mask
-from .records import OP, Compilation, Fallback, is_follower, why_nothing_is_offloaded
+from .operators import is_follower
+from .providers import CPU_PROVIDER, VITIS_PROVIDER, provider, short_name
+from .records import OP, Compilation, Fallback, Session, lacks_cpu_list, why_nothing_is_offloaded
 
 VERBOSE = "set the session's log_severity_level to 1"
 REPORT = "set XLNX_ONNX_EP_REPORT_FILE and check that report"
 NO_CACHE = "turn the cache off with XLNX_ENABLE_CACHE=0"
+PLACEMENTS = "set the session's log_severity_level to 0"
+RECORD = (
+    'call add_session_config_entry("session.record_ep_graph_assignment_info", "1") on its options'
+)
+FROM_SESSION = "use partition_from_session, with session.record_ep_graph_assignment_info on"
 
 
 def why_unknown(run: Compilation) -> str:
     """Why a figure is missing, and what would make it known."""
-    if run.ending == "truncated":
+    if run.ending == "truncated" or lacks_cpu_list(run):
         return "the log is cut short; capture the whole run"
     if idle := why_nothing_is_offloaded(run):
         return idle
+    if run.session:
+        return _why_session_does_not_tell(run, run.session)
+    if run.fatals and run.devices is None and run.listing is None:
+        return f"the compiler failed on line {run.fatals[0].line}"
+    if run.ending == "planned":
+        return f"VAIML's plan is no result; {VERBOSE}, or check final-vaiml-pass-summary.txt"
     if run.listing == "report":
         return "a report does not hold it; check the compiler's log"
     if run.providers is not None and run.devices is None:
@@ -37,11 +50,57 @@ def why_unknown(run: Compilation) -> str:
     return f"the log level may hide it; {VERBOSE}, or {REPORT}"
 
 
+def _why_session_does_not_tell(run: Compilation, session: Session) -> str:
+    placed = sorted({*(run.providers or ())} - {CPU_PROVIDER})
+    if session.is_on_providers_cpu:
+        return "OpenVINO moved the model to its own CPU device, which the placements do not show"
+    if VITIS_PROVIDER in placed:
+        return f"Vitis AI runs some of the nodes that it takes on the CPU; {REPORT}"
+    if session.source == "profile" and not run.providers:
+        return "the profile holds no run; run the session before end_profiling()"
+    if not run.providers and not session.claimed:
+        if run.failures:
+            return f"the log does not say what ran after the failure on line {run.failures[0].line}"
+        return f"the log holds no node placements; {PLACEMENTS}, or {FROM_SESSION}"
+    if not run.providers:
+        return f"a capability line names no node; {PLACEMENTS}, or {FROM_SESSION}"
+    if session.source == "record":
+        return "the model holds compiled subgraphs (EPContext); check the one it was compiled from"
+    if fusers := [short_name(name) for name in placed if not provider(name).has_kernels]:
+        return f"{excerpt(listing(fusers))} may fuse many nodes into one; {FROM_SESSION}"
+    return "the list of nodes is cut short; keep the whole log"
+
+
+def why_no_subgraphs(run: Compilation) -> str | None:
+    """For providers of which no source can tell them."""
+    names = [short_name(n) for n in run.facts["providers"] or () if not provider(n).compiles]
+    if run.session and names and run.facts["subgraphs"] is None:
+        return f"subgraphs are not counted for {excerpt(listing(names))}; use max_cpu_ops"
+    return None
+
+
+def why_no_time(run: Compilation) -> str:
+    if run.session and run.session.source == "profile":
+        return "the first run is left out, so run the session at least twice"
+    return "only a profile tells it; set the session's enable_profiling"
+
+
+def for_reasons(run: Compilation) -> str:
+    """How to learn why nodes are on the CPU."""
+    if not run.session:
+        return "check the compiler's log"
+    names = [*(run.facts["providers"] or ()), *filter(None, [run.session.refuser])]
+    if advice := next(filter(None, (provider(name).for_reasons for name in names)), None):
+        return f"{advice}, then check the log"
+    whose = excerpt(listing(sorted({*map(short_name, names)}))) or "this provider"
+    return f"no reasons of {whose} are read, so use only_on_cpu"
+
+
 def background(run: Compilation) -> list[str]:
     idle = why_nothing_is_offloaded(run)
     return [
         *([f"nothing runs on the accelerator: {idle}"] if idle else []),
-        *breakdown(run.fallbacks),
+        *breakdown(run.fallbacks or run.also_named, run),
     ]
 
 
@@ -55,7 +114,13 @@ def tally(types: Counter[str]) -> str:
     return listing([f"{number:,} {excerpt(name, 40)}" for name, number in most_first(types)], 6)
 
 
-def breakdown(fallbacks: Sequence[Fallback]) -> list[str]:
+def place(listed_by: str | None) -> str:
+    """A refused node may yet be replaced by others that the provider takes."""
+    return "refused by the provider" if listed_by == "refusals" else "on the CPU"
+
+
+def breakdown(fallbacks: Sequence[Fallback], run: Compilation) -> list[str]:
+    where = place(run.listing)
     followers = Counter(f.type for f in fallbacks if is_follower(f.type))
     lines = []
     for reason, group in by_reason(f for f in fallbacks if not is_follower(f.type)):
@@ -63,12 +128,12 @@ def breakdown(fallbacks: Sequence[Fallback]) -> list[str]:
         example = max(group, key=lambda fallback: types[fallback.type])
         line = f", line {example.line}" if example.line else ""
         lines += [
-            f"{len(group):,} on the CPU: {excerpt(reason, 200) or 'no reason is given'}",
+            f"{len(group):,} {where}: {excerpt(reason, 200) or 'no reason is given'}",
             f"  {tally(types)}; such as {excerpt(example.name, 80) or 'an unnamed node'}{line}",
         ]
     if followers:
         what = count(followers.total(), "constant or conversion", "constants and conversions")
-        lines.append(f"{what} on the CPU, following other operators: {tally(followers)}")
+        lines.append(f"{what} {where}, following other operators: {tally(followers)}")
     return lines
 
 

@@ -1,18 +1,20 @@
 """The partition artifact."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts, Part
-from .explain import background, why_unknown
-from .records import Compilation, Fallback, is_filtered, why_nothing_is_offloaded
+from .explain import background, why_no_subgraphs, why_no_time, why_unknown
+from .providers import VITIS_PROVIDER
+from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
 
 CPU_OPS = Fact("cpu_ops", "operator", worse="higher", adds_up=True)
 OFFLOAD = Fact("offload", worse="lower")
 SUBGRAPHS = Fact("subgraphs", "subgraph", worse="higher", is_zero_worst=True)
+CPU_TIME_SHARE = Fact("cpu_time_share", worse="higher")
 FACTS = (
     Fact("unit", is_label=True),
     Fact("target", is_label=True),
@@ -25,15 +27,20 @@ FACTS = (
     Fact("fatals", "fatal", worse="higher", adds_up=True),
     Fact("truncated", is_label=True, says_cut_short=True),
     Fact("compilations", "compilation"),
+    Fact("providers", is_label=True, is_later=True),
+    Fact("failed_providers", is_label=True, is_later=True),
+    CPU_TIME_SHARE,
 )
 
 
 @dataclass(frozen=True, repr=False)
 class Partition(Artifact):
-    """The compilations of one log or report. Its facts describe the last."""
+    """The compilations of one log, report, profile or session. Its facts describe the last."""
 
     kind: ClassVar[str] = "partition"
     compilations: tuple[Compilation, ...]
+    _as_first_read: tuple[Compilation, ...] = field(default=(), kw_only=True, compare=False)
+    """What the first release saw in this log, which knew fewer of its messages."""
 
     @property
     def fallbacks(self) -> tuple[Fallback, ...]:
@@ -58,6 +65,10 @@ class Partition(Artifact):
                 line=run.line,
                 why_unknown=why_unknown(run),
                 background="\n".join(background(run)),
+                why_each_unknown={
+                    SUBGRAPHS.name: why_no_subgraphs(run),
+                    CPU_TIME_SHARE.name: why_no_time(run),
+                },
             )
             for index, run in enumerate(self.compilations, 1)
         ]
@@ -66,5 +77,8 @@ class Partition(Artifact):
 def _in_effect(run: Compilation) -> Facts:
     """Where a count would let a limit pass that the run does not meet."""
     if why_nothing_is_offloaded(run):
-        return {"offload": 0.0}
-    return {"cpu_ops": None} if run.devices is None and is_filtered(run) else {}
+        return {"offload": 0.0, "cpu_ops": run.facts["total_ops"], "cpu_time_share": 1.0}
+    if run.devices is None and (is_filtered(run) or lacks_cpu_list(run)):
+        return {"cpu_ops": None}
+    # Vitis AI runs some of the nodes that it takes on the CPU.
+    return {"offload": None} if run.session and VITIS_PROVIDER in (run.providers or ()) else {}

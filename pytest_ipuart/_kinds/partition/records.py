@@ -2,23 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
+from .providers import CPU_PROVIDER, short_name
 
 CPU_DEVICES = frozenset({"CPU", "VITIS_EP_CPU"})
 NPU_NAMES = frozenset({"DPU", "IPU", "NPU"})
 KNOWN_DEVICES = CPU_DEVICES | NPU_NAMES | {"VAIML", "MATMULINTEGER", "MATMULNBITS", "SSMLP"}
 # A name may hold anything, even brackets that do not match, so it ends at the first ", type = ".
 OP = r"xir::Op\{name = (?>(?P<name>.*?), type = )(?P<type>[^}]*+)\}"
-CPU_PROVIDER = "CPUExecutionProvider"
-# Constants and changes of number format go wherever the operators around them go.
-_FOLLOWERS = frozenset({
-    "const", "const-fix", "fix", "fix2float", "float2fix", "quantize-linear", "dequantize-linear",
-    "Constant", "QuantizeLinear", "DequantizeLinear",
-})  # fmt: skip
 
 
 class Fallback(NamedTuple):
@@ -37,10 +32,45 @@ class Fallback(NamedTuple):
 class Quote(NamedTuple):
     text: str
     line: int | None
+    source: Literal["log", "vaiml", "crash"] = "log"
+
+
+class Failure(NamedTuple):
+    """A message that a provider was lost. A few do not say which."""
+
+    provider: str | None
+    text: str
+    line: int | None
+
+
+class Counts(NamedTuple):
+    """None stands for what the source cannot tell."""
+
+    total_ops: int | None = None
+    cpu_ops: int | None = None
+    accelerator_ops: int | None = None
+    subgraphs: int | None = None
+    providers: tuple[str, ...] | None = None
+    """Those off the CPU that hold a node."""
+
+
+class Session(NamedTuple):
+    """What ONNX Runtime itself tells of a compilation, where Vitis AI's messages do not."""
+
+    source: Literal["record", "profile", "log"]
+    counts: Counts = Counts()
+    claimed: Mapping[str, int] | None = None
+    """By a capability line: the nodes that a provider supports, and those left to the CPU."""
+    has_branches: bool = False
+    is_on_providers_cpu: bool = False
+    """Whether a provider kept its nodes, and moved them to a CPU device of its own."""
+    cpu_time_share: float | None = None
+    refuser: str | None = None
+    """The provider that turned nodes down."""
 
 
 class Compilation(NamedTuple):
-    """One model load or compiler run. ``partition.schema.json`` describes the fields."""
+    """One model load, compiler run or session. ``partition.schema.json`` describes the fields."""
 
     line: int | None
     graph: str | None
@@ -60,37 +90,63 @@ class Compilation(NamedTuple):
     also_named: tuple[Fallback, ...]
     fatals: tuple[Quote, ...]
     unrecognized: tuple[Quote, ...]
+    failures: tuple[Failure, ...] = ()
+    session: Session | None = None
 
     @property
     def facts(self) -> Facts:
-        unit, total, cpu, accelerator = _operators(self)
+        counts = self.session.counts if self.session else _vitis_counts(self)
         by_type = Counter(fallback.type for fallback in self.fallbacks)
+        names_types = self.listing or (self.session and counts.cpu_ops == 0)
         return FrozenDict(
-            unit=unit,
+            unit=_unit(self, counts),
             target=self.target,
-            total_ops=total,
-            cpu_ops=cpu,
-            accelerator_ops=accelerator,
-            offload=None if accelerator is None else accelerator / (total or 1),
-            cpu_by_type=FrozenDict(sorted(by_type.items())) if self.listing else None,
-            subgraphs=_subgraphs(self, accelerator),
+            total_ops=counts.total_ops,
+            cpu_ops=counts.cpu_ops,
+            accelerator_ops=counts.accelerator_ops,
+            offload=_offload(self, counts),
+            cpu_by_type=FrozenDict(sorted(by_type.items())) if names_types else None,
+            subgraphs=counts.subgraphs,
             fatals=len(self.fatals),
             truncated=self.ending == "truncated",
+            providers=None if counts.providers is None else list(counts.providers),
+            failed_providers=sorted({each.provider for each in self.failures if each.provider}),
+            cpu_time_share=self.session.cpu_time_share if self.session else None,
         )
 
 
-def _operators(run: Compilation) -> tuple[str | None, int | None, int | None, int | None]:
-    """Unit, total, on the CPU and on the accelerator. XIR operators are not ONNX nodes."""
+def _vitis_counts(run: Compilation) -> Counts:
     if run.devices is not None:
         total = sum(run.devices.values())
         cpu = sum(number for device, number in run.devices.items() if device in CPU_DEVICES)
-        return "onnx", total, cpu, total - cpu
-    if run.providers is not None:
-        return "onnx", None, run.providers.get(CPU_PROVIDER, 0), None
-    if run.listing == "compiler":
+        counts = Counts(total, cpu, total - cpu)
+    elif run.providers is not None:
+        counts = Counts(cpu_ops=run.providers.get(CPU_PROVIDER, 0))
+    elif run.listing == "compiler":
         # Passes fuse and remove operators after they are counted, so subtracting is unsound.
-        return "xir", run.xir_ops, len(run.fallbacks), 0 if run.ending == "abandoned" else None
-    return None, None, None, None
+        counts = Counts(run.xir_ops, len(run.fallbacks), 0 if run.ending == "abandoned" else None)
+    else:
+        counts = Counts()
+    placed = None if run.providers is None else tuple(sorted({*run.providers} - {CPU_PROVIDER}))
+    return counts._replace(
+        subgraphs=_subgraphs(run, counts.accelerator_ops),
+        providers=() if counts.accelerator_ops == 0 else placed,
+    )
+
+
+def _unit(run: Compilation, counts: Counts) -> str | None:
+    """XIR operators are not ONNX nodes."""
+    if run.listing == "compiler" and run.devices is None and run.providers is None:
+        return "xir"
+    is_known = run.listing or counts.cpu_ops is not None or counts.accelerator_ops is not None
+    return "onnx" if is_known else None
+
+
+def _offload(run: Compilation, counts: Counts) -> float | None:
+    if counts.accelerator_ops is not None:
+        return counts.accelerator_ops / (counts.total_ops or 1)
+    # Vitis AI has CPU kernels of its own, which only its summary or report counts.
+    return 1.0 if run.session and counts.cpu_ops == 0 else None
 
 
 def _subgraphs(run: Compilation, accelerator_ops: int | None) -> int | None:
@@ -106,6 +162,8 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
     facts = run.facts
     if run.ending == "refused" and not facts["accelerator_ops"]:
         return "the compiler never ran: it does not take the model for a supported CNN"
+    if run.session and facts["accelerator_ops"] == 0:
+        return _why_session_is_idle(run, run.session)
     if facts["accelerator_ops"] == 0 or (run.ending == "abandoned" and run.devices is None):
         if run.fatals:
             return f"the compiler gave up at the fatal on line {run.fatals[0].line}"
@@ -113,9 +171,17 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
         return f"all {facts['total_ops']:,} nodes are on the CPU{hint}"
     if facts["subgraphs"] == 0:
         return "no subgraph runs on the accelerator"
-    if run.providers is not None and set(run.providers) == {CPU_PROVIDER}:
+    if not run.session and run.providers is not None and set(run.providers) == {CPU_PROVIDER}:
         return f"ONNX Runtime placed every node on the {CPU_PROVIDER}, so the compiler took none"
     return None
+
+
+def _why_session_is_idle(run: Compilation, session: Session) -> str:
+    if claimant := next((name for name in session.claimed or () if name != CPU_PROVIDER), None):
+        return f"{short_name(claimant)} supports none of the nodes"
+    if run.providers is None:
+        return "no provider is left but the CPU's"
+    return f"ONNX Runtime placed every node on the {CPU_PROVIDER}"
 
 
 def is_filtered(run: Compilation) -> bool:
@@ -123,5 +189,11 @@ def is_filtered(run: Compilation) -> bool:
     return run.listing == "compiler" and not run.verbose
 
 
-def is_follower(operator_type: str) -> bool:
-    return operator_type.lstrip(":") in _FOLLOWERS
+def lacks_cpu_list(run: Compilation) -> bool:
+    """ONNX Runtime lists nodes only if two providers share them, so a single list is not all.
+
+    A session's reader has marked such a log as truncated.
+    """
+    providers = run.providers or {}
+    is_single = len(providers) == 1 and CPU_PROVIDER not in providers
+    return is_single and run.listing == "placements" and not run.session

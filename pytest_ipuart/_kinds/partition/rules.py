@@ -1,13 +1,20 @@
-"""The rules for partition logs."""
+"""The rules for partitions."""
 
 from ..._core.findings import Rule
 
 FATAL = Rule(
     "partition.fatal",
     "error",
-    "a fatal error or a swallowed exception was logged",
+    "a fatal error, a swallowed exception, a failed compile or a crash was logged",
     "The provider catches the compiler's crash and runs the model on the CPU, so the run passes.",
-    "Mend or re-quantise the operator named. XLNX_ENABLE_SKIP_FATAL=0 makes the run itself fail.",
+    "Mend what the message names.",
+)
+PROVIDER_FAILED = Rule(
+    "partition.provider_failed",
+    "error",
+    "an execution provider of ONNX Runtime failed to load or to start",
+    "The package, a library, the driver or the device is missing, and the session goes on without.",
+    "Install what the message names, and check the provider's options.",
 )
 TRUNCATED = Rule(
     "partition.truncated",
@@ -41,7 +48,15 @@ NO_INFORMATION = Rule(
     "partition.no_information",
     "warning",
     "a model was loaded, but the log does not say where it runs",
-    "The compiler's cache was hit, or the log level hides the summary.",
-    "Turn the cache off with XLNX_ENABLE_CACHE=0, and log at level I.",
+    "The compiler's cache was hit, or the log level hides the summary or the placements.",
+    "Log at a more verbose level, with any cache of compiled models turned off.",
 )
-RULES = (FATAL, TRUNCATED, NO_OFFLOAD, UNRECOGNIZED, UNKNOWN_DEVICE, NO_INFORMATION)
+RULES = (
+    FATAL,
+    PROVIDER_FAILED,
+    TRUNCATED,
+    NO_OFFLOAD,
+    UNRECOGNIZED,
+    UNKNOWN_DEVICE,
+    NO_INFORMATION,
+)

@@ -1,24 +1,27 @@
 """What every format reads: compilations, as ``partition.schema.json`` describes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boltons.dictutils import FrozenDict
 
 from ...._core import schema
 from ..model import Partition
-from ..records import Compilation, Fallback, Quote
+from ..providers import CPU_PROVIDER
+from ..records import Compilation, Counts, Failure, Fallback, Quote, Session
+from .counting import Node
 
 SCHEMA_FILE = schema.SCHEMAS / "partition.schema.json"
+Document = dict[str, Any]
 
 
-def blank_compilation(line: int | None) -> dict[str, Any]:
-    lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized")
+def blank_compilation(line: int | None) -> Document:
+    lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized", "failures")
     blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
     return blank | {"line": line, "verbose": False}
 
 
-def note_subgraphs(document: dict[str, Any], counts: Mapping[str, int]) -> None:
+def note_subgraphs(document: Document, counts: Mapping[str, int]) -> None:
     for device, number in counts.items():
         if device.startswith("Actually running"):
             document["running_subgraphs"] = (document["running_subgraphs"] or 0) + number
@@ -26,12 +29,41 @@ def note_subgraphs(document: dict[str, Any], counts: Mapping[str, int]) -> None:
             document["device_subgraphs"] = (document["device_subgraphs"] or {}) | {device: number}
 
 
-def to_partition(compilations: list[dict[str, Any]]) -> Partition:
-    schema.validate({"compilations": compilations}, SCHEMA_FILE)
-    return Partition(tuple(map(_compilation, compilations)))
+def fallback(node: Node, reasons: Iterable[str] = ()) -> Document:
+    return {"name": node.name, "type": node.type, "reasons": list(reasons), "line": node.line}
 
 
-def _compilation(document: dict[str, Any]) -> Compilation:
+def on_cpu(nodes: Iterable[Node]) -> list[Document]:
+    return [fallback(node) for node in nodes if node.provider == CPU_PROVIDER]
+
+
+def session_document(session: Session) -> Document:
+    providers = session.counts.providers
+    counts = session.counts._asdict() | {"providers": None if providers is None else [*providers]}
+    return session._asdict() | {"counts": counts}
+
+
+def to_partition(
+    compilations: Sequence[Document], as_first_read: Sequence[Document] = ()
+) -> Partition:
+    schema.validate({"compilations": list(compilations)}, SCHEMA_FILE)
+    return Partition(
+        tuple(map(_compilation, compilations)),
+        _as_first_read=tuple(map(_compilation, as_first_read)),
+    )
+
+
+def _session(document: Document) -> Session:
+    counts, claimed = Counts(**document["counts"]), document["claimed"]
+    return Session(**document)._replace(
+        counts=counts._replace(
+            providers=None if counts.providers is None else tuple(counts.providers)
+        ),
+        claimed=claimed and FrozenDict(claimed),
+    )
+
+
+def _compilation(document: Document) -> Compilation:
     fields: dict[str, Any] = {
         key: FrozenDict(v) if isinstance(v, dict) else v for key, v in document.items()
     }
@@ -42,4 +74,6 @@ def _compilation(document: dict[str, Any]) -> Compilation:
             Fallback(f["name"], f["type"], tuple(sorted(set(f["reasons"]))), f["line"])
             for f in document[key]
         )
+    fields["failures"] = tuple(Failure(**each) for each in document["failures"])
+    fields["session"] = document["session"] and _session(document["session"])
     return Compilation(**fields)

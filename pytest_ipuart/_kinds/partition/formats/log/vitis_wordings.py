@@ -1,31 +1,23 @@
-"""Every message that is understood. A new wording is one more row."""
+"""The messages of the Vitis AI provider and its INT8 compiler. A new wording is one more row."""
 
 import re
-from typing import NamedTuple
 
 from ...records import OP
+from .runtime_wordings import PLACEMENTS
+from .wording import NUMBER, Wording, row
 
-_NUMBER = r"\d{1,12}"
 _SUMMARY = r"(?:\[Vitis AI EP\] *+)?No\. of"
 # Name and count are each padded to six columns, so a long one touches its neighbour.
 _DEVICE_COUNT = (
     r"\s*+(Actually running on \w+?|[A-Z][\w-]*?)(?:\s++|(?<=[A-Za-z])(?=\d{6}))"
-    rf"({_NUMBER}+)(?:\s*+\d{{1,3}}\.\d++%)?"
+    rf"({NUMBER}+)(?:\s*+\d{{1,3}}\.\d++%)?"
 )
 _COUNTS = rf"(?P<counts>(?:{_DEVICE_COUNT})*+)"
 
 
-class Wording(NamedTuple):
-    event: str
-    pattern: re.Pattern[str]
-    reason: str = ""
-    is_open: bool = False
-    """Whether a message that was cut anywhere near its end would match as well."""
-
-
 def _row(event: str, pattern: str, reason: str = "", *, is_open: bool = False) -> Wording:
-    pattern = pattern.replace("<op>", OP).replace("<npu>", "[DIN]PU").replace("<n>", _NUMBER)
-    return Wording(event, re.compile(pattern), reason, is_open)
+    pattern = pattern.replace("<op>", OP).replace("<npu>", "[DIN]PU")
+    return row(event, pattern, reason, is_open=is_open)
 
 
 _UNSUPPORTED = "not supported by the target"
@@ -40,7 +32,6 @@ WORDINGS = (
     _row("fallback", r"<npu> prefers <op>'s (?P<reason>.+)\. So it will be assigned to CPU\.",
          "the accelerator prefers its "),
     _row("noise", r"<op>'s input and output is unchanged, so it will be removed\."),
-    _row("noise", r"Some nodes were not assigned to the preferred execution.*", is_open=True),
     _row("noise", r"[\w -]{0,20}Force fallback to CPU execution for node.*", is_open=True),
     _row("load", r"Vitis AI EP Load ONNX Model Success"),
     _row("interface", r"Graph (?P<side>Input|Output) Node Name/Shape \((?P<count><n>)\)"),
@@ -57,16 +48,13 @@ WORDINGS = (
     _row("operators", rf"{_SUMMARY} Operators *+:{_COUNTS}", is_open=True),
     _row("subgraphs", rf"{_SUMMARY} Subgraphs(?: supported by Vitis AI EP)? *+:{_COUNTS}",
          is_open=True),
-    _row("placements", r"Node placements"),
-    _row("provider", r"(?:(?P<all>All) nodes|Node\(s\)) placed on \[(?P<provider>\w++)\]\. "
-         r"Number of nodes: (?P<count><n>)", is_open=True),
+    *PLACEMENTS,
 )  # fmt: skip
 
 # Messages that mean something only right after one of the above.
 TENSOR = re.compile(r"(?P<name>.+?) : (?P<shape>\[[^\[\]]*+\])")
 NODE = re.compile(r"(?P<type>[\w.:]++) \((?P<name>.*)\)")
-COUNTS = re.compile(_COUNTS)
-DEVICE_COUNT = re.compile(_DEVICE_COUNT)
+ANY_COUNT = re.compile(rf"([A-Za-z][\w-]*+) ++({NUMBER})")
 
 LOOKS_LIKE_FALLBACK = re.compile(
     r"(?i)\b(?:assign|partition|fall|fell|mov|plac|run|execut|offload|sen[dt]|dispatch|map|push)"
@@ -85,13 +73,7 @@ BARE_START = re.compile(
 )
 
 
-class Understood(NamedTuple):
-    wording: Wording
-    fields: dict[str, str]
-
-
-def understand(message: str) -> Understood | None:
-    for wording in WORDINGS:
-        if found := wording.pattern.fullmatch(message):
-            return Understood(wording, found.groupdict())
-    return None
+def counts_in(text: str) -> dict[str, int]:
+    """Empty unless the text is nothing but devices, each with its count."""
+    entries = re.findall(_DEVICE_COUNT, text) if re.fullmatch(_COUNTS, text) else ()
+    return {device: int(number) for device, number in entries}

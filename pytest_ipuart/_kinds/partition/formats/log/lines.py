@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from . import wrapping
+from . import printed, runtime_wordings, vaiml_wordings, vitis_wordings, wrapping
 from .stamps import START, Line, Message, stamped, unstamp, without_any
-from .wordings import BARE_START
 
 _ESCAPES = ("\x1b", "\u2190", "^[")
 _COLOUR = re.compile(rf"(?:{'|'.join(map(re.escape, _ESCAPES))})\[[0-9;?]{{0,24}}[mKGHJAhl]")
+_BARE_START = re.compile(
+    f"{vitis_wordings.BARE_START.pattern}|{runtime_wordings.BARE_START.pattern}"
+)
 # Far from any logged line, a line without one of these is some other program's output.
-_CLUE = re.compile(rf"{BARE_START.pattern}|CPU|cpu| : \[|\)\Z")
+_CLUES = (_BARE_START, vaiml_wordings.CLUE, printed.OPENING, runtime_wordings.EXCEPTION)
+_CLUE = re.compile("|".join([r"CPU|cpu| : \[|\)\Z", *(clue.pattern for clue in _CLUES)]))
 
 
 def clean(text: str) -> str:
@@ -19,18 +22,19 @@ def clean(text: str) -> str:
 
 
 def messages(text: str) -> Iterator[Message]:
-    lines, width = wrapping.prepare(list(_lines(clean(text))))
+    """Of a text that is clean."""
+    lines, width = wrapping.prepare(list(_lines(text)))
     prefix, index = "", 0
     while index < len(lines):
         number, line, start = lines[index]
         if start is None:
             start = len(line) - len(without_any(prefix, line))
-            is_message = bool(BARE_START.match(line, start))
+            is_message = bool(_BARE_START.match(line, start))
         else:
             prefix, is_message = lines[index].prefix, True
         pieces = [line[start:]]
         if is_message and index + 1 < len(lines) and lines[index + 1].start is None:
-            pieces = wrapping.whole_message(lines, index, start, width)
+            pieces = wrapping.whole_message(lines, index, start, prefix, width)
         index += len(pieces)
         yield unstamp(number, "".join(pieces))
 

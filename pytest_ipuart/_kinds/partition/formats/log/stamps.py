@@ -14,12 +14,13 @@ _STAMP = re.compile(
     r"(?:\[UNILOG\]\[(?P<unilog>[IWEF])[A-Z]*+\] ?)?"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d++ \Z")
-_RECORD = re.compile(rf"{_GLOG}|{_ORT}")
+RECORD = re.compile(rf"{_GLOG}|{_ORT}")
 _USUAL_PREFIX = re.compile(
     r"\A(?: *+(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
 )
 _ZEROED = str.maketrans("123456789", "000000000")
-_LONGEST_PREFIX = 200
+LONGEST_PREFIX = 200
+MOST_QUOTED = 4000
 
 
 class Line(NamedTuple):
@@ -31,7 +32,7 @@ class Line(NamedTuple):
     @property
     def prefix(self) -> str:
         """What stands before the stamp, and so probably before every line."""
-        if not self.start or self.start > _LONGEST_PREFIX:
+        if not self.start or self.start > LONGEST_PREFIX:
             return ""
         return _DATE.sub("", self.text[: self.start])
 
@@ -42,18 +43,27 @@ class Message(NamedTuple):
     """One of glog, ort and unilog; empty for a line that no logger stamped."""
     level: str
     text: str
+    place: str = ""
+    """The stamp, which names the source file and the function."""
+
+
+def quote(message: Message) -> dict[str, str | int]:
+    return {"text": message.text[:MOST_QUOTED], "line": message.line}
+
+
+def is_quoted(before: str) -> bool:
+    """After an opening quote comes source code or data that only mentions a message."""
+    before = before.rstrip()
+    return before.endswith(("'", '"', "`")) and before.count(before[-1]) % 2 == 1
 
 
 def stamped(number: int, text: str) -> list[Line]:
     """The records on a line: none, one, or several where a line feed was lost between them."""
     found = START.search(text)
-    if not found:
+    if not found or is_quoted(text[: found.start()]):
         return []
-    before = text[: found.start()].rstrip()
-    if before.endswith(("'", '"', "`")) and before.count(before[-1]) % 2:
-        return []  # after an opening quote it is source code or data that mentions a message
     records, begin, start = [], 0, found.start()
-    for later in _RECORD.finditer(text, found.end()):
+    for later in RECORD.finditer(text, found.end()):
         date = _DATE.search(text, max(later.start() - 40, start), later.start())
         end = (date or later).start()
         records.append(Line(number, text[begin:end], start - begin))
@@ -65,7 +75,8 @@ def unstamp(number: int, text: str) -> Message:
     stamp = _STAMP.match(text)
     assert stamp is not None
     logger = stamp.lastgroup or ""
-    return Message(number, logger, stamp[logger] if logger else "", text[stamp.end() :].strip())
+    level = stamp[logger] if logger else ""
+    return Message(number, logger, level, text[stamp.end() :].strip(), stamp[0])
 
 
 def without(prefix: str, line: str) -> str:

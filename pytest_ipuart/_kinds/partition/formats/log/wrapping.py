@@ -8,12 +8,20 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from . import runtime_wordings, vitis_wordings
 from .stamps import Line, unstamp, without
-from .wordings import NODE, TENSOR, understand
+from .wording import understand
 
 MOST_PIECES = 64
 _WIDEST_CONSOLE = 400
 _USUAL_WIDTHS = [w - margin for w in (72, 80, 100, 120, 132, 150, 160, 200) for margin in (0, 1)]
+_WORDINGS = (*vitis_wordings.WORDINGS, *runtime_wordings.WORDINGS)
+_SEQUELS = (
+    vitis_wordings.TENSOR,
+    runtime_wordings.NODE,
+    runtime_wordings.UNIT_NODE,
+    runtime_wordings.UNIT_REASON,
+)
 _STACK_FRAME = re.compile(r"\*\*\* |\s++@ |0x[0-9A-Fa-f]{8}")
 
 
@@ -39,9 +47,11 @@ def prepare(lines: list[Line]) -> tuple[list[Line], int | None]:
     return lines, None
 
 
-def whole_message(lines: list[Line], index: int, start: int, width: int | None) -> list[str]:
+def whole_message(
+    lines: list[Line], index: int, start: int, prefix: str, width: int | None
+) -> list[str]:
     """The pieces of the message that starts at this line and column."""
-    pieces, prefix = [lines[index].text[start:]], lines[index].prefix
+    pieces = [lines[index].text[start:]]
     at_breaks = 1
     for at in range(index + 1, min(index + MOST_PIECES, len(lines))):
         previous = lines[at - 1].text
@@ -64,10 +74,12 @@ def whole_message(lines: list[Line], index: int, start: int, width: int | None) 
 def _is_complete(pieces: list[str]) -> bool | None:
     """None if the text is not understood, and False if it is but could go on."""
     message = unstamp(0, "".join(pieces))
-    if known := understand(message.text):
+    if known := understand(message.text, _WORDINGS):
         return not known.wording.is_open
     is_known = (
-        message.level == "F" or TENSOR.fullmatch(message.text) or NODE.fullmatch(message.text)
+        message.level == "F"
+        or any(sequel.fullmatch(message.text) for sequel in _SEQUELS)
+        or any(error.search(message.text) for error in runtime_wordings.WITHIN_ERRORS)
     )
     return False if is_known else None
 

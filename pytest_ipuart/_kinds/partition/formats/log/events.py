@@ -1,0 +1,205 @@
+"""From a log's messages to what ONNX Runtime says about its providers."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...providers import full_name
+from ...records import Failure
+from ..counting import Capability, Node
+from . import printed
+from .runtime_wordings import (
+    EXCEPTION,
+    LISTED_NODE,
+    LOADER,
+    NODE,
+    UNIT_NODE,
+    UNIT_REASON,
+    WITHIN_ERRORS,
+    WORDINGS,
+)
+from .stamps import MOST_QUOTED, Message
+from .wording import Understood, understand
+
+_ALIASES = {"OV": "OpenVINO"}
+_QNN = full_name("QNN")
+
+
+class Lost(NamedTuple):
+    """Providers failed."""
+
+    failures: Sequence[Failure]
+    wording: Hashable
+    is_at_loading: bool
+    left: Sequence[str] | None = None
+    is_retry: bool = False
+    """Whether ``left`` are those that the session tried again with, or all that the package has."""
+    is_echo: bool = False
+    """Whether this is an exception's text, which may repeat what was logged."""
+    is_on_providers_cpu: bool = False
+
+
+class Refused(NamedTuple):
+    nodes: Sequence[Node]
+    reason: str = ""
+
+
+class KeptOnCpu(NamedTuple):
+    name: str
+    reason: str
+
+
+class Placed(NamedTuple):
+    provider: str
+    number: int
+    nodes: Sequence[Node] | None
+    """None if the provider has all nodes, which are then not listed."""
+    last_line: int
+
+
+class Mark(NamedTuple):
+    """A message that holds no figure."""
+
+    event: str
+
+
+Content = Lost | Capability | Refused | KeptOnCpu | Placed | Mark
+
+
+class Event(NamedTuple):
+    message: Message
+    content: Content
+
+
+def events(messages: Sequence[Message]) -> Iterator[Event]:
+    index = 0
+    while index < len(messages):
+        message, length = messages[index], 1
+        content: Content | None
+        if known := understand(message.text, WORDINGS):
+            content = _content(messages, index, known)
+        elif loss := printed.loss_at(messages, index):
+            content, length = _printed(loss, message), loss.length
+        else:
+            content = _within_error(message) or _raised(message)
+        if content is not None:
+            yield Event(message, content)
+        index += length
+
+
+def is_evidence(event: Event) -> bool:
+    """Whether this alone shows that the file is a partition log."""
+    if isinstance(event.content, Mark) and event.content.event in ("start", "placements"):
+        return event.content.event == "placements" and event.message.logger == "ort"
+    return True
+
+
+def _content(messages: Sequence[Message], index: int, known: Understood) -> Content | None:
+    message, (wording, fields) = messages[index], known
+    word = fields.get("provider", "")
+    provider = full_name(_ALIASES.get(word, word)) if word else ""
+    match wording.event:
+        case "unloaded" | "failed" | "moved":
+            return Lost(
+                [_failure(provider, message.text, message)],
+                wording.pattern,
+                is_at_loading=wording.event == "unloaded",
+                is_on_providers_cpu=wording.event == "moved",
+            )
+        case "capability":
+            return _capability(provider, fields, message)
+        case "refusal":
+            node = Node(provider, fields["type"], fields["name"], message.line)
+            return Refused([node], wording.reason)
+        case "refusals":
+            listed = LISTED_NODE.finditer(fields["nodes"])
+            return Refused([Node(provider, n["type"], n["name"], message.line) for n in listed])
+        case "refused_unit":
+            return _refused_unit(messages, index)
+        case "kept_on_cpu":
+            return KeptOnCpu(fields["name"], wording.reason)
+        case "provider":
+            name, number = fields["provider"], int(fields["count"])
+            nodes = None if fields["all"] else list(_listed(messages, index, name, number))
+            return Placed(name, number, nodes, (nodes and nodes[-1].line) or message.line)
+        case "noise":
+            return None
+        case "start" if not message.logger:
+            return None  # any program may print these words
+    return Mark(wording.event)
+
+
+def _failure(provider: str, text: str, message: Message) -> Failure:
+    cause = EXCEPTION.split(text)[-1]
+    return Failure(provider or None, cause[:MOST_QUOTED], message.line)
+
+
+def _printed(loss: printed.Loss, message: Message) -> Lost:
+    return Lost(
+        [_failure(provider, loss.text, message) for provider in loss.lost or [""]],
+        loss.is_unavailable,
+        is_at_loading=True,
+        left=loss.left,
+        is_retry=not loss.is_unavailable,
+    )
+
+
+def _within_error(message: Message) -> Lost | None:
+    if message.level not in ("E", "W") and (message.level or not EXCEPTION.search(message.text)):
+        return None
+    for pattern in WITHIN_ERRORS:
+        if found := pattern.search(message.text):
+            failure = _failure(full_name(found["provider"]), message.text[found.start() :], message)
+            return Lost([failure], pattern, is_at_loading=True, is_echo=not message.logger)
+    if message.level == "E" and (found := LOADER.search(message.place)):
+        failure = _failure(full_name(found["provider"]), message.text, message)
+        return Lost([failure], LOADER, is_at_loading=True)
+    return None
+
+
+def _raised(message: Message) -> Lost | None:
+    """Some failures are not logged, and show only in a traceback."""
+    if message.logger or not EXCEPTION.search(message.text):
+        return None
+    known = understand(EXCEPTION.split(message.text)[-1], WORDINGS)
+    lost = known and _content([message], 0, known)
+    return lost._replace(is_echo=True) if isinstance(lost, Lost) else None
+
+
+def _capability(provider: str, fields: dict[str, str], message: Message) -> Capability | Mark:
+    nodes = int(fields["nodes"]) if "nodes" in fields else None
+    supported = int(fields.get("supported", 0))
+    if supported > (nodes or 0):
+        return Mark("unrecognized")
+    is_compiled = "PartitionCtxModel" in message.place
+    return Capability(provider, int(fields["subgraphs"]), supported, nodes, is_compiled)
+
+
+def _following(messages: Sequence[Message], index: int) -> Iterator[Message]:
+    return (messages[at] for at in range(index + 1, len(messages)))
+
+
+def _refused_unit(messages: Sequence[Message], index: int) -> Refused:
+    """QNN lists the nodes of a unit that it accepts in the same way, so only the heading tells."""
+    nodes = []
+    for message in _following(messages, index):
+        if message.logger:
+            break
+        if found := UNIT_NODE.fullmatch(message.text):
+            nodes.append(Node(_QNN, found["type"], found["name"], message.line))
+        elif found := UNIT_REASON.fullmatch(message.text):
+            return Refused(nodes, found["reason"])
+        elif message.text.startswith("Validation "):
+            break
+    return Refused(nodes)
+
+
+def _listed(messages: Sequence[Message], index: int, provider: str, number: int) -> Iterator[Node]:
+    """Other output may interrupt a list, but none of it has the heading's logger and level."""
+    heading = messages[index]
+    for message in _following(messages, index):
+        if not number or understand(message.text, WORDINGS):
+            return
+        is_alike = (message.logger, message.level) == (heading.logger, heading.level)
+        if is_alike and (found := NODE.fullmatch(message.text)):
+            number -= 1
+            yield Node(provider, found["type"], found["name"], message.line)

@@ -1,0 +1,71 @@
+"""Logs whose messages another program has passed on, with a stamp of its own."""
+
+import re
+
+from .stamps import LONGEST_PREFIX, RECORD, without_any
+
+_LEVELS = {"TRACE": "V", "DEBUG": "V"}
+_CHROMIUM = re.compile(r"\[ORT\] \[(?P<level>[A-Z]++): [^,\]]{0,80}+,")
+# The Rust binding: `WARN ort::logging: `, perhaps with spans between, or in brackets.
+_RUST = re.compile(
+    r"\b(?P<level>TRACE|DEBUG|INFO|WARN|ERROR) ++"
+    r'(?:[\w:]{1,80}?(?:\{[^\n{}]{0,80}?(?:location="(?P<place>[^"\n\]]{0,200}+)")?\})?: ){0,4}?'
+    r"ort::[\w:]{1,60}[:\]](?!\S)"
+)
+# Messages that no other program would print, so that whatever stands before one is a prefix.
+_UNMISTAKABLE = (
+    "Vitis AI EP Load ONNX Model Success",
+    "xir::Op{name = ",
+    "All nodes placed on [",
+    "Node(s) placed on [",
+    "Some nodes were not assigned to the preferred",
+    "Number of partitions supported by QNN EP",
+    "QNN SetupBackend failed",
+    "CoreMLExecutionProvider::GetCapability",
+    "NnapiExecutionProvider::GetCapability",
+    "CUDA kernel not found in registries",
+    "Failed to create CUDAExecutionProvider",
+    "Failed to create OpenVINOExecutionProvider",
+    "Failed to create TensorrtExecutionProvider",
+)
+_PREFIX = re.compile(r"""[^"'`]*(?:[:\]|>]| -) *+""")
+_MOST_TRIES = 20
+_LONGEST_MESSAGE = 2000
+
+
+def as_logged(text: str) -> str:
+    """With ONNX Runtime's stamp in place of a relay's that we know, and any other taken off."""
+    if "[ORT] [" in text:
+        text = _CHROMIUM.sub(lambda found: _stamp(found, ","), text)
+    if " ort::" in text:
+        text = _RUST.sub(lambda found: _stamp(found, f", {found['place'] or ''}]"), text)
+    if prefix := _unknown_prefix(text):
+        # Its words and numbers differ from line to line. VAIML's lines need their level.
+        shape = re.sub(r"(?:\\ )++", " ++", re.sub(r"\w++", r"\\w++", re.escape(prefix.strip())))
+        text = re.sub(rf"(?m)^ *+{shape}(?! *+\[(?:VAI|aiecompiler))", "", text)
+    return text
+
+
+def _stamp(found: re.Match[str], ending: str) -> str:
+    """As long as the relay's own, so that the width of a console can still be told."""
+    level = _LEVELS.get(found["level"], found["level"][0])
+    return f"[{level}:onnxruntime:".ljust(len(found[0]) - len(ending)) + ending
+
+
+def _unknown_prefix(text: str) -> str | None:
+    for message in _UNMISTAKABLE:
+        at = -1
+        for _ in range(_MOST_TRIES):
+            if (at := text.find(message, at + 1)) < 0:
+                break
+            reach = text[max(at - _LONGEST_MESSAGE, 0) : at]
+            if RECORD.search(reach) or "[UNILOG]" in reach:
+                break  # a logger's own stamps are there, and need no help
+            _, _, before = reach.rpartition("\n")
+            if (
+                len(before) <= LONGEST_PREFIX
+                and _PREFIX.fullmatch(before)
+                and without_any("", before)
+            ):
+                return before
+    return None

@@ -1,0 +1,103 @@
+"""ONNX Runtime's own messages about its providers. A new wording is one more row."""
+
+import re
+
+from .wording import Wording, row
+
+_FULL_NAME = r"(?P<provider>\w+ExecutionProvider)"
+_NODE = r"Operator type: \[(?P<type>[^\]]*+)\] index: \[<n>\] name: \[(?P<name>.*?)\]"
+
+
+def _failure(pattern: str, event: str) -> Wording:
+    return row(event, f"{pattern}.*", is_open=True)
+
+
+def _unloaded(pattern: str) -> Wording:
+    return _failure(pattern, "unloaded")
+
+
+def _failed(pattern: str) -> Wording:
+    return _failure(pattern, "failed")
+
+
+def _hint(pattern: str) -> Wording:
+    return row("hint", f"{pattern}.*", is_open=True)
+
+
+# Vitis AI's logs hold these too.
+PLACEMENTS = (
+    row("placements", r"Node placements"),
+    row("provider", r"(?:(?P<all>All) nodes|Node\(s\)) placed on \[(?P<provider>\w++)\]\. "
+        r"Number of nodes: (?P<count><n>)", is_open=True),
+    row("some_on_cpu", r"Some nodes were not assigned to the preferred execution.*", is_open=True),
+)  # fmt: skip
+WORDINGS = (
+    *PLACEMENTS,
+    row("start", r"Initializing session\."),
+    row("capability", r"(?P<provider>\w++)::GetCapability, number of partitions supported by \w++: "
+        r"(?P<subgraphs><n>);? number of nodes in the graph: (?P<nodes><n>);? "
+        r"number of nodes supported by \w++: (?P<supported><n>)", is_open=True),
+    row("capability", r"Number of partitions supported by (?P<provider>QNN) EP: "
+        r"(?P<subgraphs><n>), number of nodes in the graph: (?P<nodes><n>), "
+        r"number of nodes supported by QNN: (?P<supported><n>)", is_open=True),
+    row("capability", r"Number of partitions supported by (?P<provider>QNN) EP: (?P<subgraphs>0)",
+        is_open=True),
+    row("refusal", r"(?P<provider>\w++) kernel not found in registries for "
+        r"Op type: (?P<type>\S++) node name: ?(?P<name>.*)", "the provider has no kernel for it",
+        is_open=True),
+    row("refusal", r"(?P<provider>\w++) kernel not supported\. Fallback to CPU execution provider "
+        r"for Op type: (?P<type>\S++) node name: ?(?P<name>.*)",
+        "it is not supported by the provider's kernel", is_open=True),
+    row("refusal", rf"{_NODE} supported: \[0\]"),
+    row("refusal", rf"Node supported: \[0\] {_NODE}(?: as part of .*)?", is_open=True),
+    row("refused_unit", r"Validation FAILED for <n> nodes in [^()]*+\(.*\) ?:"),
+    row("refusals", r"Unsupported nodes in (?P<provider>QNN) EP: (?P<nodes>\{.*\})"),
+    row("kept_on_cpu", r"[\w -]{0,20}Force fallback to CPU execution for node: ?(?P<name>.*?)"
+        r"(?: because the CPU .*)?", "shape arithmetic is kept on the CPU on purpose",
+        is_open=True),
+    row("noise", r".{0,200}This session contains graph nodes that are assigned .*", is_open=True),
+    _hint(r"QNN\.backendValidateOpConfig\(\) failed for node "),
+    _hint(r"<n> Memcpy nodes are added to the graph "),
+    _unloaded(rf"Failed to create {_FULL_NAME}"),
+    _unloaded(rf"An error occurred when attempting to register `{_FULL_NAME}`"),
+    _unloaded(r"No execution providers (?:from session options )?registered successfully"),
+    _unloaded(r'removing requested execution provider "(?P<provider>\w++)" from session options'),
+    _failed(r"(?P<provider>QNN) SetupBackend failed"),
+    _failed(r"Failed to (?:finalize|compose) (?P<provider>QNN|Qnn) graph"),
+    _failed(r"OrtEp::GetCapability\(\) for (?P<provider>\w++) (?:failed|set|did not) "),
+    _failed(rf"Failed to create OrtGraph for {_FULL_NAME}"),
+    _failed(rf"{_FULL_NAME} cannot be used with this model"),
+    _failed(r"All ops will fallback to CPU EP, because system (?P<provider>NNAPI)"),
+    _failure(r"Model compilation failed at (?P<provider>OV) NPU\. ?Falling back to OV", "moved"),
+    _failed(r"Model compilation failed at (?P<provider>OV) NPU"),
+)  # fmt: skip
+
+# These follow a source file and a function, in a logged error or in an exception's text.
+_LIBRARY = r".{0,600}?onnxruntime_providers_(?!shared)(?P<provider>[a-z_]++)\."
+WITHIN_ERRORS = tuple(map(re.compile, (
+    rf"Failed to load library {_LIBRARY}",
+    rf"LoadLibrary failed with error {_LIBRARY}",
+    rf"Error loading {_LIBRARY}",
+    r"\[ERROR\] \[(?P<provider>OpenVINO)(?:-EP)?\] Device \S++ is not available",
+    r"(?<=Ort)SessionOptionsAppendExecutionProvider_(?P<provider>[A-Za-z]++)\w*+: Failed to load",
+)))  # fmt: skip
+EXCEPTION = re.compile(r"\[ONNXRuntimeError\] : \d++ : \w++ : |\bOrt(?=SessionOptionsAppend)")
+"""What follows this in an error's text is its cause."""
+RAISED = re.compile(r"Exception during initialization: ")
+LOADER = re.compile(r"TryGetProviderInfo_(?P<provider>\w++)")
+"""An error that this function logs is a failure to load, whatever it says."""
+
+# Messages that mean something only right after one of the above.
+NODE = re.compile(r"(?P<type>[\w.:/-]++) \((?P<name>.*)\)")
+UNIT_NODE = re.compile(r"Operator type: (?P<type>\S++) Node name: (?P<name>.*?) ?Node index: \d++")
+UNIT_REASON = re.compile(r"REASON ?: ?(?P<reason>.*)")
+LISTED_NODE = re.compile(r"\{ name: (?P<name>.*?), type: (?P<type>[^\s{}]*+) \}")
+
+# How a message can start where no logger has stamped it.
+BARE_START = re.compile(
+    r"\w+ExecutionProvider::GetCapability|Number of partitions supported|Validation FAILED for"
+    r"|(?:CUDA|webgpu) kernel not |Operator type: |Node supported: |REASON ?:"
+    r"|Unsupported nodes in QNN|Failed to create \w+ExecutionProvider|QNN SetupBackend"
+    r"|OrtEp::GetCapability|removing requested execution provider|Some nodes were not assigned"
+    r"|Model compilation failed at OV|All ops will fallback"
+)
