@@ -2,8 +2,9 @@ PYTHON ?= python3
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = .venv/$(SCRIPTS)
 LOWEST = .venv-lowest/$(SCRIPTS)
+LIVE = .venv-live/$(SCRIPTS)
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-lowest test-live lint bench
 
 demo: .venv/installed
 	$(BIN)/pytest --ipu-artifacts=examples/build examples
@@ -13,6 +14,9 @@ test: .venv/installed-dev
 
 test-lowest: .venv-lowest/installed
 	$(LOWEST)/pytest -n auto
+
+test-live: .venv-live/installed
+	$(LIVE)/pytest tests/live examples/model-zoo
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -37,4 +41,10 @@ bench: .venv/installed-dev
 	$(LOWEST)/python .ci/lowest.py > .venv-lowest/constraints.txt
 	$(LOWEST)/python -m pip install --quiet --constraint .venv-lowest/constraints.txt \
 		--editable ".[solve]" build hatchling hypothesis pytest-rerunfailures pytest-xdist
+	touch $@
+
+.venv-live/installed: pyproject.toml examples/model-zoo/requirements.txt
+	$(PYTHON) -m venv --clear .venv-live
+	$(LIVE)/python -m pip install --quiet --editable . hypothesis \
+		--requirement examples/model-zoo/requirements.txt
 	touch $@
