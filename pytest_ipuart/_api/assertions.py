@@ -70,7 +70,10 @@ def assert_collective_complete(
 def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any]) -> None:
     __tracebackhide__ = True
     if not isinstance(artifact, Artifact) or artifact.kind != kind:
-        raise TypeError(f"this needs a loaded {kind} artifact, and got {artifact!r:.80}")
+        hint = (
+            "; pass partition_from_session(session)" if hasattr(artifact, "get_providers") else ""
+        )
+        raise TypeError(f"this needs a loaded {kind} artifact, and got {artifact!r:.80}{hint}")
     stated = {key: value for key, value in expectation.items() if value is not None}
     check_expectation(stated)
     result = checked(artifact, [stated])

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeGuard
 
 from boltons.dictutils import FrozenDict
 
-from .findings import EXPECT_FAILED, Finding
+from .findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
 from .wording import figure
 
 Facts = Mapping[str, Any]
@@ -95,4 +95,5 @@ def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) ->
                 continue
             else:
                 message = f"{fact} is {figure(value)}, and {wanted}\n{part.background}".strip()
-            yield EXPECT_FAILED.finding(message, part.where, line=part.line)
+            cure = MAKE_IT_KNOWN if value is None else ""
+            yield EXPECT_FAILED.finding(message, part.where, line=part.line, cure=cure)

@@ -112,4 +112,5 @@ EXPECT_FAILED = Rule(
     "The compiler's output got worse, or the file does not hold the figure.",
     "Mend the regression, or change the expectation.",
 )
+MAKE_IT_KNOWN = "Check a file that can tell, or change the expectation."
 GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, PASSED_OVER, EXPECT_FAILED)

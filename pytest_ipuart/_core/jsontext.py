@@ -15,6 +15,7 @@ from .wording import excerpt
 # A stray line or two before the object make it corrupt, not a file of another kind.
 _STRAY_LINE = r'(?:[^\s{\[]|\[[^\n{"\[\]]++\])[^\n]*+\s*+'  # also with a tag, as in [INFO]
 _OBJECT_START = re.compile(rf'\s*+(?:{_STRAY_LINE}){{0,2}}(?=\{{\s*+["<])')
+_LIST_START = re.compile(rf"\s*+(?:{_STRAY_LINE}){{0,2}}\[\s*+\{{")
 _KEY = re.compile(r'[{,]\s*+("(?:[^"\\]|\\.)*+")\s*+:\s*+')
 _ITEM = re.compile(r"[\[,]\s*+(?!\])")
 _SPACE = re.compile(r"\s*")
@@ -50,6 +51,11 @@ def has_key(text: str, keys: Collection[str]) -> bool | None:
         return any(key in keys for key, _ in _members(text, opening.end()))
     except (ValueError, RecursionError):
         return None
+
+
+def is_list_of_objects(text: str) -> bool:
+    """Even a broken one."""
+    return bool(_LIST_START.match(text))
 
 
 def with_lines(findings: Iterable[Finding], text: Callable[[], str]) -> tuple[Finding, ...]:

@@ -234,6 +234,19 @@ def test_where_a_session_begins(messages, number):
     assert facts(messages, "compilations") == [number]
 
 
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_retry_that_a_buffer_held_back_belongs_to_its_session(number):
+    failure, retry = logs.library_missing("tensorrt"), logs.retry([TENSORRT, CUDA], [CUDA, CPU])
+    rest = [logs.not_created(), START, *placements({CPU: DET})]
+    buffered = log(*[failure, *rest] * number, *retry * number)
+    assert form(buffered) == form(log(*[failure, *retry, *rest] * number))
+    assert loads(buffered).facts["compilations"] == number
+
+
+def test_a_log_that_says_nothing_of_nodes_is_passed_over_with_the_remedy():
+    assert "set the session's log_severity_level to 0" in refusal(log(START)).message
+
+
 def test_every_session_is_judged():
     text = log(logs.not_created(), START, *placements({CPU: DET}), START, *placements({QNN: DET}))
     assert loads(text).facts["failed_providers"] == []

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from generators import runtime as logs
 from generators.runtime import CPU, CUDA, QNN, SOME_ON_CPU, START, fused, log, placements, profile
-from pytest_ipuart import ArtifactError, diff, loads, partition_from_session
+from pytest_ipuart import ArtifactError, assert_partition, diff, loads, partition_from_session
 
 from ..support import changes, configure, findings, form, refusal, stored, warnings_of, write
 from .sessions import complaint, stand_in, verdict
@@ -55,6 +56,7 @@ def test_a_session_drifts_by_meaning_only():
     assert one == session((CPU, DET), (CPU, [("Transpose", "Transpose_token_9")]), (QNN, BLOCK))
     whole, split = session((QNN, BLOCK + DET)), session((QNN, BLOCK), (CPU, DET))
     assert changes(whole, split)["partition.to_cpu"].startswith("1 operator went to the CPU: 1 Det")
+    assert "1 Det" in changes(split, session((CPU, BLOCK)))["partition.from_cpu"]
     assert "partition.offload" in changes(whole, session((CUDA, BLOCK + DET)))
 
 
@@ -140,6 +142,7 @@ def test_the_time_in_a_profiles_name_is_not_in_its_goldens(ipuart, first, second
 def test_a_profile_that_is_broken_or_holds_no_run(ipuart):
     assert warnings_of(profile(SPLIT, runs=0)) == ["partition.no_information"]
     assert refusal(profile(SPLIT)[:120]).message == "the JSON is cut short"
+    assert "not valid JSON" in refusal("// run 7\n" + profile(SPLIT)).message
     wrong = refusal(profile(SPLIT, runs=1).replace('"op_name": "Det", ', ""))
     assert (wrong.rule, wrong.message, wrong.line) == ("input.schema", "'op_name' is missing", 7)
     assert "no artifact" in refusal('[{"name": "aten::conv2d", "cat": "Node"}]').message
@@ -166,6 +169,9 @@ def beside(kind, name):
         ("FusedGemm", "fused /fc/MatMulAddFusion", "MatMul", "Conv"),
         ("MatMul", "n", "MatMul", "Gemm"),
         ("Upsample", "t_nchwc", "Resize", "Conv"),
+        ("Conv", "t_mul_nchwc", "Mul", "Gemm"),
+        ("QLinearConv", "/c/Conv_token_1", "/c/Conv", "Gemm"),
+        ("FusedGemm", "fused /m/Gemm/GemmSumFusion/", "/m/Gemm", "Conv"),
     ],
 )
 def test_a_type_covers_what_the_cpu_renames_it_to(kind, name, covers, other):
@@ -184,10 +190,16 @@ def test_a_type_covers_what_the_cpu_renames_it_to(kind, name, covers, other):
         ("FusedGemm", "n", "fc1"),
         ("QuickGelu", "n", "Sigmoid"),
         ("Attention", "n", "Softmax"),
+        ("FusedGemm", "fused n/MatMulAddFusion", "Add"),
+        ("QLinearConv", "n", "Relu"),
+        ("Gemm", "n/GemmSumFusion/", "Sum"),
+        ("Gelu", "Gelu_token_2", "Erf"),
+        ("HardSigmoid", "", "HardSwish"),
+        ("Softplus", "Softplus_4", "Mish"),
     ],
 )
 def test_what_may_have_vanished_into_a_fused_node_is_not_proved_absent(kind, name, hidden):
-    assert "may have been fused" in complaint(beside(kind, name), not_on_cpu=[hidden])
+    assert "may have become" in complaint(beside(kind, name), not_on_cpu=[hidden])
     assert verdict(beside(kind, name), not_on_cpu=["Det"]) == "holds"
     assert verdict(beside("Conv", "n"), not_on_cpu=[hidden]) == "holds"
 
@@ -219,6 +231,31 @@ def test_a_whole_offload_meets_every_expectation():
 def test_no_limit_is_met_by_offloading_nothing(key):
     assert "every operator is on the CPU" in complaint(session((CPU, BLOCK)), **{key: 5})
     assert complaint(session((CPU, BLOCK[1:]), (QNN, BLOCK[:1])), **{key: 5}) == ""
+
+
+def test_an_operator_that_the_model_has_hides_nothing():
+    assert verdict(beside("Gelu", "/mlp/Gelu"), not_on_cpu=["Erf", "/a/*"]) == "holds"
+
+
+@pytest.mark.parametrize(
+    ("refused", "placed"),
+    [
+        (("Conv", "/c"), ("Conv", "y_nchwc")),
+        (("Conv", "/c"), ("QLinearConv", "/c_token_1")),
+        (("Gemm", "/m"), ("FusedGemm", "fused /m")),
+    ],
+)
+def test_a_renamed_node_keeps_its_reason(refused, placed):
+    refusals = [*logs.validation(*refused, "no shape"), *logs.validation("Conv", "/d", "too big")]
+    nodes = placements({QNN: fused(QNN), CPU: [placed, ("Conv", "/d"), *DET]})
+    partition = loads(log(*refusals, *nodes))
+    assert [each.reason for each in partition.fallbacks] == ["no shape", "too big", ""]
+    assert "the provider logged none" in complaint(partition, allowed_reasons=["shape", "big"])
+
+
+def test_a_session_in_place_of_its_partition():
+    with pytest.raises(TypeError, match="pass partition_from_session"):
+        assert_partition(SimpleNamespace(get_providers=list))
 
 
 def test_reasons_come_from_refusals():

@@ -67,6 +67,7 @@ def test_a_plan_is_no_result():
     assert facts(PLAN, "offload", "total_ops") == [None, None]
     assert warnings_of(render(PLAN)) == ["partition.no_information"]
     assert "VAIML's plan is no result" in complaint(render(PLAN), min_offload=0.5)
+    assert "pass-summary.txt" in complaint(render([*TOO_SMALL, *CONSOLE]), min_offload=0.5)
     assert "VAIML's plan" in refusal(render(summary(title="Preliminary")[:4])).message
 
 
@@ -77,7 +78,9 @@ def test_a_plan_is_no_result():
         "FATAL: [VAIP-VAIML-PASS] it went wrong",
         "ERROR: [aiecompiler 77-1] it went wrong",
         "12:00:01 worker-3 | ERROR: [VAIML-COMPILE 1006] it went wrong",
-        "WARNING: [VAIML-COMPILE 7] Compilation failed in the front end",
+        "WARNING: [VAIML-COMPILE 7] Compilation of partition 1 failed, falling back to CPU",
+        "Error: [VAIML-COMPILE 8] it went wrong",
+        "Compiling the modelERROR: [VAIML-COMPILE 9] it went wrong",
         of_pass("Model compilation completed with errors."),
         FELL_BACK[0][1],
         'WARNING: vaiml_par_2 failed to compile. See "a.log" for more information.',
@@ -97,6 +100,7 @@ def test_a_line_that_says_that_compiling_failed_is_never_passed_over(line):
         ("(WARNING:7, CRITICAL-WARNING:2, ERROR:0)", False),
         ("(WARNING:7, CRITICAL-WARNING:0, ERROR:1)", True),
         ("Compilation Complete", False),
+        (of_pass("Compilation ended: 3 subgraphs passed, 0 failed"), False),
         ("Compilation Failed", True),
         ("WARNING: [VAIML-BE-SKGEN 11007] 3 of layer L-3 : Failed to place the buffers.", False),
         ("CRITICAL WARNING: [aiecompiler 77-2] a slow path", False),
@@ -118,6 +122,10 @@ def test_what_is_a_failure_in_a_log_that_ends_well(line, is_fatal):
         (summary(9, failed=2), 2, 1),
         ([*PLAN, *FAILURE, *PLAN, *FAILURE], 2, 2),
         ([*CONSOLE, *CONSOLE], 0, 2),
+        ([*logs.summary(2, 70), *PLAN], 0, 2),
+        ([*logs.summary(2, 70), *PLAN, *CRASH], 1, 2),
+        ([*PLAN, ("I", logs.summary(2, 70)[0][1]), *PLAN], 0, 2),
+        ([("I", logs.summary(2, 70)[0][1]), *PLAN], 0, 1),
         ([*PLAN, *logs.load(), *CONSOLE, *logs.summary(2, 70)], 0, 1),
     ],
 )
@@ -137,6 +145,8 @@ def test_a_failure_belongs_to_its_own_model(opening):
         (CONSOLE, [70, 0, 1]),
         ([*table("Operators", CPU=3, VAIML=70), *bare("Batch 7")], [73, 3, None]),
         ([*TOO_SMALL, *CONSOLE], [None, None, 1]),
+        ([*PLAN, *CONSOLE], [70, 0, 1]),
+        ([*bare(PLAN[0][1].replace(", 0.00%", ", 0.01%")), *CONSOLE], [None, None, 1]),
         ([*CONSOLE, *logs.summary(2, 70)], [72, 2, 1]),
         ([*CONSOLE, *summary()], [40, 2, 1]),
         (summary(0), [40, 40, 0]),

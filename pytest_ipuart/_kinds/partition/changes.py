@@ -113,9 +113,7 @@ def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     gone, came = old.fallbacks - new.fallbacks, new.fallbacks - old.fallbacks
     restated, back, lost = match(list(gone.elements()), list(came.elements()), [_identity])
     # A log that names fewer operators has not always offloaded more.
-    was_blind, is_blind = (
-        run.figures["accelerator_ops"] == 0 or not _names_operators(run) for run in (old, new)
-    )
+    was_blind, is_blind = map(_is_blind, (old, new))
     is_refusal = "refusals" in (old.head.get("listing"), new.head.get("listing"))
     place = explain.place("refusals" if is_refusal else None)
     went, returned = (
@@ -139,6 +137,11 @@ def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
         edits.append(Edit(text, subjects=tuple(map(_identity, operators))))
     headline = f"the reason changed for {count(len(restated), 'operator')}"
     yield from grouped("partition.reason", headline, edits)
+
+
+def _is_blind(run: Recorded) -> bool:
+    is_whole = run.head.get("listing") in ("record", "profile")
+    return not is_whole and (run.figures["accelerator_ops"] == 0 or not _names_operators(run))
 
 
 def _names_operators(run: Recorded) -> bool:

@@ -40,11 +40,13 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
         yield rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
     yield from _failed_providers(run, where)
     if run.ending == "truncated":
-        lack = "list of the CPU's nodes" if run.session else "'Compile done.', fatal or summary"
+        lack = "list of the CPU's nodes" if run.session else "end, fatal or whole summary"
         message = f"the log is cut short: this compilation has no {lack}"
         yield rules.TRUNCATED.finding(message, where, line=run.line)
     if idle:
-        yield rules.NO_OFFLOAD.finding("\n".join(explain.background(run)), where, line=run.line)
+        message = "\n".join(explain.background(run))
+        cure = "Mend the failure first." if run.failures or run.fatals else ""
+        yield rules.NO_OFFLOAD.finding(message, where, line=run.line, cure=cure)
     elif not (run.fatals or run.failures):
         yield from _silence(run, where)
     for text, line, _ in run.unrecognized:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from ..._core.facts import Part, beyond_bounds
-from ..._core.findings import EXPECT_FAILED, Finding
+from ..._core.findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
 from ..._core.format import Options
 from ..._core.wording import count, excerpt, listing
 from . import explain
@@ -22,40 +22,47 @@ KEYS = (*_BOUNDS, *_LISTS, "target", "provider")
 
 
 def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Finding]:
-    messages = []
+    found: list[Finding | None] = []
     for key, (side, fact) in _BOUNDS.items():
-        if key not in expectation:
-            continue
-        limit = expectation[key]
-        broken = list(beyond_bounds(part, {side: {fact: limit}}))
-        yield from broken
-        # A small model meets any such limit by falling back whole.
-        if side == "max" and limit and not broken:
-            messages.append(_idle_failure(run, f"{key} = {limit:,}"))
-    messages += [_list_failure(run, key, expectation[key]) for key in _LISTS if key in expectation]
+        if key in expectation:
+            limit = expectation[key]
+            broken = list(beyond_bounds(part, {side: {fact: limit}}))
+            found += broken
+            # A small model meets any such limit by falling back whole.
+            if side == "max" and limit and not broken:
+                found.append(_idle_failure(run, f"{key} = {limit:,}"))
+    found += [_list_failure(run, key, expectation[key]) for key in _LISTS if key in expectation]
     if "target" in expectation:
-        messages.append(_target_failure(run, part, expectation["target"]))
+        found.append(_target_failure(run, part, expectation["target"]))
     if "provider" in expectation:
-        messages.append(_provider_failure(run, part, expectation["provider"]))
-    yield from (EXPECT_FAILED.finding(m, part.where, line=part.line) for m in messages if m)
+        found.append(_provider_failure(run, part, expectation["provider"]))
+    yield from (each._replace(where=part.where, line=part.line) for each in found if each)
 
 
-def _idle_failure(run: Compilation, stated: str) -> str | None:
+def _failed(*lines: str) -> Finding:
+    return EXPECT_FAILED.finding("\n".join(lines))
+
+
+def _unanswered(*lines: str) -> Finding:
+    return _failed(*lines)._replace(cure=MAKE_IT_KNOWN)
+
+
+def _idle_failure(run: Compilation, stated: str) -> Finding | None:
     if not why_nothing_is_offloaded(run):
         return None
-    return "\n".join([f"{stated} fails, as every operator is on the CPU", *explain.background(run)])
+    return _failed(f"{stated} fails, as every operator is on the CPU", *explain.background(run))
 
 
-def _target_failure(run: Compilation, part: Part, wanted: str) -> str | None:
+def _target_failure(run: Compilation, part: Part, wanted: str) -> Finding | None:
     if run.target is None:
         why = "only Vitis AI names one; expect `provider`" if run.session else part.why_unknown
-        return f"the target should be {wanted}, but is unknown: {why}"
+        return _unanswered(f"the target should be {wanted}, but is unknown: {why}")
     if fnmatchcase(run.target, wanted):
         return None
-    return f"the target is {excerpt(run.target)}, and should be {wanted}"
+    return _failed(f"the target is {excerpt(run.target)}, and should be {wanted}")
 
 
-def _provider_failure(run: Compilation, part: Part, wanted: str) -> str | None:
+def _provider_failure(run: Compilation, part: Part, wanted: str) -> Finding | None:
     stated = f"provider = {excerpt(wanted)}"
     if idle := _idle_failure(run, stated):
         return idle
@@ -63,31 +70,32 @@ def _provider_failure(run: Compilation, part: Part, wanted: str) -> str | None:
     if providers is None and (run.devices or run.device_subgraphs):
         providers = [VITIS_PROVIDER]  # no other has such a summary
     if providers is None:
-        return f"{stated} cannot be answered: {part.why_unknown}"
+        return _unanswered(f"{stated} cannot be answered: {part.why_unknown}")
     spellings = (each for name in providers for each in (name, short_name(name)))
     if any(fnmatchcase(spelling.lower(), wanted.lower()) for spelling in spellings):
         return None
-    return f"{stated} fails: the nodes off the CPU are on {excerpt(listing(providers))}"
+    return _failed(f"{stated} fails: the nodes off the CPU are on {excerpt(listing(providers))}")
 
 
-def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> str | None:
+def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> Finding | None:
     stated = f"{key} = [{listing(list(wanted))}]"
-    offenders = _offenders(run, key, wanted)
-    is_sure = key != "allowed_reasons" or run.listing == "compiler"
-    proven = [f for f in offenders if is_sure or f.reasons] if run.listing != "refusals" else []
-    if proven:
+    suspects = _offenders(run, key, wanted)
+    placed = [] if run.listing == "refusals" else suspects
+    # Only Vitis AI's compiler gives every reason that it has.
+    needs_reason = key == "allowed_reasons" and run.listing != "compiler"
+    if proven := [each for each in placed if each.reasons or not needs_reason]:
         verb = "breaks" if len(proven) == 1 else "break"
         headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
-        return "\n".join([headline, *explain.breakdown(proven, run)])
+        return _failed(headline, *explain.breakdown(proven, run))
     if idle := _idle_failure(run, stated):
         return idle
-    if offenders and run.listing != "refusals":
-        some = f" for {count(len(offenders), 'operator')}" if run.session else ""
+    if placed:
+        some = f" for {count(len(placed), 'operator')}" if run.session else ""
         doubt: str | None = f"this file gives no reasons{some}; {explain.for_reasons(run)}"
     else:
         doubt = _doubt(run) or (_hidden(run, wanted) if key == "not_on_cpu" else None)
-    details = explain.breakdown(offenders, run) if run.session else []
-    return doubt and "\n".join([f"{stated} cannot be answered: {doubt}", *details])
+    details = explain.breakdown(suspects, run) if run.session else []
+    return _unanswered(f"{stated} cannot be answered: {doubt}", *details) if doubt else None
 
 
 def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallback]:
@@ -129,12 +137,12 @@ def _hidden(run: Compilation, wanted: Sequence[str]) -> str | None:
     for pattern in wanted:
         if host := next((f for f in run.fallbacks if may_hide(f, pattern)), None):
             remedy = (
-                "check the model as it was before it was optimised"
+                "use only_on_cpu, or set graph_optimization_level to ORT_DISABLE_ALL"
                 if run.listing == "record"
                 else explain.FROM_SESSION
             )
-            node = f"{excerpt(host.type, 40)} node {excerpt(host.name, 80)}"
-            return f"{pattern} may have been fused into the CPU's {node}; {remedy}"
+            node = f"{excerpt(host.type, 40)} node {excerpt(host.name, 80) or 'with no name'}"
+            return f"{pattern} may have become the CPU's {node}; {remedy}"
     return None
 
 

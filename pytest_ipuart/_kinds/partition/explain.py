@@ -89,6 +89,8 @@ def for_reasons(run: Compilation) -> str:
     """How to learn why nodes are on the CPU."""
     if not run.session:
         return "check the compiler's log"
+    if run.listing == "placements" and run.session.refuser:
+        return "the provider logged none, so use only_on_cpu"
     names = [*(run.facts["providers"] or ()), *filter(None, [run.session.refuser])]
     if advice := next(filter(None, (provider(name).for_reasons for name in names)), None):
         return f"{advice}, then check the log"

@@ -54,8 +54,11 @@ _RENAMED = {
 _MARKED = {
     "MatMulAddFusion": "MatMul",
     "MatMulBnFusion": "MatMul",
+    "GatherSliceToSplitFusion": "Gather",
     "_bn_nchwc": "BatchNormalization",
+    "_mul_nchwc": "Mul",
 }
+_DECORATION = re.compile(r"\Afused |(?:/[A-Za-z]+Fusion/?|_token_\d++){1,8}+\Z")
 _ACTIVATIONS = (
     "Relu", "LeakyRelu", "ThresholdedRelu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Tanh",
     "ScaledTanh", "Elu", "Selu", "Softplus", "ParametricSoftplus", "Softsign",
@@ -67,6 +70,7 @@ _HIDDEN_BY_TYPE = {
     "FusedConv": (*_ACTIVATIONS, "Add"),
     "NhwcFusedConv": (*_ACTIVATIONS, "Add"),
     "FusedGemm": _ACTIVATIONS,
+    **dict.fromkeys(("QLinearConv", "QLinearMatMul", "QLinearAdd", "QGemm"), ("Relu", "Clip")),
     "FusedMatMul": (*_ACTIVATIONS, "Mul", "Div", "Transpose"),
     "MatMulIntegerToFloat": ("Add", "Mul", "Cast"),
     "DynamicQuantizeMatMul": ("Add", "Mul", "Cast", "DynamicQuantizeLinear"),
@@ -77,13 +81,27 @@ _HIDDEN_BY_TYPE = {
     "EmbedLayerNormalization": (*_OF_NORM, "Gather"),
     "Attention": ("MatMul", "Add", "Div", "Softmax", "Reshape", "Transpose"),
 }
-# or with a mark in its name.
+# or with a mark in its name,
 _HIDDEN_BY_MARK = {
-    "_nchwc": (*_ACTIVATIONS, "Add", "Sum"),
+    "_nchwc": (*_ACTIVATIONS, "Add", "Sum", "Transpose"),
     "MatMulAddFusion": ("Add",),
+    "MatMulBnFusion": ("BatchNormalization",),
+    "GemmSumFusion": ("Sum",),
+    "GemmTransposeFusion": ("Transpose",),
+    "GatherSliceToSplitFusion": ("Slice",),
     "GeluFusion": _OF_GELU,
     "LayerNormFusion": _OF_NORM,
 }
+# or with no name of its own: the runtime made it of parts, or as a part of what it took apart.
+_HIDDEN_BY_MADE = {
+    "Gelu": _OF_GELU,
+    "LayerNormalization": _OF_NORM,
+    "HardSigmoid": ("HardSwish",),
+    "Softplus": ("Mish",),
+    "Sigmoid": ("Swish",),
+    "ReduceMean": ("GroupNormalization",),
+}
+_NO_NAME = re.compile(r"(?:_token)?(?:_\d++)?|_inlfunc_.*")
 _TYPE = re.compile(r"[A-Z][A-Za-z\d]*[A-Za-z]|ReduceL[12]")
 
 
@@ -97,11 +115,10 @@ def is_copy(operator_type: str) -> bool:
 
 def matches(fallback: Fallback, pattern: str, *, may_be_xir: bool) -> bool:
     """Whether the operator has this name or type, or was made from one of this type."""
-    if pattern == fallback.name or fnmatchcase(fallback.name, pattern):
+    if any(pattern == name or fnmatchcase(name, pattern) for name in names(fallback.name)):
         return True
     actual = fallback.type.lstrip(":")
-    marked = [origin for mark, origin in _MARKED.items() if mark in fallback.name]
-    if any(_is_type(each, pattern) for each in (*origins(actual), *marked)):
+    if any(_is_type(each, pattern) for each in origins(actual, fallback.name)):
         return True
     # A matrix product that became a convolution shows it only in its name.
     was_product = pattern in ("Gemm", "MatMul") and "conv" in actual and pattern in fallback.name
@@ -110,16 +127,29 @@ def matches(fallback: Fallback, pattern: str, *, may_be_xir: bool) -> bool:
 
 def may_hide(fallback: Fallback, pattern: str) -> bool:
     """Whether a node that matches could have vanished into this one, and its name with it."""
-    marked = (types for mark, types in _HIDDEN_BY_MARK.items() if mark in fallback.name)
-    hidden = _HIDDEN_BY_TYPE.get(fallback.type) or next(marked, ())
+    hidden = [*_HIDDEN_BY_TYPE.get(fallback.type, ())]
+    hidden += [e for mark, types in _HIDDEN_BY_MARK.items() if mark in fallback.name for e in types]
+    if _NO_NAME.fullmatch(fallback.name.removeprefix(fallback.type)):
+        hidden += _HIDDEN_BY_MADE.get(fallback.type, ())
     if _TYPE.fullmatch(pattern):
         return any(_is_type(each, pattern) for each in hidden)
     return bool(hidden)
 
 
-def origins(actual: str) -> tuple[str, ...]:
-    """This type, and those that the runtime renames to it."""
-    return actual, actual.removeprefix("QLinear"), *_RENAMED.get(actual, ())
+def origins(kind: str, name: str) -> tuple[str, ...]:
+    """A node's type, and those that the runtime may have renamed to it."""
+    marked = (origin for mark, origin in _MARKED.items() if mark in name)
+    return kind, kind.removeprefix("QLinear"), *_RENAMED.get(kind, ()), *marked
+
+
+def names(name: str) -> set[str]:
+    """A node's name, also as it was before the runtime added to it."""
+    return {name, _DECORATION.sub("", name)}
+
+
+def has_lost_its_name(name: str) -> bool:
+    """Such a node is called after its output."""
+    return "_nchwc" in name
 
 
 @cache

@@ -28,7 +28,8 @@ NO_OFFLOAD = Rule(
     "warning",
     "nothing runs on the accelerator",
     "The compiler gave up, never ran, or supports none of the operators.",
-    "Check the quantisation and the provider's options. Expect `min_offload` to make this fail.",
+    "Check the provider's options, and the model's quantisation and dynamic shapes. "
+    "Expect `provider` or `min_offload` to make this fail.",
 )
 UNRECOGNIZED = Rule(
     "partition.unrecognized",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._core import schema
+from ...._core import jsontext, schema
 from ...._core.format import Format, Naming, Options
 from ...._core.source import Source
 from ..model import Partition
@@ -17,7 +17,6 @@ from .document import blank_compilation, on_cpu, session_document, to_partition
 
 SCHEMA_FILE = schema.SCHEMAS / "partition-profile.schema.json"
 _KERNEL = "_kernel_time"
-_EVENTS = re.compile(r"\s*+\[\s*+\{")
 # The loading comes first, so it tells a profile that is cut short.
 _OPENING_EVENT = re.compile(
     r'"name"\s*+:\s*+"(?:session_initialization|model_loading_(?:uri|array))"'
@@ -41,7 +40,8 @@ class _Kernel(NamedTuple):
 
 
 def recognise(source: Source) -> bool:
-    return bool(_EVENTS.match(source.head)) and any(map(_OPENING_EVENT.search, source.stretches()))
+    is_list = jsontext.is_list_of_objects(source.head)
+    return is_list and any(map(_OPENING_EVENT.search, source.stretches()))
 
 
 def read(source: Source, options: Options) -> Partition:

@@ -14,8 +14,8 @@ from .runtime_wordings import (
     NODE,
     UNIT_NODE,
     UNIT_REASON,
-    WITHIN_ERRORS,
     WORDINGS,
+    failure_within,
 )
 from .stamps import MOST_QUOTED, Message
 from .wording import Understood, understand
@@ -146,10 +146,9 @@ def _printed(loss: printed.Loss, message: Message) -> Lost:
 def _within_error(message: Message) -> Lost | None:
     if message.level not in ("E", "W") and (message.level or not EXCEPTION.search(message.text)):
         return None
-    for pattern in WITHIN_ERRORS:
-        if found := pattern.search(message.text):
-            failure = _failure(full_name(found["provider"]), message.text[found.start() :], message)
-            return Lost([failure], pattern, is_at_loading=True, is_echo=not message.logger)
+    if found := failure_within(message.text):
+        failure = _failure(full_name(found["provider"]), message.text[found.start() :], message)
+        return Lost([failure], found.re, is_at_loading=True, is_echo=not message.logger)
     if message.level == "E" and (found := LOADER.search(message.place)):
         failure = _failure(full_name(found["provider"]), message.text, message)
         return Lost([failure], LOADER, is_at_loading=True)

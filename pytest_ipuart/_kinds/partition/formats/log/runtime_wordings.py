@@ -2,6 +2,7 @@
 
 import re
 
+from .stamps import MOST_QUOTED
 from .wording import Wording, row
 
 _FULL_NAME = r"(?P<provider>\w+ExecutionProvider)"
@@ -74,7 +75,7 @@ WORDINGS = (
 
 # These follow a source file and a function, in a logged error or in an exception's text.
 _LIBRARY = r".{0,600}?onnxruntime_providers_(?!shared)(?P<provider>[a-z_]++)\."
-WITHIN_ERRORS = tuple(map(re.compile, (
+_WITHIN_ERRORS = tuple(map(re.compile, (
     rf"Failed to load library {_LIBRARY}",
     rf"LoadLibrary failed with error {_LIBRARY}",
     rf"Error loading {_LIBRARY}",
@@ -91,7 +92,7 @@ LOADER = re.compile(r"TryGetProviderInfo_(?P<provider>\w++)")
 NODE = re.compile(r"(?P<type>[\w.:/-]++) \((?P<name>.*)\)")
 UNIT_NODE = re.compile(r"Operator type: (?P<type>\S++) Node name: (?P<name>.*?) ?Node index: \d++")
 UNIT_REASON = re.compile(r"REASON ?: ?(?P<reason>.*)")
-LISTED_NODE = re.compile(r"\{ name: (?P<name>.*?), type: (?P<type>[^\s{}]*+) \}")
+LISTED_NODE = re.compile(r"\{ name: (?P<name>(?:(?!\{ name: ).)*?), type: (?P<type>[^\s{}]*+) \}")
 
 # How a message can start where no logger has stamped it.
 BARE_START = re.compile(
@@ -101,3 +102,8 @@ BARE_START = re.compile(
     r"|OrtEp::GetCapability|removing requested execution provider|Some nodes were not assigned"
     r"|Model compilation failed at OV|All ops will fallback"
 )
+
+
+def failure_within(error: str) -> re.Match[str] | None:
+    searches = (pattern.search(error, 0, MOST_QUOTED) for pattern in _WITHIN_ERRORS)
+    return next(filter(None, searches), None)

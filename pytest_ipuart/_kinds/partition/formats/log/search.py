@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ...explain import PLACEMENTS
 from . import lines
 from .reading import Log
+from .stamps import Message
 
 # Every partition log has one of these.
 _CLUES = (
@@ -33,14 +35,20 @@ _ANCHORS = (
     r"vaiml_par_",
     r"\[aiecompiler",
     r"Exception Code: ",
-    r"\[[WE]:onnxruntime",
-    r"\[ORT\] \[",
-    r" ort::",
+    r"\[ORT\] \[FATAL",
+    r"TryGetProviderInfo_",
+    r"\[OpenVINO",
+    r"at OV NPU",
+    r"Memcpy nodes are added",
+    r"backendValidateOpConfig",
+    r"cannot be used with this model",
+    r"attempting to register",
     r"Node placements",
     r"EP Error",
     r"Specified provider",
     r"Falling back to ",
-    r"Failed to create \w+ExecutionProvider",
+    r"Failed to create (?:OrtGraph for )?\w+ExecutionProvider",
+    r"Failed to (?:finalize|compose) Q",
     r"Failed to load ",
     r"onnxruntime_providers_",
     r"execution provider",
@@ -67,14 +75,22 @@ def is_log(text: str) -> bool:
 
 
 def why_it_is_nearly_a_log(text: str) -> str | None:
-    if "AI EP" not in text and "VAIML" not in text:
+    text = lines.clean(text[:_READ_WHOLE])
+    if not any(clue in text for clue in ("AI EP", "VAIML", ":onnxruntime")):
         return None
-    log = Log(text[:_READ_WHOLE])
+    log = Log(text)
     if any(message.text.startswith(("[Vitis AI EP]", "[VITIS AI EP]")) for message in log.messages):
         return "it has lines of the Vitis AI provider, but none that says where operators run"
     if any(said.event == "preliminary" for said in log.said_by_vaiml):
         return "it is VAIML's plan, and no result; check final-vaiml-pass-summary.txt"
+    if any(map(_is_of_a_session, log.messages)):
+        return f"it is ONNX Runtime's log, but does not say where nodes run; {PLACEMENTS}"
     return None
+
+
+def _is_of_a_session(message: Message) -> bool:
+    is_start = message.text.startswith("Initializing session")
+    return message.logger == "ort" and (is_start or "_execution_provider.cc:" in message.place)
 
 
 def _around_anchors(text: str) -> Iterator[str]:

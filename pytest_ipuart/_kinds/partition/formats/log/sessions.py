@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from enum import IntEnum
+from itertools import product
 
-from ...operators import BRANCHING, origins
+from ...operators import BRANCHING, has_lost_its_name, names, origins
 from ...providers import CPU_PROVIDER, NO_ACCELERATORS
 from ...records import Counts, Session
 from .. import counting
@@ -18,6 +20,7 @@ from .vitis_wordings import PLAINLY_FALLBACK
 from .wording import understand
 
 _NOT_ASSIGNED = re.compile(r"\S++ node `<op>` will not be assigned to QNN EP")
+_MOST_BUFFERED = 100
 
 
 class _Stage(IntEnum):
@@ -36,6 +39,9 @@ _STAGE_OF_MARK = {"start": _Stage.START, "placements": _Stage.PLACEMENTS, "some_
 def read(events: Sequence[Event], messages: Sequence[Message]) -> list[Document]:
     sessions: list[_Session] = []
     for event in events:
+        if waiting := _waiting_for(event.content, sessions):
+            waiting.take(event)
+            continue
         if not sessions or sessions[-1].ends_before(event.content):
             sessions.append(_Session(event.message.line))
         sessions[-1].take(event)
@@ -64,6 +70,14 @@ def add_failures(events: Iterable[Event], compilations: Sequence[Document]) -> N
             is_for_later = content.is_at_loading and not content.is_retry
             at = min(later, len(compilations) - 1) if is_for_later else max(later - 1, 0)
             compilations[at]["failures"] += [each._asdict() for each in content.failures]
+
+
+def _waiting_for(content: Content, sessions: Sequence["_Session"]) -> "_Session | None":
+    """Python prints a retry to stdout, so a buffer can put it long after the logged failure."""
+    if isinstance(content, Lost) and content.is_retry:
+        recent = reversed(sessions[-_MOST_BUFFERED:])
+        return next((each for each in recent if each.lacks_retry_for(content)), None)
+    return None
 
 
 def _around(line: int, compilations: Sequence[Document]) -> Document:
@@ -105,14 +119,20 @@ class _Session:
         if stage != self._stage:
             return stage < self._stage
         if isinstance(content, Placed):
-            has_all = any(each.nodes is None for each in (content, *self._placed.values()))
-            return content.provider in self._placed or (has_all and bool(self._placed))
+            if not (first := next(iter(self._placed.values()), None)):
+                return False
+            return content.provider in self._placed or None in (first.nodes, content.nodes)
         if isinstance(content, Mark):
             return content.event in _STAGE_OF_MARK
         # A provider may partition twice. With no start line, that looks like a second session.
         if isinstance(content, Lost) and not self._has_start:
             return any((content.wording, f.provider) in self._reported for f in content.failures)
         return isinstance(content, Capability) and bool(self._capability) and not self._has_start
+
+    def lacks_retry_for(self, retry: Lost) -> bool:
+        if any(loss.is_retry for loss in self._losses):
+            return False
+        return retry.failures[0].provider in {provider for _, provider in self._reported}
 
     def take(self, event: Event) -> None:
         message, content = event
@@ -165,7 +185,7 @@ class _Session:
         elif self._is_listed() or (self._placed and CPU_PROVIDER not in self._placed):
             document |= {"listing": "placements", "fallbacks": self._with_reasons(self._on_cpu())}
         elif self._refused and counts.cpu_ops != 0:
-            refused = self._with_reasons(self._refused.values())
+            refused = self._with_reasons(list(self._refused.values()))
             document |= {"listing": "refusals", "fallbacks": refused}
         return document | {"session": session_document(session._replace(counts=counts))}
 
@@ -175,12 +195,23 @@ class _Session:
     def _on_cpu(self) -> Sequence[Node]:
         return (self._placed[CPU_PROVIDER].nodes or ()) if CPU_PROVIDER in self._placed else ()
 
-    def _with_reasons(self, nodes: Iterable[Node]) -> list[Document]:
-        def reasons(node: Node) -> set[str]:
-            keys = [(kind, node.name) for kind in (*origins(node.type), None)]
+    def _with_reasons(self, nodes: Sequence[Node]) -> list[Document]:
+        """A refusal has the node's type and name as they were before the CPU renamed it."""
+        listed = {name for node in nodes for name in names(node.name)}
+        of_unlisted = defaultdict[str | None, set[str]](set)
+        for (kind, name), reasons in self._reasons.items():
+            if name not in listed:
+                of_unlisted[kind] |= reasons
+
+        def reasons_for(node: Node) -> set[str]:
+            if has_lost_its_name(node.name):
+                return {
+                    each for kind in origins(node.type, node.name) for each in of_unlisted[kind]
+                }
+            keys = product((*origins(node.type, node.name), None), names(node.name))
             return {reason for key in keys for reason in self._reasons.get(key, ())}
 
-        return [fallback(node, reasons(node)) for node in nodes]
+        return [fallback(node, reasons_for(node)) for node in nodes]
 
     def _is_cut(self, last_line: int) -> bool:
         """Whether the CPU's list may be missing. Nodes are listed only if providers share them."""

@@ -6,6 +6,7 @@ VAIML plans before it compiles, and a failure can undo any plan. So only its sum
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...records import CPU_DEVICES, KNOWN_DEVICES
@@ -60,12 +61,14 @@ def add(
     said: Sequence[Said], compilations: Sequence[Document], messages: Sequence[Message]
 ) -> list[Document]:
     known = list(compilations) or [blank_compilation(said[0].message.line)]
-    starts = _starts(known, messages)
-    runs: list[list[_Run]] = [[_Run(compilation)] for compilation in known]
+    summaries = list(filter(vitis.is_summary, messages))
+    starts = _starts(known, summaries)
+    summary_of = {bisect_right(known, m.line, key=lambda c: c["line"]) - 1: m for m in summaries}
+    runs = [[_Run(compilation, summary_of.get(at))] for at, compilation in enumerate(known)]
     for each in said:
         alike = runs[max(bisect_right(starts, each.message.line) - 1, 0)]
         if alike[-1].ends_before(each):
-            alike.append(_Run(blank_compilation(each.message.line)))
+            alike.append(_Run(blank_compilation(each.message.line), None))
         alike[-1].take(each)
     return [run.document(messages[-1].line) for alike in runs for run in alike]
 
@@ -90,17 +93,17 @@ def _rows(messages: Sequence[Message], index: int) -> dict[str, int]:
     return rows
 
 
-def _starts(compilations: Sequence[Document], messages: Sequence[Message]) -> list[int]:
+def _starts(compilations: Sequence[Document], summaries: Sequence[Message]) -> list[int]:
     """One that is known only by its summary has all that was logged since the summary before."""
-    summaries = [message.line for message in messages if vitis.is_summary(message)]
-    before = dict(zip(summaries[1:], summaries, strict=False))
+    before = {later.line: earlier.line for earlier, later in pairwise(summaries)}
     lines: list[int] = [each["line"] for each in compilations]
     return [before.get(line, line) for line in lines]
 
 
 class _Run:
-    def __init__(self, compilation: Document) -> None:
-        self._compilation = compilation
+    def __init__(self, compilation: Document, summary: Message | None) -> None:
+        """``summary`` is the provider's own, if the compilation has one."""
+        self._compilation, self._summary = compilation, summary
         self._first: dict[str, Said] = {}
         self._errors: list[Said] = []
         """The first line of each failure."""
@@ -109,8 +112,12 @@ class _Run:
         self._unsupported: dict[str, Node] = {}
 
     def ends_before(self, said: Said) -> bool:
-        if self._compilation["devices"]:
-            return False  # the provider's own summary has set it apart
+        if summary := self._summary:
+            # A logged summary is on stderr, and can come before all that VAIML printed.
+            plan = self._first.get("plan")
+            is_in_order = not summary.logger or bool(plan and plan.message.line < summary.line)
+            is_later = is_in_order and said.message.line > summary.line
+            return is_later and said.event in ("partial", "plan", "partitioned")
         has_summary = "operators" in self._first or "final" in self._first
         is_repeat = said.event in _ONCE_IN_A_RUN and said.event in self._first
         return is_repeat or (has_summary and said.event in ("partitioned", "plan", "error"))
@@ -120,6 +127,8 @@ class _Run:
         if event in ("model", "device") and "final" not in self._first:
             return
         self._first.setdefault(event, said)
+        if (fields.get("on_cpu") or "").strip("0."):
+            self._first.setdefault("partial", said)
         if event == "error":
             # One failure is told by each layer of the compiler, and last by the outermost.
             self._errors += [] if self._is_in_error else [said]
@@ -149,8 +158,8 @@ class _Run:
         if fatals:
             result["fatals"] = sorted([*result["fatals"], *fatals], key=lambda each: each["line"])
             result["ending"] = None if result["ending"] == "truncated" else result["ending"]
-        elif "plan" in self._first and not (has_result or result["ending"]):
-            result["ending"] = "planned"
+        elif self._first.keys() & {"plan", "partial"} and not result["devices"]:
+            result["ending"] = result["ending"] or (None if result["providers"] else "planned")
         reasons = ["not supported by VAIML"]
         unsupported = [fallback(node, reasons) for node in self._unsupported.values()]
         return result | {"also_named": [*result["also_named"], *unsupported]}

@@ -2,13 +2,13 @@
 
 import re
 
-from .stamps import Message, is_quoted
+from .stamps import MOST_QUOTED, Message, is_quoted
 from .wording import Understood, Wording, row, understand
 
-_LEVEL = r"(?:DEBUG\d?|INFO|WARNING|CRITICAL[ -]WARNING|(?P<is_error>ERROR|FATAL|CRITICAL)) ?: *+"
+_LEVEL = r"(?i:DEBUG\d?|INFO|WARNING|CRITICAL[ -]WARNING|(?P<is_error>ERROR|FATAL|CRITICAL)) ?: *+"
 _TAG = r"(?P<tag>\[(?:VAIML|VAIP-VAIML|aiecompiler)[^\]]{0,40}+\]) *+"
 # With its level, a tag is plain under any prefix.
-_TAGGED = re.compile(rf"\b{_LEVEL}{_TAG}")
+_TAGGED = re.compile(f"{_LEVEL}{_TAG}")
 _OPENING = re.compile(rf"(?:{_LEVEL})?(?:{_TAG})?")
 _SUBGRAPH = r"(?P<subgraph>vaiml_par_\w++)"
 _NUMBER_OF = r"Number of {}: *+(?P<count><n>)"
@@ -43,10 +43,12 @@ _UNDER_A_TAG = (
     row("subgraphs", r"No\. of Subgraphs ?:(?P<counts>.*)"),
     row("partitioned", r"vaiml_get_capability\w*+::total completed.*"),
     row("partial", r"Full offloading is not achieved.*"),
-    row("plan", r"[\d.]++% of operations will run on .*|Partition completed with .*"),
+    row("plan", r"[\d.]++% of operations will run on AIE(?:, (?P<on_cpu>[\d.]++)%)?.*"),
+    row("plan", r"Partition completed with .*"),
     row("unsupported", r"Node: (?P<name>.*) \((?P<type>[\w.:]++)\) - in unsupported_ops list"),
     *_PLAIN,
-    row("failed", r"(?i).*\b(?:failed to compile|compil(?:e|ation|ing) (?:has )?failed)\b.*"),
+    row("failed", r"(?i).*\bfailed to compile.*"),
+    row("failed", r"(?i).*\bcompil(?:e|ation|ing)\b.{0,60}?(?<!\b0) failed.*"),
     row("other", r".*"),
 )  # fmt: skip
 _ERROR: Wording = row("error", r".*")
@@ -63,7 +65,7 @@ def understand_vaiml(message: Message) -> Understood | None:
     """Its field "text" is the message from its tag on, and "tag" is empty if it has none."""
     if message.level == "F" or not CLUE.search(message.text):
         return None
-    opening = _TAGGED.search(message.text)
+    opening = _TAGGED.search(message.text, 0, MOST_QUOTED)
     if not opening or is_quoted(message.text[: opening.start()]):
         opening = _OPENING.match(message.text)
         assert opening is not None

@@ -79,7 +79,7 @@ def _is_complete(pieces: list[str]) -> bool | None:
     is_known = (
         message.level == "F"
         or any(sequel.fullmatch(message.text) for sequel in _SEQUELS)
-        or any(error.search(message.text) for error in runtime_wordings.WITHIN_ERRORS)
+        or runtime_wordings.failure_within(message.text)
     )
     return False if is_known else None
 
