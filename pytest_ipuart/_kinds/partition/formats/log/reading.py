@@ -15,14 +15,16 @@ class Log:
         as_logged = relays.as_logged(self._text)
         self._is_relayed = as_logged != self._text
         self.messages = list(lines.messages(as_logged))
+        # The bulk of a long log is about XIR operators, which only Vitis AI's reader knows.
+        self._not_of_xir = [each for each in self.messages if not each.text.startswith("xir::Op{")]
 
     @cached_property
     def _events(self) -> list[events.Event]:
-        return list(events.events(self.messages))
+        return list(events.events(self._not_of_xir))
 
     @cached_property
     def said_by_vaiml(self) -> list[vaiml.Said]:
-        return list(vaiml.sayings(self.messages))
+        return list(vaiml.sayings(self._not_of_xir))
 
     @cached_property
     def _is_of_vitis(self) -> bool:
