@@ -216,6 +216,10 @@ def test_rule_at_its_limit(rule, inside, outside):
     assert [finding.rule for finding in findings(render(outside))] == [f"partition.{rule}"]
 
 
+def test_a_heading_alone_is_a_compilation_that_tells_nothing():
+    assert warnings_of(render(logs.load()[1:2], logs.ort)) == ["partition.no_information"]
+
+
 def test_half_a_last_line_is_dropped_but_a_missing_newline_proves_nothing():
     text = render([*logs.header(), logs.unsupported("a", "abs"), logs.unsupported("b", "abs")])
     assert (errors(text[:-3]), warnings_of(text[:-3])) == (["partition.truncated"], [])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..document import Document
+from ..document import Document, blank_compilation
 from . import events, lines, relays, sessions, vaiml, vitis
 from .stamps import Message
 
@@ -37,12 +37,14 @@ class Log:
         return self._is_of_vitis or any(map(events.is_evidence, self._events))
 
     def compilations(self) -> list[Document]:
-        if not self._is_of_vitis:
+        if self._events and not self._is_of_vitis:
             return sessions.read(self._events, self.messages)
         said = self.said_by_vaiml
         compilations = self._by_vitis(vaiml.others(self.messages, said))
         if said:
             compilations = vaiml.add(said, compilations, self.messages)
+        # Some messages show what the file is, and begin no compilation.
+        compilations = compilations or [blank_compilation(1)]
         sessions.add_failures(self._events, compilations)
         return compilations
 
