@@ -60,19 +60,22 @@ def test_a_session_drifts_by_meaning_only():
     assert "partition.offload" in changes(whole, session((CUDA, BLOCK + DET)))
 
 
-def test_a_session_in_a_snapshot(pytester):
+def test_a_session_in_a_snapshot(pytester, monkeypatch):
     test = """
+import os
 from types import SimpleNamespace as Made
 from pytest_ipuart import partition_from_session
 
 def test_it(ipu_snapshot):
-    entry = Made(ep_name={!r}, get_nodes=lambda: [Made(name="a", domain="", op_type="Conv")])
+    nodes = [Made(name="a", domain="", op_type="Conv")]
+    entry = Made(ep_name=os.environ["PROVIDER"], get_nodes=lambda: nodes)
     session = Made(get_provider_graph_assignment_info=lambda: [entry])
     assert partition_from_session(session) == ipu_snapshot
 """
-    pytester.makepyfile(test_one=test.format(QNN))
+    pytester.makepyfile(test_one=test)
+    monkeypatch.setenv("PROVIDER", QNN)
     assert pytester.runpytest("--snapshot-update").ret == pytester.runpytest().ret == 0
-    pytester.makepyfile(test_one=test.format(CPU) + "\n")
+    monkeypatch.setenv("PROVIDER", CPU)
     pytester.runpytest().stdout.fnmatch_lines(["*went to the CPU: 1 Conv*"])
 
 
