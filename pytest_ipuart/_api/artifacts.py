@@ -1,8 +1,9 @@
 """Loading, checking and comparing artifacts from Python."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from .._core.artifact import Artifact, Origin
 from .._core.changes import Change
 from .._core.findings import UNREADABLE, Finding, InputError
-from .._core.format import Options
+from .._core.format import A, Options
 from .._engine import loading, plan
 from .._engine.differences import difference
 from .._engine.evaluate import Evaluation, Wanted, evaluate
@@ -92,7 +93,7 @@ def alloc_from_buffers(
 ) -> Alloc:
     """An allocation with no file. With offsets it is a placement; without, a problem."""
     __tracebackhide__ = True
-    origin, found = Origin("<buffers>", None), context.default()
+    found = context.default()
     options = found.project.settings.options()[Alloc.kind]
     rows = []
     for name, first, last, size, offset, alignment in (Buffer(*buffer) for buffer in buffers):
@@ -105,26 +106,14 @@ def alloc_from_buffers(
         }
         rows.append({"id": str(name)} | {k: index(n) for k, n in numbers.items() if n is not None})
     capacity = options.get("capacity") if capacity is None else index(capacity)
-    try:
-        alloc = from_rows(rows, [None] * len(rows), capacity, options.get("time_limit", 0))
-    except InputError as error:
-        findings = error.findings
-    else:
-        return context.attach(replace(alloc, _origin=origin), found)
-    raise _error(origin.name, findings)
+    read = partial(from_rows, rows, [None] * len(rows), capacity, options.get("time_limit", 0))
+    return _without_file("<buffers>", read, found)
 
 
 def partition_from_session(session: Any) -> Partition:
     """Where an ONNX Runtime session put each node. Raises ArtifactError if it kept no record."""
     __tracebackhide__ = True
-    origin = Origin("<session>", None)
-    try:
-        partition = record.read(session)
-    except InputError as error:
-        findings = error.findings
-    else:
-        return context.attach(replace(partition, _origin=origin), context.default())
-    raise _error(origin.name, findings)
+    return _without_file("<session>", partial(record.read, session), context.default())
 
 
 def check(artifact: Artifact) -> list[Finding]:
@@ -160,6 +149,17 @@ def evaluated(
 def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked:
     run, evaluation = evaluated(artifact, Wanted.CHECK, expectations)
     return run.check(artifact._origin, evaluation)
+
+
+def _without_file(name: str, read: Callable[[], A], under: Context) -> A:
+    __tracebackhide__ = True
+    try:
+        artifact = read()
+    except InputError as error:
+        findings = error.findings
+    else:
+        return context.attach(replace(artifact, _origin=Origin(name, None)), under)
+    raise _error(name, findings)
 
 
 def _members(artifact: Artifact) -> list[Member]:

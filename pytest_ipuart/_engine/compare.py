@@ -75,9 +75,10 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
     try:
         if any(evaluation.role == "golden" for evaluation in old.values()):
             return _with_recorded(name, _members(old), new, tolerances)
-        if _is_earlier(_members(new)):
+        members = _members(new)
+        if _is_earlier(members):
             old = _as_first_written(old)
-        return between(name, _members(old), _members(new), tolerances)
+        return between(name, _members(old), members, tolerances)
     except InputError as error:
         return _broken_side(name, next(iter(old or new)), error.findings, project)
 

@@ -63,7 +63,7 @@ class Evaluation(NamedTuple):
     canonical: bytes = b""
     """The golden that would hold this file alone."""
     earlier: bytes = b""
-    """The same as the first release would have written it, if that differs."""
+    """The same as the first release would have written it, if its kind has changed since."""
     why_no_canonical: tuple[Finding, ...] = ()
     labels: Labels = NO_LABELS
     measured: Sequence[Measured] = ()
@@ -125,11 +125,11 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
         except InputError as error:
             evaluation = evaluation._replace(why_no_canonical=error.findings)
         else:
+            if kind.earlier:
+                earlier = Member(kind.name, kind.earlier(artifact, member.form))
+                evaluation = evaluation._replace(earlier=golden_format.dump([earlier]))
             evaluation = evaluation._replace(
                 canonical=golden_format.dump([member]),
-                earlier=golden_format.dump([Member(kind.name, kind.earlier(artifact))])
-                if kind.earlier
-                else b"",
                 labels=labels_of(member.form),
                 measured=measured(member),
             )

@@ -38,9 +38,10 @@ def canonical(partition: Partition) -> Form:
     return Form(_without({CPU_TIME_SHARE.name}, partition.facts), {"records": records})
 
 
-def as_first_recorded(partition: Partition) -> Form:
-    facts, sections = canonical(Partition(partition._as_first_read or partition.compilations))
-    return Form(_without(_LATER, facts), sections)
+def as_first_recorded(partition: Partition, form: Form) -> Form:
+    if partition._as_first_read:
+        form = canonical(Partition(partition._as_first_read))
+    return Form(_without(_LATER, form.facts), form.sections)
 
 
 def _without(names: Collection[str], facts: Facts) -> Facts:

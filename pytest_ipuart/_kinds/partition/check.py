@@ -17,7 +17,6 @@ _FATAL_CURES = {
     "XLNX_ENABLE_SKIP_FATAL=0 makes the run itself fail.",
     "vaiml": "Read VAIML's messages before that line, and change the layer or option named.",
     "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
-    "session": "",
 }
 
 
@@ -36,7 +35,7 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
             details.append("the error was swallowed, and the whole model fell back to the CPU")
         verb = "crashed" if fatal.source == "crash" else "failed"
         message = "\n".join([f"the compiler {verb}: {cause}", *details])
-        cure = _FATAL_CURES["session" if run.session else fatal.source]
+        cure = "" if run.session else _FATAL_CURES[fatal.source]
         yield rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
     yield from _failed_providers(run, where)
     if run.ending == "truncated":
@@ -72,7 +71,7 @@ def _silence(run: Compilation, where: str) -> Iterator[Finding]:
     if facts["cpu_ops"] is not None or facts["subgraphs"] is not None or run.ending == "truncated":
         return
     if run.session or run.ending == "planned":
-        why, _, remedy = explain.why_unknown(run).partition("; ")
+        why, remedy = explain.gap(run)
         message = "\n".join(
             [f"nothing says where this model runs: {why}", *explain.background(run)]
         )

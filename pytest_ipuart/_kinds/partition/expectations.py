@@ -113,10 +113,7 @@ def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallba
 def _doubt(run: Compilation) -> str | None:
     """Why operators could be on the CPU that the file does not name."""
     if run.session and run.session.has_branches:
-        return (
-            "a profile lacks the branches that were not taken; "
-            f"{explain.PLACEMENTS}, or {explain.FROM_SESSION}"
-        )
+        return f"a profile lacks the branches that were not taken; {explain.LIST_ALL_NODES}"
     if (run.devices is not None or run.session) and run.facts["cpu_ops"] == 0:
         return None
     if run.fatals and run.devices is None:

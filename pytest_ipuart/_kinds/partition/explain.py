@@ -3,78 +3,96 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..._core.groups import group_by, most_first
 from ..._core.wording import count, excerpt, listing
 from .masking import mask
 from .operators import is_follower
-from .providers import CPU_PROVIDER, VITIS_PROVIDER, provider, short_name
+from .providers import CPU_PROVIDER, LOG_PLACEMENTS, VITIS_PROVIDER, provider, short_name
 from .records import OP, Compilation, Fallback, Session, lacks_cpu_list, why_nothing_is_offloaded
 
 VERBOSE = "set the session's log_severity_level to 1"
 REPORT = "set XLNX_ONNX_EP_REPORT_FILE and check that report"
 NO_CACHE = "turn the cache off with XLNX_ENABLE_CACHE=0"
-PLACEMENTS = "set the session's log_severity_level to 0"
 RECORD = (
     'call add_session_config_entry("session.record_ep_graph_assignment_info", "1") on its options'
 )
 FROM_SESSION = "use partition_from_session, with session.record_ep_graph_assignment_info on"
+LIST_ALL_NODES = f"{LOG_PLACEMENTS}, or {FROM_SESSION}"
+
+
+class Gap(NamedTuple):
+    """Why a figure is missing, and what would make it known."""
+
+    cause: str
+    remedy: str = ""
 
 
 def why_unknown(run: Compilation) -> str:
-    """Why a figure is missing, and what would make it known."""
+    return "; ".join(filter(None, gap(run)))
+
+
+def gap(run: Compilation) -> Gap:
     if run.ending == "truncated" or lacks_cpu_list(run):
-        return "the log is cut short; capture the whole run"
+        return Gap("the log is cut short", "capture the whole run")
     if idle := why_nothing_is_offloaded(run):
-        return idle
-    if run.session:
-        return _why_session_does_not_tell(run, run.session)
+        return Gap(idle)
+    return _session_gap(run, run.session) if run.session else _vitis_gap(run)
+
+
+def _vitis_gap(run: Compilation) -> Gap:
     if run.fatals and run.devices is None and run.listing is None:
-        return f"the compiler failed on line {run.fatals[0].line}"
+        return Gap(f"the compiler failed on line {run.fatals[0].line}")
     if run.ending == "planned":
-        return f"VAIML's plan is no result; {VERBOSE}, or check final-vaiml-pass-summary.txt"
+        return Gap("VAIML's plan is no result", f"{VERBOSE}, or check final-vaiml-pass-summary.txt")
     if run.listing == "report":
-        return "a report does not hold it; check the compiler's log"
+        return Gap("a report does not hold it", "check the compiler's log")
     if run.providers is not None and run.devices is None:
-        return f"node placements count a whole subgraph as one node; {REPORT}"
+        return Gap("node placements count a whole subgraph as one node", REPORT)
     if run.listing is None and run.devices is None:
-        return (
-            f"no compiler run or summary is logged, as after a cache hit; {NO_CACHE}, or {REPORT}"
-        )
+        cause = "no compiler run or summary is logged, as after a cache hit"
+        return Gap(cause, f"{NO_CACHE}, or {REPORT}")
     if run.listing is None:
-        return f"only a summary is logged; {VERBOSE} and {NO_CACHE}, or {REPORT}"
+        return Gap("only a summary is logged", f"{VERBOSE} and {NO_CACHE}, or {REPORT}")
     if run.devices is None and run.verbose:
-        return (
-            f"XIR counts give no share, and no summary follows; keep stdout in order, or {REPORT}"
-        )
-    return f"the log level may hide it; {VERBOSE}, or {REPORT}"
+        cause = "XIR counts give no share, and no summary follows"
+        return Gap(cause, f"keep stdout in order, or {REPORT}")
+    return Gap("the log level may hide it", f"{VERBOSE}, or {REPORT}")
 
 
-def _why_session_does_not_tell(run: Compilation, session: Session) -> str:
+def _session_gap(run: Compilation, session: Session) -> Gap:
     placed = sorted({*(run.providers or ())} - {CPU_PROVIDER})
     if session.is_on_providers_cpu:
-        return "OpenVINO moved the model to its own CPU device, which the placements do not show"
+        return Gap(
+            "OpenVINO moved the model to its own CPU device, which the placements do not show"
+        )
     if VITIS_PROVIDER in placed:
-        return f"Vitis AI runs some of the nodes that it takes on the CPU; {REPORT}"
+        return Gap("Vitis AI runs some of the nodes that it takes on the CPU", REPORT)
     if session.source == "profile" and not run.providers:
-        return "the profile holds no run; run the session before end_profiling()"
+        return Gap("the profile holds no run", "run the session before end_profiling()")
     if not run.providers and not session.claimed:
         if run.failures:
-            return f"the log does not say what ran after the failure on line {run.failures[0].line}"
-        return f"the log holds no node placements; {PLACEMENTS}, or {FROM_SESSION}"
+            line = run.failures[0].line
+            return Gap(f"the log does not say what ran after the failure on line {line}")
+        return Gap("the log holds no node placements", LIST_ALL_NODES)
     if not run.providers:
-        return f"a capability line names no node; {PLACEMENTS}, or {FROM_SESSION}"
+        return Gap("a capability line names no node", LIST_ALL_NODES)
     if session.source == "record":
-        return "the model holds compiled subgraphs (EPContext); check the one it was compiled from"
+        cause = "the model holds compiled subgraphs (EPContext)"
+        return Gap(cause, "check the one it was compiled from")
     if fusers := [short_name(name) for name in placed if not provider(name).has_kernels]:
-        return f"{excerpt(listing(fusers))} may fuse many nodes into one; {FROM_SESSION}"
-    return "the list of nodes is cut short; keep the whole log"
+        return Gap(f"{excerpt(listing(fusers))} may fuse many nodes into one", FROM_SESSION)
+    return Gap("the list of nodes is cut short", "keep the whole log")
 
 
 def why_no_subgraphs(run: Compilation) -> str | None:
     """For providers of which no source can tell them."""
-    names = [short_name(n) for n in run.facts["providers"] or () if not provider(n).compiles]
-    if run.session and names and run.facts["subgraphs"] is None:
+    if not run.session:
+        return None
+    counts = run.session.counts
+    names = [short_name(name) for name in counts.providers or () if not provider(name).compiles]
+    if names and counts.subgraphs is None:
         return f"subgraphs are not counted for {excerpt(listing(names))}; use max_cpu_ops"
     return None
 

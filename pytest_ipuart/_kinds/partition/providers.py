@@ -21,14 +21,14 @@ class Provider(NamedTuple):
     """How to make it say why it refuses a node, if it can."""
 
 
-_LEVEL_0 = "set the session's log_severity_level to 0"
-_LEVELS_0 = f"{_LEVEL_0} and call set_default_logger_severity(0)"
+LOG_PLACEMENTS = "set the session's log_severity_level to 0"
+_LEVELS_0 = f"{LOG_PLACEMENTS} and call set_default_logger_severity(0)"
 _GPU_PACKAGE = "check that onnxruntime-gpu is installed in place of onnxruntime"
 _PROVIDERS = {
     "QNN": Provider(
         compiles=True,
         to_load="check the provider option backend_path, and that onnxruntime-qnn is installed",
-        for_reasons=_LEVEL_0,
+        for_reasons=LOG_PLACEMENTS,
     ),
     "OpenVINO": Provider(
         compiles=True,

@@ -8,7 +8,7 @@ from ..._core.form import Form
 from . import explain
 from .canonical import Recorded, recorded
 from .pairing import pair_up
-from .providers import VITIS_PROVIDER
+from .providers import LOG_PLACEMENTS, VITIS_PROVIDER
 
 
 class _Detail(IntEnum):
@@ -37,7 +37,7 @@ def unfit_to_replace(old: Form, new: Form) -> str | None:
         return None
     if _is_of_session(new) or _is_of_session(old):
         cause = "this says less of where nodes run than was recorded before"
-        remedy = f"{explain.PLACEMENTS}, or profile a run, as before"
+        remedy = f"{LOG_PLACEMENTS}, or profile a run, as before"
     else:
         cause = "this looks like a cache hit: the log lacks a compiler run that was recorded before"
         remedy = f"{explain.NO_CACHE} and run again"

@@ -1,5 +1,6 @@
 """What every format reads: compilations, as ``partition.schema.json`` describes them."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,11 @@ def blank_compilation(line: int | None) -> Document:
     lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized", "failures")
     blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
     return blank | {"line": line, "verbose": False}
+
+
+def position_around(line: int, compilations: Sequence[Document]) -> int:
+    """Of the last compilation that begins by this line, or else of the first."""
+    return max(bisect_right(compilations, line, key=lambda each: each["line"]) - 1, 0)
 
 
 def note_subgraphs(document: Document, counts: Mapping[str, int]) -> None:

@@ -7,7 +7,8 @@ from ...._core.format import Format, Options
 from ...._core.source import Source
 from ..model import Partition
 from ..records import CPU_DEVICES
-from .document import blank_compilation, note_subgraphs, to_partition
+from .counting import Node
+from .document import blank_compilation, fallback, note_subgraphs, to_partition
 
 SCHEMA_FILE = schema.SCHEMAS / "partition-report.schema.json"
 
@@ -26,12 +27,7 @@ def read(source: Source, options: Options) -> Partition:
         if entry["name"] != "all":
             devices[entry["name"]] += int(entry.get("nodeNum", 0))
     fallbacks = [
-        {
-            "name": next(iter(node.get("output", ())), ""),
-            "type": node["opType"],
-            "reasons": [],
-            "line": None,
-        }
+        fallback(Node(node["device"], node["opType"], next(iter(node.get("output", ())), "")))
         for node in report.get("nodeStat", ())
         if node["device"] in CPU_DEVICES
     ]

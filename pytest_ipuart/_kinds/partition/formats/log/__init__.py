@@ -4,7 +4,7 @@ from ....._core.format import Format, Options
 from ....._core.source import Source
 from ...model import Partition
 from ..document import to_partition
-from . import search
+from . import lines, search
 from .reading import Log
 
 _QUOTING = (".md", ".rst", ".py", ".ipynb")
@@ -25,7 +25,7 @@ def resembles(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Partition:
-    log = Log(source.text)
+    log = Log(lines.clean(source.text))
     return to_partition(log.compilations(), log.as_first_read())
 
 

@@ -82,9 +82,9 @@ def _retry(pieces: Sequence[str]) -> Loss | None:
     left = _PROVIDER.findall(retry["left"]) if retry else None
     if not (using or left):
         return None
-    asked = _PROVIDER.findall(using["asked"].partition("]")[0] if using else "")
-    if using and retry:  # a provider's options may hold brackets of their own
-        asked = _PROVIDER.findall(using["asked"])
+    first_list = using["asked"] if using else ""
+    # A provider's options may hold brackets, so one ends the list only if no retry follows.
+    asked = _PROVIDER.findall(first_list if retry else first_list.partition("]")[0])
     accelerators = [name for name in asked if name != CPU_PROVIDER]
     # Until 2024, CUDA fell back to itself.
     lost = [name for name in accelerators if name not in (left or ())] or accelerators[:1]

@@ -10,7 +10,8 @@ from .stamps import Message
 
 class Log:
     def __init__(self, text: str) -> None:
-        self._text = lines.clean(text)
+        """Of a text that is clean."""
+        self._text = text
         self._ends_mid_line = not self._text.rstrip(" ").endswith(("\n", "\r"))
         as_logged = relays.as_logged(self._text)
         self._is_relayed = as_logged != self._text

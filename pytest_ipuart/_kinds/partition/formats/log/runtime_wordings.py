@@ -9,20 +9,9 @@ _FULL_NAME = r"(?P<provider>\w+ExecutionProvider)"
 _NODE = r"Operator type: \[(?P<type>[^\]]*+)\] index: \[<n>\] name: \[(?P<name>.*?)\]"
 
 
-def _failure(pattern: str, event: str) -> Wording:
+def _opening(event: str, pattern: str) -> Wording:
+    """For a message that is known by its first words."""
     return row(event, f"{pattern}.*", is_open=True)
-
-
-def _unloaded(pattern: str) -> Wording:
-    return _failure(pattern, "unloaded")
-
-
-def _failed(pattern: str) -> Wording:
-    return _failure(pattern, "failed")
-
-
-def _hint(pattern: str) -> Wording:
-    return row("hint", f"{pattern}.*", is_open=True)
 
 
 # Vitis AI's logs hold these too.
@@ -57,20 +46,22 @@ WORDINGS = (
         r"(?: because the CPU .*)?", "shape arithmetic is kept on the CPU on purpose",
         is_open=True),
     row("noise", r".{0,200}This session contains graph nodes that are assigned .*", is_open=True),
-    _hint(r"QNN\.backendValidateOpConfig\(\) failed for node "),
-    _hint(r"<n> Memcpy nodes are added to the graph "),
-    _unloaded(rf"Failed to create {_FULL_NAME}"),
-    _unloaded(rf"An error occurred when attempting to register `{_FULL_NAME}`"),
-    _unloaded(r"No execution providers (?:from session options )?registered successfully"),
-    _unloaded(r'removing requested execution provider "(?P<provider>\w++)" from session options'),
-    _failed(r"(?P<provider>QNN) SetupBackend failed"),
-    _failed(r"Failed to (?:finalize|compose) (?P<provider>QNN|Qnn) graph"),
-    _failed(r"OrtEp::GetCapability\(\) for (?P<provider>\w++) (?:failed|set|did not) "),
-    _failed(rf"Failed to create OrtGraph for {_FULL_NAME}"),
-    _failed(rf"{_FULL_NAME} cannot be used with this model"),
-    _failed(r"All ops will fallback to CPU EP, because system (?P<provider>NNAPI)"),
-    _failure(r"Model compilation failed at (?P<provider>OV) NPU\. ?Falling back to OV", "moved"),
-    _failed(r"Model compilation failed at (?P<provider>OV) NPU"),
+    _opening("hint", r"QNN\.backendValidateOpConfig\(\) failed for node "),
+    _opening("hint", r"<n> Memcpy nodes are added to the graph "),
+    _opening("unloaded", rf"Failed to create {_FULL_NAME}"),
+    _opening("unloaded", rf"An error occurred when attempting to register `{_FULL_NAME}`"),
+    _opening("unloaded",
+        r"No execution providers (?:from session options )?registered successfully"),
+    _opening("unloaded",
+        r'removing requested execution provider "(?P<provider>\w++)" from session options'),
+    _opening("failed", r"(?P<provider>QNN) SetupBackend failed"),
+    _opening("failed", r"Failed to (?:finalize|compose) (?P<provider>QNN|Qnn) graph"),
+    _opening("failed", r"OrtEp::GetCapability\(\) for (?P<provider>\w++) (?:failed|set|did not) "),
+    _opening("failed", rf"Failed to create OrtGraph for {_FULL_NAME}"),
+    _opening("failed", rf"{_FULL_NAME} cannot be used with this model"),
+    _opening("failed", r"All ops will fallback to CPU EP, because system (?P<provider>NNAPI)"),
+    _opening("moved", r"Model compilation failed at (?P<provider>OV) NPU\. ?Falling back to OV"),
+    _opening("failed", r"Model compilation failed at (?P<provider>OV) NPU"),
 )  # fmt: skip
 
 # These follow a source file and a function, in a logged error or in an exception's text.

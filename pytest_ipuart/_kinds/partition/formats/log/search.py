@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...explain import PLACEMENTS
+from ...providers import LOG_PLACEMENTS
 from . import lines
 from .reading import Log
 from .stamps import Message
@@ -84,7 +84,7 @@ def why_it_is_nearly_a_log(text: str) -> str | None:
     if any(said.event == "preliminary" for said in log.said_by_vaiml):
         return "it is VAIML's plan, and no result; check final-vaiml-pass-summary.txt"
     if any(map(_is_of_a_session, log.messages)):
-        return f"it is ONNX Runtime's log, but does not say where nodes run; {PLACEMENTS}"
+        return f"it is ONNX Runtime's log, but does not say where nodes run; {LOG_PLACEMENTS}"
     return None
 
 

@@ -1,9 +1,8 @@
 """From ONNX Runtime's events to compilations, one for each session."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from itertools import product
 
@@ -12,7 +11,7 @@ from ...providers import CPU_PROVIDER, NO_ACCELERATORS
 from ...records import Counts, Session
 from .. import counting
 from ..counting import Capability, Node
-from ..document import Document, blank_compilation, fallback, session_document
+from ..document import Document, blank_compilation, fallback, position_around, session_document
 from .events import Content, Event, KeptOnCpu, Lost, Mark, Placed, Refused
 from .runtime_wordings import RAISED, WORDINGS
 from .stamps import Message, quote
@@ -66,9 +65,10 @@ def add_failures(events: Iterable[Event], compilations: Sequence[Document]) -> N
     """To compilations that Vitis AI's messages have set apart. Providers load before those."""
     for message, content in events:
         if isinstance(content, Lost):
-            later = bisect_right(compilations, message.line, key=lambda each: each["line"])
-            is_for_later = content.is_at_loading and not content.is_retry
-            at = min(later, len(compilations) - 1) if is_for_later else max(later - 1, 0)
+            at = position_around(message.line, compilations)
+            is_for_next = content.is_at_loading and not content.is_retry
+            if is_for_next and compilations[at]["line"] <= message.line:
+                at = min(at + 1, len(compilations) - 1)
             compilations[at]["failures"] += [each._asdict() for each in content.failures]
 
 
@@ -81,7 +81,7 @@ def _waiting_for(content: Content, sessions: Sequence["_Session"]) -> "_Session 
 
 
 def _around(line: int, compilations: Sequence[Document]) -> Document:
-    return compilations[max(bisect_right(compilations, line, key=lambda c: c["line"]) - 1, 0)]
+    return compilations[position_around(line, compilations)]
 
 
 def _looks_like_fallback(message: Message) -> bool:
@@ -132,7 +132,10 @@ class _Session:
     def lacks_retry_for(self, retry: Lost) -> bool:
         if any(loss.is_retry for loss in self._losses):
             return False
-        return retry.failures[0].provider in {provider for _, provider in self._reported}
+        return retry.failures[0].provider in self._failed()
+
+    def _failed(self) -> set[str | None]:
+        return {provider for _, provider in self._reported}
 
     def take(self, event: Event) -> None:
         message, content = event
@@ -174,13 +177,17 @@ class _Session:
             # The placements still name the provider, so every figure would mislead.
             session = session._replace(is_on_providers_cpu=True)
             return document | {"session": session_document(session)}
-        counts = self._by_placements(last_line) if self._placed else self._by_failures()
+        is_cut = self._is_cut(last_line)
+        if self._placed:
+            numbers = {name: each.number for name, each in self._placed.items()}
+            document["providers"] = numbers
+            counts = Counts() if is_cut else self._by_placements(numbers)
+        else:
+            counts = self._by_failures()
         if self._capability and self._agrees_with_placements(self._capability, counts):
             counts = counting.as_claimed(self._capability)
             session = session._replace(claimed=self._capability.claimed)
-        if self._placed:
-            document["providers"] = {name: each.number for name, each in self._placed.items()}
-        if self._is_cut(last_line):
+        if is_cut:
             document["ending"] = "truncated"
         elif self._is_listed() or (self._placed and CPU_PROVIDER not in self._placed):
             document |= {"listing": "placements", "fallbacks": self._with_reasons(self._on_cpu())}
@@ -221,14 +228,11 @@ class _Session:
         ends_the_log = last_line - last.last_line <= 1  # but for half a line
         return not others or (ends_the_log and len(last.nodes or ()) < last.number)
 
-    def _by_placements(self, last_line: int) -> Counts:
-        if self._is_cut(last_line):
-            return Counts()
-        placed = self._placed.values()
-        others = [each for each in placed if each.provider != CPU_PROVIDER]
+    def _by_placements(self, numbers: Mapping[str, int]) -> Counts:
+        others = [each for each in self._placed.values() if each.provider != CPU_PROVIDER]
         are_all_listed = all(e.nodes is None or len(e.nodes) == e.number for e in others)
         return counting.after_fusion(
-            {each.provider: each.number for each in placed},
+            numbers,
             [node for each in others for node in each.nodes or ()],
             is_whole=are_all_listed and not (self._is_listed() and not others),
         )
@@ -237,7 +241,7 @@ class _Session:
         lists = sorted(
             (loss for loss in self._losses if loss.left is not None), key=lambda loss: loss.is_retry
         )
-        of_no_use = NO_ACCELERATORS | {provider for _, provider in self._reported}
+        of_no_use = NO_ACCELERATORS | self._failed()
         if lists and of_no_use.issuperset(lists[-1].left or ()):
             return counting.nothing_offloaded(None)
         return Counts()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...records import CPU_DEVICES, KNOWN_DEVICES
 from ..counting import Node
-from ..document import Document, blank_compilation, fallback, note_subgraphs
+from ..document import Document, blank_compilation, fallback, note_subgraphs, position_around
 from . import vitis
 from .stamps import MOST_QUOTED, Message
 from .vaiml_wordings import understand_vaiml
@@ -63,7 +63,7 @@ def add(
     known = list(compilations) or [blank_compilation(said[0].message.line)]
     summaries = list(filter(vitis.is_summary, messages))
     starts = _starts(known, summaries)
-    summary_of = {bisect_right(known, m.line, key=lambda c: c["line"]) - 1: m for m in summaries}
+    summary_of = {position_around(summary.line, known): summary for summary in summaries}
     runs = [[_Run(compilation, summary_of.get(at))] for at, compilation in enumerate(known)]
     for each in said:
         alike = runs[max(bisect_right(starts, each.message.line) - 1, 0)]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from ...providers import CPU_PROVIDER, VITIS_PROVIDER
 from ...records import CPU_DEVICES, KNOWN_DEVICES
-from ..document import Document, blank_compilation, note_subgraphs
+from ..counting import Node
+from ..document import Document, blank_compilation, fallback, note_subgraphs
 from .stamps import Message, quote
 from .vitis_wordings import (
     ANY_COUNT,
@@ -144,7 +145,7 @@ class _Reader:
             return False
         self._left -= 1
         if sequel == CPU_PROVIDER:
-            self._nodes.append({**found.groupdict(), "reasons": [], "line": message.line})
+            self._nodes.append(fallback(Node(sequel, found["type"], found["name"], message.line)))
         elif sequel in ("inputs", "outputs"):
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
         return True
@@ -210,12 +211,12 @@ class _Reader:
     def _on_fallback(self, message: Message, fields: Document, wording: Wording) -> None:
         current, name = self._compilation(message), fields["name"]
         current["target"] = current["target"] or fields.get("target")
-        fallback = self._fallbacks.setdefault(
-            name, {"name": name, "type": fields["type"], "reasons": [], "line": message.line}
-        )
+        if name not in self._fallbacks:
+            self._fallbacks[name] = fallback(Node(CPU_PROVIDER, fields["type"], name, message.line))
+        reasons = self._fallbacks[name]["reasons"]
         reason = wording.reason + _without_name(fields.get("reason", ""), name, fields["type"])
-        if reason and reason not in fallback["reasons"][:8]:
-            fallback["reasons"].append(reason)
+        if reason and reason not in reasons[:8]:
+            reasons.append(reason)
 
     def _on_compiled(self, message: Message, fields: Document, wording: Wording) -> None:
         self._compilation(message)["compiled_subgraphs"] = int(fields["count"])

@@ -53,6 +53,7 @@ WORDINGS = (
 
 # Messages that mean something only right after one of the above.
 TENSOR = re.compile(r"(?P<name>.+?) : (?P<shape>\[[^\[\]]*+\])")
+# Narrower than the runtime's own, as the first goldens are held to what this reads.
 NODE = re.compile(r"(?P<type>[\w.:]++) \((?P<name>.*)\)")
 ANY_COUNT = re.compile(rf"([A-Za-z][\w-]*+) ++({NUMBER})")
 
