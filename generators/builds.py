@@ -3,11 +3,14 @@
 import hashlib
 import json
 
-from . import alloc, collective, partition, patch, runtime
+from . import alloc, collective, partition, patch, runtime, tflite, xla
 
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+        return path
     text = content if isinstance(content, str) else json.dumps(content, separators=(",", ":"))
     path.write_text(text, encoding="utf-8", newline="\n")
     return path
@@ -138,3 +141,12 @@ def providers(folder):
     """A log of a provider that did not load, and one of a model that QNN took only in part."""
     write(folder / "gpu.log", runtime.log(runtime.library_missing(), runtime.not_created()))
     write(folder / "npu.log", runtime.detector(batch_is_dynamic=True))
+
+
+def jax_dump(folder, **program):
+    xla.write(folder, xla.training_step(**program))
+
+
+def vela_models(folder):
+    write(folder / "keyword_vela.tflite", tflite.compiled())
+    write(folder / "branching_vela.tflite", tflite.model(*tflite.branching()))

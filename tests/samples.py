@@ -2,7 +2,7 @@
 
 import json
 
-from generators import alloc, collective, partition, patch, runtime
+from generators import alloc, collective, partition, patch, runtime, xla
 
 REPORT = {
     "deviceStat": [
@@ -17,6 +17,7 @@ SAMPLES = {
     "dump": json.dumps(alloc.tile(0, 10), indent=1),
     "problem": json.dumps(alloc.problem(alloc.tile(1, 10)["requests"]), indent=1),
     "table": "id,lower,upper,size,gaps,offset\nx,0,9,64,2-4 5-7@0:16,0\ny,2,4,64,,0\n",
+    "plan": xla.text(*xla.training_step(layers=2)),
     "patch": json.dumps(patch.table(2, 3, 1), indent=1),
     "log": partition.render(partition.classifier()),
     "session log": runtime.detector(),

@@ -51,10 +51,6 @@ def changes(old, new):
 
 
 def write(name, content):
-    if isinstance(content, bytes):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(content)
-        return Path(name)
     return builds.write(Path(name), content)
 
 

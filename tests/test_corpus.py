@@ -39,6 +39,34 @@ def test_tiles_and_patch_tables(corpus, ipuart, kind):
         )
 
 
+@pytest.mark.parametrize("folder", ["xla", "tflite"])
+def test_compilers_plans(corpus, ipuart, folder):
+    for path, answer in expected(corpus, folder):
+        found = ipuart("check", path, "--format", "json").json["artifacts"]
+        if answer.get("passed_over") or path.suffix == ".log":  # Vela's log is not read
+            assert not any(each["kind"] for each in found), path.name
+            continue
+        (result,) = found
+        broken = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
+        assert (result["kind"], sorted(broken)) == ("alloc", answer["errors"]), path.name
+        assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
+        warned = {f["rule"] for f in result["findings"]} - broken
+        assert warned == ({"alloc.undecided"} if "no-live-ranges" in path.parts else set())
+        if "same_as" in answer:
+            assert form(load(path)) == form(load(corpus / folder / answer["same_as"]))
+        if "regresses" in answer:
+            ran = ipuart("diff", corpus / folder / answer["regresses"], path, "--format", "json")
+            lead = ran.json["groups"][0]
+            assert (ran.status, lead["effect"]) == (1, "worse"), path.name
+            assert re.search("temp_bytes|arena_bytes|donation was lost", lead["message"])
+
+
+def test_velas_own_fault_can_be_seen(corpus):
+    first, second = check(load(corpus / "tflite/u55/if_float_vela.tflite"))
+    assert "g0_keep must outlast IF (steps 4-12), but a subgraph" in first.message
+    assert ("subgraph 1 (g1)" in first.message, "subgraph 2 (g2)" in second.message) == (True, True)
+
+
 def test_logs(corpus):
     for path, answer in expected(corpus, "partition"):
         log = load(path)

@@ -32,6 +32,10 @@ class Fact(NamedTuple):
     """Whether its sum over a build means something."""
     is_zero_worst: bool = False
     """For a count of which fewer is better, but one is needed."""
+    leads: bool = False
+    """Whether users ask for it first, so that a drift is summed up by it."""
+    is_incidental: bool = False
+    """Whether it also counts what means nothing, so that it is no drift if it alone moves."""
     says_cut_short: bool = False
     """Whether, if it is true, the other facts tell of only a part of the whole."""
 
@@ -77,6 +81,8 @@ class Part(NamedTuple):
     background: str = ""
     why_each_unknown: Mapping[str, str | None] = FrozenDict()
     """For the facts that are unknown for a cause of their own."""
+    each_background: Mapping[str, str] = FrozenDict()
+    """For the facts that have a background of their own."""
 
 
 def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
@@ -94,6 +100,7 @@ def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) ->
             elif value >= bound if side == "min" else value <= bound:
                 continue
             else:
-                message = f"{fact} is {figure(value)}, and {wanted}\n{part.background}".strip()
+                background = part.each_background.get(fact, part.background)
+                message = f"{fact} is {figure(value)}, and {wanted}\n{background}".strip()
             cure = MAKE_IT_KNOWN if value is None else ""
             yield EXPECT_FAILED.finding(message, part.where, line=part.line, cure=cure)

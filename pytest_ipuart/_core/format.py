@@ -1,6 +1,6 @@
 """One way in which a producer writes a kind of artifact."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -42,3 +42,9 @@ class Format(Generic[A]):
     companions: Callable[[str], Iterable[str]] | None = None
     """From a file's name, those of the files beside it that would belong to the same artifact."""
     naming: Naming | None = None
+    dismisses: Callable[[Source], str | None] | None = None
+    """For a file that no format recognises: why it is none of this one, as a user may think."""
+    is_by_product: Callable[[str], bool] | None = None
+    """Whether the producer leaves a file or folder of this name, though it is no artifact."""
+    facts: Collection[str] | None = None
+    """Those of its kind's facts that its files can have, if not all."""

@@ -74,9 +74,9 @@ class Kind(Generic[A]):
         define_meaning(self.name, self._meaning)
 
     def _meaning(self, artifact: A) -> bytes:
-        """Facts that depend on how far a proof got follow from the records, and are left out."""
+        """Without the facts that can differ while the records are the same."""
         facts, sections = self.canonical(artifact)
-        unsure = {name for name, fact in self.declared_facts.items() if fact.is_proved}
+        unsure = {f.name for f in self.declared_facts.values() if f.is_proved or f.is_incidental}
         sure = {name: value for name, value in facts.items() if name not in unsure}
         return orjson.dumps([sure, dict(sections)], option=orjson.OPT_SORT_KEYS)
 
@@ -85,6 +85,9 @@ class Kind(Generic[A]):
         if self.recognise and self.read:
             return (*self.formats, Format(recognise=self.recognise, read=self.read))
         return self.formats
+
+    def facts_absent_from(self, format_: Format[A]) -> frozenset[str]:
+        return frozenset(self.declared_facts).difference(format_.facts or self.declared_facts)
 
     @cached_property
     def declared_facts(self) -> Mapping[str, Fact]:

@@ -1,6 +1,7 @@
 """The one reading layer: a file or a string, read no further than needed."""
 
 import io
+import mmap
 import os
 import stat
 import zlib
@@ -26,7 +27,8 @@ class Source:
     """The content of a file, unpacked.
 
     ``start`` is its first few kilobytes, and ``head`` is those as text. ``data`` and ``text``
-    read all of it. ``companions`` are the other files of a format that spans several.
+    read all of it, and ``mapped`` only what is looked at. ``companions`` are the other
+    files of a format that spans several.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class Source:
         read_all: Callable[[], bytes],
         companions: Sequence["Source"] = (),
         read_blocks: Callable[[], Iterator[bytes]] | None = None,
+        plain_file: Path | None = None,
     ) -> None:
         self.name = name
         self.start = start
@@ -43,6 +46,7 @@ class Source:
         is_longer = len(start) == _HEAD_BYTES
         self._read_all = read_all if is_longer else lambda: start
         self._read_blocks = read_blocks if is_longer else None
+        self._plain_file = plain_file if is_longer else None
         self.is_searched_in_part = False
         self.head = decode(start)
         self.is_binary = is_binary(self.head)
@@ -78,6 +82,17 @@ class Source:
     def data(self) -> bytes:
         return self._read_all()
 
+    @contextmanager
+    def mapped(self) -> Iterator[bytes | mmap.mmap]:
+        if (path := self._plain_file) is None:
+            yield self.data
+            return
+        with (
+            _opened(lambda: open(path, "rb"), packed=False) as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            yield data
+
     @cached_property
     def text(self) -> str:
         return decode(self._read_all())  # not from `data`, which would double the memory held
@@ -107,16 +122,20 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     if not stat.S_ISREG(status.st_mode):
         return None
     others = [source for source in map(open_source, companions) if source]
-    return _source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others)
+    return _source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
 
 
 def source_of(content: str | bytes, name: str) -> Source:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else bytes(content)
-    return _source(name, lambda: io.BytesIO(data), len(data), ())
+    return _source(name, lambda: io.BytesIO(data), len(data), (), None)
 
 
 def _source(
-    name: str, opener: Callable[[], BinaryIO], size: int, companions: Sequence[Source]
+    name: str,
+    opener: Callable[[], BinaryIO],
+    size: int,
+    companions: Sequence[Source],
+    path: Path | None,
 ) -> Source:
     start = _read(opener, _HEAD_BYTES, packed=False)
     packed = start.startswith(_GZIP)
@@ -136,7 +155,8 @@ def _source(
             yield from iter(lambda: file.read(_STRETCH_BYTES), b"")
 
     is_large = packed or size > _STRETCH_BYTES
-    return Source(name, start, read_all, companions, read_blocks if is_large else None)
+    blocks, plain_file = read_blocks if is_large else None, None if packed else path
+    return Source(name, start, read_all, companions, blocks, plain_file)
 
 
 def _read(opener: Callable[[], BinaryIO], size: int, *, packed: bool) -> bytes:

@@ -41,10 +41,11 @@ def difference(
     pairs, removed, added = pair_members(old, new)
     for before, after in pairs:
         was, now = before.form.facts, after.form.facts
+        if not (named := list(_changes(before, after))):
+            continue
         of_whole = _moves(was, now)
         for move in of_whole:
             facts.setdefault(move.fact, (move.old, move.new))
-        named = list(_changes(before, after))
         changes += apply_tolerances(named, was, now, tolerances)
         moves += _moves_by_part(before, after, of_whole, named)
     for name, verb, members in (
@@ -122,7 +123,8 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes("artifact.changed", old.form, new.form))
     yield from named
-    if not named and _moves(old.form.facts, new.form.facts):
+    moved = (_kinds.fact_named(move.fact) for move in _moves(old.form.facts, new.form.facts))
+    if not named and not all(fact.is_incidental for fact in moved):
         yield Change("artifact.changed", FACTS_ALONE)
 
 

@@ -58,6 +58,8 @@ class Evaluation(NamedTuple):
     findings: tuple[Finding, ...] = ()
     """With their lines, and before any severity or waiver."""
     facts: Facts = NO_FACTS
+    absent_facts: frozenset[str] = frozenset()
+    """Those of its kind that no file of its format has."""
     parts: Sequence[Part] = ()
     footprint: Any = None
     canonical: bytes = b""
@@ -98,8 +100,10 @@ def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
 
 def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:
     if isinstance(loaded, Unreadable):
-        return Evaluation(loaded.kind, is_readable=False, findings=loaded.findings)
-    return evaluate(loaded.artifact, loaded.text, task)
+        evaluation = Evaluation(loaded.kind, is_readable=False, findings=loaded.findings)
+    else:
+        evaluation = evaluate(loaded.artifact, loaded.text, task)
+    return evaluation._replace(absent_facts=loaded.absent_facts)
 
 
 @collector_paused()

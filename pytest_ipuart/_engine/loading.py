@@ -45,6 +45,7 @@ class Loaded(NamedTuple):
     source: Source
     text: str
     """As it was when it was read, for findings' lines. Empty for a binary format."""
+    absent_facts: frozenset[str]
 
 
 class Unreadable(NamedTuple):
@@ -52,6 +53,7 @@ class Unreadable(NamedTuple):
 
     kind: str | None
     findings: tuple[Finding, ...]
+    absent_facts: frozenset[str] = frozenset()
 
 
 class PassedOver(NamedTuple):
@@ -130,7 +132,9 @@ def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | Passe
         cure = "Fetch the file. If it is no artifact, list it under `exclude`."
         raise InputError(UNREADABLE.finding(message, line=1, cure=cure))
     if source.is_lfs_pointer:
-        return PassedOver(f"it is {_POINTER}")
+        formats = (format_ for kind in kinds for format_ in kind.all_formats)
+        is_near = any(each.resembles(source) for each in formats if each.resembles)
+        return PassedOver(f"it is {_POINTER}", is_near)
     if golden_format.is_golden(source.head):
         return PassedOver("it is a golden")
     askable = [
@@ -156,8 +160,10 @@ def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | Passe
     if source.is_searched_in_part:
         doubts.append(f"only its first {limits.SEARCHED_BYTES:,} bytes were searched")
     resemblances = (ask(each.format.resembles) for each in askable if each.format.resembles)
-    cause = next(filter(None, chain(resemblances, doubts)), None)
-    return PassedOver(cause, is_near=True) if cause else PassedOver()
+    if cause := next(filter(None, chain(resemblances, doubts)), None):
+        return PassedOver(cause, is_near=True)
+    dismissals = (each.format.dismisses(source) for each in askable if each.format.dismisses)
+    return next(map(PassedOver, filter(None, dismissals)), PassedOver())
 
 
 def _load(
@@ -171,10 +177,11 @@ def _load(
     if isinstance(found, PassedOver):
         return found
     kind, format_, source = found
+    absent = kind.facts_absent_from(format_)
     try:
         with collector_paused():
             artifact = format_.read(source, options[kind.name])
         text = "" if format_.is_binary else source.text
     except InputError as error:
-        return Unreadable(kind.name, with_lines(error.findings, lambda: source.text))
-    return Loaded(replace(artifact, _origin=origin), format_, source, text)
+        return Unreadable(kind.name, with_lines(error.findings, lambda: source.text), absent)
+    return Loaded(replace(artifact, _origin=origin), format_, source, text, absent)

@@ -31,6 +31,12 @@ def is_telling(name: str) -> bool:
     return any(naming.is_telling(file) for naming in _namings())
 
 
+def is_by_product(name: str) -> bool:
+    """Whether a producer leaves this file, or a folder above it, beside its artifacts."""
+    tests = [format_.is_by_product for format_ in _kinds.formats() if format_.is_by_product]
+    return any(test(part) for part in name.split("/") for test in tests)
+
+
 def _namings() -> Iterator[Naming]:
     return (format_.naming for format_ in _kinds.formats() if format_.naming)
 

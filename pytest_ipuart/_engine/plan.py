@@ -29,14 +29,21 @@ class Plan(NamedTuple):
     """Whether this is all of a build, so that whatever matches nothing in it is a fault."""
 
 
+class Known(NamedTuple):
+    """What is known of an artifact before it is read."""
+
+    kind: str | None
+    """None for what must be an artifact, and cannot be read as any."""
+    absent_facts: frozenset[str] = frozenset()
+
+
 class Build(NamedTuple):
     """A folder whose files are recognised and not yet read, as pytest needs it to collect."""
 
     project: Project
     folder: Path
     is_whole: bool
-    kinds: Mapping[File, str | None]
-    """Each artifact, and its kind where that could be told."""
+    artifacts: Mapping[File, Known]
     passed_over: Mapping[File, PassedOver]
 
 
@@ -114,7 +121,7 @@ def is_damaged_golden(project: Project, file: File) -> bool:
 
 def holds_something(project: Project, file: File) -> bool:
     """Whether it is an artifact or a golden, sound or broken."""
-    is_artifact = not isinstance(_kind_of(project, file), PassedOver)
+    is_artifact = isinstance(_known(project, file), Known)
     return (
         is_artifact or golden_format.is_golden_file(file.path) or is_damaged_golden(project, file)
     )
@@ -126,14 +133,14 @@ def survey(project: Project, folder: Path) -> Build:
     if any(file.path == folder for file in plan.files):
         shown = project.shown(folder)
         raise UsageError(f"the artifacts folder {shown} cannot be listed; correct its permissions")
-    found = {file: _kind_of(project, file) for file in plan.files}
+    found = {file: _known(project, file) for file in plan.files}
     others = {file: each for file, each in found.items() if isinstance(each, PassedOver)}
-    kinds = {file: each for file, each in found.items() if not isinstance(each, PassedOver)}
-    if not kinds:
+    artifacts = {file: each for file, each in found.items() if isinstance(each, Known)}
+    if not artifacts:
         raise nothing_found(project, folder, others)
     # Those that need their neighbours come last, when those have been read.
     late = {kind.name for kind in _kinds.kinds() if kind.across}
-    ordered = dict(sorted(kinds.items(), key=lambda item: item[1] in late))
+    ordered = dict(sorted(artifacts.items(), key=lambda item: item[1].kind in late))
     return Build(project, folder, plan.is_whole, ordered, others)
 
 
@@ -147,15 +154,14 @@ def nothing_found(project: Project, folder: Path, others: Mapping[File, PassedOv
     return UsageError("\n".join(map(inert, lines)))
 
 
-def _kind_of(project: Project, file: File) -> str | PassedOver | None:
-    """None for what must be an artifact, and cannot be read as any."""
+def _known(project: Project, file: File) -> Known | PassedOver:
     try:
         found = recognise(file)
     except InputError:
-        return None
+        return Known(None)
     if isinstance(found, PassedOver):
-        return None if must_be_artifact(project, file) else found
-    return found.kind.name
+        return Known(None) if must_be_artifact(project, file) else found
+    return Known(found.kind.name, found.kind.facts_absent_from(found.format))
 
 
 def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:

@@ -8,9 +8,11 @@ from .._core.facts import beyond_bounds
 from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding
 from .._core.format import Options
 from .._core.wording import excerpt
+from . import names
 from .evaluate import Evaluation
 from .loading import File, PassedOver
 from .outcome import Checked
+from .plan import Known
 from .project import Project
 from .settings import Settings
 
@@ -47,7 +49,7 @@ def passed_over(
         expected = [entry for entry in project.settings.expectations(file.name) if "path" in entry]
         if why.is_near:
             message = f"not checked: {why.cause}"
-        elif expected:
+        elif expected and not names.is_by_product(file.name):
             path = excerpt(expected[0]["path"])
             message = f"the `expect` path '{path}' matches this file, but {why.as_error.message}"
         elif are_all_there_was:
@@ -57,18 +59,16 @@ def passed_over(
         yield judge(file, Evaluation(None, findings=(PASSED_OVER.finding(message),)), (), project)
 
 
-def idle_expectations(
-    project: Project, artifacts: Iterable[tuple[str, str | None]]
-) -> Checked | None:
-    """The `expect` entries that a whole build, given as names and kinds, leaves unused."""
+def idle_expectations(project: Project, artifacts: Iterable[tuple[str, Known]]) -> Checked | None:
+    """The `expect` entries that a whole build, given by name, leaves unused."""
     settings = project.settings
     entries = settings.values.get("expect", ())
     if not entries or settings.file is None:
         return None
-    reached: list[set[str | None]] = [set() for _ in entries]
-    for name, kind in artifacts:
+    reached: list[set[Known]] = [set() for _ in entries]
+    for name, known in artifacts:
         for position in settings.entries("expect", [name]):
-            reached[position].add(kind)
+            reached[position].add(known)
     findings = tuple(
         EXPECT_FAILED.finding(f"{message}; correct the entry, or remove it", f"expect[{position}]")
         for position, entry in enumerate(entries)
@@ -123,15 +123,16 @@ def _waived(finding: Finding, reason: str) -> Finding:
     return finding._replace(severity="warning", message=message, waiver=reason)
 
 
-def _idle_keys(entry: Options, kind_names: set[str | None]) -> Iterator[str]:
+def _idle_keys(entry: Options, reached: set[Known]) -> Iterator[str]:
     path = excerpt(entry.get("path", "*"))
-    if not kind_names:
+    if not reached:
         yield f"the path '{path}' matches no artifact"
-    elif None not in kind_names:
+    elif all(known.kind for known in reached):
         answerable = {"path", "min", "max"}
-        for kind in _kinds.kinds():
-            if kind.name in kind_names:
-                answerable.update(kind.declared_facts, kind.expectations)
+        for known in reached:
+            if kind := _kinds.kind_named(known.kind):
+                facts = kind.declared_facts.keys() - known.absent_facts
+                answerable.update(facts, kind.expectations)
         for key in [*entry, *entry.get("min", ()), *entry.get("max", ())]:
             if key not in answerable:
                 yield f"'{key}' applies to none of the artifacts that '{path}' matches"

@@ -15,7 +15,7 @@ from .loading import File, PassedOver
 from .neighbours import Neighbours
 from .orphans import Orphan
 from .outcome import Checked, Comparison, Outcome, Proposal
-from .plan import Plan
+from .plan import Known, Plan
 from .project import Project
 
 Mode = Literal["compare", "update", "new-only"]
@@ -114,8 +114,8 @@ class Run:
         if Wanted.CANONICAL in self.wanted:
             outcome.comparisons += self._compare_all(planned, artifacts, progress)
         if planned.is_whole and artifacts and Wanted.FINDINGS in self.wanted:
-            kinds = [(file.name, evaluation.kind) for file, evaluation in artifacts.items()]
-            outcome.unattached += filter(None, [policy.idle_expectations(self.project, kinds)])
+            known = [(f.name, Known(each.kind, each.absent_facts)) for f, each in artifacts.items()]
+            outcome.unattached += filter(None, [policy.idle_expectations(self.project, known)])
             outcome.notes += policy.idle_waivers(self.project.settings, outcome.judged)
         return outcome
 

@@ -43,7 +43,7 @@ class Job(NamedTuple):
 
 
 def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
-    project, units = build.project, plan.units(build.kinds)
+    project, units = build.project, plan.units(build.artifacts)
 
     def job(item: Literal["check", "golden"], name: str, unit: str) -> Job:
         path = project.root / inert(name)
@@ -58,7 +58,7 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
         if checked.errors:
             yield job("check", checked.name, checked.name)._replace(known=checked)
     if build.is_whole and (settings := project.settings.file):
-        artifacts = ((file.name, kind) for file, kind in build.kinds.items())
+        artifacts = ((file.name, known) for file, known in build.artifacts.items())
         if idle := policy.idle_expectations(project, artifacts):
             file_id = _node_id(settings, rootdir)
             yield Job("expect", idle.name, settings, file_id, known=idle)
@@ -88,7 +88,7 @@ def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | C
     if job.item == "golden":
         golden = project.shown(project.golden_path(job.unit))
         return Comparison(job.unit, "refused", problem=problem, golden=golden)
-    kind = next((build.kinds[file] for file in job.files if file.name == job.name), None)
+    kind = next((build.artifacts[file].kind for file in job.files if file.name == job.name), None)
     finding = UNREADABLE.finding(problem, cure="Run it again: the file has not been judged.")
     return Checked(job.name, project.shown(job.path), kind, findings=(finding,))
 

@@ -57,7 +57,7 @@ class Provider:
         return self._load(file)
 
     def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
-        files = (file for file, its in self._build.kinds.items() if kind in (None, its))
+        files = (file for file, its in self._build.artifacts.items() if kind in (None, its.kind))
         return [file for file in files if not wanted or names.matches(wanted, file.name)]
 
     def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:

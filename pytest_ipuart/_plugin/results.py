@@ -95,7 +95,7 @@ class Results:
                 (outcome.unattached if done.job.known else outcome.checked).append(done.result)
         warned = policy.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
-        outcome.unchecked = len(build.kinds) - len(outcome.checked)
+        outcome.unchecked = len(build.artifacts) - len(outcome.checked)
         if not self.done and session.exitstatus in _QUIET_ENDS:
             outcome.notes.append(_NOTHING_RAN)
         if build.is_whole and not outcome.unchecked:

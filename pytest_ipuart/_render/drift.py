@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from .. import _kinds
 from .._core.changes import Change
 from .._core.facts import RISKIEST_FIRST
 from .._core.wording import excerpt, inert, listing
-from .._engine.outcome import Comparison, Difference
+from .._engine.outcome import Comparison, Difference, Move
 from .._engine.ranking import effect_of, relative
 from .correctness import correctness_lines
 from .findings import cut
@@ -37,9 +38,13 @@ def gist(comparison: Comparison) -> str:
     if any(effect_of(each, difference) == "suspect" for each in difference.changes):
         moves = [move for move in moves if move.effect == "worse"]  # a gain would only reassure
     if moves:
-        move = max(moves, key=lambda move: (move.effect == "worse", relative(move)))
+        move = max(moves, key=_how_telling)
         return f"{names}; {excerpt(move.fact)} {movement(move)}"
     return names
+
+
+def _how_telling(move: Move) -> tuple[bool, bool, float]:
+    return move.effect == "worse", _kinds.fact_named(move.fact).leads, relative(move)
 
 
 def change_lines(difference: Difference, *, verbose: bool = False) -> Iterator[str]:

@@ -11,9 +11,13 @@ import xmlschema
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generators import runtime
+from generators import runtime, tflite
 from pytest_ipuart import ArtifactError, loads
 from pytest_ipuart._core import schema
+from pytest_ipuart._core.source import source_of
+from pytest_ipuart._kinds.alloc.formats.tflite import document as tflite_document
+from pytest_ipuart._kinds.alloc.formats.xla import document as xla_document
+from pytest_ipuart._kinds.alloc.formats.xla.parts import parts_of
 from pytest_ipuart._kinds.partition.formats.log.reading import Log
 
 from ..samples import SAMPLES
@@ -36,13 +40,19 @@ DOCUMENTS = [
             ]
         },
     ),
+    ("alloc-xla", xla_document.document_of(parts_of(source_of(SAMPLES["plan"], "plan")))),
+    ("alloc-tflite", tflite_document.document_of(tflite.model(*tflite.branching()))),
+    ("golden", json.loads(form(tflite.compiled()))),
     ("patch", json.loads(SAMPLES["patch"])),
     ("partition", {"compilations": Log(SAMPLES["log"]).compilations()}),
     ("partition", {"compilations": Log(runtime.detector()).compilations()}),
     ("partition-profile", json.loads(runtime.profile([(runtime.CPU, "Det", "d", 5)], runs=1))),
     ("partition-report", json.loads(SAMPLES["report"])),
     ("settings", tomli.loads(SETTINGS)),
-    *(("golden", json.loads(form(SAMPLES[name]))) for name in ("dump", "patch", "log", "schedule")),
+    *(
+        ("golden", json.loads(form(SAMPLES[name])))
+        for name in ("dump", "plan", "patch", "log", "schedule")
+    ),
 ]
 each_document = pytest.mark.parametrize(
     ("name", "document"), DOCUMENTS, ids=[n for n, _ in DOCUMENTS]

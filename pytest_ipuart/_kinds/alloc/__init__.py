@@ -1,14 +1,14 @@
-"""Memory allocations: IPU tile dumps and buffer tables."""
+"""Memory allocations: IPU tile dumps, buffer tables, and the plans of XLA and TFLite Micro."""
 
 from ..._core.facts import Gauge
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
-from .formats import dump, table
+from .formats import dump, table, tflite, xla
 
 KIND = Kind(
     name="alloc",
     fixture="ipu_alloc",
-    formats=(dump.FORMAT, table.FORMAT),
+    formats=(tflite.FORMAT, xla.FORMAT, dump.FORMAT, table.FORMAT),
     facts=model.FACTS,
     gauge=Gauge(model.HEADROOM, "headroom", cell=model.TILE, grid_title="The chip"),
     rules=rules.RULES,

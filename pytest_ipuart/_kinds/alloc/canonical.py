@@ -1,21 +1,26 @@
-"""An allocation without its order, root ids and buffer names."""
+"""An allocation without its order, its ids and its names."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from ..._core.form import Form, LabelledForm, Record
+from ..._core.groups import group_by
 from ..._core.labelling import canonical_order, distinct_names
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, Memory, Request, Span, label, span_size
+from .records import FOR_EVER, UNBOUNDED, Arena, Memory, Request, Span, Use, label, span_size
 
 _NOWHERE = -UNBOUNDED
 _Fields = tuple[tuple[str, Any], ...]
 
 
 def canonical(alloc: Alloc) -> Form:
-    requests, memory = alloc.requests, alloc.memory
+    requests, memory = alloc._occupants, alloc.memory
     rare = [_rare_fields(request, memory) for request in requests]
     keys = list(map(_sort_key, requests, rare))
+    arena_ids = _arena_ids(memory.arenas, requests, keys)
+    if arena_ids:
+        rare = [(*own, ("in", arena_ids[r.arena])) for r, own in zip(requests, rare, strict=True)]
+        keys = list(map(_sort_key, requests, rare))
     ids = _ids(requests, keys, alloc._pairs)
     for index, name in ids.items():
         keys[index] += (name,)
@@ -30,6 +35,12 @@ def canonical(alloc: Alloc) -> Form:
         "conflicts": [{"between": both} for both in ends],
     }
     labels = {"requests": [label(requests[index]) for index in order]}
+    if program := alloc._program:
+        sections["arenas"] = [_arena(memory.arenas[n], name) for n, name in arena_ids.items()]
+        labels["arenas"] = [memory.arenas[n].label for n in arena_ids]
+        labels["origins"] = [(requests[index].use or Use()).origin for index in order]
+        if (by_type := program.cpu_operators) is not None:
+            sections["operators"] = [{"cpu": k, "count": n} for k, n in sorted(by_type.items())]
     return LabelledForm(alloc._lasting_facts, sections, labels)
 
 
@@ -57,6 +68,10 @@ def _rare_fields(request: Request, memory: Memory) -> _Fields:
             fields += (("members", tuple(sorted([offset for _, offset in members]))),)
     if request.stride is not None:
         fields += (("stride", request.stride),)
+    if request.use:
+        fields += (("shape", request.shape),)
+        if request.use.role:
+            fields += (("role", request.use.role),)
     if request.pieces:
         fields += (("pieces", tuple(map(tuple, request.pieces))),)
     if request.member_spans:
@@ -85,6 +100,33 @@ def _ids(
         for request in map(requests.__getitem__, order)
     ]
     return dict(zip(order, distinct_names(names), strict=True))
+
+
+def _arena_ids(
+    arenas: Sequence[Arena], requests: Sequence[Request], keys: Sequence[Any]
+) -> dict[int, str]:
+    """Names from their content, in its order. Two that tie hold the same, so either can lead."""
+    if not arenas:
+        return {}
+    held = group_by(range(len(requests)), lambda index: requests[index].arena)
+
+    def content(position: int) -> tuple[Any, ...]:
+        arena, within = arenas[position], sorted(keys[index] for index in held.get(position, ()))
+        is_plain = not arena.is_working_memory
+        return is_plain, arena.roles, arena.colour, -arena.size, arena.shape, within
+
+    order = sorted(range(len(arenas)), key=content)
+    names = [
+        "+".join(arena.roles) + ("" if arena.is_working_memory else f"/{arena.size}")
+        for arena in map(arenas.__getitem__, order)
+    ]
+    return dict(zip(order, distinct_names(names), strict=True))
+
+
+def _arena(arena: Arena, name: str) -> Record:
+    rare = {"shape": arena.shape, "colour": arena.colour}
+    record = {"id": name, "roles": arena.roles, "bytes": arena.size}
+    return record | {field: value for field, value in rare.items() if value}
 
 
 def _record(request: Request, rare: _Fields, name: str | None, for_ever: int | None) -> Record:

@@ -1,21 +1,26 @@
 """What changed between two allocations, most important first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..._core.changes import Change, Edit, Scale, field_edits, grouped, single
 from ..._core.facts import Effect, is_number
-from ..._core.form import Form
+from ..._core.form import Form, LabelledForm, labels_of
 from ..._core.groups import group_by
-from ..._core.labelling import canonical_order
 from ..._core.wording import count
-from .edits import SORTS, name_of, request_edits
+from .conflicts import conflict_changes
+from .costs import cost_changes
+from .edits import SORTS, RequestEdit, request_edits
 from .model import CAPACITY
-from .pairing import Entry, Pairing, meaning, pair_up
+from .pairing import pair_up
+from .recorded import RecordedPlan
+from .records import NO_STEP
 from .shifts import Shift
 
 NAMES = (
     "alloc.placement",
     "alloc.memory",
+    "alloc.donation",
+    "alloc.operators",
     *(name for name in SORTS if name != "alloc.moved"),
     "alloc.conflicts",
     "alloc.steps",
@@ -23,28 +28,81 @@ NAMES = (
 )
 # The worst first.
 _STATES = {"failed": "the allocator failed", "problem": "no placement", "placed": "placed"}
-_Edge = tuple[int, int]
+_OF_LIFETIMES = {"alloc.shorter", "alloc.longer"}
 
 
 def changes(old: Form, new: Form) -> list[Change]:
-    pairing = pair_up(old, new)
     was, now = (form.sections["memory"][0]["state"] for form in (old, new))
     found = [] if was == now else [_state_change(was, now)]
     found += _memory_changes(old, new)
+    if is_program := "arenas" in old.sections and "arenas" in new.sections:
+        if _has_lifetimes(old) != _has_lifetimes(new):
+            found.append(_lifetimes_change(are_known=_has_lifetimes(new)))
+            old, new = _without_lifetimes(old), _without_lifetimes(new)
+        found += cost_changes(RecordedPlan(old), RecordedPlan(new))
+    pairing = pair_up(old, new)
+    edits = list(request_edits(pairing, with_moves=was == now))
+    if is_program:
+        found += _value_changes(edits, pairing.shifts, old)
+    else:
+        found += _request_changes(edits, old) + _step_changes(pairing.shifts)
+    found += conflict_changes(old, new, pairing)
+    return sorted(found, key=lambda change: NAMES.index(change.change))
+
+
+def _request_changes(edits: Iterable[RequestEdit], old: Form) -> list[Change]:
     wholes = {
         "byte": peak if is_number(peak := old.facts.get("peak_bytes")) else 0,
         "step": max((r["last"] or r["first"] for r in old.sections["requests"]), default=0),
     }
-    edits = group_by(request_edits(pairing, with_moves=was == now), lambda each: each.change)
-    for name, of_name in edits.items():
+    found = []
+    for name, of_name in group_by(edits, lambda each: each.change).items():
         of_name.sort(key=lambda each: -each.weight)
         sort = SORTS[name]
         headline = f"{count(len(of_name), 'request')} {sort.headline}"
         scale = Scale("request", sort.unit, wholes.get(sort.unit, 0))
         found += grouped(name, headline, [each.edit for each in of_name], scale)
-    found += _conflict_changes(old, new, pairing)
-    found += _step_changes(pairing.shifts)
-    return sorted(found, key=lambda change: NAMES.index(change.change))
+    return found
+
+
+def _value_changes(edits: list[RequestEdit], shifts: Sequence[Shift], old: Form) -> list[Change]:
+    """In a program, only the arenas cost memory, so no value's change is a loss or a gain.
+
+    A changed program is scheduled anew, and most lifetimes follow. A shorter one looks like a
+    liveness bug only if the program is the same.
+    """
+    sorts = {each.change for each in edits}
+    is_another = bool(shifts or sorts & {"alloc.added", "alloc.removed", "alloc.resized"})
+    following = _OF_LIFETIMES if is_another or sorts >= _OF_LIFETIMES else set()
+    own = [
+        each if each.change == "alloc.shorter" else each._replace(edit=_costless(each.edit))
+        for each in edits
+        if each.change not in following
+    ]
+    lives = sorted((each for each in edits if each.change in following), key=lambda e: -e.weight)
+    of_schedule = [*_shift_edits(shifts), *(each.edit for each in lives)]
+    told = [_costless(edit)._replace(amount=None) for edit in of_schedule]
+    return _request_changes(own, old) + grouped("alloc.steps", "the schedule changed", told)
+
+
+def _costless(edit: Edit) -> Edit:
+    return edit._replace(effect="neutral")
+
+
+def _has_lifetimes(form: Form) -> bool:
+    return form.facts.get("peak_bytes") is not None
+
+
+def _without_lifetimes(form: Form) -> Form:
+    timeless = [{**each, "first": 0, "last": NO_STEP} for each in form.sections["requests"]]
+    return LabelledForm(form.facts, {**form.sections, "requests": timeless}, labels_of(form))
+
+
+def _lifetimes_change(*, are_known: bool) -> Change:
+    if are_known:
+        return single("alloc.placement", Edit("lifetimes are now known", "better", ("state",)))
+    text = "lifetimes are no longer known, so no overlap can be found"
+    return single("alloc.placement", Edit(text, "worse", ("state",)))
 
 
 def _state_change(was: str, now: str) -> Change:
@@ -63,72 +121,16 @@ def _memory_changes(old: Form, new: Form) -> list[Change]:
     return grouped("alloc.memory", "the usable memory changed", edits)
 
 
-def _conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
-    """Conflicts between requests that both forms have. Twins count as interchangeable."""
-    in_conflict = [(before, after) for before, after in pairing.pairs if before.id or after.id]
-    graphs = []
-    for side, form in enumerate((old, new)):
-        index = {pair[side].id: number for number, pair in enumerate(in_conflict)}
-        ends = (conflict["between"] for conflict in form.sections["conflicts"])
-        graphs.append({_sorted(index[a], index[b]) for a, b in ends if a in index and b in index})
-    was, now = graphs
-    if was == now:
-        return []
-    entries = [after for _, after in in_conflict]
-    colours = {n: repr((meaning(entry), entry.at)) for n, entry in enumerate(entries)}
-    sorts: tuple[tuple[str, Effect, set[_Edge], set[_Edge]], ...] = (
-        ("no conflict any more", "suspect", was - now, now - was),
-        ("new conflict", "neutral", now - was, was - now),
-    )
-    edits = [
-        _conflict_edit(words, effect, entries[one], entries[other])
-        for words, effect, edges, opposite in sorts
-        for one, other in _without_like(edges, opposite, colours)
-    ]
-    if not edits and _shape(colours, was) != _shape(colours, now):
-        one, _ = min(was ^ now)
-        example = name_of(entries[one])
-        text = f"conflicts are rearranged among requests that are alike, such as {example}"
-        edits = [Edit(text, "suspect")]
-    headline = f"{count(len(edits), 'conflict')} changed"
-    return grouped("alloc.conflicts", headline, edits, Scale("conflict"))
-
-
-def _without_like(
-    edges: set[_Edge], others: set[_Edge], colours: dict[int, str]
-) -> Iterator[_Edge]:
-    """Each of the others cancels one edge that joins the same twins."""
-
-    def ends(edge: _Edge) -> frozenset[str]:
-        return frozenset(colours[end] for end in edge)
-
-    cancelling = group_by(others, ends)
-    for key, alike in group_by(sorted(edges), ends).items():
-        yield from alike[len(cancelling.get(key, ())) :]
-
-
-def _conflict_edit(words: str, effect: Effect, one: Entry, other: Entry) -> Edit:
-    subject = ("conflict", *_sorted(one.position, other.position))
-    return Edit(f"{words} between {name_of(one)} and {name_of(other)}", effect, (subject,))
-
-
-def _sorted(one: int, other: int) -> _Edge:
-    return min(one, other), max(one, other)
-
-
-def _shape(colours: dict[int, str], edges: set[_Edge]) -> set[_Edge]:
-    order = canonical_order(colours, [e for a, b in edges for e in ((a, b, 0), (b, a, 0))])
-    position = {vertex: index for index, vertex in enumerate(order)}
-    return {_sorted(position[a], position[b]) for a, b in edges}
-
-
 def _step_changes(shifts: Sequence[Shift]) -> list[Change]:
-    edits, offset = [], 0
+    headline = f"the schedule changed in {len(shifts)} places"
+    return grouped("alloc.steps", headline, list(_shift_edits(shifts)), Scale("place", "step"))
+
+
+def _shift_edits(shifts: Sequence[Shift]) -> Iterator[Edit]:
+    offset = 0
     for shift in shifts:
         added = shift.offset - offset
         verb = "inserted" if added > 0 else "removed"
         text = f"{count(abs(added), 'step')} {verb} before step {shift.at}; later ones follow"
-        edits.append(Edit(text, "neutral", (("steps", shift.at + shift.offset),), added))
+        yield Edit(text, "neutral", (("steps", shift.at + shift.offset),), added)
         offset = shift.offset
-    headline = f"the schedule changed in {len(edits)} places"
-    return grouped("alloc.steps", headline, edits, Scale("place", "step"))

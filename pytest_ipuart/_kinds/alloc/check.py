@@ -7,7 +7,8 @@ from typing import Any
 from ..._core.findings import Finding
 from ..._core.format import Options
 from ..._core.kind import Locate
-from . import legality, rules
+from . import legality, rules, stories
+from .handovers import late_reads
 from .model import Alloc
 from .records import describe, label, span_size
 from .solve import proofs
@@ -22,8 +23,9 @@ _BLAME = {
 def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
     yield from alloc._notes
     if alloc.state == "placed":
-        faults = legality.faults(alloc.memory, alloc.requests, alloc._pairs)
-        yield from (_finding(alloc, fault) for fault in chain(faults, _members_outside(alloc)))
+        faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs)
+        for fault in chain(faults, _members_outside(alloc), _late_reads(alloc)):
+            yield _finding(alloc, fault)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
             yield rules.INFEASIBLE.finding(f"said to be placed, but {proof}", alloc._places.whole)
         return
@@ -51,16 +53,29 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
                 break
 
 
+def _late_reads(alloc: Alloc) -> Iterator[legality.Fault]:
+    """No placement can mend this either."""
+    if not (program := alloc._program):
+        return
+    for index, reach, read in late_reads(alloc.requests):
+        reader = stories.operation(program, read)
+        complaint = f"is read by {reader}, but its memory is free after step {reach}"
+        message = f"{describe(alloc.requests[index])} {complaint}"
+        yield legality.Fault(rules.LIFETIME, message, (index,))
+
+
 def _finding(alloc: Alloc, fault: legality.Fault) -> Finding:
     """It stands at the last of the requests at fault."""
     if not fault.culprits:
         return fault.rule.finding(fault.message)
     index, listed_at = fault.culprits[-1], alloc._places.requests
-    request = alloc.requests[index]
+    culprits = [alloc._occupants[each] for each in fault.culprits]
+    request, program = culprits[-1], alloc._program
     return fault.rule.finding(
-        fault.message,
+        "\n".join([fault.message, *(stories.story(program, culprits) if program else ())]),
         label(request),
         line=request.line,
         pointer=(*listed_at, index) if listed_at else (),
         marks=fault.culprits,
+        cure=program.cures.get(fault.rule.name, "") if program else "",
     )

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..._core.changes import Edit, by_cost
 from ..._core.facts import Effect
-from ..._core.wording import count, figure
+from ..._core.wording import figure
 from .pairing import Entry, Pairing, meaning
-from .records import Piece, steps
+from .records import Piece, particulars, plain_shape, steps
 
 
 class Sort(NamedTuple):
@@ -28,7 +28,7 @@ SORTS = {
     "alloc.longer": Sort("now live longer", "life", "step"),
     "alloc.class": Sort("changed class", "class"),
     "alloc.alignment": Sort("changed alignment", "alignment"),
-    "alloc.layout": Sort("changed members, stride or gaps", "layout"),
+    "alloc.layout": Sort("changed members, stride, gaps or shape", "layout"),
     "alloc.moved": Sort("moved", "address"),
 }
 
@@ -79,8 +79,8 @@ def name_of(entry: Entry, old: Entry | None = None) -> str:
 
 
 def _described(entry: Entry, place: str) -> str:
-    size, life = count(entry.size, "byte"), steps(entry.first, entry.last)
-    return f"{entry.label or 'the request'} ({size}, {life}{place})"
+    told = particulars(entry.shape, entry.size, entry.first, entry.last)
+    return f"{entry.label or 'the request'} ({told}{place})"
 
 
 def _traces(gone: Entry) -> tuple[Hashable, ...]:
@@ -95,7 +95,10 @@ def _traces(gone: Entry) -> tuple[Hashable, ...]:
 def _differences(old: Entry, new: Entry, *, is_renumbered: bool) -> Iterator[_Difference]:
     if growth := new.size - old.size:
         phrase = f"bytes {old.size:,} -> {new.size:,} ({growth:+,})"
+        phrase += "" if old.shape == new.shape else f", was {plain_shape(old.shape)}"
         yield _Difference("alloc.resized", phrase, by_cost(growth), growth)
+    elif old.shape != new.shape:
+        yield _layout("shape", old.shape, new.shape)
     if (old.first, old.last) != (new.first, new.last):
         yield _lifetime(old, new, " as steps are now numbered" if is_renumbered else "")
     if old.interleaved != new.interleaved:

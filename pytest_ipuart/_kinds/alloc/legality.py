@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..._core.findings import Rule
+from ..._core.groups import group_by
 from ..._core.wording import addresses, count, listing
 from . import rules, sweep
+from .handovers import is_handover
 from .records import (
     UNBOUNDED,
+    Arena,
     Memory,
     Request,
     Span,
@@ -33,9 +36,11 @@ def faults(
     memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]]
 ) -> Iterator[Fault]:
     for index, request in enumerate(requests):
+        if request.use and not request.use.is_judged:
+            continue
         for rule, complaint in _own_faults(memory, request):
             yield Fault(rule, f"{describe(request)} {complaint}", (index,))
-    yield from _overlaps(requests)
+    yield from _overlaps(memory, requests)
     for one, other in pairs:
         element = _shared_element(memory, requests[one].span, requests[other].span)
         if element is not None:
@@ -59,12 +64,12 @@ def _own_faults(memory: Memory, request: Request) -> Iterator[tuple[Rule, str]]:
         why = "" if needed == request.size else f" ({len(request.members)} members x the stride)"
         yield rules.SIZE, _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
 
-    for low, high in memory.ranges:
+    arena = memory.arenas[request.arena] if memory.arenas else None
+    for low, high in ((0, arena.limit),) if arena else memory.ranges:
         if low <= start and end <= high:
             break
     else:
-        usable = [addresses(a, b) if b < UNBOUNDED else "0x0 up" for a, b in memory.ranges]
-        yield rules.RANGE, _at(span, f"lies inside none of the usable ranges: {listing(usable)}")
+        yield rules.RANGE, _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
 
     if start % request.alignment:
         yield rules.ALIGNMENT, _at(span, f"does not start at a multiple of {request.alignment}")
@@ -85,6 +90,20 @@ def _at(span: Span, complaint: str) -> str:
     return f"at {addresses(*span)} {complaint}"
 
 
+def _outside_of(arena: Arena, span: Span) -> str:
+    start, end = span
+    if start < 0:
+        return f"starts {count(-start, 'byte')} below {arena.label}"
+    beyond, room = count(end - arena.limit, "byte"), count(arena.limit, "byte")
+    need = f"\nthe plan needs {arena.size:,} bytes in all" if arena.size > arena.limit else ""
+    return f"ends {beyond} beyond {arena.label}, which has room for {room}{need}"
+
+
+def _in_no_range(memory: Memory) -> str:
+    usable = [addresses(a, b) if b < UNBOUNDED else "0x0 up" for a, b in memory.ranges]
+    return f"lies inside none of the usable ranges: {listing(usable)}"
+
+
 def _share_a_byte(one: Span, other: Span) -> bool:
     (start, end), (other_start, other_end) = one, other
     return max(start, other_start) < min(end, other_end)
@@ -101,9 +120,9 @@ def _disagreements(request: Request) -> Iterator[tuple[Rule, str]]:
         yield rules.GROUP, f"lies at {addresses(*request.span)}, but has root {listing(strays, 3)}"
 
 
-def _overlaps(requests: Sequence[Request]) -> Iterator[Fault]:
+def _overlaps(memory: Memory, requests: Sequence[Request]) -> Iterator[Fault]:
     found: set[tuple[int, int]] = set()
-    for early, late in sweep.overlaps(_boxes(requests)):
+    for early, late in _clashes(memory, requests):
         if len(found) == _MOST_OVERLAPS:
             more = f"the search stopped after {_MOST_OVERLAPS} overlaps; mend those to see the rest"
             yield Fault(rules.OVERLAP, more)
@@ -112,9 +131,24 @@ def _overlaps(requests: Sequence[Request]) -> Iterator[Fault]:
         if pair not in found:
             found.add(pair)
             shared = addresses(max(early.start, late.start), min(early.end, late.end))
+            if len(memory.arenas) > 1:
+                shared += f" of {memory.arenas[requests[late.request].arena].label}"
             when = steps(late.first, min(early.last, late.last))
             claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
             yield _between(rules.OVERLAP, requests, pair, claim)
+
+
+def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[tuple[Box, Box]]:
+    if not memory.arenas:
+        yield from sweep.overlaps(_boxes(requests))
+        return
+    apart = [request.is_judged and not request.is_scratch for request in requests]
+    judged = (box for box in _boxes(requests) if apart[box.request])
+    for of_arena in group_by(judged, lambda box: requests[box.request].arena).values():
+        for early, late in sweep.overlaps(of_arena):
+            one, other = requests[early.request], requests[late.request]
+            if not (is_handover(one, other) or is_handover(other, one)):
+                yield early, late
 
 
 def _boxes(requests: Sequence[Request]) -> Iterator[Box]:

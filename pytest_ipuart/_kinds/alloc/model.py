@@ -1,20 +1,23 @@
 """The allocation artifact."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 from ..._core.artifact import Artifact
-from ..._core.facts import Fact, Facts
+from ..._core.facts import NO_FACTS, Fact, Facts, Part
 from ..._core.findings import Finding, JsonPath
 from . import sweep
+from .causes import backgrounds
+from .program import Program
 from .records import Memory, Request, conflict_pairs
 from .solve.verdict import Verdict, decide
 
 TILE = Fact("tile", is_label=True)
 HEADROOM = Fact("headroom_bytes", "byte", worse="lower")
 CAPACITY = Fact("capacity_bytes", "byte", worse="lower")
-FACTS = (
+_OF_PROBLEMS = (
     Fact("verdict", is_label=True),
     TILE,
     Fact("requests", "request"),
@@ -24,6 +27,23 @@ FACTS = (
     Fact("peak_bytes", "byte", worse="higher", adds_up=True),
     Fact("peak_step", is_label=True),
     HEADROOM,
+)
+PROBLEM_FACTS = tuple(fact.name for fact in _OF_PROBLEMS)
+FACTS = (
+    *_OF_PROBLEMS,
+    Fact("temp_bytes", "byte", worse="higher", leads=True),
+    Fact("total_bytes", "byte", worse="higher", is_incidental=True),
+    Fact("argument_bytes", "byte", worse="higher"),
+    Fact("output_bytes", "byte", worse="higher"),
+    Fact("alias_bytes", "byte", worse="lower", leads=True),
+    Fact("constant_bytes", "byte", worse="higher"),
+    Fact("temp_peak_bytes", "byte", worse="higher"),
+    Fact("fragmentation"),
+    Fact("arena_bytes", "byte", worse="higher", leads=True),
+    Fact("fast_scratch_bytes", "byte", worse="higher", leads=True),
+    Fact("online_tensors", "tensor"),
+    Fact("npu_operators", "operator"),
+    Fact("cpu_operators", "operator", worse="higher", adds_up=True, leads=True),
 )
 
 
@@ -48,6 +68,14 @@ class Alloc(Artifact):
     _places: Places = field(kw_only=True, compare=False)
     _time_limit: float = field(default=0, compare=False)
     _notes: tuple[Finding, ...] = ()
+    _program: Program | None = field(default=None, compare=False)
+    _facts_from_settings: Facts = field(default=NO_FACTS, compare=False)
+    """No golden holds these, so that a change of the settings is no drift."""
+
+    @cached_property
+    def _occupants(self) -> tuple[Request, ...]:
+        """All that takes memory. Findings' marks are positions among these."""
+        return self.requests + self._program.scratches if self._program else self.requests
 
     @cached_property
     def _pairs(self) -> tuple[tuple[int, int], ...]:
@@ -62,7 +90,9 @@ class Alloc(Artifact):
     @cached_property
     def _lasting_facts(self) -> Facts:
         """All but the verdict, which can depend on a time limit."""
-        peak, step = sweep.peak(sweep.loads(self.requests))
+        if self._program:
+            return self._program.facts
+        peak, step = sweep.live_bytes(sweep.loads(self.requests)).peak
         capacity = self.memory.capacity
         return {
             "tile": self.tile,
@@ -76,4 +106,11 @@ class Alloc(Artifact):
         }
 
     def measure(self) -> Facts:
-        return {"verdict": self._verdict.name, **self._lasting_facts}
+        return {"verdict": self._verdict.name, **self._lasting_facts, **self._facts_from_settings}
+
+    @cached_property
+    def _parts(self) -> Sequence[Part]:
+        if not (program := self._program):
+            return [Part(self.facts)]
+        told = backgrounds(program, self.memory, self.requests)
+        return [Part(self.facts, why_unknown=program.why_unknown, each_background=told)]

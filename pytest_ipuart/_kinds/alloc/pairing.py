@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..._core.form import Form, labels_of
+from ..._core.form import Form, Record, labels_of
 from ..._core.groups import group_by, match, match_cheapest
 from . import shifts
-from .records import Piece
+from .records import NO_STEP, Piece
 from .shifts import Moved, Shift
 
 
@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     pieces: tuple[Piece, ...]
     at: str
     id: str | None
+    shape: str = ""
     rivals: tuple[int, ...] = ()
     """The first steps of those it conflicts with, which tell twins apart."""
     position: int = 0
@@ -42,14 +43,14 @@ class Pairing(NamedTuple):
 
 
 _MOST_COMPARISONS, _MOST_ALTERNATIVES = 250_000, 20
-_SHAPE = ("size", "align", "interleaved", "layout")
+_SHAPE = ("size", "align", "interleaved", "layout", "shape")
 _ALL = ("first", "last", *_SHAPE, "pieces")
 meaning = attrgetter(*_ALL)
 """All of an entry but its address and its conflicts."""
 # From the surest match to the loosest: what may differ between two versions of one request.
 _MAY_DIFFER = (
     (),
-    ("size", "layout", "pieces"),
+    ("size", "layout", "shape", "pieces"),
     ("last", "pieces"),
     ("first", "pieces"),
     ("align", "interleaved"),
@@ -138,23 +139,35 @@ def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
             rivals.setdefault(one, []).append(first_of[other])
             rivals.setdefault(other, []).append(first_of[one])
     labels = labels_of(form).get("requests")
+    # Not by id, which holds a size and a rank, and so changes though nothing has moved.
+    arenas = {each["id"]: f"{each['roles'][0]}+" for each in form.sections.get("arenas", ())}
     return [
         Entry(
-            first=renumber(r["first"]),
+            first=r["first"] if r["last"] == NO_STEP else renumber(r["first"]),
             last=None if r["last"] is None else renumber(r["last"]),
             size=r["bytes"],
             align=r["align"],
             interleaved="interleaved" in r,
             layout=(tuple(r.get("members", (0,))), r.get("stride")),
             pieces=_pieces(r["pieces"], renumber) if "pieces" in r else (),
-            at=", ".join(r["spans"]) if "spans" in r else r.get("at", ""),
+            at=arenas[r["in"]] + r["at"] if "in" in r else _address(r),
             id=r.get("id"),
+            shape=_shape(r) if "shape" in r else "",
             rivals=tuple(sorted(rivals.get(r["id"], ()))) if "id" in r else (),
             position=position,
             label=labels[position] if labels else "",
         )
         for position, r in enumerate(records)
     ]
+
+
+def _address(record: Record) -> str:
+    return ", ".join(record["spans"]) if "spans" in record else record.get("at", "")
+
+
+def _shape(record: Record) -> str:
+    shape, role = record["shape"], record.get("role")
+    return f"{role} {shape}" if role == "variable" else str(shape)
 
 
 def _pieces(stated: list[list[int]], renumber: Callable[[int], int]) -> tuple[Piece, ...]:

@@ -1,13 +1,15 @@
 """The parts of a placement problem."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..._core.wording import count, excerpt
 
 Span = tuple[int, int]
 FOR_EVER = 2**32 - 1
 UNBOUNDED = 2**63
+NO_STEP = -1
+"""The last step of a value whose lifetime is unknown. Its first is 0."""
 
 
 class Piece(NamedTuple):
@@ -23,8 +25,54 @@ class Piece(NamedTuple):
         return self.high - self.low
 
 
+Reuse = Literal["never", "same span", "same start", "anywhere"]
+
+
+class Use(NamedTuple):
+    """What a compiled program does with a value."""
+
+    origin: str = ""
+    """Where its author would look for it."""
+    role: Literal["", "variable", "scratch"] = ""
+    """A scratch is a work area that covers other values on purpose."""
+    made_at: int | None = None
+    read_at: tuple[int, ...] = ()
+    over_input: Reuse = "never"
+    """How it may lie over a value that its maker reads, in that value's last step."""
+    over_other: Reuse = "never"
+    """The same for a value that its maker does not read."""
+    is_kept: bool = False
+    """Whether it must still be whole after its last step."""
+    is_judged: bool = True
+    """It is not if it has no bytes, or only repeats another request."""
+
+
+class Arena(NamedTuple):
+    """An address space of its own, from 0."""
+
+    label: str
+    roles: tuple[str, ...]
+    """Each names the fact that counts its bytes, as "temp" names `temp_bytes`."""
+    size: int
+    limit: int
+    """How far its requests may reach."""
+    shape: str = ""
+    """That of the argument which it holds."""
+    colour: int = 0
+    """Which of a device's memories it is in."""
+
+    @property
+    def is_working_memory(self) -> bool:
+        """Whether its size is the planner's doing, and not that of a value."""
+        return "temp" in self.roles or "arena" in self.roles
+
+    @property
+    def is_donated(self) -> bool:
+        return "argument" in self.roles and "output" in self.roles
+
+
 class Request(NamedTuple):
-    """A group of values placed as one span, or a row of a buffer table."""
+    """A group of values placed as one span, a row of a buffer table, or a value of a program."""
 
     first: int
     last: int
@@ -40,10 +88,22 @@ class Request(NamedTuple):
     member_spans: tuple[Span | None, ...] = ()
     """Empty, unless the members disagree on the span."""
     name: str | None = None
-    """A table row's id."""
+    """A table row's id, or a value's name."""
     pieces: tuple[Piece, ...] = ()
     """For a buffer with gaps, what it takes when."""
     line: int | None = None
+    shape: str = ""
+    arena: int = 0
+    """Its position among the memory's arenas, if there are any."""
+    use: Use | None = None
+
+    @property
+    def is_scratch(self) -> bool:
+        return self.use is not None and self.use.role == "scratch"
+
+    @property
+    def is_judged(self) -> bool:
+        return self.use is None or self.use.is_judged
 
 
 class Memory(NamedTuple):
@@ -54,6 +114,8 @@ class Memory(NamedTuple):
     element_bytes: tuple[int, int] = (1, 1)
     interleaved_offset: int = 0
     scratch: Span = (0, 0)
+    arenas: tuple[Arena, ...] = ()
+    """A compiled program has these in place of ranges."""
 
     @property
     def is_flat(self) -> bool:
@@ -132,17 +194,29 @@ def conflict_pairs(requests: Sequence[Request]) -> tuple[tuple[int, int], ...]:
 def steps(first: int, last: int | None) -> str:
     if last is None or last == FOR_EVER:
         return f"from step {first} for ever"
+    if last < first:
+        return "no known steps"
     return f"step {first}" if first == last else f"steps {first}-{last}"
 
 
 def label(request: Request) -> str:
     if request.name is not None:
-        return f"buffer {excerpt(request.name, 60)}"
+        return ("" if request.use else "buffer ") + excerpt(request.name, 60)
     if not request.members:
         return "an auxiliary request"
     root, _ = request.members[0]
     return f"request {root}"
 
 
+def plain_shape(shape: str) -> str:
+    """Without the layout that XLA puts in braces."""
+    return excerpt(shape.partition("{")[0], 60)
+
+
+def particulars(shape: str, size: int, first: int, last: int | None) -> str:
+    return ", ".join(filter(None, [plain_shape(shape), count(size, "byte"), steps(first, last)]))
+
+
 def describe(request: Request) -> str:
-    return f"{label(request)} ({count(request.size, 'byte')}, {steps(request.first, request.last)})"
+    told = particulars(request.shape, request.size, request.first, request.last)
+    return f"{label(request)} ({told})"

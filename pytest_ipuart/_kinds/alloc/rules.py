@@ -5,7 +5,7 @@ from ..._core.findings import Rule
 MISSING = Rule(
     "alloc.missing",
     "error",
-    "the placement is said to be complete, but a member has no span",
+    "the placement is said to be complete, but lacks a span or a lifetime",
     "A value was added after placement, or dropped from the allocator's result.",
     "Place every request, or report the placement as failed.",
 )
@@ -26,7 +26,7 @@ SIZE = Rule(
 RANGE = Rule(
     "alloc.range",
     "error",
-    "a span lies inside no single usable range",
+    "a span lies inside no single usable range, or not inside its arena",
     "The allocator ran past the end of memory, or across a hole that holds code or the stack.",
     "Test both ends of the span against one range.",
 )
@@ -54,9 +54,16 @@ SCRATCH = Rule(
 OVERLAP = Rule(
     "alloc.overlap",
     "error",
-    "two spans share a byte while both are alive",
+    "two spans share a byte while both are alive, and neither hands over to the other",
     "Memory was reused too early. Often the last step is taken as exclusive; it is inclusive.",
     "Move one of the two, or free memory only after its last step.",
+)
+LIFETIME = Rule(
+    "alloc.lifetime",
+    "error",
+    "an instruction reads a value after its lifetime, and those that carry it on, have ended",
+    "The liveness analysis missed a use, so the memory may hold another value by then.",
+    "Keep the value alive up to its last reader.",
 )
 BANK = Rule(
     "alloc.bank",
@@ -82,11 +89,11 @@ INFEASIBLE = Rule(
 UNDECIDED = Rule(
     "alloc.undecided",
     "warning",
-    "no placement is given, and neither one nor a proof was found in time",
+    "neither a placement nor a proof was found in time, or a plan lacks what a rule needs",
     "The problem is tight.",
     "Run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",
 )
 RULES = (
-    MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, BANK,
+    MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, LIFETIME, BANK,
     UNPLACED, INFEASIBLE, UNDECIDED,
 )  # fmt: skip

@@ -1,11 +1,11 @@
 """Sweeps over steps: live bytes, and spans that overlap."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from .records import Piece, Request
 
@@ -24,29 +24,39 @@ class Box:
     """Its position among the requests."""
 
 
+class Curve(NamedTuple):
+    steps: list[int]
+    """Those at which the total may change."""
+    totals: list[int]
+    """The bytes alive from each of them on."""
+
+    @property
+    def peak(self) -> tuple[int, int | None]:
+        """The most bytes alive at once, and the first step at which they are."""
+        most = max(self.totals, default=0)
+        return most, self.steps[self.totals.index(most)] if most else None
+
+
 def loads(requests: Sequence[Request]) -> list[Request | Piece]:
     """All that the requests take: a request with gaps counts as its pieces."""
     whole = [request for request in requests if not request.pieces]
     return [*whole, *[piece for request in requests if request.pieces for piece in request.pieces]]
 
 
-def live_bytes(taken: Iterable[Request | Piece]) -> tuple[list[int], list[int]]:
-    """The steps at which the total may change, and the total from each on."""
+def live_bytes(taken: Iterable[Request | Piece]) -> Curve:
     change: dict[int, int] = {}
     so_far = change.get
     for load in taken:
         born, freed, size = load.first, load.last + 1, load.size
         change[born] = so_far(born, 0) + size
         change[freed] = so_far(freed, 0) - size
+    return curve(change)
+
+
+def curve(change: Mapping[int, int]) -> Curve:
+    """From the change of a total at each step."""
     steps = sorted(change)
-    return steps, list(accumulate(map(change.__getitem__, steps)))
-
-
-def peak(taken: Iterable[Request | Piece]) -> tuple[int, int | None]:
-    """The most bytes alive at once, and the first step at which they are."""
-    steps, totals = live_bytes(taken)
-    most = max(totals, default=0)
-    return most, steps[totals.index(most)] if most else None
+    return Curve(steps, list(accumulate(map(change.__getitem__, steps))))
 
 
 def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
@@ -58,16 +68,19 @@ def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
     - ``held`` has (end, box) for the latest box at each address. These are disjoint, and so are
       ordered by both ends: those that the current box touches stand together. A dead one stays
       until another takes its place.
-    - ``aside`` has the boxes that hit a live one, and so could not join ``held``. They are
-      compared one by one, which is cheap while overlaps are few.
+    - ``aside`` has the rest, which are compared one by one: those that hit a box that lives on, and
+      those that were hit in their own last step, and gave up their place in ``held``.
+
+    The second sort is common, as that is how a value works in place. But the boxes of one step
+    come by rising address, so each leaves ``aside`` as soon as the sweep has passed its end.
     """
     held: Any = []
     aside: list[Box] = []
     is_plain = True
-    for box in sorted(boxes, key=attrgetter("first", "last", "start")):
+    for box in sorted(boxes, key=attrgetter("first", "start", "last")):
         first, start, end = box.first, box.start, box.end
         if aside:
-            aside = [other for other in aside if other.last >= first]
+            aside = [other for other in aside if (other.last, other.end) > (first, start)]
             yield from ((other, box) for other in aside if other.start < end and start < other.end)
         above = (start + 1,)
         index = bisect_left(held, above) if is_plain else held.bisect_left(above)
@@ -78,8 +91,11 @@ def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
                 break
             if other.last < first:
                 del held[index]
+                continue
+            yield other, box
+            if other.last == first:
+                aside.append(held.pop(index)[1])
             else:
-                yield other, box
                 is_clear = False
                 index += 1
         if not is_clear:

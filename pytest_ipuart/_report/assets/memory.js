@@ -1,6 +1,7 @@
 // Figures over steps: the memory map, and live bytes.
 
 const FOR_EVER = 4294967295;
+const STYLES = ["", "interleaved", "scratch"];
 let patterns = 0;
 
 function stepAxis(x, [from, to], bottom) {
@@ -21,10 +22,10 @@ function peakMark(x, [step, bytes], [from, to], bottom) {
   ];
 }
 
-function describeSpan([first, last, start, size, name, interleaved, rule]) {
+function describeSpan([first, last, start, size, name, style, rule]) {
   const steps = last === FOR_EVER ? `from step ${first} for ever` : `steps ${first} to ${last}`;
   const lines = [name, `${number(size)} bytes at [${hex(start)}, ${hex(start + size)})`, steps];
-  return [...lines, interleaved && "interleaved", rule && `at fault: ${rule}`].filter(Boolean).join("\n");
+  return [...lines, STYLES[style], rule && `at fault: ${rule}`].filter(Boolean).join("\n");
 }
 
 function drawMemory(figure, steps, [low, high]) {
@@ -46,22 +47,24 @@ function drawMemory(figure, steps, [low, high]) {
       for (let at = Math.ceil(from / size) * size; at < to; at += size) elements.push(across("element", at));
     }
   }
-  // Faults come first for the keyboard, and are painted last so that nothing hides them.
+  // Faults come first for the keyboard, and are painted last so that nothing hides them. A scratch lies behind all.
   const boxes = figure.boxes
     .filter(([first, last, start, size]) => last >= steps[0] && first < steps[1] && start < high && start + size > low)
-    .sort((a, b) => !a[6] - !b[6] || a[0] - b[0] || a[2] - b[2]);
+    .sort((a, b) => (a[5] === 2) - (b[5] === 2) || !a[6] - !b[6] || a[0] - b[0] || a[2] - b[2]);
   const frames = boxes.map(([first, last, start, size]) => ({
     x: x(first), y: y(start + size),
     width: Math.max(x(last + 1) - x(first), 1.5), height: Math.max(y(start) - y(start + size), 1.5),
   }));
   const marks = boxes.map((box, index) =>
-    shape("rect", { ...frames[index], class: `span${box[5] ? " interleaved" : ""}${box[6] ? " fault" : ""}` }));
+    shape("rect", { ...frames[index], class: `span ${STYLES[box[5]]}${box[6] ? " fault" : ""}` }));
   const labelled = [];
   const callouts = boxes.slice(0, 12).map((box, index) => {
     if (!box[6]) return null;
     const { x: left, y: top, width, height } = frames[index];
-    const isRight = left + width < PLOT.right - 300;
-    const at = [isRight ? left + width + 14 : Math.max(left - 14, PLOT.left + 300), top + height / 2 + 4];
+    const isInside = width > 200 && height > 40;
+    const isRight = left + (isInside ? 0 : width) < PLOT.right - 300;
+    const [before, after] = isInside ? [left + width - 6, left + 6] : [left - 14, left + width + 14];
+    const at = [isRight ? after : Math.max(before, PLOT.left + 300), top + height / 2 + 4];
     while (labelled.some(([a, b]) => Math.abs(a - at[0]) < 300 && Math.abs(b - at[1]) < 14)) at[1] -= 14;
     labelled.push(at);
     return [
@@ -107,6 +110,7 @@ function memoryOf(figure) {
     faults.length > 0 && el("button", { click: zoom }, "Zoom to the faults"),
     holder,
     legend(["standard", figure.banks ? "standard" : "buffer"], figure.banks && ["interleaved", "interleaved (dashed edge)"],
+      figure.boxes.some((box) => box[5] === 2) && ["scratch", "the NPU's scratch (dashed edge)"],
       faults.length && ["fault", "✕ at fault"], ["unusable", "not usable"],
       figure.banks && ["", "Thin lines divide the memory elements."], ["", "Point at a span, or use the arrow keys, for details."]),
   ];

@@ -10,7 +10,7 @@ from ...._core import jsontext, schema
 from ...._core.findings import SCHEMA, Finding, InputError, JsonPath
 from ...._core.format import Format, Naming, Options
 from ...._core.source import Source
-from ..model import Alloc, Places
+from ..model import PROBLEM_FACTS, Alloc, Places
 from ..records import Memory, Request, Span
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc.schema.json"
@@ -95,6 +95,7 @@ FORMAT = Format(
     read=read,
     resembles=resembles,
     write=write,
+    facts=PROBLEM_FACTS,
     naming=Naming(
         lasting=lambda name: _HASHED_NAME.sub(r"\1", name),
         example=lambda name: _LASTING_NAME.sub(rf"\g<0>-{'0' * 16}", name),

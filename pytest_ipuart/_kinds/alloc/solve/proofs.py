@@ -82,7 +82,7 @@ def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int])
             if group.includes(request)
             for piece in occupancy(request, size)
         ]
-        needed, step = sweep.peak(piece for piece, _ in taken)
+        needed, step = sweep.live_bytes(piece for piece, _ in taken).peak
         if step is not None and needed > room:
             alive = [(piece.size, r) for piece, r in taken if piece.first <= step <= piece.last]
             alive.sort(key=lambda pair: -pair[0])

@@ -13,7 +13,7 @@ from ....._core.source import Source
 from ....._core.wording import excerpt, listing
 from ... import rules
 from ...buffers import from_rows
-from ...model import Alloc
+from ...model import PROBLEM_FACTS, Alloc
 from . import cells
 from .header import COLUMNS, REQUIRED, Header, Search, find, may_follow
 from .rows import rows
@@ -80,7 +80,9 @@ def write(source: Source, placed: Alloc) -> str:
     return out.getvalue()
 
 
-FORMAT = Format(recognise=recognise, read=read, resembles=resembles, write=write)
+FORMAT = Format(
+    recognise=recognise, read=read, resembles=resembles, write=write, facts=PROBLEM_FACTS
+)
 
 
 def _search(source: Source) -> Search:

@@ -1,0 +1,87 @@
+"""What a program's memory goes to, for a budget that fails and for a plan that grew."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from ..._core.groups import group_by, most_first
+from ..._core.wording import count, excerpt, listing
+from .program import Program
+from .records import Arena, Memory, Request, label, plain_shape
+from .usage import Usage
+
+_MOST_LINES = 40
+
+
+class Share(NamedTuple):
+    """The values of one shape that hold a working memory at its peak."""
+
+    size: int = 0
+    values: Sequence[Request] = ()
+
+
+def shares(usage: Usage, requests: Iterable[Request], arenas: Sequence[int]) -> dict[str, Share]:
+    """By shape, the largest first. No byte counts twice, so they add up to the peak.
+
+    Where no lifetime is known, all values count as alive at once.
+    """
+    holding = usage.at_peak(arenas) or [r for r in requests if r.arena in arenas and r.size > 0]
+    own = group_by(_own_bytes(holding), lambda each: plain_shape(each[0].shape))
+    found = {
+        shape: Share(sum(size for _, size in alike), [request for request, _ in alike])
+        for shape, alike in sorted(own.items())
+    }
+    return dict(sorted(found.items(), key=lambda item: -item[1].size))
+
+
+def _own_bytes(requests: Sequence[Request]) -> Iterator[tuple[Request, int]]:
+    """Each with those of its bytes that none before it covers. The larger comes first."""
+    for within in group_by(requests, attrgetter("arena")).values():
+        spans = [(r.span[0], -r.size, r.first, r.shape, n) for n, r in enumerate(within) if r.span]
+        reached = min(spans)[0] if spans else 0
+        for start, *_, position in sorted(spans):
+            end = start + within[position].size
+            if end > reached:
+                yield within[position], end - max(start, reached)
+                reached = end
+
+
+def named(values: Sequence[Request]) -> str:
+    """A few names, and where the first of them comes from."""
+    origins = (value.use.origin for value in values if value.use)
+    origin = next((f"; from {excerpt(each, 90)}" for each in origins if each), "")
+    return listing([label(value) for value in values], 3) + origin
+
+
+def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -> dict[str, str]:
+    """By fact: what accounts for it."""
+    working = [n for n, arena in enumerate(memory.arenas) if arena.is_working_memory]
+    peak, step = program.usage.curve(working).peak
+    when = f"at its peak ({count(peak, 'byte')}, step {step})" if peak else "at some time"
+    holders = _listed(
+        f"{when}, the working memory holds",
+        [
+            f"{count(share.size, 'byte')} in {len(share.values):,} x {shape}: {named(share.values)}"
+            for shape, share in shares(program.usage, requests, working).items()
+        ],
+    )
+    of_working = ("temp_bytes", "temp_peak_bytes", "fragmentation", "arena_bytes", "headroom_bytes")
+    told = dict.fromkeys((*of_working, "peak_bytes"), holders)
+    by_size = sorted(memory.arenas, key=lambda arena: -arena.size)
+
+    def largest(title: str, arenas: Iterable[Arena]) -> str:
+        return _listed(title, [f"{count(a.size, 'byte')} in {a.label}" for a in arenas])
+
+    kept = (arena for arena in by_size if "argument" in arena.roles and not arena.is_donated)
+    told["alias_bytes"] = largest("these arguments are not donated", kept)
+    told["total_bytes"] = "\n".join([largest("the largest allocations", by_size[:3]), holders])
+    for role in ("argument", "output", "constant"):
+        told[f"{role}_bytes"] = largest("it is made of", (a for a in by_size if role in a.roles))
+    on_the_cpu = [f"{n:,} x {name}" for name, n in most_first(program.cpu_operators or {})]
+    told["cpu_operators"] = _listed("on the CPU", on_the_cpu)
+    return told
+
+
+def _listed(title: str, lines: Sequence[str]) -> str:
+    rest = [f"and {len(lines) - _MOST_LINES:,} smaller"] if len(lines) > _MOST_LINES else []
+    return "\n".join([f"{title}:", *lines[:_MOST_LINES], *rest]) if lines else ""

@@ -1,0 +1,94 @@
+"""A model states no lifetimes. They follow from the order of its operators.
+
+Each operator takes a step. One that runs subgraphs takes a step for its inputs, then the steps of
+each subgraph that has not run yet, then one for its outputs. A subgraph starts with a step for its
+own inputs, and its outputs must last to its final step.
+
+The runtime's planner keeps the inputs and outputs of such an operator alive throughout. The kernels
+need them only to copy from and to, and Vela's plans rely on that.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ....._core import limits
+from ...program import Call
+from .document import ABSENT, Data
+
+NPU = "ethos-u"
+_SCRATCH, _FAST_SCRATCH = 2, 3
+"""Their places among the NPU operator's inputs."""
+TensorId = tuple[int, int]
+"""Its subgraph, and its number there."""
+
+
+@dataclass
+class Life:
+    first: int
+    last: int
+    made_at: int | None = None
+    read_at: list[int] = field(default_factory=list)
+    is_result: bool = False
+
+
+class Schedule:
+    def __init__(self, subgraphs: Sequence[Data]) -> None:
+        self.lives: dict[TensorId, Life] = {}
+        self.operations: dict[int, str] = {}
+        self.calls: list[Call] = []
+        self.operators: Counter[str] = Counter()
+        self.scratches: dict[TensorId, list[int]] = {}
+        """Each with the steps in which the NPU works in it."""
+        self.fast_scratches: set[TensorId] = set()
+        self.last_step = 0
+        self._subgraphs, self._seen = subgraphs, {0}
+        self._run(0, depth=0)
+
+    def _run(self, number: int, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise limits.beyond("subgraphs call each other too deeply", limits.NESTING, "levels")
+        subgraph = self._subgraphs[number]
+        self._touch(number, subgraph["inputs"])
+        for operator in subgraph["operators"]:
+            self._take_step(operator["name"])
+            self.operators[operator["name"]] += 1
+            for life in self._touch(number, operator["inputs"]):
+                life.read_at.append(self.last_step)
+            if operator["name"] == NPU:
+                self._note_scratches(number, operator["inputs"])
+            if operator["subgraphs"]:
+                self._call(operator, depth)
+            for life in self._touch(number, operator["outputs"]):
+                life.made_at = self.last_step if life.made_at is None else life.made_at
+        for life in self._touch(number, subgraph["outputs"]):
+            life.is_result = True
+
+    def _call(self, operator: Data, depth: int) -> None:
+        first = self.last_step
+        for called in operator["subgraphs"]:
+            if called not in self._seen:
+                self._seen.add(called)
+                self._take_step(operator["name"])
+                self._run(called, depth + 1)
+        self._take_step(operator["name"])
+        self.calls.append(Call(first, self.last_step))
+
+    def _take_step(self, operation: str) -> None:
+        self.last_step += 1
+        self.operations[self.last_step] = operation
+
+    def _touch(self, subgraph: int, tensors: Iterable[int]) -> list[Life]:
+        step = self.last_step
+        present = (tensor for tensor in tensors if tensor != ABSENT)
+        lives = [self.lives.setdefault((subgraph, each), Life(step, step)) for each in present]
+        for life in lives:
+            life.last = step
+        return lives
+
+    def _note_scratches(self, subgraph: int, inputs: Sequence[int]) -> None:
+        given = {place: (subgraph, each) for place, each in enumerate(inputs) if each != ABSENT}
+        if _SCRATCH in given:
+            self.scratches.setdefault(given[_SCRATCH], []).append(self.last_step)
+        if _FAST_SCRATCH in given:
+            self.fast_scratches.add(given[_FAST_SCRATCH])

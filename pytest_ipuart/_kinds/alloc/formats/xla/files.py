@@ -1,0 +1,42 @@
+"""The names of the files that XLA dumps for one program."""
+
+import re
+from collections.abc import Iterator
+
+from ....._core.format import Naming
+
+ADDRESSES = "buffer-assignment.txt"
+USES = "buffer-assignment-values.txt"
+LIVE_RANGES = "live-range.txt"
+# The number counts all that the process has compiled. A flag puts the time in front of it.
+_MODULE = re.compile(r"(?:\d+\.)?module_\d+\.")
+
+
+def stem(name: str, part: str = ADDRESSES) -> str | None:
+    """None unless this is the name of that part."""
+    plain = name.removesuffix(".gz")
+    return plain.removesuffix(part) if plain.endswith(part) else None
+
+
+def companions(name: str) -> Iterator[str]:
+    if (start := stem(name)) is not None:
+        yield from (start + part + end for part in (USES, LIVE_RANGES) for end in ("", ".gz"))
+
+
+def is_by_product(name: str) -> bool:
+    return bool(_MODULE.match(name)) and stem(name) is None
+
+
+def _is_plan(name: str) -> bool:
+    return bool(_MODULE.match(name)) and stem(name) is not None
+
+
+def _lasting(name: str) -> str:
+    return _MODULE.sub("", name, count=1) if _is_plan(name) else name
+
+
+def _example(name: str) -> str:
+    return name if stem(name) is None else f"module_0000.{name}"
+
+
+NAMING = Naming(lasting=_lasting, example=_example, is_telling=_is_plan)

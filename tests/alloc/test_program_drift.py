@@ -1,0 +1,187 @@
+"""What changed between two plans of a compiled program."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+
+from generators import tflite, xla
+from generators.xla import OUTPUT, Allocation, Value, argument, temp, text
+from pytest_ipuart import diff
+
+from ..samples import SAMPLES
+from ..support import artifact, changes, configure, form, report_data, write
+from .test_xla import plans
+
+STEP = text(*xla.training_step())
+GROWN = text(*xla.training_step(checkpoint=False))
+A, B = Value("a", 0, 5), Value("b", 2, 7, offset=64)
+
+
+@pytest.fixture
+def groups(ipuart):
+    def compare(old, new):
+        ran = ipuart("diff", write("old/plan", old), write("new/plan", new), "--format", "json")
+        return [(group["effect"], group["change"]) for group in ran.json["groups"]]
+
+    return compare
+
+
+def test_growth_leads_with_the_values_that_account_for_it(groups, ipuart):
+    assert changes(STEP, GROWN)["alloc.memory"].split("\n") == [
+        "temp_bytes 196,608 -> 589,824 (+393,216)",
+        "+393,216 bytes: 8 x f32[256,64] at the peak, was 2: tanh.2, tanh.3, tanh.4 and 5 more; "
+        "from jit(train_step)/jvp()/tanh",
+        "+65,536 bytes: 1 x f32[64,256] at the peak, was 0: grad.7; "
+        "from jit(train_step)/transpose(jvp())/mul",
+        "-65,536 bytes: gaps and padding, which no value takes at the peak",
+    ]
+    first, *rest = groups(STEP, GROWN)
+    assert (first, {effect for effect, _ in rest}) == (("worse", "alloc.memory"), {"neutral"})
+    assert groups(GROWN, STEP)[-1] == ("better", "alloc.memory")
+
+
+@given(plans(), plans())
+def test_every_difference_is_drift_and_the_account_adds_up(old, new):
+    old, new = (
+        artifact(text(*(temp(*values, size=None) for values in side))) for side in (old, new)
+    )
+    found = {change.change: change.message for change in diff(old, new)}
+    assert bool(found) == (form(old) != form(new))
+    amounts = re.findall(r"(?m)^([-+][\d,]+) bytes", found.get("alloc.memory", ""))
+    growth = new.facts["temp_bytes"] - old.facts["temp_bytes"]
+    assert sum(int(amount.replace(",", "")) for amount in amounts) == growth
+
+
+def test_growth_that_no_value_causes_is_said_to_be_gaps():
+    told = changes(text(temp(A, B)), text(temp(A, B._replace(offset=128))))
+    assert told["alloc.memory"].endswith(
+        "\n+64 bytes: gaps and padding, which no value takes at the peak"
+    )
+    assert told["alloc.moved"].endswith("moved from temp+0x40 to temp+0x80")
+
+
+def test_a_lost_donation_is_named(groups):
+    kept = text(*xla.training_step(donated=False))
+    assert changes(STEP, kept)["alloc.donation"].split("\n") == [
+        "a donation was lost: alias_bytes 131,072 -> 0 (-131,072)",
+        "no longer donated: parameter 0 (weights f32[8,64,64]), 131,072 bytes",
+    ]
+    assert groups(STEP, kept)[0] == ("worse", "alloc.donation")
+    assert groups(kept, STEP)[-1] == ("better", "alloc.donation")
+
+
+def arguments(*sizes):
+    """A negative size stands for one that is donated."""
+    return text(
+        *(
+            argument(n, Value(f"p{n}", 0, 1, size=abs(s)), donated=s < 0)
+            for n, s in enumerate(sizes)
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ((-64, 32), (-16, 8), None),
+        ((-64, -64), (-64,), None),
+        ((-64, 32), (128, 32), "a donation was lost"),
+        ((-64, 32), (64, -32), "a donation was gained"),
+        ((-64, 64), (64, 64), "1 of parameter 0 (p0 u8[64]), parameter 1 (p1 u8[64])"),
+        ((-64, -64), (64, 64), "2 donations were lost"),
+    ],
+)
+def test_a_smaller_model_has_lost_no_donation(old, new, words):
+    told = changes(arguments(*old), arguments(*new)).get("alloc.donation")
+    assert told is None if words is None else words in told
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ((A._replace(last=4), B), [("suspect", "alloc.shorter")]),
+        ((A._replace(last=6), B), [("neutral", "alloc.longer")]),
+        ((A._replace(last=4), B._replace(last=8)), [("neutral", "alloc.steps")]),
+        ((A._replace(shape="f32[16]"), B), [("neutral", "alloc.layout")]),
+        ((A._replace(size=32), B), [("neutral", "alloc.resized")]),
+        ((A._replace(offset=64), B._replace(offset=0)), [("neutral", "alloc.moved")]),
+        (
+            (A._replace(last=4), B, Value("c", 8, 9, size=4)),
+            [("neutral", "alloc.added"), ("neutral", "alloc.steps")],
+        ),
+    ],
+)
+def test_only_a_shorter_lifetime_in_the_same_program_is_suspect(groups, values, expected):
+    assert groups(text(temp(A, B)), text(temp(*values))) == expected
+
+
+def test_another_memory_space_is_drift():
+    coloured = STEP.replace(", preallocated", ", color 1, preallocated")
+    assert changes(STEP, coloured) == {
+        "alloc.memory": "temp_bytes is still 196,608, in other allocations"
+    }
+
+
+def test_a_new_argument_moves_no_other():
+    told = changes(arguments(64, 64), arguments(128, 64, 64))
+    assert list(told) == ["alloc.memory", "alloc.added"]
+
+
+def test_thread_local_allocations_are_no_drift(groups):
+    more = text(*xla.training_step(), Allocation(4, "thread-local", [Value("t", None, size=4)]))
+    assert artifact(more).facts["total_bytes"] == artifact(STEP).facts["total_bytes"] + 4
+    assert (groups(STEP, more), artifact(more) == artifact(STEP)) == ([], True)
+
+
+def test_losing_the_live_ranges_is_one_change(groups):
+    sizes_only = xla.parts(*xla.training_step())[0]
+    assert groups(STEP, sizes_only) == [("worse", "alloc.placement")]
+    assert "8 x f32[256,64]" in changes(sizes_only, GROWN)["alloc.memory"]
+
+
+@pytest.mark.parametrize(("budget", "status"), [("+200%", 0), ("+199%", 1)])
+def test_growth_can_be_tolerated_within_a_budget(ipuart, budget, status):
+    names = '["alloc.memory", "alloc.moved", "alloc.longer", "alloc.steps"]'
+    configure(f'tolerate = [{{ changes = {names}, within = {{ temp_bytes = "{budget}" }} }}]')
+    assert ipuart("diff", write("a", STEP), write("b", GROWN)).status == status
+
+
+def test_operators_that_fall_back_to_the_cpu_are_named(groups):
+    old, new = tflite.compiled(), tflite.compiled(on_the_cpu=["CONV_2D", "CONV_2D"])
+    assert changes(old, new)["alloc.operators"].split("\n") == [
+        "cpu_operators 1 -> 2 (+1)",
+        "now on the CPU: 2 x CONV_2D",
+        "no longer on the CPU: 1 x SOFTMAX",
+    ]
+    assert groups(old, new)[0] == ("worse", "alloc.operators")
+
+
+@pytest.mark.parametrize(
+    "other", [SAMPLES["dump"], SAMPLES["table"], tflite.compiled()], ids=list("abc")
+)
+def test_a_plan_can_be_compared_with_any_allocation(other):
+    assert ("alloc.removed" in changes(STEP, other), "alloc.added" in changes(other, STEP)) == (
+        True,
+        True,
+    )
+
+
+def test_the_report_maps_the_working_memory_and_any_arena_at_fault(ipuart):
+    clashing = Allocation(64, OUTPUT, [Value("c", 0, 3), Value("d", 1, 4)])
+    xla.write(Path("build"), [argument(0, Value("x", 0, 9)), temp(A, B), clashing])
+    write("build/a_vela.tflite", tflite.compiled())
+    ipuart("report", "build", "-o", "r.html")
+    plan, model = (each["figures"] for each in report_data("r.html")["artifacts"])
+    assert [figure["title"] for figure in plan] == [
+        "Memory map of allocation 2 (output u8[64])",
+        "Memory map of allocation 1 (temp)",
+        "Memory by use",
+        "Live bytes",
+    ]
+    assert [box[4:] for box in plan[0]["boxes"]] == [
+        ["c u8[64]", 0, "alloc.overlap"],
+        ["d u8[64]", 0, "alloc.overlap"],
+    ]
+    assert model[0]["boxes"][-1] == [1, 1, 0, 4096, "scratch", 2, ""]
