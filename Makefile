@@ -16,7 +16,7 @@ test-lowest: .venv-lowest/installed
 	$(LOWEST)/pytest -n auto
 
 test-live: .venv-live/installed
-	$(LIVE)/pytest tests/live examples/model-zoo
+	JAX_PLATFORMS=cpu $(LIVE)/pytest tests/live examples/model-zoo examples/jax-step
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -43,8 +43,7 @@ bench: .venv/installed-dev
 		--editable ".[solve]" build hatchling hypothesis pytest-rerunfailures pytest-xdist
 	touch $@
 
-.venv-live/installed: pyproject.toml examples/model-zoo/requirements.txt
+.venv-live/installed: pyproject.toml tests/live/requirements.txt $(wildcard examples/*/requirements.txt)
 	$(PYTHON) -m venv --clear .venv-live
-	$(LIVE)/python -m pip install --quiet --editable . hypothesis \
-		--requirement examples/model-zoo/requirements.txt
+	$(LIVE)/python -m pip install --quiet --editable . --requirement tests/live/requirements.txt
 	touch $@

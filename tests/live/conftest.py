@@ -3,4 +3,5 @@ import sys
 from ..support import ROOT
 
 ZOO = ROOT / "examples" / "model-zoo"
-sys.path.append(str(ZOO))
+JAX_STEP = ROOT / "examples" / "jax-step"
+sys.path += [str(ZOO), str(JAX_STEP)]
