@@ -13,6 +13,7 @@ PARTS = {
     "start-up": chip.start_up,
     "scaling": chip.scaling,
     "allocations": kinds.allocations,
+    "plans": kinds.plans,
     "solver": kinds.solver,
     "schedules": kinds.schedules,
     "logs": kinds.logs,

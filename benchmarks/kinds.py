@@ -3,8 +3,9 @@
 import json
 import subprocess
 import timeit
+from concurrent.futures import ProcessPoolExecutor
 
-from generators import alloc, builds, collective, partition
+from generators import alloc, builds, collective, partition, xla
 from pytest_ipuart import loads
 
 from .timing import IPUART, PYTHON, Command, row, side_by_side
@@ -34,6 +35,22 @@ def allocations(folder, rounds):
     )
     tables = [alloc.table(size, lanes=size) for size in (10_000, 100_000)]
     yield _growth("100,000 buffers alive at once, against 10,000", folder, rounds, *tables, 12.5)
+
+
+def plans(folder, rounds):
+    sizes = {"small": 10_000, "large": 100_000}
+    with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts at its parent's
+        for name, values in sizes.items():
+            pool.submit(_write_plan, folder / name, values).result()
+    costs = side_by_side({name: Command([IPUART, "check", name]) for name in sizes}, folder, rounds)
+    small, large = costs.values()
+    what = "an XLA plan of 100,000 values, against 10,000"
+    yield row(what, large.seconds / small.seconds, 12, detail=f"{large.seconds:.2f} s")
+    yield row("  its memory", large.megabytes, 1024, " MB")
+
+
+def _write_plan(folder, values):
+    xla.write(folder, xla.wide(values))
 
 
 def solver(folder, rounds):

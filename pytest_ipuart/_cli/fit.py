@@ -26,6 +26,8 @@ def run(arguments: Namespace) -> bool:
     if not isinstance(loaded.artifact, Alloc):
         kind = loaded.artifact.kind
         raise UsageError(f"{arguments.file} is a {kind} artifact, and `fit` takes an allocation")
+    if arguments.output and not loaded.format.write:
+        raise UsageError(f"{arguments.file} is of a format that cannot be written; leave -o out")
     seconds = arguments.time_limit
     if seconds is None:
         seconds = loaded.artifact._time_limit or _DEFAULT_SECONDS

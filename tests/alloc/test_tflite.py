@@ -303,6 +303,11 @@ def test_damaged_bytes_give_findings_and_no_traceback(content, damage):
         assert bool(diff(loads(content), damaged)) == (form(content) != form(damaged))
 
 
+def test_fit_says_that_it_cannot_write_a_model(ipuart):
+    ran = ipuart("fit", write("a_vela.tflite", COMPILED), "-o", "b.tflite")
+    assert (ran.status, "cannot be written" in ran.err) == (2, True)
+
+
 def test_a_missing_library_is_an_error_with_its_remedy(ipuart, monkeypatch):
     write("build/a_vela.tflite", COMPILED)
     monkeypatch.setitem(sys.modules, "flatbuffers", None)

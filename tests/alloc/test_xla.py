@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from generators import xla
 from generators.xla import OUTPUT, Allocation, Value, argument, temp, text
 from pytest_ipuart import check, load
+from pytest_ipuart._core import limits
 
 from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
 
@@ -176,6 +177,7 @@ def test_facts():
         lambda plan: plan.replace(" @0>", " (phi) @2>"),
         lambda plan: plan.replace("\n", " \r\n"),
         lambda plan: plan.replace("\n", "\r"),
+        lambda plan: plan.replace(" ", "\N{NO-BREAK SPACE}"),
         lambda plan: plan.replace("\n", "\n\n").strip(),
         lambda plan: re.sub(r"(?m)^ +", "", plan),
         lambda plan: plan.replace("tanh.", "other_").replace("allocation ", "allocation 1"),
@@ -273,6 +275,14 @@ def test_damage_is_named_with_its_line(old, new, rule, line, words):
     finding = refusal(text(*STEP).replace(old, new, 1))
     assert (finding.rule, finding.line) == (rule, line)
     assert words in finding.message
+
+
+def test_a_crowd_of_values_in_one_place_and_step_is_refused():
+    crowd = [Value(f"v{n}", 5, 5) for n in range(limits.VALUES_IN_ONE_PLACE + 1)]
+    assert (findings(text(temp(*crowd[1:]))), refusal(text(temp(*crowd))).rule) == (
+        [],
+        "input.limit",
+    )
 
 
 def test_a_companion_of_another_compilation_is_refused(files, ipuart):

@@ -1,5 +1,6 @@
 """From a model's bytes to the data that alloc-tflite.schema.json describes. No weight is read."""
 
+import struct
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -50,12 +51,8 @@ def document_of(data: Bytes) -> Data:
     if not subgraphs:
         raise damaged("it has no subgraph")
     plan = _chosen(buffers, entry.integer(_Metadata.BUFFER), "buffer", entry).content(_Buffer.DATA)
-    words = [
-        int.from_bytes(plan[at : at + 4], "little", signed=True)
-        for at in range(0, len(plan) - 3, 4)
-    ]
     document = {
-        "plan": words,
+        "plan": list(struct.unpack_from(f"<{len(plan) // 4}i", plan)),
         "subgraphs": [_subgraph(each, names, are_filled, len(subgraphs)) for each in subgraphs],
     }
     try:
@@ -85,34 +82,36 @@ def _subgraph(
         _tensor(each, are_filled) for each in table.tables(_Subgraph.TENSORS, "tensor", owner)
     ]
 
-    def references(holder: Table, field: int) -> list[int]:
-        numbers = holder.integers(field)
-        for number in numbers:
-            if number != ABSENT:
-                _chosen(tensors, number, "tensor", holder)
-        return numbers
-
-    operators = []
-    for operator in table.tables(_Subgraph.OPERATORS, "operator", owner):
-        name = _chosen(names, operator.integer(_Operator.CODE), "operator code", operator)
-        called = [
-            _chosen(
-                range(subgraphs),
-                operator.table(_Operator.OPTIONS, "options").integer(field),
-                "subgraph",
-                operator,
-            )
-            for field in range(_SUBGRAPHS_CALLED.get(name, 0))
-        ]
-        inputs, outputs = (references(operator, f) for f in (_Operator.INPUTS, _Operator.OUTPUTS))
-        operators.append({"name": name, "inputs": inputs, "outputs": outputs, "subgraphs": called})
+    operators = [
+        _operator(each, names, len(tensors), subgraphs)
+        for each in table.tables(_Subgraph.OPERATORS, "operator", owner)
+    ]
     return {
         "name": table.text(_Subgraph.NAME),
         "tensors": tensors,
-        "inputs": references(table, _Subgraph.INPUTS),
-        "outputs": references(table, _Subgraph.OUTPUTS),
+        "inputs": _references(table, _Subgraph.INPUTS, len(tensors)),
+        "outputs": _references(table, _Subgraph.OUTPUTS, len(tensors)),
         "operators": operators,
     }
+
+
+def _operator(table: Table, names: Sequence[str], tensors: int, subgraphs: int) -> Data:
+    name = _chosen(names, table.integer(_Operator.CODE), "operator code", table)
+    fields = range(_SUBGRAPHS_CALLED.get(name, 0))
+    called = [table.table(_Operator.OPTIONS, "options").integer(field) for field in fields]
+    return {
+        "name": name,
+        "inputs": _references(table, _Operator.INPUTS, tensors),
+        "outputs": _references(table, _Operator.OUTPUTS, tensors),
+        "subgraphs": [_chosen(range(subgraphs), each, "subgraph", table) for each in called],
+    }
+
+
+def _references(table: Table, field: int, tensors: int) -> list[int]:
+    return [
+        number if number == ABSENT else _chosen(range(tensors), number, "tensor", table)
+        for number in table.integers(field)
+    ]
 
 
 def _tensor(table: Table, are_filled: Sequence[bool]) -> Data:

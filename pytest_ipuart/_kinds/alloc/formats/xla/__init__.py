@@ -15,7 +15,7 @@ from ...usage import Usage
 from . import files
 from .document import document_of
 from .grammar import Data
-from .parts import DUMP_AGAIN, OPENINGS, Parts, parts_of
+from .parts import DUMP_AGAIN, OPENINGS, Parts, parts_of, plain
 from .values import ROLES, Values
 
 _FACTS = (
@@ -37,7 +37,7 @@ _CURES = {
 
 
 def recognise(source: Source) -> bool:
-    first, _, rest = source.head.lstrip().replace("\r", "\n").partition("\n")
+    first, _, rest = plain(source.head).lstrip().partition("\n")
     is_opening = first.strip() == OPENINGS[files.ADDRESSES]
     return is_opening and "allocation ".startswith(rest.lstrip()[: len("allocation ")])
 

@@ -9,7 +9,7 @@ ADDRESSES = "buffer-assignment.txt"
 USES = "buffer-assignment-values.txt"
 LIVE_RANGES = "live-range.txt"
 # The number counts all that the process has compiled. A flag puts the time in front of it.
-_MODULE = re.compile(r"(?:\d+\.)?module_\d+\.")
+_MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
 
 
 def stem(name: str, part: str = ADDRESSES) -> str | None:
@@ -24,7 +24,8 @@ def companions(name: str) -> Iterator[str]:
 
 
 def is_by_product(name: str) -> bool:
-    return bool(_MODULE.match(name)) and stem(name) is None
+    module = _MODULE.match(name)
+    return module is not None and len(module["number"]) >= 4 and stem(name) is None
 
 
 def _is_plan(name: str) -> bool:

@@ -15,7 +15,6 @@ OPENINGS = {
     files.LIVE_RANGES: "HloLiveRange (max",
 }
 DUMP_AGAIN = "Dump the program again into an empty folder, and keep all three files of its plan."
-_LINE_END = re.compile(r"\r\n?")
 
 
 class Part(NamedTuple):
@@ -43,8 +42,13 @@ class Parts(NamedTuple):
     live_ranges: Part | None
 
 
+def plain(text: str) -> str:
+    """A plan that was pasted from a bug report may have no-break spaces."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+
+
 def parts_of(source: Source) -> Parts:
-    found = _split(Part(_LINE_END.sub("\n", source.text)))
+    found = _split(Part(plain(source.text)))
     for companion in source.companions:
         for name in (files.USES, files.LIVE_RANGES):
             if name not in found and files.stem(companion.name, name) is not None:
@@ -71,13 +75,13 @@ def _split(whole: Part) -> dict[str, Part]:
 def _of_companion(source: Source, opening: str) -> Part:
     part = Part("", companion=source.name)
     try:
-        text = _LINE_END.sub("\n", source.text)
+        text = plain(source.text)
     except InputError as error:
         raise InputError(
             *(f._replace(where=excerpt(source.name, 160)) for f in error.findings)
         ) from None
     if source.is_lfs_pointer:
         raise part.refusal("this is a git-lfs pointer, not the file itself; run `git lfs pull`")
-    if not source.head.lstrip().startswith(opening):
+    if not plain(source.head).lstrip().startswith(opening):
         raise part.refusal(f"the file is empty, cut short or another: it lacks '{opening}'")
     return part._replace(text=text)

@@ -1,7 +1,9 @@
 """A plan's allocations as arenas, and their values as requests."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from ....._core import limits
 from ....._core.wording import excerpt
 from ...records import NO_STEP, Arena, Request, Use, plain_shape
 from .document import is_thread_local, key_of, spelled
@@ -37,6 +39,7 @@ class Values:
         ]
         self.arenas = tuple(map(_arena, shared, held))
         self.requests = tuple(request for within in held for request in within)
+        _refuse_crowds(self.requests)
         self.operations = {step: name for name, step in self._steps.items()}
 
     def _request(self, value: Data, arena: int) -> Request:
@@ -63,6 +66,16 @@ class Values:
                 is_judged=size > 0,
             ),
         )
+
+
+def _refuse_crowds(requests: Sequence[Request]) -> None:
+    """Values of one step at one offset all hand over to each other, and each pair takes time."""
+    brief = (r for r in requests if r.first == r.last and r.size and r.span)
+    places = Counter((r.arena, r.span and r.span[0], r.first) for r in brief)
+    for (_, offset, step), number in places.most_common(1):
+        if number > limits.VALUES_IN_ONE_PLACE:
+            what = f"{number:,} values live in step {step} alone, all at offset {offset}"
+            raise limits.beyond(what, limits.VALUES_IN_ONE_PLACE, "values")
 
 
 def _runs_other_code(opcode: str) -> bool:
