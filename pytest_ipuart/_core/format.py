@@ -41,6 +41,8 @@ class Format(Generic[A]):
     """Only a binary format is asked about files that are no text."""
     companions: Callable[[str], Iterable[str]] | None = None
     """From a file's name, those of the files beside it that would belong to the same artifact."""
+    belongs_to: Callable[[str], Iterable[str]] | None = None
+    """The other way: from a companion's name, those that the main file could have."""
     naming: Naming | None = None
     dismisses: Callable[[Source], str | None] | None = None
     """For a file that no format recognises: why it is none of this one, as a user may think."""

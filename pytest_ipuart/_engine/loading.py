@@ -90,6 +90,17 @@ def file_at(path: Path, name: str) -> File:
     return File(name, path, tuple(filter(os.path.lexists, possible)))
 
 
+def main_file(path: Path) -> Path:
+    """The file that this one is a companion of, or else itself."""
+    possible = (
+        path.with_name(name)
+        for format_ in _kinds.formats()
+        if format_.belongs_to
+        for name in format_.belongs_to(path.name)
+    )
+    return next(filter(os.path.lexists, possible), path)
+
+
 def recognise(file: File, among: Iterable[Kind[Any]] | None = None) -> Recognised | PassedOver:
     """Without parsing. Raises InputError for a file that cannot even be looked at."""
     if source := open_source(file.path, file.companions):
@@ -127,12 +138,12 @@ def collector_paused() -> Iterator[None]:
 
 
 def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | PassedOver:
+    formats = (format_ for kind in kinds for format_ in kind.all_formats)
     if source.is_lfs_pointer and has_text_suffix(source.name):
         message = f"this is {_POINTER}; run `git lfs pull`"
         cure = "Fetch the file. If it is no artifact, list it under `exclude`."
         raise InputError(UNREADABLE.finding(message, line=1, cure=cure))
     if source.is_lfs_pointer:
-        formats = (format_ for kind in kinds for format_ in kind.all_formats)
         is_near = any(each.resembles(source) for each in formats if each.resembles)
         return PassedOver(f"it is {_POINTER}", is_near)
     if golden_format.is_golden(source.head):
@@ -162,7 +173,7 @@ def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | Passe
     resemblances = (ask(each.format.resembles) for each in askable if each.format.resembles)
     if cause := next(filter(None, chain(resemblances, doubts)), None):
         return PassedOver(cause, is_near=True)
-    dismissals = (each.format.dismisses(source) for each in askable if each.format.dismisses)
+    dismissals = (each.dismisses(source) for each in formats if each.dismisses)
     return next(map(PassedOver, filter(None, dismissals)), PassedOver())
 
 

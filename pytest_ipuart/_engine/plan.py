@@ -11,7 +11,7 @@ from .._core.findings import InputError, UsageError
 from .._core.groups import group_by
 from .._core.wording import inert
 from . import golden_format, names
-from .loading import File, PassedOver, file_at, has_text_suffix, recognise
+from .loading import File, PassedOver, file_at, has_text_suffix, main_file, recognise
 from .project import Project, name_within
 from .walk import walk
 
@@ -66,10 +66,12 @@ def of_paths(project: Project, paths: Sequence[Path]) -> Plan:
     """Any files and folders. In the settings' folder, a file has one name however it is reached."""
     files: dict[Path, File] = {}
     folders, is_whole = {}, False
-    for path in map(project.locate, paths):
+    for path in map(main_file, map(project.locate, paths)):
         if path.is_dir():
             part = of_folder(project.for_folder(path), path)
-            found = folders[path] = _named_as_in_settings(part, project)
+            found = _named_as_in_settings(part, project)
+            if len(paths) == 1 or not names.is_by_product(path.name):  # as `build/*` names one
+                folders[path] = found
             is_whole |= part.is_whole
         else:
             found = _files([(path, project.name_of(path))], project)
@@ -148,8 +150,11 @@ def nothing_found(project: Project, folder: Path, others: Mapping[File, PassedOv
     counted = f" (files of no known kind: {len(others):,})" if others else ""
     lines = [f"the folder {project.shown(folder)} holds no artifacts{counted}; {_ADVICE}"]
     near = [(file, each) for file, each in others.items() if each.is_near]
+    by_cause = group_by(others.items(), lambda item: item[1])
+    explained = [first for why, (first, *_) in by_cause.items() if why != PassedOver()]
     lines += [
-        f"{project.shown(file.path)} was passed over: {each.cause}" for file, each in near[:3]
+        f"{project.shown(file.path)} was passed over: {each.cause}"
+        for file, each in (near or explained)[:3]
     ]
     return UsageError("\n".join(map(inert, lines)))
 

@@ -89,7 +89,7 @@ def arguments(*sizes):
         ((-64, -64), (-64,), None),
         ((-64, 32), (128, 32), "a donation was lost"),
         ((-64, 32), (64, -32), "a donation was gained"),
-        ((-64, 64), (64, 64), "1 of parameter 0 (p0 u8[64]), parameter 1 (p1 u8[64])"),
+        ((-64, 64), (64, 64), "donated: parameter 0 (p0 u8[64]), 64 bytes"),
         ((-64, -64), (64, 64), "2 donations were lost"),
     ],
 )
@@ -102,6 +102,7 @@ def test_a_smaller_model_has_lost_no_donation(old, new, words):
     ("values", "expected"),
     [
         ((A._replace(last=4), B), [("suspect", "alloc.shorter")]),
+        ((A._replace(first=1), B), [("neutral", "alloc.steps")]),
         ((A._replace(last=6), B), [("neutral", "alloc.longer")]),
         ((A._replace(last=4), B._replace(last=8)), [("neutral", "alloc.steps")]),
         ((A._replace(shape="f32[16]"), B), [("neutral", "alloc.layout")]),
@@ -115,6 +116,25 @@ def test_a_smaller_model_has_lost_no_donation(old, new, words):
 )
 def test_only_a_shorter_lifetime_in_the_same_program_is_suspect(groups, values, expected):
     assert groups(text(temp(A, B)), text(temp(*values))) == expected
+
+
+def test_a_golden_cannot_tell_arguments_of_one_shape_apart(ipuart):
+    ran = ipuart("diff", write("a.golden", form(arguments(-64, 64))), write("a", arguments(64, 64)))
+    assert "1 of parameter 0 (p0 u8[64]), parameter 1 (p1 u8[64])" in ran.out
+
+
+def test_an_argument_is_paired_with_itself():
+    def plan(a_ends, b_ends, b_size):
+        values = [Value("a", 0, a_ends), Value("b", 0, b_ends, size=b_size)]
+        return text(*(argument(number, value) for number, value in enumerate(values)))
+
+    assert changes(plan(2, 5, 64), plan(5, 5, 64))["alloc.longer"].startswith("a (")
+    assert list(changes(plan(2, 5, 32), plan(5, 2, 32))) == ["alloc.steps"]
+
+
+def test_an_origin_is_given_for_as_many_values_as_have_it():
+    values = [Value(f"v{n}", 0, 1, 64 * n, op_name=name) for n, name in enumerate("xyy")]
+    assert "v0; 2 from y" in changes(text(temp(values[0])), text(temp(*values)))["alloc.memory"]
 
 
 def test_another_memory_space_is_drift():

@@ -154,6 +154,14 @@ def test_the_fast_scratch_and_online_tensors_are_outside_the_arena():
     assert (findings(content), {name: facts[name] for name in wanted}) == ([], wanted)
 
 
+@pytest.mark.parametrize(("capacity", "found"), [(9000, []), (8999, ["alloc.undecided"])])
+def test_the_runtime_reserves_the_fast_scratch_too(capacity, found):
+    tensors = [Tensor("scratch", 0), Tensor("fast", 0, (9000,))]
+    content = model(Subgraph(tensors, [Operator("ethos-u", [-1, -1, 0, 1], [])], [], []))
+    configure(f"alloc = {{ capacity = {capacity} }}")
+    assert [finding.rule for finding in findings(content)] == found
+
+
 @pytest.mark.parametrize(("type", "size"), [("int4", 6), ("bool", 6), ("float32", 24)])
 def test_sizes(type, size):
     assert artifact(single("MUL", Tensor("out", 64, (2, 3), type))).requests[1].size == size

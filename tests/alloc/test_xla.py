@@ -78,6 +78,12 @@ def test_a_value_lives_on_in_those_that_take_its_place(heir, broken):
     assert errors(text(temp(OLD, heir, Value("new", 8, 9, offset=64)))) == broken
 
 
+@pytest.mark.parametrize(("first", "broken"), [(5, []), (6, ["alloc.lifetime"])])
+def test_a_value_cannot_be_read_before_its_first_step(first, broken):
+    plan = text(temp(OLD._replace(last=7), Value("new", 5, 9, offset=64)))
+    assert errors(plan.replace("old{}:0-", f"old{{}}:{first}-")) == broken
+
+
 def test_each_allocation_is_a_memory_of_its_own_and_each_is_judged():
     late = Value("late", 3, 9)
     assert errors(text(temp(OLD), temp(late))) == []
@@ -140,7 +146,8 @@ def test_the_sweeps_agree_with_looking_at_every_byte_and_pair(arenas):
         frozenset([value.name])
         for values in arenas
         for value in values
-        if value.size and any(steps.get(r, 0) > naive_reach(value, values) for r in value.readers)
+        for read in (steps[reader] for reader in value.readers if reader in steps)
+        if value.size and not value.first <= read <= naive_reach(value, values)
     }
     found = [frozenset(plan.requests[mark].name for mark in each.marks) for each in check(plan)]
     assert (set(found), len(found)) == (overlaps | late, len(overlaps | late))
@@ -267,7 +274,6 @@ def test_a_single_file_that_is_cut_is_never_silent():
         ("size 65536", f"size {10**20}", "input.schema", 5, "overflows"),
         ("<4 grad.0 @0> (", "<4 tanh.0 @0> (", "input.unreadable", 9, "again, after line 8"),
         ("x.1{}:1-19", "x.1{}:1-0", "input.schema", 166, "before its first"),
-        ("    1:x.1\n", "", "input.unreadable", 165, "in no step"),
         ("\nTotal", "\nBufferAssignment:\nTotal", "input.unreadable", 25, "a second plan"),
     ],
 )
@@ -290,16 +296,52 @@ def test_a_companion_of_another_compilation_is_refused(files, ipuart):
     assert "the addresses lack 2 values (grad.8, tanh.8)" in ipuart("check", "build").out
 
 
+def test_values_with_no_uses_in_a_whole_file_are_told():
+    addresses, uses, ranges = xla.parts(*STEP)
+    (finding,) = findings(addresses + uses[: uses.index("<18 ")] + ranges)
+    assert (finding.rule, "lacks the uses of 1 value" in finding.message) == (
+        "alloc.undecided",
+        True,
+    )
+
+
+def test_addresses_alone_that_end_in_an_empty_allocation_are_cut():
+    addresses, _, _ = xla.parts(*STEP)
+    assert "cut short" in refusal(addresses[: addresses.index(" value: <3 ")]).message
+
+
+def test_a_packed_plan_keeps_its_golden_and_its_budget(files, ipuart):
+    ipuart("accept", "build")
+    write(f"{files[0]}.gz", gzip.compress(files[0].read_bytes()))
+    files[0].unlink()
+    assert ipuart("diff", "golden", "build").out == "no drift in 1 artifact\n"
+    configure('expect = [{ path = "*-buffer-assignment.txt", max = { peak_bytes = 1 } }]')
+    assert "at its peak (327,680 bytes, step 3), the memory holds" in ipuart("check", "build").out
+
+
+def test_any_files_of_a_dump_can_be_named(files, ipuart):
+    write("build/module_0004.jit_train_step/module.mlir", "module {}\n")
+    for named in (files[2:], Path("build").iterdir()):
+        ran = ipuart("check", *named)
+        assert (ran.status, "1 artifact checked" in ran.out) == (0, True)
+
+
+def test_a_dump_with_no_plan_says_how_to_get_one(ipuart):
+    write("build/module_0004.jit_f.before_optimizations.hlo.pb", bytes(range(200)))
+    assert "add --xla_dump_hlo_as_text" in ipuart("check", "build").err
+
+
 def test_a_total_that_does_not_add_up_is_told(files):
     edit(files[0], "size 196608", "size 196672")
     (finding,) = check(load(files[0]))
     assert (finding.rule, finding.where) == ("input.salvaged", files[1].name)
 
 
-def test_companions_without_their_plan_are_named(files, ipuart):
+def test_companions_without_their_plan_fail(files, ipuart):
     xla.write(Path("build"), STEP, "module_0009.jit_other")
     files[0].unlink()
-    assert ipuart("check", "build").out.count(f"is read only along with {files[0].name}") == 2
+    ran = ipuart("check", "build")
+    assert (ran.status, ran.out.count(f"main file {files[0].name} is missing")) == (1, 2)
 
 
 def test_a_dump_folder_from_record_to_drift(pytester, files):

@@ -1,5 +1,6 @@
 """What a program's memory goes to, for a budget that fails and for a plan that grew."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -25,7 +26,8 @@ def shares(usage: Usage, requests: Iterable[Request], arenas: Sequence[int]) -> 
 
     Where no lifetime is known, all values count as alive at once.
     """
-    holding = usage.at_peak(arenas) or [r for r in requests if r.arena in arenas and r.size > 0]
+    wanted = set(arenas)
+    holding = usage.at_peak(arenas) or [r for r in requests if r.arena in wanted and r.size > 0]
     own = group_by(_own_bytes(holding), lambda each: plain_shape(each[0].shape))
     found = {
         shape: Share(sum(size for _, size in alike), [request for request, _ in alike])
@@ -47,26 +49,32 @@ def _own_bytes(requests: Sequence[Request]) -> Iterator[tuple[Request, int]]:
 
 
 def named(values: Sequence[Request]) -> str:
-    """A few names, and where the first of them comes from."""
-    origins = (value.use.origin for value in values if value.use)
-    origin = next((f"; from {excerpt(each, 90)}" for each in origins if each), "")
-    return listing([label(value) for value in values], 3) + origin
+    """A few names, and where the most of them come from."""
+    names = listing([label(value) for value in values], 3)
+    origins = Counter(value.use.origin for value in values if value.use and value.use.origin)
+    if not origins:
+        return names
+    origin, number = most_first(origins)[0]
+    how_many = "" if number == len(values) else f"{number:,} "
+    return f"{names}; {how_many}from {excerpt(origin, 90)}"
 
 
 def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -> dict[str, str]:
     """By fact: what accounts for it."""
     working = [n for n, arena in enumerate(memory.arenas) if arena.is_working_memory]
-    peak, step = program.usage.curve(working).peak
-    when = f"at its peak ({count(peak, 'byte')}, step {step})" if peak else "at some time"
-    holders = _listed(
-        f"{when}, the working memory holds",
-        [
+
+    def holders(subject: str, arenas: Sequence[int]) -> str:
+        peak, step = program.usage.curve(arenas).peak
+        when = f"at its peak ({count(peak, 'byte')}, step {step})" if peak else "at some time"
+        lines = [
             f"{count(share.size, 'byte')} in {len(share.values):,} x {shape}: {named(share.values)}"
-            for shape, share in shares(program.usage, requests, working).items()
-        ],
-    )
+            for shape, share in shares(program.usage, requests, arenas).items()
+        ]
+        return _listed(f"{when}, {subject} holds", lines)
+
     of_working = ("temp_bytes", "temp_peak_bytes", "fragmentation", "arena_bytes", "headroom_bytes")
-    told = dict.fromkeys((*of_working, "peak_bytes"), holders)
+    told = dict.fromkeys(of_working, holders("the working memory", working))
+    told["peak_bytes"] = holders("the memory", range(len(memory.arenas)))
     by_size = sorted(memory.arenas, key=lambda arena: -arena.size)
 
     def largest(title: str, arenas: Iterable[Arena]) -> str:
@@ -74,7 +82,9 @@ def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -
 
     kept = (arena for arena in by_size if "argument" in arena.roles and not arena.is_donated)
     told["alias_bytes"] = largest("these arguments are not donated", kept)
-    told["total_bytes"] = "\n".join([largest("the largest allocations", by_size[:3]), holders])
+    told["total_bytes"] = "\n".join(
+        [largest("the largest allocations", by_size[:3]), told["temp_bytes"]]
+    )
     for role in ("argument", "output", "constant"):
         told[f"{role}_bytes"] = largest("it is made of", (a for a in by_size if role in a.roles))
     on_the_cpu = [f"{n:,} x {name}" for name, n in most_first(program.cpu_operators or {})]

@@ -11,7 +11,7 @@ from .conflicts import conflict_changes
 from .costs import cost_changes
 from .edits import SORTS, RequestEdit, request_edits
 from .model import CAPACITY
-from .pairing import pair_up
+from .pairing import Pairing, pair_up
 from .recorded import RecordedPlan
 from .records import NO_STEP
 from .shifts import Shift
@@ -43,7 +43,7 @@ def changes(old: Form, new: Form) -> list[Change]:
     pairing = pair_up(old, new)
     edits = list(request_edits(pairing, with_moves=was == now))
     if is_program:
-        found += _value_changes(edits, pairing.shifts, old)
+        found += _value_changes(edits, pairing, old)
     else:
         found += _request_changes(edits, old) + _step_changes(pairing.shifts)
     found += conflict_changes(old, new, pairing)
@@ -65,14 +65,15 @@ def _request_changes(edits: Iterable[RequestEdit], old: Form) -> list[Change]:
     return found
 
 
-def _value_changes(edits: list[RequestEdit], shifts: Sequence[Shift], old: Form) -> list[Change]:
+def _value_changes(edits: list[RequestEdit], pairing: Pairing, old: Form) -> list[Change]:
     """In a program, only the arenas cost memory, so no value's change is a loss or a gain.
 
     A changed program is scheduled anew, and most lifetimes follow. A shorter one looks like a
-    liveness bug only if the program is the same.
+    liveness bug only if the program is the same, and each value starts where it did.
     """
     sorts = {each.change for each in edits}
-    is_another = bool(shifts or sorts & {"alloc.added", "alloc.removed", "alloc.resized"})
+    is_reordered = pairing.shifts or any(was.first != now.first for was, now in pairing.pairs)
+    is_another = is_reordered or sorts & {"alloc.added", "alloc.removed", "alloc.resized"}
     following = _OF_LIFETIMES if is_another or sorts >= _OF_LIFETIMES else set()
     own = [
         each if each.change == "alloc.shorter" else each._replace(edit=_costless(each.edit))
@@ -80,7 +81,7 @@ def _value_changes(edits: list[RequestEdit], shifts: Sequence[Shift], old: Form)
         if each.change not in following
     ]
     lives = sorted((each for each in edits if each.change in following), key=lambda e: -e.weight)
-    of_schedule = [*_shift_edits(shifts), *(each.edit for each in lives)]
+    of_schedule = [*_shift_edits(pairing.shifts), *(each.edit for each in lives)]
     told = [_costless(edit)._replace(amount=None) for edit in of_schedule]
     return _request_changes(own, old) + grouped("alloc.steps", "the schedule changed", told)
 

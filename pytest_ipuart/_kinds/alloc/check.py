@@ -8,7 +8,7 @@ from ..._core.findings import Finding
 from ..._core.format import Options
 from ..._core.kind import Locate
 from . import legality, rules, stories
-from .handovers import late_reads
+from .handovers import stray_reads
 from .model import Alloc
 from .records import describe, label, span_size
 from .solve import proofs
@@ -24,7 +24,7 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
     yield from alloc._notes
     if alloc.state == "placed":
         faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs)
-        for fault in chain(faults, _members_outside(alloc), _late_reads(alloc)):
+        for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
             yield _finding(alloc, fault)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
             yield rules.INFEASIBLE.finding(f"said to be placed, but {proof}", alloc._places.whole)
@@ -53,14 +53,14 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
                 break
 
 
-def _late_reads(alloc: Alloc) -> Iterator[legality.Fault]:
+def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this either."""
     if not (program := alloc._program):
         return
-    for index, reach, read in late_reads(alloc.requests):
-        reader = stories.operation(program, read)
-        complaint = f"is read by {reader}, but its memory is free after step {reach}"
-        message = f"{describe(alloc.requests[index])} {complaint}"
+    for index, step, reach in stray_reads(alloc.requests):
+        request, reader = alloc.requests[index], stories.operation(program, step)
+        free = f"after step {reach}" if step > reach else f"before step {request.first}"
+        message = f"{describe(request)} is read by {reader}, but its memory is free {free}"
         yield legality.Fault(rules.LIFETIME, message, (index,))
 
 

@@ -75,7 +75,10 @@ def _account(before: dict[str, Share], after: dict[str, Share], growth: int) -> 
     for shape in {**after, **before}:
         was, now = before.get(shape, Share()), after.get(shape, Share())
         if was.size != now.size:
-            what = f"{len(now.values):,} x {shape} at the peak, was {len(was.values):,}"
+            then = f"{len(was.values):,}"
+            if len(was.values) == len(now.values):
+                then = f"{was.size:,} bytes and is {now.size:,}"
+            what = f"{len(now.values):,} x {shape} at the peak, was {then}"
             names = f": {named(_newest_first(was, now))}" if now.size > was.size else ""
             lines.append((now.size - was.size, what + names))
     if rest := growth - sum(amount for amount, _ in lines):
@@ -119,7 +122,12 @@ def _switched(
     # Of an argument that changed its shape too, only the totals tell.
     by_totals = min(from_old.total() - from_new.total(), to_new.total() - to_old.total())
     candidates = arguments(new, to_donated)
-    likes = [_some_of(candidates[key], n) for key, n in sorted(surely.items(), reverse=True)]
+    # Another build, unlike a golden, can tell by name which of them were like this before.
+    as_before = {arena.label for alike in arguments(old, to_donated).values() for arena in alike}
+    likes = []
+    for key, number in sorted(surely.items(), reverse=True):
+        newcomers = [arena for arena in candidates[key] if arena.label not in as_before]
+        likes.append(_some_of(newcomers if len(newcomers) == number else candidates[key], number))
     return max(surely.total(), by_totals), likes
 
 

@@ -1,6 +1,7 @@
 """One value taking the place of another, in the step in which that one ends."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .records import Request, Reuse
 
@@ -25,8 +26,14 @@ def allowed_reuse(old: Request, new: Request) -> Reuse:
     return new.use.over_input if new.use.made_at in old.use.read_at else new.use.over_other
 
 
-def late_reads(requests: Sequence[Request]) -> list[tuple[int, int, int]]:
-    """Each value that is read beyond its reach: its position, its reach, and the step of the read.
+class StrayRead(NamedTuple):
+    position: int
+    step: int
+    reach: int
+
+
+def stray_reads(requests: Sequence[Request]) -> list[StrayRead]:
+    """For each value that is read before its first step or beyond its reach, one such read.
 
     A loop's or a branch's value goes on under other names. So a value reaches to its last step,
     and on through each value at the same address that starts exactly there.
@@ -43,6 +50,7 @@ def late_reads(requests: Sequence[Request]) -> list[tuple[int, int, int]]:
         place = (request.arena, request.span[0])
         reach = onward.get((*place, last), last)
         onward[*place, first] = max(reach, onward.get((*place, first), reach))
-        if request.use.is_judged and (read := max(request.use.read_at, default=reach)) > reach:
-            found.append((index, reach, read))
+        strays = [step for step in request.use.read_at if not first <= step <= reach]
+        if strays and request.is_judged:
+            found.append(StrayRead(index, max(strays), reach))
     return sorted(found)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import product
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -61,6 +62,15 @@ _SURE_KEYS = [
     for loose in _MAY_DIFFER
     for clues in (("rivals", "at"), ("at",), ("rivals",), ())
 ]
+# Many values of a program share a lifetime and an offset, as all arguments do. Their shapes differ.
+_PROGRAM_KEYS = [
+    attrgetter(*_SHAPE, *ends, *clues)
+    for ends, clues in (
+        (("first", "last"), ("at", "label")),
+        (("first",), ("at", "label")),
+        *product([("first", "last"), ("first",), ("last",)], [("at",), ()]),
+    )
+]
 
 
 def pair_up(old: Form, new: Form) -> Pairing:
@@ -74,7 +84,8 @@ def pair_up(old: Form, new: Form) -> Pairing:
     found = shifts.infer(list(_moves(before, after)))
     if found:
         before = _entries(old, lambda step: shifts.renumber(found, step))
-    pairs, before, after = match(before, after, _SURE_KEYS)
+    keys = _PROGRAM_KEYS + _SURE_KEYS if "arenas" in new.sections else _SURE_KEYS
+    pairs, before, after = match(before, after, keys)
     # With both ends of the lifetime changed, it takes more than a like shape to be the same.
     for fields, accept in (
         ((*_SHAPE, "at"), _is_placed),

@@ -61,9 +61,9 @@ OVERLAP = Rule(
 LIFETIME = Rule(
     "alloc.lifetime",
     "error",
-    "an instruction reads a value after its lifetime, and those that carry it on, have ended",
+    "an instruction reads a value outside its lifetime and those that carry it on",
     "The liveness analysis missed a use, so the memory may hold another value by then.",
-    "Keep the value alive up to its last reader.",
+    "Keep the value alive for all of its readers.",
 )
 BANK = Rule(
     "alloc.bank",

@@ -1,10 +1,10 @@
 """The offline memory plan of TFLite Micro, which Arm's Vela writes into a .tflite model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ....._core.facts import Facts
-from ....._core.findings import InputError
+from ....._core.findings import Finding, InputError
 from ....._core.format import Format, Options
 from ....._core.source import Source
 from ....._core.wording import count
@@ -90,6 +90,7 @@ def read(source: Source, options: Options) -> Alloc:
         memory=Memory((), arenas=_arenas(needed, tensors.fast_scratch_bytes, capacity)),
         state="placed",
         _places=Places("the plan"),
+        _notes=tuple(_reserved_beyond(capacity, needed, tensors.fast_scratch_end)),
         _program=program,
         _facts_from_settings=_room(needed, capacity),
     )
@@ -170,6 +171,16 @@ def _arenas(needed: int, fast_scratch: int, capacity: int | None) -> tuple[Arena
         arena = arena._replace(label=label, limit=capacity - capacity % ALIGNMENT)
     fast = Arena("the fast scratch", ("fast_scratch",), fast_scratch, UNBOUNDED)
     return (arena, fast) if fast_scratch else (arena,)
+
+
+def _reserved_beyond(capacity: int | None, needed: int, fast_scratch_end: int) -> Iterator[Finding]:
+    if capacity is not None and needed <= capacity < fast_scratch_end:
+        message = (
+            f"the model may not load: TFLite Micro also reserves {fast_scratch_end:,} bytes of "
+            f"the arena for the fast scratch, and `alloc.capacity` is {capacity:,}"
+        )
+        cure = "Give the arena that much, unless your runtime keeps the fast scratch out of it."
+        yield rules.UNDECIDED.finding(message, cure=cure)
 
 
 def _room(needed: int | None, capacity: int | None) -> Facts:

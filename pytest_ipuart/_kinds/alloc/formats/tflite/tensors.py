@@ -27,7 +27,7 @@ class Tensors:
     ) -> None:
         self.placed: list[Request] = []
         self.scratches: list[Request] = []
-        self.online = self.fast_scratch_bytes = 0
+        self.online = self.fast_scratch_bytes = self.fast_scratch_end = 0
         self._subgraphs, self._schedule = subgraphs, schedule
         self._variables: set[tuple[str, int, int]] = set()
         every = ((n, m) for n, each in enumerate(subgraphs) for m in range(len(each["tensors"])))
@@ -38,8 +38,10 @@ class Tensors:
             if key in schedule.scratches:
                 self.scratches += self._scratch(key, offset) if offset != _ONLINE else ()
             elif key in schedule.fast_scratches:
-                # It may lie in another memory, whatever its offset.
-                self.fast_scratch_bytes = max(self.fast_scratch_bytes, self._size(key))
+                # The NPU may use another memory for it, whatever its offset.
+                size = self._size(key)
+                self.fast_scratch_bytes = max(self.fast_scratch_bytes, size)
+                self.fast_scratch_end = max(self.fast_scratch_end, max(offset, 0) + size)
             elif offset == _ONLINE:
                 self.online += 1
             else:

@@ -28,8 +28,8 @@ _WITH_ANALYSIS = (
     f"{files.USES} and {files.LIVE_RANGES} beside this one."
 )
 _REPORT_IT = (
-    "XLA planned this wrongly, so results may be wrong. Try another jaxlib, and report it with "
-    "this dump."
+    "If the plan's files come from one compilation, XLA planned it wrongly, and results may be "
+    "wrong. Try another jaxlib, and report it with this dump."
 )
 _CURES = {
     rule.name: _REPORT_IT for rule in (rules.RANGE, rules.ALIGNMENT, rules.OVERLAP, rules.LIFETIME)
@@ -47,7 +47,9 @@ def resembles(source: Source) -> str | None:
         stem = files.stem(source.name, part)
         if stem is not None and source.head.lstrip().startswith(OPENINGS[part]):
             main = excerpt(stem + files.ADDRESSES, 160)
-            return f"it is a part of an XLA plan, and is read only along with {main}"
+            return (
+                f"it is a part of an XLA plan, and its main file {main} is missing or was not given"
+            )
     if f"\n{OPENINGS[files.ADDRESSES]}" in source.head and "\nallocation 0: " in source.head:
         return "it holds an XLA plan, but does not start with it"
     return None
@@ -55,7 +57,10 @@ def resembles(source: Source) -> str | None:
 
 def dismisses(source: Source) -> str | None:
     if files.is_by_product(source.name):
-        return f"of an XLA dump, only the plan is checked, whose name ends in {files.ADDRESSES}"
+        return (
+            f"of an XLA dump, only the plan is checked, whose name ends in {files.ADDRESSES}; "
+            "if you ask XLA for another form of dump, add --xla_dump_hlo_as_text to get it"
+        )
     return None
 
 
@@ -65,7 +70,7 @@ def read(source: Source, options: Options) -> Alloc:
     values = Values(document)
     usage = Usage(values.requests)
     facts = _facts(document, values, usage)
-    notes = [*_missing_parts(parts, source.name), *_wrong_total(parts, document, facts)]
+    notes = [*_missing_parts(parts, values, source.name), *_wrong_total(parts, document, facts)]
     return Alloc(
         requests=values.requests,
         memory=Memory((), arenas=values.arenas),
@@ -82,6 +87,7 @@ FORMAT = Format(
     resembles=resembles,
     dismisses=dismisses,
     companions=files.companions,
+    belongs_to=files.main_files,
     naming=files.NAMING,
     is_by_product=files.is_by_product,
     facts=_FACTS,
@@ -112,13 +118,15 @@ def _facts(document: Data, values: Values, usage: Usage) -> Facts:
     return {name: facts[name] for name in _FACTS if name in facts}
 
 
-def _missing_parts(parts: Parts, name: str) -> Iterator[Finding]:
+def _missing_parts(parts: Parts, values: Values, name: str) -> Iterator[Finding]:
     """XLA writes both or neither, so a plan with one has lost the other."""
     if not parts.live_ranges:
-        message = f"{_NO_RANGES}, so sizes are known, but overlaps and lifetimes are not checked"
-        yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS)
-    elif not parts.uses:
-        message = "the plan has no uses, so late reads and products in place are not checked"
+        message = f"{_NO_RANGES}, so overlaps and lifetimes are not checked"
+        doubt = "" if parts.uses else "; if that is because it is cut short, its sizes are too low"
+        yield rules.UNDECIDED.finding(message + doubt, cure=_WITH_ANALYSIS)
+    elif lacking := values.without_uses:
+        what = f"the uses of {count(lacking, 'value')}"
+        message = f"the plan lacks {what}, so late reads and products in place are not checked"
         yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS)
     if (present := parts.uses or parts.live_ranges) and not (parts.uses and parts.live_ranges):
         lost = files.LIVE_RANGES if parts.uses else files.USES

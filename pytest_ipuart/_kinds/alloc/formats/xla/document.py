@@ -33,7 +33,9 @@ def document_of(parts: Parts) -> Data:
     _require_distinct(values, parts.addresses)
     if parts.uses:
         document |= {"total": grammar.total(parts.uses), "uses": grammar.uses(parts.uses)}
-        _require_same_values(values, document["uses"], parts.addresses, parts.uses)
+        _require_same_values(values, document["uses"], parts)
+    elif not document["allocations"][-1]["values"]:
+        raise parts.addresses.refusal("the plan is cut short: its last allocation holds nothing")
     if parts.live_ranges:
         schedule, ranges, is_closed = grammar.live_ranges(parts.live_ranges)
         document |= {"schedule": schedule, "live_ranges": ranges}
@@ -53,16 +55,15 @@ def _require_distinct(entries: Iterable[Data], part: Part) -> None:
             raise part.refusal(f"{name} is listed again, after line {earlier}", entry["line"])
 
 
-def _require_same_values(
-    values: Sequence[Data], uses: Sequence[Data], addresses: Part, of_uses: Part
-) -> None:
+def _require_same_values(values: Sequence[Data], uses: Sequence[Data], parts: Parts) -> None:
     """Neither part marks its end, so this is what shows that one was cut between two lines."""
     placed, used = ({key_of(each) for each in side} for side in (values, uses))
+    ends_a_file = parts.live_ranges is None or parts.live_ranges.companion
     for part, lacking, what in (
-        (of_uses, placed - used, "the uses"),
-        (addresses, used - placed, "the addresses"),
+        (parts.uses if ends_a_file else None, placed - used, "the uses"),
+        (parts.addresses, used - placed, "the addresses"),
     ):
-        if lacking:
+        if part and lacking:
             names = listing([excerpt(spelled(key), 40) for key in sorted(lacking)], 3)
             cause = "they are cut short, or come from another compilation"
             raise part.refusal(f"{what} lack {count(len(lacking), 'value')} ({names}): {cause}")
@@ -76,14 +77,11 @@ def _require_sound_ranges(document: Data, part: Part, is_closed: bool) -> None:
         wanted = {key_of(value) for allocation in shared for value in allocation["values"]}
         if wanted - set(map(key_of, ranges)) or not part.text.endswith("\n"):
             raise part.refusal("the live ranges are cut short", part.line_at(len(part.text) - 1))
-    scheduled = {step["name"] for step in document["schedule"]}
     for each in ranges:
         name, first, last = excerpt(spelled(key_of(each))), each["first"], each["last"]
         if last < first:
             message = f"the last step of {name}, {last}, is before its first, {first}"
             raise InputError(part.finding(SCHEMA, message, each["line"]))
-        if each["name"] not in scheduled:
-            raise part.refusal(f"{name} is in no step of the schedule", each["line"])
 
 
 def _located(finding: Finding, document: Data, parts: Parts) -> Finding:

@@ -8,6 +8,7 @@ from ....._core.format import Naming
 ADDRESSES = "buffer-assignment.txt"
 USES = "buffer-assignment-values.txt"
 LIVE_RANGES = "live-range.txt"
+_ENDS = ("", ".gz")
 # The number counts all that the process has compiled. A flag puts the time in front of it.
 _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
 
@@ -20,24 +21,34 @@ def stem(name: str, part: str = ADDRESSES) -> str | None:
 
 def companions(name: str) -> Iterator[str]:
     if (start := stem(name)) is not None:
-        yield from (start + part + end for part in (USES, LIVE_RANGES) for end in ("", ".gz"))
+        yield from (start + part + end for part in (USES, LIVE_RANGES) for end in _ENDS)
+
+
+def main_files(name: str) -> Iterator[str]:
+    for part in (USES, LIVE_RANGES):
+        if (start := stem(name, part)) is not None:
+            yield from (start + ADDRESSES + end for end in _ENDS)
 
 
 def is_by_product(name: str) -> bool:
     module = _MODULE.match(name)
-    return module is not None and len(module["number"]) >= 4 and stem(name) is None
+    return module is not None and len(module["number"]) >= 4 and not _is_of_a_plan(name)
 
 
-def _is_plan(name: str) -> bool:
-    return bool(_MODULE.match(name)) and stem(name) is not None
+def _is_of_a_plan(name: str) -> bool:
+    is_a_part = any(stem(name, part) is not None for part in (ADDRESSES, USES, LIVE_RANGES))
+    return is_a_part and bool(_MODULE.match(name))
 
 
 def _lasting(name: str) -> str:
-    return _MODULE.sub("", name, count=1) if _is_plan(name) else name
+    if stem(name) is None:
+        return name
+    module = _MODULE.match(name)
+    return name[module.end() if module else 0 :].removesuffix(".gz")
 
 
 def _example(name: str) -> str:
     return name if stem(name) is None else f"module_0000.{name}"
 
 
-NAMING = Naming(lasting=_lasting, example=_example, is_telling=_is_plan)
+NAMING = Naming(lasting=_lasting, example=_example, is_telling=_is_of_a_plan)

@@ -40,6 +40,8 @@ class Values:
         self.arenas = tuple(map(_arena, shared, held))
         self.requests = tuple(request for within in held for request in within)
         _refuse_crowds(self.requests)
+        every = (value for allocation in shared for value in allocation["values"])
+        self.without_uses = sum(key_of(value) not in self._uses for value in every)
         self.operations = {step: name for name, step in self._steps.items()}
 
     def _request(self, value: Data, arena: int) -> Request:
