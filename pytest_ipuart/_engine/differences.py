@@ -123,8 +123,10 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes("artifact.changed", old.form, new.form))
     yield from named
-    moved = (_kinds.fact_named(move.fact) for move in _moves(old.form.facts, new.form.facts))
-    if not named and not all(fact.is_incidental for fact in moved):
+    if not named and any(
+        not _kinds.fact_named(move.fact).is_incidental
+        for move in _moves(old.form.facts, new.form.facts)
+    ):
         yield Change("artifact.changed", FACTS_ALONE)
 
 

@@ -81,24 +81,21 @@ def has_text_suffix(name: str) -> bool:
 
 
 def file_at(path: Path, name: str) -> File:
-    possible = (
-        path.with_name(companion)
-        for format_ in _kinds.formats()
-        if format_.companions
-        for companion in format_.companions(path.name)
-    )
-    return File(name, path, tuple(filter(os.path.lexists, possible)))
+    return File(name, path, _existing(path, (each.companions for each in _kinds.formats())))
 
 
 def main_file(path: Path) -> Path:
     """The file that this one is a companion of, or else itself."""
-    possible = (
-        path.with_name(name)
-        for format_ in _kinds.formats()
-        if format_.belongs_to
-        for name in format_.belongs_to(path.name)
-    )
-    return next(filter(os.path.lexists, possible), path)
+    found = _existing(path, (each.belongs_to for each in _kinds.formats()))
+    return found[0] if found else path
+
+
+def _existing(
+    path: Path, namers: Iterable[Callable[[str], Iterable[str]] | None]
+) -> tuple[Path, ...]:
+    """Of the names that formats derive from this file's, the files that stand beside it."""
+    possible = (path.with_name(name) for namer in namers if namer for name in namer(path.name))
+    return tuple(filter(os.path.lexists, possible))
 
 
 def recognise(file: File, among: Iterable[Kind[Any]] | None = None) -> Recognised | PassedOver:

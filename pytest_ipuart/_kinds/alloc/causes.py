@@ -1,7 +1,7 @@
 """What a program's memory goes to, for a budget that fails and for a plan that grew."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -59,6 +59,10 @@ def named(values: Sequence[Request]) -> str:
     return f"{names}; {how_many}from {excerpt(origin, 90)}"
 
 
+def by_type(operators: Mapping[str, int]) -> list[str]:
+    return [f"{number:,} x {excerpt(name)}" for name, number in most_first(operators)]
+
+
 def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -> dict[str, str]:
     """By fact: what accounts for it."""
     working = [n for n, arena in enumerate(memory.arenas) if arena.is_working_memory]
@@ -87,8 +91,7 @@ def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -
     )
     for role in ("argument", "output", "constant"):
         told[f"{role}_bytes"] = largest("it is made of", (a for a in by_size if role in a.roles))
-    on_the_cpu = [f"{n:,} x {name}" for name, n in most_first(program.cpu_operators or {})]
-    told["cpu_operators"] = _listed("on the CPU", on_the_cpu)
+    told["cpu_operators"] = _listed("on the CPU", by_type(program.cpu_operators or {}))
     return told
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..._core.changes import Change, Edit, Scale, by_cost
 from ..._core.facts import Effect
-from ..._core.groups import group_by, most_first
+from ..._core.groups import group_by
 from ..._core.wording import count, excerpt, listing
-from .causes import Share, named, shares
+from .causes import Share, by_type, named, shares
 from .recorded import RecordedPlan
 from .records import Arena, Request
 
@@ -147,5 +147,5 @@ def _operator_edits(old: RecordedPlan, new: RecordedPlan) -> Iterator[Edit]:
     )
     for words, operators in (("now on the CPU", now - was), ("no longer on the CPU", was - now)):
         if operators:
-            text = listing([f"{n:,} x {excerpt(name)}" for name, n in most_first(operators)], 12)
+            text = listing(by_type(operators), 12)
             yield Edit(f"{words}: {text}", by_cost(growth), subjects)

@@ -36,7 +36,7 @@ def faults(
     memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]]
 ) -> Iterator[Fault]:
     for index, request in enumerate(requests):
-        if request.use and not request.use.is_judged:
+        if not request.is_judged:
             continue
         for rule, complaint in _own_faults(memory, request):
             yield Fault(rule, f"{describe(request)} {complaint}", (index,))

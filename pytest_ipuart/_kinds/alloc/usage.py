@@ -17,12 +17,17 @@ class Usage:
         living = (r for r in requests if r.size > 0 and r.first <= r.last)
         self._by_arena = group_by(living, attrgetter("arena"))
         self._changes = {arena: _changes(within) for arena, within in self._by_arena.items()}
+        self._curves: dict[frozenset[int], sweep.Curve] = {}
 
     def curve(self, arenas: Iterable[int] | None = None) -> sweep.Curve:
-        together: Counter[int] = Counter()
-        for arena in self._changes if arenas is None else arenas:
-            together.update(self._changes.get(arena, {}))
-        return sweep.curve(together)
+        """Facts, their backgrounds and the figures all ask for the same few."""
+        in_use = frozenset(self._changes if arenas is None else self._changes.keys() & arenas)
+        if in_use not in self._curves:
+            together: Counter[int] = Counter()
+            for arena in in_use:
+                together.update(self._changes[arena])
+            self._curves[in_use] = sweep.curve(together)
+        return self._curves[in_use]
 
     def at_peak(self, arenas: Sequence[int]) -> list[Request]:
         _, step = self.curve(arenas).peak

@@ -14,7 +14,7 @@ from ...program import Program
 from ...records import UNBOUNDED, Arena, Memory
 from ...usage import Usage
 from .document import PLAN, Data, document_of, has_plan
-from .schedule import NPU, Schedule
+from .schedule import Schedule
 from .tables import damaged
 from .tensors import ALIGNMENT, Tensors
 
@@ -40,8 +40,7 @@ _TOO_LARGE = (
 def recognise(source: Source) -> bool:
     """A model that is too damaged to tell counts, so that it fails."""
     if not _has_mark(source):
-        # macOS leaves a file of its own beside each, with ._ before the name.
-        return _is_named(source, ".tflite") and not source.name.startswith("._")
+        return _is_named(source, ".tflite")
     try:
         with source.mapped() as data:
             return has_plan(data)
@@ -50,7 +49,7 @@ def recognise(source: Source) -> bool:
 
 
 def resembles(source: Source) -> str | None:
-    if _is_named(source, "_vela.tflite") and not source.name.startswith("._"):
+    if _is_named(source, "_vela.tflite"):
         return f"{_NO_PLAN}, though Vela writes one into each of its models"
     return None
 
@@ -83,7 +82,7 @@ def read(source: Source, options: Options) -> Alloc:
         cures=cures,
         scratches=tuple(tensors.scratches),
         calls=schedule.calls,
-        cpu_operators={name: n for name, n in schedule.operators.items() if name != NPU},
+        cpu_operators=schedule.cpu_operators,
     )
     return Alloc(
         requests=tuple(tensors.placed),
@@ -112,7 +111,9 @@ def _has_mark(source: Source) -> bool:
 
 
 def _is_named(source: Source, ending: str) -> bool:
-    return source.name.lower().removesuffix(".gz").endswith(ending)
+    """macOS leaves a file of its own beside each, with ._ before the name."""
+    name = source.name.lower().removesuffix(".gz")
+    return name.endswith(ending) and not name.startswith("._")
 
 
 def _number(subgraphs: Sequence[Data]) -> int:
@@ -154,8 +155,8 @@ def _facts(tensors: Tensors, schedule: Schedule, usage: Usage) -> Facts:
     return {
         "arena_bytes": top + -top % ALIGNMENT,
         "fast_scratch_bytes": tensors.fast_scratch_bytes,
-        "cpu_operators": schedule.operators.total() - schedule.operators[NPU],
-        "npu_operators": schedule.operators[NPU],
+        "cpu_operators": schedule.cpu_operators.total(),
+        "npu_operators": schedule.npu_operators,
         "requests": len(tensors.placed),
         "online_tensors": tensors.online,
         "peak_bytes": peak,

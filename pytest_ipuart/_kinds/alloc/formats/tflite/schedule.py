@@ -37,7 +37,8 @@ class Schedule:
         self.lives: dict[TensorId, Life] = {}
         self.operations: dict[int, str] = {}
         self.calls: list[Call] = []
-        self.operators: Counter[str] = Counter()
+        self.cpu_operators: Counter[str] = Counter()
+        self.npu_operators = 0
         self.scratches: dict[TensorId, list[int]] = {}
         """Each with the steps in which the NPU works in it."""
         self.fast_scratches: set[TensorId] = set()
@@ -52,11 +53,13 @@ class Schedule:
         self._touch(number, subgraph["inputs"])
         for operator in subgraph["operators"]:
             self._take_step(operator["name"])
-            self.operators[operator["name"]] += 1
             for life in self._touch(number, operator["inputs"]):
                 life.read_at.append(self.last_step)
             if operator["name"] == NPU:
+                self.npu_operators += 1
                 self._note_scratches(number, operator["inputs"])
+            else:
+                self.cpu_operators[operator["name"]] += 1
             if operator["subgraphs"]:
                 self._call(operator, depth)
             for life in self._touch(number, operator["outputs"]):

@@ -43,7 +43,7 @@ def recognise(source: Source) -> bool:
 
 
 def resembles(source: Source) -> str | None:
-    for part in (files.USES, files.LIVE_RANGES):
+    for part in files.COMPANIONS:
         stem = files.stem(source.name, part)
         if stem is not None and source.head.lstrip().startswith(OPENINGS[part]):
             main = excerpt(stem + files.ADDRESSES, 160)

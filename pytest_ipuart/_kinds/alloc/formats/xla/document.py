@@ -78,8 +78,8 @@ def _require_sound_ranges(document: Data, part: Part, is_closed: bool) -> None:
         if wanted - set(map(key_of, ranges)) or not part.text.endswith("\n"):
             raise part.refusal("the live ranges are cut short", part.line_at(len(part.text) - 1))
     for each in ranges:
-        name, first, last = excerpt(spelled(key_of(each))), each["first"], each["last"]
-        if last < first:
+        if (last := each["last"]) < (first := each["first"]):
+            name = excerpt(spelled(key_of(each)))
             message = f"the last step of {name}, {last}, is before its first, {first}"
             raise InputError(part.finding(SCHEMA, message, each["line"]))
 

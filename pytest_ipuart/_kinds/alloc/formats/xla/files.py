@@ -8,6 +8,7 @@ from ....._core.format import Naming
 ADDRESSES = "buffer-assignment.txt"
 USES = "buffer-assignment-values.txt"
 LIVE_RANGES = "live-range.txt"
+COMPANIONS = (USES, LIVE_RANGES)
 _ENDS = ("", ".gz")
 # The number counts all that the process has compiled. A flag puts the time in front of it.
 _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
@@ -21,11 +22,11 @@ def stem(name: str, part: str = ADDRESSES) -> str | None:
 
 def companions(name: str) -> Iterator[str]:
     if (start := stem(name)) is not None:
-        yield from (start + part + end for part in (USES, LIVE_RANGES) for end in _ENDS)
+        yield from (start + part + end for part in COMPANIONS for end in _ENDS)
 
 
 def main_files(name: str) -> Iterator[str]:
-    for part in (USES, LIVE_RANGES):
+    for part in COMPANIONS:
         if (start := stem(name, part)) is not None:
             yield from (start + ADDRESSES + end for end in _ENDS)
 
@@ -36,7 +37,7 @@ def is_by_product(name: str) -> bool:
 
 
 def _is_of_a_plan(name: str) -> bool:
-    is_a_part = any(stem(name, part) is not None for part in (ADDRESSES, USES, LIVE_RANGES))
+    is_a_part = any(stem(name, part) is not None for part in (ADDRESSES, *COMPANIONS))
     return is_a_part and bool(_MODULE.match(name))
 
 

@@ -50,7 +50,7 @@ def plain(text: str) -> str:
 def parts_of(source: Source) -> Parts:
     found = _split(Part(plain(source.text)))
     for companion in source.companions:
-        for name in (files.USES, files.LIVE_RANGES):
+        for name in files.COMPANIONS:
             if name not in found and files.stem(companion.name, name) is not None:
                 found[name] = _of_companion(companion, OPENINGS[name])
     if files.ADDRESSES not in found:
