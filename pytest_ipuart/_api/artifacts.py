@@ -28,6 +28,8 @@ from .._render.findings import finding_lines
 from . import context
 from .context import Context, provenance_of
 
+_OF_BUFFERS = "<buffers>"
+
 
 class ArtifactError(ValueError):
     """A file or text is no artifact, or cannot be read. ``findings`` says why."""
@@ -77,14 +79,15 @@ def load(path: str | os.PathLike[str]) -> Artifact:
         raise _error(
             str(path), [UNREADABLE.finding("there is no such file", cure="Correct the path.")]
         )
-    return artifact_of(loading.load(file, found.project.settings.options()), str(path), found)
+    options = found.project.settings.options(file.name)
+    return artifact_of(loading.load(file, options), str(path), found)
 
 
 def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
     """Like ``load``, for content in memory. Patterns in the settings are matched to ``name``."""
     __tracebackhide__ = True
     found = context.default()
-    loaded = loading.load_content(text_or_bytes, name, found.project.settings.options())
+    loaded = loading.load_content(text_or_bytes, name, found.project.settings.options(name))
     return artifact_of(loaded, name, found)
 
 
@@ -94,7 +97,7 @@ def alloc_from_buffers(
     """An allocation with no file. With offsets it is a placement; without, a problem."""
     __tracebackhide__ = True
     found = context.default()
-    options = found.project.settings.options()[Alloc.kind]
+    options = found.project.settings.options(_OF_BUFFERS)[Alloc.kind]
     rows = []
     for name, first, last, size, offset, alignment in (Buffer(*buffer) for buffer in buffers):
         numbers = {
@@ -107,7 +110,7 @@ def alloc_from_buffers(
         rows.append({"id": str(name)} | {k: index(n) for k, n in numbers.items() if n is not None})
     capacity = options.get("capacity") if capacity is None else index(capacity)
     read = partial(from_rows, rows, [None] * len(rows), capacity, options.get("time_limit", 0))
-    return _without_file("<buffers>", read, found)
+    return _without_file(_OF_BUFFERS, read, found)
 
 
 def partition_from_session(session: Any) -> Partition:

@@ -23,7 +23,7 @@ _MOST_LISTED = 10
 
 
 def run(arguments: Namespace) -> bool:
-    project = console.project_here()
+    project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     unread = _unread(list(dict.fromkeys(paths)))
     wanted = Wanted.OWN_FILES if arguments.schema_only else Wanted.OWN_FILES | Wanted.CHECK

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,9 +12,10 @@ from termcolor import colored
 
 from .._core.files import write_atomically
 from .._core.findings import Finding, UsageError
-from .._engine import loading, plan, settings_reader
+from .._engine import loading, plan
 from .._engine.loading import Loaded, PassedOver
 from .._engine.project import Project, open_project
+from .._engine.settings_reader import chosen_settings, find_settings
 from .._render.findings import finding_lines
 from .._render.tone import Toned
 
@@ -26,9 +28,10 @@ T = TypeVar("T")
 _LEAST_FOR_PROGRESS = 50
 
 
-def project_here(golden: Path | None = None) -> Project:
-    here = Path.cwd()
-    return open_project(settings_reader.find_settings(here), here, golden=golden)
+def project_here(arguments: Namespace) -> Project:
+    here, config = Path.cwd(), arguments.config
+    settings = chosen_settings(here / config) if config else find_settings(here)
+    return open_project(settings, here, golden=getattr(arguments, "golden", None))
 
 
 def default_path(project: Project) -> Path:
@@ -54,7 +57,7 @@ def load_named(path: Path, project: Project) -> Loaded | None:
     if path.is_dir():
         raise UsageError(f"{path} is a folder, and this command takes one file")
     file = plan.of_file(project, path)
-    loaded = loading.load(file, project.settings.options())
+    loaded = loading.load(file, project.settings.options(file.name))
     if isinstance(loaded, Loaded):
         return loaded
     if isinstance(loaded, PassedOver) and not plan.must_be_artifact(project, file):

@@ -27,7 +27,7 @@ _NO_FILE = (Path("/dev/null"), Path("nul"))
 
 
 def run(arguments: Namespace) -> bool:
-    project, paths = console.project_here(arguments.golden), arguments.paths
+    project, paths = console.project_here(arguments), arguments.paths
     if arguments.rev is not None:
         matched = _with_revision(project, arguments.rev, paths)
     elif len(paths) == 2:
@@ -98,4 +98,4 @@ def _advice(project: Project, comparisons: Sequence[Comparison], arguments: Name
         c._replace(status="orphan") if c.before and not c.after else c for c in comparisons
     ]
     golden = project.shown(project.golden) if arguments.golden else None
-    return offer(as_updates, [project.shown(new)], golden)
+    return offer(as_updates, [project.shown(new)], golden, project.config)

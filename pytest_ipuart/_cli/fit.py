@@ -20,7 +20,7 @@ _BLAME = {
 
 
 def run(arguments: Namespace) -> bool:
-    loaded = console.load_named(arguments.file, console.project_here())
+    loaded = console.load_named(arguments.file, console.project_here(arguments))
     if loaded is None:
         return True
     if not isinstance(loaded.artifact, Alloc):

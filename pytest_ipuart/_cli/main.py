@@ -70,10 +70,17 @@ def _parser() -> argparse.ArgumentParser:
         description="Check accelerator compiler artifacts, and say what changed in their meaning.",
         epilog="Exit status: 0 all well; 1 an error, drift or no fit; 2 a wrong call or setting.",
     )
+
+    def add_config(to: argparse.ArgumentParser, default: object) -> None:
+        meaning = "the settings (default: the nearest ipuart.toml or pyproject.toml)"
+        to.add_argument("--config", type=Path, metavar="FILE", default=default, help=meaning)
+
+    add_config(parser, None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *formats: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        add_config(added, argparse.SUPPRESS)  # it may stand before the command too
         if formats:
             added.add_argument("--format", choices=formats, default=formats[0])
             add_verbose(added)

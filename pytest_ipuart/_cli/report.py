@@ -18,7 +18,7 @@ from . import console
 
 
 def run(arguments: Namespace) -> bool:
-    project = console.project_here(arguments.golden)
+    project = console.project_here(arguments)
     path: Path = arguments.path or console.default_path(project)
     console.require(path)
     is_folder = path.is_dir()

@@ -11,6 +11,8 @@ from . import console
 
 
 def run(arguments: Namespace) -> bool:
+    if arguments.config:
+        console.project_here(arguments)  # the rules need no settings, but wrong ones are refused
     rules = list(_kinds.rules())
     if arguments.rule is None:
         width = max(len(rule.name) for rule in rules)

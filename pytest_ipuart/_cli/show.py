@@ -11,7 +11,7 @@ from . import console
 def run(arguments: Namespace) -> bool:
     if is_golden_file(arguments.file):
         raise UsageError(f"{arguments.file} is a golden, which is a canonical form already")
-    if (loaded := console.load_named(arguments.file, console.project_here())) is None:
+    if (loaded := console.load_named(arguments.file, console.project_here(arguments))) is None:
         return True
     evaluation = evaluate_loaded(loaded, Task(Wanted.CANONICAL, {}))
     if evaluation.why_no_canonical:

@@ -21,7 +21,7 @@ _MOST_LISTED = 20
 
 
 def prepare(arguments: Namespace) -> Update:
-    project = console.project_here(arguments.golden)
+    project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     for path in paths:
         console.require(path)
@@ -39,7 +39,7 @@ def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
     outcome, project = update.outcome, update.project
     yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
     golden = str(arguments.golden) if arguments.golden else None
-    advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden)
+    advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden, project.config)
     if outcome.has_errors:
         advice = "mend or waive the errors" + (f"; for the rest: {advice}" if advice else "")
     elif not advice and any(each.was_accepted for each in outcome.comparisons):

@@ -83,9 +83,13 @@ class Part(NamedTuple):
     """For the facts that are unknown for a cause of their own."""
     each_background: Mapping[str, str] = FrozenDict()
     """For the facts that have a background of their own."""
+    shared: tuple[str, ...] = ()
+    """The facts that are the whole file's, and that each of its parts repeats."""
 
 
-def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
+def beyond_bounds(
+    part: Part, expectation: Mapping[str, Mapping[str, float]], prefix: str = ""
+) -> Iterator[Finding]:
     """Bounds on facts that this kind does not have are for other kinds, and are passed over."""
     for side, words in (("min", "at least"), ("max", "at most")):
         for fact, bound in expectation.get(side, {}).items():
@@ -103,4 +107,4 @@ def beyond_bounds(part: Part, expectation: Mapping[str, Mapping[str, float]]) ->
                 background = part.each_background.get(fact, part.background)
                 message = f"{fact} is {figure(value)}, and {wanted}\n{background}".strip()
             cure = MAKE_IT_KNOWN if value is None else ""
-            yield EXPECT_FAILED.finding(message, part.where, line=part.line, cure=cure)
+            yield EXPECT_FAILED.finding(prefix + message, part.where, line=part.line, cure=cure)

@@ -31,7 +31,9 @@ from .settings_reader import read_settings
 class Wanted(Flag):
     """What to work out, beyond reading the file. Each costs time, so it is done when asked for."""
 
+    FACTS = auto()
     FINDINGS = auto()
+    """With the facts."""
     FOOTPRINT = auto()
     CANONICAL = auto()
     FIGURES = auto()
@@ -114,12 +116,10 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
     evaluation = Evaluation(kind.name)
     if Wanted.FINDINGS in task.wanted:
         findings = jsontext.with_lines(kind.check(artifact, task.expectations), lambda: text)
-        evaluation = evaluation._replace(
-            findings=findings,
-            facts=artifact.facts,
-            parts=artifact._parts,
-            is_proved=kind.is_proved(artifact, findings) if kind.is_proved else None,
-        )
+        is_proved = kind.is_proved(artifact, findings) if kind.is_proved else None
+        evaluation = evaluation._replace(findings=findings, is_proved=is_proved)
+    if task.wanted & (Wanted.FACTS | Wanted.FINDINGS):
+        evaluation = evaluation._replace(facts=artifact.facts, parts=artifact._parts)
     if Wanted.FOOTPRINT in task.wanted and kind.footprint:
         footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
         evaluation = evaluation._replace(footprint=footprint)
@@ -178,5 +178,5 @@ def evaluate_golden(open_it: Callable[[], Source | None], wanted: Wanted) -> Eva
     except InputError as error:
         findings = jsontext.with_lines(error.findings, lambda: text)
         return Evaluation(None, "golden", is_readable=False, findings=findings)
-    canonical = text.encode() if Wanted.CANONICAL in wanted else b""
+    canonical = text.encode() if wanted & (Wanted.CANONICAL | Wanted.FACTS) else b""
     return Evaluation(None, "golden", canonical=canonical)

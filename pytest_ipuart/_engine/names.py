@@ -47,11 +47,13 @@ def composed(text: str) -> str:
 
 
 def matches(patterns: Iterable[str], name: str) -> bool:
-    """As in .gitignore. A name also matches as its lasting name would."""
+    """As in .gitignore: the last pattern that fits decides. It may fit the lasting name."""
     if not (listed := tuple(patterns)):
         return False
     spec = compile_patterns(listed)
-    return bool(spec.match_file(name) or spec.match_file(lasting(name)))
+    results = (spec.check_file(spelling) for spelling in {name, lasting(name)})
+    fitting = [(each.index, each.include) for each in results if each.include is not None]
+    return bool(fitting and max(fitting)[1])
 
 
 @cache

@@ -51,11 +51,11 @@ class Neighbours:
 
     def _footprints(self, files: list[File], rule: Across) -> dict[str, Any]:
         """One that cannot be read has none, and its own check reports it."""
-        task = Task(Wanted.FOOTPRINT, self._project.settings.options())
         among = [kind for kind in _kinds.kinds() if kind.name in self._needed_kinds]
         footprints = {}
         for file in files:
             if file.path not in self._known:
+                task = Task(Wanted.FOOTPRINT, self._project.settings.options(file.name))
                 loaded = load(file, task.options, among)
                 found = loaded if isinstance(loaded, PassedOver) else evaluate_loaded(loaded, task)
                 self.note(file, found)

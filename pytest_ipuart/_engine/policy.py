@@ -1,20 +1,17 @@
 """From an evaluation to a verdict: limits on facts, severities and waivers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from .. import _kinds
 from .._core.artifact import Origin
 from .._core.facts import beyond_bounds
-from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding
-from .._core.format import Options
+from .._core.findings import PASSED_OVER, Finding
 from .._core.wording import excerpt
 from . import names
 from .evaluate import Evaluation
 from .loading import File, PassedOver
 from .outcome import Checked
-from .plan import Known
 from .project import Project
-from .settings import Settings
+from .settings import Settings, quoted_path
 
 
 def judge(
@@ -50,8 +47,8 @@ def passed_over(
         if why.is_near:
             message = f"not checked: {why.cause}"
         elif expected and not names.is_by_product(file.name):
-            path = excerpt(expected[0]["path"])
-            message = f"the `expect` path '{path}' matches this file, but {why.as_error.message}"
+            path = quoted_path(expected[0])
+            message = f"the `expect` path {path} matches this file, but {why.as_error.message}"
         elif are_all_there_was:
             message = f"nothing was checked, as {why.as_error.message}"
         else:
@@ -59,39 +56,11 @@ def passed_over(
         yield judge(file, Evaluation(None, findings=(PASSED_OVER.finding(message),)), (), project)
 
 
-def idle_expectations(project: Project, artifacts: Iterable[tuple[str, Known]]) -> Checked | None:
-    """The `expect` entries that a whole build, given by name, leaves unused."""
-    settings = project.settings
-    entries = settings.values.get("expect", ())
-    if not entries or settings.file is None:
-        return None
-    reached: list[set[Known]] = [set() for _ in entries]
-    for name, known in artifacts:
-        for position in settings.entries("expect", [name]):
-            reached[position].add(known)
-    findings = tuple(
-        EXPECT_FAILED.finding(f"{message}; correct the entry, or remove it", f"expect[{position}]")
-        for position, entry in enumerate(entries)
-        for message in _idle_keys(entry, reached[position])
-    )
-    path = project.shown(settings.file)
-    return Checked(path, path, findings=findings) if findings else None
-
-
-def idle_waivers(settings: Settings, whole_build: Iterable[Checked]) -> list[str]:
-    used = {position for checked in whole_build for position in checked.waivers}
-    return [
-        f"the waiver of {entry['rule']} for '{excerpt(entry.get('path', '*'))}' matches nothing"
-        for position, entry in enumerate(settings.values.get("waive", ()))
-        if position not in used
-    ]
-
-
 def _settle(
     findings: Sequence[Finding], settings: Settings, name: str
 ) -> tuple[list[Finding], frozenset[int]]:
     """The findings under the severities and waivers, and the positions of the waivers used."""
-    severities = settings.values.get("severity", {})
+    severities = settings.severities(name) if findings else {}
     waivers = settings.entries("waive", [name]) if findings else {}
     settled, used = [], set[int]()
     for finding in findings:
@@ -121,18 +90,3 @@ def _waived(finding: Finding, reason: str) -> Finding:
     reason = excerpt(reason, 200)
     message = f"{headline} (waived: {reason}){newline}{rest}"
     return finding._replace(severity="warning", message=message, waiver=reason)
-
-
-def _idle_keys(entry: Options, reached: set[Known]) -> Iterator[str]:
-    path = excerpt(entry.get("path", "*"))
-    if not reached:
-        yield f"the path '{path}' matches no artifact"
-    elif all(known.kind for known in reached):
-        answerable = {"path", "min", "max"}
-        for known in reached:
-            if kind := _kinds.kind_named(known.kind):
-                facts = kind.declared_facts.keys() - known.absent_facts
-                answerable.update(facts, kind.expectations)
-        for key in [*entry, *entry.get("min", ()), *entry.get("max", ())]:
-            if key not in answerable:
-                yield f"'{key}' applies to none of the artifacts that '{path}' matches"

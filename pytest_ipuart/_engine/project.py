@@ -20,6 +20,12 @@ class Project:
     """What names are relative to."""
     golden: Path
 
+    @property
+    def config(self) -> str | None:
+        """What a command needs after --config to have these settings."""
+        file = self.settings.file
+        return self.shown(file) if file and self.settings.is_chosen else None
+
     def locate(self, typed: Path | str) -> Path:
         return _normal(self.here / typed)
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from .._core.artifact import Origin
+from .._core.facts import Part
 from .._core.findings import UNREADABLE
 from .._core.wording import count
-from . import compare, correctness, merges, names, orphans, plan, policy, pool, store
+from . import compare, correctness, merges, names, orphans, plan, policy, pool, store, whole_build
 from .compare import Evaluations
 from .evaluate import Evaluation, Task, Wanted, evaluate_file
 from .loading import File, PassedOver
@@ -35,6 +37,8 @@ class Run:
         self.project, self.wanted = project, wanted
         self._neighbours = Neighbours(project)
         self._latest: Evaluations = {}
+        self._summed: dict[File, Sequence[Part]] = {}
+        """The parts of the files met so far that count toward a total."""
         self.proposals: dict[str, Proposal] = {}
         self.orphans: list[Orphan] = []
         """What ``everything`` found that an update could act on."""
@@ -45,10 +49,20 @@ class Run:
         if Wanted.FIGURES in self.wanted:
             with suppress(OSError):  # the comparison reports it
                 golden = store.read(self.project.golden_path(names.lasting(name)))
-        return Task(self.wanted, settings.options(), settings.expectations(name), golden)
+        return Task(self.wanted, settings.options(name), settings.expectations(name), golden)
 
     def evaluate(self, file: File) -> Evaluation | PassedOver:
         return self._take(file, evaluate_file(file, self.task(file.name)))
+
+    def evaluate_all(
+        self, planned: Plan, jobs: int | None, progress: Progress
+    ) -> dict[File, Evaluation | PassedOver]:
+        files = planned.files
+        fresh = pool.evaluate_all(files, (self.task(file.name) for file in files), jobs)
+        taken = zip(files, progress(fresh, len(files)), strict=True)
+        results = {file: self._take(file, raw) for file, raw in taken}
+        _require_something(planned, results)
+        return results
 
     def evaluate_unit(self, files: Sequence[File]) -> Evaluations:
         """For files that were taken for artifacts, even if one has changed since.
@@ -63,6 +77,17 @@ class Run:
     def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
         across = self._neighbours.findings(origin, evaluation)
         return policy.judge(origin, evaluation, across, self.project)
+
+    def check_build(self, artifacts: Mapping[File, Known]) -> Checked:
+        """A file that this run has not met, as another worker has, is read if a total needs it."""
+
+        def parts_of(file: File) -> Sequence[Part]:
+            if file not in self._summed:
+                task = Task(Wanted.FACTS, self.project.settings.options(file.name))
+                return required(evaluate_file(file, task)).parts
+            return self._summed[file]
+
+        return whole_build.judge(self.project, artifacts, cache(parts_of))
 
     def compare(self, name: str, unit: Evaluations, golden: Path, mode: Mode) -> Comparison:
         """Hold a unit to its golden and, if the mode says so, accept what differs."""
@@ -92,11 +117,7 @@ class Run:
 
     def everything(self, planned: Plan, jobs: int | None, progress: Progress) -> Outcome:
         """Check every file. If canonical forms are wanted, compare them with the goldens too."""
-        files = planned.files
-        fresh = pool.evaluate_all(files, (self.task(file.name) for file in files), jobs)
-        taken = zip(files, progress(fresh, len(files)), strict=True)
-        results = {file: self._take(file, raw) for file, raw in taken}
-        _require_something(planned, results)
+        results = self.evaluate_all(planned, jobs, progress)
         found = {file: each for file, each in results.items() if isinstance(each, Evaluation)}
         others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
 
@@ -113,11 +134,21 @@ class Run:
         outcome.unattached += policy.passed_over(others, self.project, are_all_there_was=not found)
         if Wanted.CANONICAL in self.wanted:
             outcome.comparisons += self._compare_all(planned, artifacts, progress)
-        if planned.is_whole and artifacts and Wanted.FINDINGS in self.wanted:
-            known = [(f.name, Known(each.kind, each.absent_facts)) for f, each in artifacts.items()]
-            outcome.unattached += filter(None, [policy.idle_expectations(self.project, known)])
-            outcome.notes += policy.idle_waivers(self.project.settings, outcome.judged)
+        if artifacts and Wanted.FINDINGS in self.wanted:
+            self._judge_together(planned, artifacts, outcome)
         return outcome
+
+    def _judge_together(
+        self, planned: Plan, artifacts: Mapping[File, Evaluation], outcome: Outcome
+    ) -> None:
+        settings = self.project.settings
+        if not planned.is_whole:
+            outcome.notes += whole_build.unjudged_notes(settings)
+        elif settings.file:
+            known = {file: Known(each.kind, each.absent_facts) for file, each in artifacts.items()}
+            if (checked := self.check_build(known)).findings:
+                outcome.unattached.append(checked)
+            outcome.notes += whole_build.idle_notes(settings, outcome.judged)
 
     def _compare_all(
         self, planned: Plan, artifacts: Mapping[File, Evaluation], progress: Progress
@@ -136,6 +167,10 @@ class Run:
     def _take(self, file: File, found: Evaluation | PassedOver) -> Evaluation | PassedOver:
         if Wanted.FOOTPRINT in self.wanted:
             self._neighbours.note(file, found)
+        if isinstance(found, Evaluation) and whole_build.has_totals(
+            self.project.settings, file.name
+        ):
+            self._summed[file] = found.parts
         if isinstance(found, PassedOver):
             if plan.must_be_artifact(self.project, file):
                 return required(found)

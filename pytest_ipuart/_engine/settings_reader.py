@@ -1,5 +1,6 @@
 """Reading the settings, and refusing wrong ones."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
@@ -15,28 +16,45 @@ from .._core.wording import excerpt, inert, unknown_name
 from . import names
 from .differences import change_names
 from .project import Project
-from .settings import Settings
+from .settings import Settings, merged
 
 SCHEMA_FILE = schema.SCHEMAS / "settings.schema.json"
+_WITH_PATH_ALONE = {
+    "expect": "expects nothing; add a limit",
+    "override": "overrides nothing; add `severity` or a kind's settings",
+}
 
 
 def find_settings(start: Path, pytest_ini: Path | None = None) -> Settings:
     for file in _settings_file.candidates(start, pytest_ini):
-        try:
-            values = read_settings(file)
-        except InputError as error:
-            causes = (
-                ": ".join(filter(None, (inert(str(file)), f.where, f.message)))
-                for f in error.findings
-            )
-            raise UsageError("\n".join(causes)) from None
-        if values is not None:
+        if (values := _values_in(file, is_chosen=False)) is not None:
             return Settings(file, values)
     return Settings()
 
 
+def chosen_settings(file: Path) -> Settings:
+    """Those in a file that the user named. No other file is looked at."""
+    if not os.path.isfile(file):
+        raise UsageError(f"{inert(str(file))}: there is no such settings file; correct the path")
+    if (values := _values_in(file, is_chosen=True)) is None:
+        raise UsageError(f"{inert(str(file))} has no table [tool.ipuart]; add it, or name another")
+    return Settings(Path(os.path.normpath(file)), values, is_chosen=True)
+
+
+def _values_in(file: Path, *, is_chosen: bool) -> dict[str, Any] | None:
+    try:
+        return read_settings(file, may_be_own=is_chosen)
+    except InputError as error:
+        causes = (
+            ": ".join(filter(None, (inert(str(file)), f.where, f.message))) for f in error.findings
+        )
+        raise UsageError("\n".join(causes)) from None
+
+
 def overlooked_settings(project: Project, named: Iterable[str | Path]) -> list[str]:
     """Notes on settings that lie around these paths, and that the user may believe to apply."""
+    if project.settings.is_chosen:
+        return []
     passed = {project.settings.file, *_settings_file.candidates(project.here)}
     folders = _settings_file.folders_of(project.here, named)
     around = {file for folder in folders for file in _settings_file.candidates(folder)}
@@ -54,8 +72,11 @@ def _has_settings(file: Path) -> bool:
         return True
 
 
-def read_settings(file: Path) -> dict[str, Any] | None:
-    """None for a file that other tools share, if it lacks our table."""
+def read_settings(file: Path, *, may_be_own: bool = False) -> dict[str, Any] | None:
+    """None for a file that other tools share, if it lacks our table.
+
+    With ``may_be_own``, a file of any name may have our keys at its top.
+    """
     import tomli
 
     try:
@@ -63,7 +84,8 @@ def read_settings(file: Path) -> dict[str, Any] | None:
     except (OSError, ValueError, RecursionError) as error:
         message = f"cannot be read as TOML: {excerpt(str(error), 200)}"
         raise InputError(UNREADABLE.finding(message, cure="Correct the settings.")) from None
-    if file.name != _settings_file.OWN_NAME:
+    is_shared = not may_be_own or "tool" in document or file.name == _settings_file.SHARED_NAME
+    if file.name != _settings_file.OWN_NAME and is_shared:
         tools = document.get("tool")
         if (document := tools.get("ipuart") if isinstance(tools, dict) else None) is None:
             return None
@@ -89,6 +111,8 @@ def _schema_faults(document: Any) -> list[Finding]:
     for kind in _kinds.kinds():
         if kind.settings is not None:
             extended["properties"][kind.name] = kind.settings
+            in_part = {key: value for key, value in kind.settings.items() if key != "required"}
+            extended["$defs"]["override"]["properties"][kind.name] = in_part
         for key in kind.expectations:
             extended["$defs"]["expectation"]["properties"].setdefault(key, {})
     return schema.explain(document, extended)
@@ -117,18 +141,27 @@ def _further_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
                 yield refuse(path, f"'{excerpt(name)}' is not a valid .gitignore pattern")
         elif name not in _known(what):
             yield refuse(path, unknown_name(what, name, set(_known(what))))
-    for position, entry in enumerate(values.get("expect", ())):
-        if not entry.keys() - {"path"}:
-            yield refuse(
-                ("expect", position), "the entry expects nothing; add a limit, or remove it"
-            )
-    for key in ("artifacts", "golden"):
+    for key, position, entry in _entries(values):
+        if key in _WITH_PATH_ALONE and not entry.keys() - {"path"}:
+            yield refuse((key, position), f"the entry {_WITH_PATH_ALONE[key]}, or remove it")
+        listed = entry.get("path")
+        if isinstance(listed, list) and all(each.startswith("!") for each in listed):
+            yield refuse((key, position, "path"), '`!` only takes matches back; put "*" first')
+    for key in ("artifacts", "golden", "baseline"):
         if "\0" in values.get(key, ""):
             yield refuse((key,), "a path cannot hold a NUL")
-    for kind in _kinds.kinds():
-        if kind.settings_faults:
-            for key, cause in kind.settings_faults(values.get(kind.name, {})):
-                yield refuse((kind.name, key), cause)
+    layers: dict[JsonPath, Any] = {(): values}
+    layers |= {("override", n): entry for n, entry in enumerate(values.get("override", ()))}
+    for place, layer in layers.items():
+        for kind in _kinds.kinds():
+            if kind.settings_faults and kind.name in layer:
+                for key, cause in kind.settings_faults(merged([values, layer], kind.name)):
+                    yield refuse((*place, kind.name, key), cause)
+
+
+def _entries(values: Mapping[str, Any]) -> Iterator[tuple[str, int, Mapping[str, Any]]]:
+    for key in ("expect", "waive", "tolerate", "override"):
+        yield from ((key, position, entry) for position, entry in enumerate(values.get(key, ())))
 
 
 def _names(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str, str]]:
@@ -140,14 +173,16 @@ def _names(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str, str]]:
         "changes": "change",
         "min": "fact",
         "max": "fact",
+        "min_total": "fact",
+        "max_total": "fact",
         "within": "fact",
+        "severity": "rule",
     }
-    for key in ("expect", "waive", "tolerate"):
-        for position, entry in enumerate(values.get(key, ())):
-            for name, what in fields.items():
-                stated = entry.get(name, ())
-                for value in [stated] if isinstance(stated, str) else stated:
-                    yield (key, position, name), what, value
+    for key, position, entry in _entries(values):
+        for name, what in fields.items():
+            stated = entry.get(name, ())
+            for value in [stated] if isinstance(stated, str) else stated:
+                yield (key, position, name), what, value
 
 
 def _known(what: str) -> Iterable[str]:

@@ -35,7 +35,7 @@ def _own_commands(config: pytest.Config, results: Results, update: str = "") -> 
     """Empty where ``ipuart`` would find other settings than pytest did, and so judge otherwise."""
     project = results.build.project
     try:
-        settings = find_settings(project.here)
+        settings = project.settings if project.config else find_settings(project.here)
     except UsageError:
         return ""
     if settings.file != project.settings.file:
@@ -45,6 +45,7 @@ def _own_commands(config: pytest.Config, results: Results, update: str = "") -> 
         results.outcome.comparisons,
         [project.shown(results.build.folder)] if config.option.ipu_artifacts else [],
         golden=None if is_default else project.shown(project.golden),
+        config=project.config,
         has_shown_all=results.has_compared_all,
         update=update,
     )
@@ -53,8 +54,12 @@ def _own_commands(config: pytest.Config, results: Results, update: str = "") -> 
 def _same_command(config: pytest.Config) -> str:
     """With the same selection, so that nobody accepts drift that this run did not show."""
     option = config.option
-    folders = {"--ipu-artifacts": option.ipu_artifacts, "--ipu-golden": option.ipu_golden}
-    words = ["pytest", *(f"{flag}={value}" for flag, value in folders.items() if value)]
+    paths = {
+        "--ipu-config": option.ipu_config,
+        "--ipu-artifacts": option.ipu_artifacts,
+        "--ipu-golden": option.ipu_golden,
+    }
+    words = ["pytest", *(f"{flag}={value}" for flag, value in paths.items() if value)]
     words += option.file_or_dir
     for flag, values in {
         "-k": [option.keyword],

@@ -27,6 +27,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--ipu-golden", metavar="DIR", help="where the goldens are (default: golden/ in rootdir)"
     )
     group.addoption(
+        "--ipu-config",
+        metavar="FILE",
+        help="the settings (default: the nearest ipuart.toml or pyproject.toml)",
+    )
+    group.addoption(
         "--ipu-prune",
         action="store_true",
         help="with --snapshot-update, delete goldens that have no artifact",
@@ -47,7 +52,8 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers", f"{fixtures.MARKER}(*patterns): give this test only the artifacts that match"
     )
     option = config.option
-    is_asked = option.ipu_artifacts is not None or option.ipu_prune or option.ipu_report
+    is_asked = option.ipu_artifacts is not None or option.ipu_config is not None
+    is_asked = is_asked or option.ipu_prune or option.ipu_report
     here = config.invocation_params.dir
     folders = [here, *_settings_file.folders_of(here, option.file_or_dir or ())]
     has_settings = any(_settings_file.candidates(each, config.inipath) for each in folders)

@@ -11,7 +11,7 @@ import pytest
 
 from .._core.findings import UNREADABLE
 from .._core.wording import excerpt, inert
-from .._engine import orphans, plan, policy, store
+from .._engine import orphans, plan, policy, store, whole_build
 from .._engine.loading import File
 from .._engine.orphans import Orphan
 from .._engine.outcome import Checked, Comparison
@@ -57,17 +57,18 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
     for checked in policy.passed_over(build.passed_over, project):
         if checked.errors:
             yield job("check", checked.name, checked.name)._replace(known=checked)
-    if build.is_whole and (settings := project.settings.file):
-        artifacts = ((file.name, known) for file, known in build.artifacts.items())
-        if idle := policy.idle_expectations(project, artifacts):
-            file_id = _node_id(settings, rootdir)
-            yield Job("expect", idle.name, settings, file_id, known=idle)
+    settings = project.settings
+    if build.is_whole and settings.file and whole_build.is_at_stake(settings, build.artifacts):
+        file_id = _node_id(settings.file, rootdir)
+        yield Job("expect", project.shown(settings.file), settings.file, file_id)
 
 
-def perform(job: Job, run: Run, config: pytest.Config) -> Checked | Comparison:
+def perform(job: Job, build: Build, run: Run, config: pytest.Config) -> Checked | Comparison:
     project = run.project
     if job.known:
         return job.known
+    if job.item == "expect":
+        return run.check_build(build.artifacts)
     if job.orphan:
         return store.settle_orphan(project, job.orphan, prune=config.option.ipu_prune)
     unit = run.evaluate_unit(job.files)

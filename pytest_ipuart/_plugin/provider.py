@@ -73,7 +73,7 @@ class Provider:
     def _load(self, file: File) -> Artifact:
         __tracebackhide__ = True
         project = self._build.project
-        loaded = loading.load(file, project.settings.options())
+        loaded = loading.load(file, project.settings.options(file.name))
         try:
             return artifact_of(loaded, project.shown(file.path), self._context)
         except ArtifactError as error:

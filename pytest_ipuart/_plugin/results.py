@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from .._core.files import write_atomically
-from .._engine import policy
+from .._engine import policy, whole_build
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._engine.plan import Build
 from .items import ArtifactItem, without_group
@@ -91,15 +91,19 @@ class Results:
         for done in self.done.values():
             if isinstance(done.result, Comparison):
                 outcome.comparisons.append(done.result)
-            else:
-                (outcome.unattached if done.job.known else outcome.checked).append(done.result)
+            elif done.job.files:
+                outcome.checked.append(done.result)
+            elif done.result.findings:
+                outcome.unattached.append(done.result)
         warned = policy.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.artifacts) - len(outcome.checked)
         if not self.done and session.exitstatus in _QUIET_ENDS:
             outcome.notes.append(_NOTHING_RAN)
+        if not any(done.job.item == "expect" for done in self.done.values()):
+            outcome.notes += whole_build.unjudged_notes(build.project.settings)
         if build.is_whole and not outcome.unchecked:
-            outcome.notes += policy.idle_waivers(build.project.settings, outcome.judged)
+            outcome.notes += whole_build.idle_notes(build.project.settings, outcome.judged)
         if option.ipu_report and not option.collectonly:
             self._write_report(session)
 

@@ -69,4 +69,4 @@ class ArtifactSession:
         self.provider.check_markers(item)
 
     def _perform(self, job: Job) -> Checked | Comparison:
-        return perform(job, self._run, self._config)
+        return perform(job, self._build, self._run, self._config)

@@ -12,7 +12,7 @@ from .._core.findings import UsageError
 from .._engine.orphans import require_own_folder
 from .._engine.plan import Build, survey
 from .._engine.project import Project, name_within, open_project
-from .._engine.settings_reader import find_settings, overlooked_settings
+from .._engine.settings_reader import chosen_settings, find_settings, overlooked_settings
 from .fixtures import SESSION, artifact_fixture
 from .jobs import jobs_of
 from .last_failed import RenamedFailures
@@ -32,13 +32,17 @@ def start(config: pytest.Config) -> None:
 
 def _start(config: pytest.Config) -> None:
     here, option = config.invocation_params.dir, config.option
-    settings = find_settings(here, config.inipath)
+    if option.ipu_config is None:
+        settings = find_settings(here, config.inipath)
+    else:
+        settings = chosen_settings(here / option.ipu_config)
     if option.ipu_artifacts == "":
         raise UsageError("--ipu-artifacts= names no folder")
     folder = Path(option.ipu_artifacts) if option.ipu_artifacts else settings.folder("artifacts")
     golden = Path(option.ipu_golden) if option.ipu_golden else None
     # Without an ini file, rootdir follows the working directory; the settings file stays put.
-    home = config.rootpath if config.inipath or not settings.file else settings.file.parent
+    is_by_settings = settings.is_chosen or not config.inipath
+    home = settings.file.parent if settings.file and is_by_settings else config.rootpath
     project = open_project(settings, here, golden=golden, home=home)
     project = project.for_folder(folder) if folder else project
     cleanup = ExitStack()

@@ -18,10 +18,17 @@ def typed(words: Iterable[str]) -> str:
     return inert(shlex.join(words))
 
 
+def command(name: str, paths: Sequence[str], **options: str | None) -> str:
+    """With those options that have a value."""
+    where = [f"./{path}" if path.startswith("-") else path for path in paths]
+    return typed(["ipuart", name, *where, *(f"--{k}={v}" for k, v in options.items() if v)])
+
+
 def offer(
     comparisons: Sequence[Comparison],
     paths: Sequence[str],
     golden: str | None,
+    config: str | None,
     *,
     has_shown_all: bool = True,
     update: str = "",
@@ -34,9 +41,9 @@ def offer(
     stale = [each for each in comparisons if each.is_stale and not each.correctness.new_errors]
     if not stale:
         return ""
-    where = [f"./{path}" if path.startswith("-") else path for path in paths]
-    where += [f"--golden={golden}"] if golden else []
-    review, accept = (typed(["ipuart", command, *where]) for command in ("review", "accept"))
+    review, accept = (
+        command(name, paths, golden=golden, config=config) for name in ("review", "accept")
+    )
     recordable = [each for each in stale if each.status != "orphan"]
     if len(recordable) < len(stale):
         accept += " --prune"

@@ -212,7 +212,7 @@ def test_a_dump_that_changes_but_keeps_its_time_and_size_is_read_again():
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_an_evaluation_is_plain_data_that_its_surroundings_do_not_touch(sample, monkeypatch):
     file = File("name", write("one/file", SAMPLES[sample]).resolve())
-    task = Task(Wanted.CHECK | Wanted.CANONICAL | Wanted.FIGURES, Settings().options())
+    task = Task(Wanted.CHECK | Wanted.CANONICAL | Wanted.FIGURES, Settings().options(""))
     alone = evaluate_file(file, task)
     assert alone.canonical == form(SAMPLES[sample])
     write("one/dump", alloc.problem([], [[0, 0x70000]]))

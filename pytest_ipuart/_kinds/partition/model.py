@@ -69,6 +69,7 @@ class Partition(Artifact):
                     SUBGRAPHS.name: why_no_subgraphs(run),
                     CPU_TIME_SHARE.name: why_no_time(run),
                 },
+                shared=tuple(whole_file),
             )
             for index, run in enumerate(self.compilations, 1)
         ]
