@@ -144,7 +144,7 @@ def evaluated(
     """Under the settings that it was loaded with, and with these expectations too."""
     provenance = provenance_of(artifact)
     run = provenance.context.run or Run(provenance.context.project, wanted)
-    task = run.task(artifact.name)
+    task = run.task(artifact._origin)
     task = task._replace(wanted=wanted, expectations=[*task.expectations, *expectations])
     return run, evaluate(artifact, provenance.text, task)
 

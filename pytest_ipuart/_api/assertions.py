@@ -77,10 +77,11 @@ def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any])
     stated = {key: value for key, value in expectation.items() if value is not None}
     check_expectation(stated)
     result = checked(artifact, [stated])
-    for finding in result.findings:
-        if finding.severity == "warning":
-            message = "\n".join(finding_lines(result.path, [finding]))
-            warnings.warn(message, ArtifactWarning, stacklevel=3)
+    known = [finding for finding in result.findings if finding.is_known]
+    singly = [[f] for f in result.findings if f.severity == "warning" and not f.is_known]
+    for findings in filter(None, [*singly, known]):
+        message = "\n".join(finding_lines(result.path, findings))
+        warnings.warn(message, ArtifactWarning, stacklevel=3)
     if result.errors:
         verbose = provenance_of(artifact).context.verbose
         raise AssertionError("\n".join(finding_lines(result.path, result.errors, verbose=verbose)))

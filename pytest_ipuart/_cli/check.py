@@ -12,6 +12,7 @@ from .._engine.outcome import Checked
 from .._engine.run import Run
 from .._engine.settings_reader import overlooked_settings
 from .._render import github, tone
+from .._render.baseline import baseline_lines
 from .._render.data import check_data
 from .._render.findings import flagged_lines
 from .._render.moves import stated_facts
@@ -38,7 +39,8 @@ def run(arguments: Namespace) -> bool:
         console.emit_json(check_data(outcome))
     elif arguments.format == "github":
         lines = github.annotations(everything)
-        console.emit_lines([*lines, *map(github.notice, outcome.notes), totals(outcome)])
+        lines += map(github.notice, outcome.notes)
+        console.emit_lines([*lines, totals(outcome), *baseline_lines(outcome, verbose=verbose)])
     else:
         console.say(_sound_lines(everything, verbose=verbose))
         console.say(flagged_lines(everything, verbose=verbose))
@@ -61,5 +63,7 @@ def _sound_lines(results: list[Checked], *, verbose: bool) -> Iterator[str]:
         for checked in results:
             if checked.kind and not checked.errors:
                 facts = [f"{fact}={value}" for fact, value in stated_facts(checked.facts).items()]
-                line = f"{checked.path}: ok ({' '.join([checked.kind, *facts])})"
-                yield Toned(inert(line), tone.GOOD)
+                is_known = any(finding.is_known for finding in checked.findings)
+                verdict, colour = ("no new error", tone.DOUBTFUL) if is_known else ("ok", tone.GOOD)
+                line = f"{checked.path}: {verdict} ({' '.join([checked.kind, *facts])})"
+                yield Toned(inert(line), colour)

@@ -96,9 +96,9 @@ def emit_json(document: Any) -> None:
     emit(json.dumps(document, indent=2).encode() + b"\n")
 
 
-def write_output(path: Path, text: str) -> None:
+def write_output(path: Path, content: str | bytes) -> None:
     try:
-        write_atomically(path, text.encode())
+        write_atomically(path, content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 

@@ -8,9 +8,10 @@ from .._core.findings import UsageError
 from .._core.wording import count
 from .._engine import pairs, plan
 from .._engine.diffing import compare_pairs
+from .._engine.names import name_within
 from .._engine.outcome import Comparison, Outcome
 from .._engine.pairs import Pair
-from .._engine.project import Project, name_within
+from .._engine.project import Project
 from .._engine.ranking import riskiest_first
 from .._render import tone
 from .._render.commands import offer

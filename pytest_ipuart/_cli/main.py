@@ -135,6 +135,15 @@ def _parser() -> argparse.ArgumentParser:
     add_golden(accept)
     add_verbose(accept)
 
+    baseline = command("baseline", "record today's errors, so that only new ones fail")
+    baseline.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help=f"the build {_DEFAULT}"
+    )
+    baseline.add_argument(
+        "--tighten", action="store_true", help="only take out mended errors, and fail on new ones"
+    )
+    add_verbose(baseline)
+
     fit = command("fit", "decide whether an allocation problem has a placement", "text", "json")
     fit.add_argument("file", type=Path, metavar="FILE")
     fit.add_argument(

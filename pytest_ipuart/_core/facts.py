@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeGuard
 from boltons.dictutils import FrozenDict
 
 from .findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
+from .identity import Identity
 from .wording import figure
 
 Facts = Mapping[str, Any]
@@ -96,15 +97,23 @@ def beyond_bounds(
             if fact not in part.facts:
                 continue
             value, wanted = part.facts[fact], f"should be {words} {figure(bound)}"
+            identity = Identity(f"{fact} {wanted}")
             if value is None:
                 why = part.why_each_unknown.get(fact) or part.why_unknown
-                message = f"{fact} {wanted}, but is unknown: {why}"
+                finding = unanswered(f"{prefix}{fact} {wanted}, but is unknown: {why}")
             elif not isinstance(value, int | float):
-                message = f"{fact} {wanted}, but is no number: {figure(value)}"
+                message = f"{prefix}{fact} {wanted}, but is no number: {figure(value)}"
+                finding = EXPECT_FAILED.finding(message)
             elif value >= bound if side == "min" else value <= bound:
                 continue
             else:
                 background = part.each_background.get(fact, part.background)
-                message = f"{fact} is {figure(value)}, and {wanted}\n{background}".strip()
-            cure = MAKE_IT_KNOWN if value is None else ""
-            yield EXPECT_FAILED.finding(prefix + message, part.where, line=part.line, cure=cure)
+                message = f"{prefix}{fact} is {figure(value)}, and {wanted}\n{background}".strip()
+                finding = EXPECT_FAILED.finding(message)
+                identity = identity._replace(amount=round(abs(value - bound), 9))
+            yield finding._replace(where=part.where, line=part.line).identified([identity])
+
+
+def unanswered(message: str) -> Finding:
+    """For an expectation on something that the file cannot tell."""
+    return EXPECT_FAILED.finding(message, cure=MAKE_IT_KNOWN).hiding_more()

@@ -1,10 +1,14 @@
 """Rules, what breaks them, and the errors that stop a file or a run."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
+
+from .identity import Identity
 
 Severity = Literal["error", "warning"]
 JsonPath = tuple[str | int, ...]
+_LINE = re.compile(r"\bline \d+")
 
 
 class Finding(NamedTuple):
@@ -25,6 +29,29 @@ class Finding(NamedTuple):
     """Rules whose errors make this one needless. It shows once they are waived or demoted."""
     waiver: str | None = None
     """The reason that the settings give for letting it pass."""
+    identities: tuple[Identity, ...] = ()
+    """One for each fault that it reports. With none, it is told by its message's first line."""
+    hides_more: bool = False
+    """Whether it leaves something unchecked, so that another fault could hide behind it."""
+    is_known: bool = False
+    """Whether the baseline lets it pass."""
+
+    @property
+    def is_excused(self) -> bool:
+        return self.is_known or self.waiver is not None
+
+    def identified(self, identities: Iterable[Identity]) -> "Finding":
+        return self._replace(identities=tuple(identities))
+
+    def hiding_more(self) -> "Finding":
+        return self._replace(hides_more=True)
+
+
+def identities_of(finding: Finding, meaning: str = "") -> list[Identity]:
+    """``meaning`` is a digest of the artifact, to which a fault that hides more is tied."""
+    stated = finding.identities or [Identity(_LINE.sub("a line", finding.message.split("\n")[0]))]
+    meaning = meaning if finding.hides_more else ""
+    return [each._replace(rule=finding.rule, meaning=meaning) for each in stated]
 
 
 class Rule(NamedTuple):

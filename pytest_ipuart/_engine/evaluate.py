@@ -20,10 +20,10 @@ from .._core.form import NO_LABELS, Form, LabelledForm, Labels, labels_of
 from .._core.format import Options
 from .._core.source import Source, open_source
 from .._core.text import decode
-from . import golden_format
+from . import baseline_format, golden_format
 from .differences import measured
 from .golden_format import Member
-from .loading import File, Loaded, PassedOver, Unreadable, collector_paused, load
+from .loading import BASELINE, File, Loaded, PassedOver, Unreadable, collector_paused, load
 from .outcome import Measured
 from .settings_reader import read_settings
 
@@ -50,6 +50,7 @@ class Task(NamedTuple):
     expectations: Sequence[Options] = ()
     golden: bytes | None = None
     """For figures, which draw it beside the artifact."""
+    needs_meaning: bool = False
 
 
 class Evaluation(NamedTuple):
@@ -73,6 +74,15 @@ class Evaluation(NamedTuple):
     measured: Sequence[Measured] = ()
     is_proved: bool | None = None
     figures: str | None = None
+    meaning: str = ""
+    """A digest, to which the baseline ties a fault that could hide others."""
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether it may have errors that were not looked for."""
+        if not self.is_readable or _kinds.is_cut_short(self.facts):
+            return True
+        return any(f.behind or (f.hides_more and f.severity == "error") for f in self.findings)
 
     @property
     def members(self) -> list[Member]:
@@ -97,6 +107,8 @@ def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
             return loaded
         if file.path.name in _settings_file.NAMES:
             return _settings(file) or loaded
+        if loaded == BASELINE:
+            return _baseline(file)
         return evaluate_golden(lambda: open_source(file.path), task.wanted) or loaded
 
 
@@ -120,6 +132,8 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
         evaluation = evaluation._replace(findings=findings, is_proved=is_proved)
     if task.wanted & (Wanted.FACTS | Wanted.FINDINGS):
         evaluation = evaluation._replace(facts=artifact.facts, parts=artifact._parts)
+    if task.needs_meaning:
+        evaluation = evaluation._replace(meaning=_digest(artifact))
     if Wanted.FOOTPRINT in task.wanted and kind.footprint:
         footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
         evaluation = evaluation._replace(footprint=footprint)
@@ -144,6 +158,15 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
     return evaluation
 
 
+def _digest(artifact: Artifact) -> str:
+    from hashlib import sha256
+
+    meaning = artifact._meaning
+    return sha256(meaning if isinstance(meaning, bytes) else ascii(meaning).encode()).hexdigest()[
+        :16
+    ]
+
+
 def _drawable(golden: bytes | None, evaluation: Evaluation) -> Form | None:
     """The golden's form, if it holds just one whole artifact of this kind."""
     members: list[Member] = []
@@ -161,6 +184,15 @@ def _settings(file: File) -> Evaluation | None:
     try:
         if not _settings_file.may_hold_settings(file.path) or read_settings(file.path) is None:
             return None
+    except InputError as error:
+        return Evaluation(None, "settings", is_readable=False, findings=error.findings)
+    return Evaluation(None, "settings")
+
+
+def _baseline(file: File) -> Evaluation:
+    try:
+        source = open_source(file.path)
+        baseline_format.parse(source.text if source else "")
     except InputError as error:
         return Evaluation(None, "settings", is_readable=False, findings=error.findings)
     return Evaluation(None, "settings")

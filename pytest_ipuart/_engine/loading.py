@@ -17,7 +17,7 @@ from .._core.format import Format, Options
 from .._core.jsontext import with_lines
 from .._core.kind import Kind
 from .._core.source import Source, open_source, source_of
-from . import golden_format
+from . import baseline_format, golden_format
 
 T = TypeVar("T")
 # What the git-lfs pointer of an artifact or a golden would be called.
@@ -70,6 +70,9 @@ class PassedOver(NamedTuple):
             "Mend the file. If it is no artifact, list it under `exclude`." if self.is_near else ""
         )
         return UNREADABLE.finding(f"this is no artifact of any known kind: {self.cause}", cure=cure)
+
+
+BASELINE = PassedOver("it is a baseline")
 
 
 def why_no_artifact(found: Unreadable | PassedOver) -> tuple[Finding, ...]:
@@ -145,6 +148,8 @@ def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | Passe
         return PassedOver(f"it is {_POINTER}", is_near)
     if golden_format.is_golden(source.head):
         return PassedOver("it is a golden")
+    if baseline_format.is_baseline(source.name, source.head):
+        return BASELINE
     askable = [
         Recognised(kind, format_, source)
         for kind in kinds

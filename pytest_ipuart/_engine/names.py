@@ -1,8 +1,10 @@
 """Artifacts' names, and the patterns that match them."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from .. import _kinds
@@ -44,6 +46,15 @@ def _namings() -> Iterator[Naming]:
 def composed(text: str) -> str:
     """macOS may spell an accent in a file name apart from its letter."""
     return unicodedata.normalize("NFC", text)
+
+
+def name_within(folder: Path, path: Path) -> str | None:
+    """Empty for the folder itself, and None for a path outside it."""
+    if not path.is_relative_to(folder):
+        folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
+    if not path.is_relative_to(folder):
+        return None
+    return composed("/".join(path.relative_to(folder).parts))
 
 
 def matches(patterns: Iterable[str], name: str) -> bool:

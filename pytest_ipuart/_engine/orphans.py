@@ -15,7 +15,8 @@ from .._core.wording import inert
 from . import golden_format
 from .aliases import Aliases
 from .golden_format import SUFFIX
-from .project import Project, name_within
+from .names import name_within
+from .project import Project
 from .traces import Disk
 from .walk import walk
 

@@ -9,6 +9,7 @@ from .._core.changes import Change
 from .._core.facts import NO_FACTS, Effect, Facts
 from .._core.findings import Finding
 from .._core.wording import natural
+from .baseline import Standing
 
 Status = Literal[
     "same", "tolerated", "drifted", "missing", "orphan", "refused", "created", "updated", "pruned"
@@ -34,10 +35,21 @@ class Checked(NamedTuple):
     """The positions, in the settings, of those that it used."""
     figures: str | None = None
     """As JSON, if a report was asked for."""
+    standing: Standing | None = None
+    """For an artifact."""
 
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+
+class Entry(NamedTuple):
+    """One of the baseline, as far as a summary names it."""
+
+    artifact: str
+    rule: str
+    is_gone: bool = False
+    """Whether the artifact itself is."""
 
 
 class Move(NamedTuple):
@@ -148,6 +160,10 @@ class Outcome:
     comparisons: list[Comparison] = field(default_factory=list)
     unattached: list[Checked] = field(default_factory=list)
     """Findings on files that are no artifacts: settings, goldens, and those passed over."""
+    mended: list[Entry] = field(default_factory=list)
+    """What the baseline no longer needs, or not in full."""
+    config: str | None = None
+    """What a command needs after --config to have this run's settings."""
     notes: list[str] = field(default_factory=list)
     passed_over: int = 0
     """Files that are no artifacts."""

@@ -10,8 +10,9 @@ from .._core.groups import group_by
 from . import git, names, parts, plan
 from .golden_format import SUFFIX
 from .loading import File
+from .names import name_within
 from .plan import Plan
-from .project import Project, name_within
+from .project import Project
 
 
 class Pair(NamedTuple):

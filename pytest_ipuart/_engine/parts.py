@@ -7,16 +7,20 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from . import golden_format, names, orphans, plan
+from .names import name_within
 from .plan import Plan
-from .project import Project, name_within
+from .project import Project
 
 _ADVICE = "name the folder of the whole build, or set `artifacts` to it"
 
 
 def of_build(project: Project, typed: Sequence[Path]) -> Plan:
-    """A file brings the others of its unit along, as they share its golden."""
     paths = [project.locate(path) for path in typed]
-    project = replace(project, root=_root(project, paths))
+    return with_whole_units(replace(project, root=_root(project, paths)), paths)
+
+
+def with_whole_units(project: Project, paths: Sequence[Path]) -> Plan:
+    """A file brings the others of its unit along, as they share its golden."""
     planned = plan.of_paths(project, paths)
     files = {file.path: file for file in planned.files}
     named = [files[path] for path in paths if path in files]

@@ -12,7 +12,8 @@ from .._core.groups import group_by
 from .._core.wording import inert
 from . import golden_format, names
 from .loading import File, PassedOver, file_at, has_text_suffix, main_file, recognise
-from .project import Project, name_within
+from .names import name_within
+from .project import Project
 from .walk import walk
 
 _ADVICE = "build it first, or correct the path"

@@ -1,4 +1,4 @@
-"""From an evaluation to a verdict: limits on facts, severities and waivers."""
+"""From an evaluation to a verdict: limits on facts, severities, waivers and the baseline."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -8,7 +8,7 @@ from .._core.findings import PASSED_OVER, Finding
 from .._core.wording import excerpt
 from . import names
 from .evaluate import Evaluation
-from .loading import File, PassedOver
+from .loading import BASELINE, File, PassedOver
 from .outcome import Checked
 from .project import Project
 from .settings import Settings, quoted_path
@@ -27,6 +27,13 @@ def judge(
     settled, used = _settle(findings, settings, origin.name)
     if not evaluation.is_readable:
         settled = list(map(_still_unread, findings, settled))
+    standing = None
+    if evaluation.role == "artifact" and (evaluation.kind or not evaluation.is_readable):
+        settled, standing = project.baseline.apply(
+            origin, settled, evaluation.meaning, stops_early=evaluation.stops_early
+        )
+    failing = {finding.rule for finding in settled if finding.severity == "error"}
+    settled = [finding for finding in settled if failing.isdisjoint(finding.behind)]
     return Checked(
         name=origin.name,
         path=project.shown(origin.path) if origin.path else origin.name,
@@ -35,6 +42,7 @@ def judge(
         findings=tuple(sorted(settled, key=lambda finding: finding.severity != "error")),
         waivers=used,
         figures=evaluation.figures,
+        standing=standing,
     )
 
 
@@ -46,7 +54,7 @@ def passed_over(
         expected = [entry for entry in project.settings.expectations(file.name) if "path" in entry]
         if why.is_near:
             message = f"not checked: {why.cause}"
-        elif expected and not names.is_by_product(file.name):
+        elif expected and why != BASELINE and not names.is_by_product(file.name):
             path = quoted_path(expected[0])
             message = f"the `expect` path {path} matches this file, but {why.as_error.message}"
         elif are_all_there_was:
@@ -70,8 +78,7 @@ def _settle(
             used.update(positions)
             finding = _waived(finding, waivers[positions[0]]["reason"])
         settled.append(finding)
-    failing = {finding.rule for finding in settled if finding.severity == "error"}
-    return [finding for finding in settled if failing.isdisjoint(finding.behind)], frozenset(used)
+    return settled, frozenset(used)
 
 
 def _still_unread(found: Finding, settled: Finding) -> Finding:

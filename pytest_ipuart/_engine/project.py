@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from . import baseline_format
+from .baseline import Baseline
 from .golden_format import SUFFIX
-from .names import composed
+from .names import composed, name_within
 from .settings import Settings
 
 
@@ -19,6 +21,7 @@ class Project:
     root: Path
     """What names are relative to."""
     golden: Path
+    baseline: Baseline
 
     @property
     def config(self) -> str | None:
@@ -54,16 +57,11 @@ def open_project(
     """``home`` holds the goldens' folder, unless that is stated."""
     home = home or (settings.file.parent if settings.file else here)
     golden = here / golden if golden else settings.folder("golden") or home / "golden"
-    return Project(settings, here, _normal(settings.folder("artifacts") or home), _normal(golden))
-
-
-def name_within(folder: Path, path: Path) -> str | None:
-    """Empty for the folder itself, and None for a path outside it."""
-    if not path.is_relative_to(folder):
-        folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
-    if not path.is_relative_to(folder):
-        return None
-    return composed("/".join(path.relative_to(folder).parts))
+    beside = settings.file.parent if settings.file else home
+    artifacts = settings.folder("artifacts")
+    known = _normal(settings.folder("baseline") or beside / baseline_format.NAME)
+    baseline = Baseline(known, has_fixed_names=artifacts is not None)
+    return Project(settings, here, _normal(artifacts or home), _normal(golden), baseline)
 
 
 def _normal(path: Path) -> Path:

@@ -16,9 +16,10 @@ from .evaluate import Evaluation, Task, Wanted, evaluate_file
 from .loading import File, PassedOver
 from .neighbours import Neighbours
 from .orphans import Orphan
-from .outcome import Checked, Comparison, Outcome, Proposal
+from .outcome import Checked, Comparison, Entry, Outcome, Proposal
 from .plan import Known, Plan
 from .project import Project
+from .tightening import Revision
 
 Mode = Literal["compare", "update", "new-only"]
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -33,8 +34,9 @@ _EMPTY_GOLDEN = UNREADABLE.finding(
 class Run:
     """One look at some files. It takes them not to change while it lasts."""
 
-    def __init__(self, project: Project, wanted: Wanted) -> None:
+    def __init__(self, project: Project, wanted: Wanted, *, is_for_baseline: bool = False) -> None:
         self.project, self.wanted = project, wanted
+        self._is_for_baseline = is_for_baseline
         self._neighbours = Neighbours(project)
         self._latest: Evaluations = {}
         self._summed: dict[File, Sequence[Part]] = {}
@@ -43,22 +45,26 @@ class Run:
         self.orphans: list[Orphan] = []
         """What ``everything`` found that an update could act on."""
 
-    def task(self, name: str) -> Task:
+    def task(self, origin: Origin) -> Task:
         """All that the evaluation of this file depends on, besides its bytes."""
-        settings, golden = self.project.settings, None
+        settings, name, golden = self.project.settings, origin.name, None
         if Wanted.FIGURES in self.wanted:
             with suppress(OSError):  # the comparison reports it
                 golden = store.read(self.project.golden_path(names.lasting(name)))
-        return Task(self.wanted, settings.options(name), settings.expectations(name), golden)
+        needs_meaning = Wanted.FINDINGS in self.wanted and (
+            self._is_for_baseline or self.project.baseline.needs_meaning(origin)
+        )
+        options, expectations = settings.options(name), settings.expectations(name)
+        return Task(self.wanted, options, expectations, golden, needs_meaning)
 
     def evaluate(self, file: File) -> Evaluation | PassedOver:
-        return self._take(file, evaluate_file(file, self.task(file.name)))
+        return self._take(file, evaluate_file(file, self.task(file)))
 
     def evaluate_all(
         self, planned: Plan, jobs: int | None, progress: Progress
     ) -> dict[File, Evaluation | PassedOver]:
         files = planned.files
-        fresh = pool.evaluate_all(files, (self.task(file.name) for file in files), jobs)
+        fresh = pool.evaluate_all(files, map(self.task, files), jobs)
         taken = zip(files, progress(fresh, len(files)), strict=True)
         results = {file: self._take(file, raw) for file, raw in taken}
         _require_something(planned, results)
@@ -97,7 +103,7 @@ class Run:
         return proposal.comparison
 
     def propose(self, name: str, unit: Evaluations, golden: Path) -> Proposal:
-        """A golden is recorded only without errors, so any that come with a change are new."""
+        """A golden is recorded with known errors at most, so any other that comes is new."""
         shown = self.project.shown(golden)
         try:
             stored = store.read(golden)
@@ -127,6 +133,7 @@ class Run:
             checked=[self.check(file, evaluation) for file, evaluation in artifacts.items()],
             unattached=[checked for checked in own if checked.findings],
             passed_over=len(others),
+            config=self.project.config,
         )
         if valid := len(own) - len(outcome.unattached):
             what = count(valid, "golden or settings file", "golden and settings files")
@@ -142,6 +149,7 @@ class Run:
         self, planned: Plan, artifacts: Mapping[File, Evaluation], outcome: Outcome
     ) -> None:
         settings = self.project.settings
+        outcome.mended = _mended(self.project, planned, outcome.checked)
         if not planned.is_whole:
             outcome.notes += whole_build.unjudged_notes(settings)
         elif settings.file:
@@ -180,6 +188,13 @@ class Run:
                 doubt = f"{self.project.shown(golden)} may be its golden, which `artifacts` settles"
                 return PassedOver(f"{found.cause}; {doubt}", is_near=True)
         return found
+
+
+def _mended(project: Project, planned: Plan, checked: Sequence[Checked]) -> list[Entry]:
+    """A file that was named alone may share its entries with others that were not."""
+    listed = {file for files in planned.folders.values() for file in files}
+    alone = {f.name for f in planned.files if f not in listed and names.lasting(f.name) != f.name}
+    return Revision(project, (c for c in checked if c.name not in alone), planned.folders).mended()
 
 
 def is_held(found: Evaluation | PassedOver) -> bool:

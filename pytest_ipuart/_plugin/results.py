@@ -13,9 +13,10 @@ from typing import NamedTuple
 import pytest
 
 from .._core.files import write_atomically
-from .._engine import policy, whole_build
+from .._engine import names, policy, whole_build
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._engine.plan import Build
+from .._engine.tightening import Revision
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
 
@@ -70,7 +71,9 @@ class Results:
         self._jobs = {job.node_id: job for job in jobs}
         self.first_notes = notes
         self.done: dict[str, Done] = {}
-        self.outcome = Outcome(notes=list(notes), passed_over=len(build.passed_over))
+        self.outcome = Outcome(
+            notes=list(notes), passed_over=len(build.passed_over), config=build.project.config
+        )
 
     @property
     def has_compared_all(self) -> bool:
@@ -98,6 +101,7 @@ class Results:
         warned = policy.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.artifacts) - len(outcome.checked)
+        outcome.mended = self._revision().mended()
         if not self.done and session.exitstatus in _QUIET_ENDS:
             outcome.notes.append(_NOTHING_RAN)
         if not any(done.job.item == "expect" for done in self.done.values()):
@@ -106,6 +110,13 @@ class Results:
             outcome.notes += whole_build.idle_notes(build.project.settings, outcome.judged)
         if option.ipu_report and not option.collectonly:
             self._write_report(session)
+
+    def _revision(self) -> Revision:
+        build, checked = self.build, self.outcome.checked
+        judged = {each.name for each in checked if each.standing}
+        left_out = {names.lasting(file.name) for file in build.artifacts if file.name not in judged}
+        of_whole_units = (each for each in checked if names.lasting(each.name) not in left_out)
+        return Revision(build.project, of_whole_units, [] if left_out else [build.folder])
 
     def _write_report(self, session: pytest.Session) -> None:
         from .._report.page import render_page

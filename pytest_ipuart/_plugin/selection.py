@@ -11,8 +11,9 @@ import pytest
 
 from .._core.findings import UsageError
 from .._core.wording import count
+from .._engine.names import name_within
 from .._engine.plan import Build
-from .._engine.project import Project, name_within
+from .._engine.project import Project
 from .jobs import ESCAPED_COLON, Job
 from .options import Ignore, ignored
 

@@ -9,9 +9,10 @@ import pytest
 from .. import _kinds
 from .._api.context import Context, as_default
 from .._core.findings import UsageError
+from .._engine.names import name_within
 from .._engine.orphans import require_own_folder
 from .._engine.plan import Build, survey
-from .._engine.project import Project, name_within, open_project
+from .._engine.project import Project, open_project
 from .._engine.settings_reader import chosen_settings, find_settings, overlooked_settings
 from .fixtures import SESSION, artifact_fixture
 from .jobs import jobs_of
@@ -60,6 +61,7 @@ def _start(config: pytest.Config) -> None:
             "--ipu-prune deletes goldens only as part of an update: add --snapshot-update"
         )
     notes = _spaced_option_notes(config, project, folder)
+    project.baseline.require_readable()
     build = survey(project, folder)
     notes += overlooked_settings(project, [build.folder, *option.file_or_dir])
     _register(config, build, notes)

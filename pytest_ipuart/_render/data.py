@@ -11,7 +11,8 @@ from .groups import Places, message_lines
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
-    return {key: getattr(finding, key) for key in ("rule", "severity", "message", "where", "line")}
+    data = {key: getattr(finding, key) for key in ("rule", "severity", "message", "where", "line")}
+    return data | {"known": True} if finding.is_known else data
 
 
 def check_data(outcome: Outcome) -> dict[str, Any]:
@@ -24,7 +25,9 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
         }
         for c in outcome.judged
     ]
-    return {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
+    data = {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
+    mended = [{"name": each.artifact, "rule": each.rule} for each in outcome.mended]
+    return data | {"mended": mended} if mended else data
 
 
 def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:

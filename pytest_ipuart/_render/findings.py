@@ -43,7 +43,7 @@ def cure(finding: Finding) -> str:
 
 
 def unwaived(findings: Iterable[Finding], *, verbose: bool) -> list[Finding]:
-    return [finding for finding in findings if verbose or finding.waiver is None]
+    return [finding for finding in findings if verbose or not finding.is_excused]
 
 
 def finding_lines(

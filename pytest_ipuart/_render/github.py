@@ -21,7 +21,8 @@ def annotations(results: Sequence[Checked]) -> list[str]:
     ranked = []
     for checked in results:
         turns = Counter[str]()
-        for finding in sorted(checked.findings, key=lambda finding: finding.waiver is not None):
+        unknown = (finding for finding in checked.findings if not finding.is_known)
+        for finding in sorted(unknown, key=lambda finding: finding.waiver is not None):
             turns[finding.severity] += 1
             is_waived = finding.waiver is not None
             rank = finding.severity != "error", is_waived, turns[finding.severity]

@@ -9,6 +9,7 @@ from .._engine import names
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._engine.totals import totals as build_totals
 from . import tone
+from .baseline import baseline_lines
 from .findings import SEE_ALL, cut, headline, unwaived
 from .gauges import Ranking, rankings
 from .review import review_lines
@@ -50,6 +51,7 @@ def summary_lines(outcome: Outcome, *, with_warnings: bool, verbose: bool) -> It
     if with_warnings:
         yield from _warnings(everything, verbose=verbose)
     yield from _waived(everything, verbose=verbose)
+    yield from baseline_lines(outcome, verbose=verbose)
     comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
     yield from review_lines(comparisons, verbose=verbose)
     compared = [total.kind.gauge for total in build_totals(comparisons) if total.is_of_gauge]
@@ -68,7 +70,7 @@ def golden_lines(comparisons: Sequence[Comparison]) -> Iterator[str]:
 
 def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
     per_file = [
-        {f.rule for f in checked.findings if f.severity == severity and f.waiver is None}
+        {f.rule for f in checked.findings if f.severity == severity and not f.is_excused}
         for checked in results
     ]
     if flagged := [rules for rules in per_file if rules]:

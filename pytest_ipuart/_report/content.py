@@ -10,6 +10,7 @@ from .._engine import names
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._engine.ranking import riskiest_first
 from .._render import moves
+from .._render.baseline import baseline_lines
 from .._render.drift import gist, ranked_changes
 from .._render.findings import cure
 from .._render.gauges import Ranking, rankings
@@ -44,7 +45,7 @@ def content(outcome: Outcome, folder: str) -> dict[str, Any]:
         "unchecked": outcome.unchecked,
         "compared": len(outcome.comparisons),
         "passedOver": outcome.passed_over,
-        "notes": list(map(inert, outcome.notes[:20])),
+        "notes": list(map(inert, [*baseline_lines(outcome, verbose=False), *outcome.notes[:20]])),
         "cures": list(map(inert, cures)),
         "artifacts": [
             _describe(row, cures, is_full=number < _TOLD_IN_FULL)

@@ -6,9 +6,11 @@ from typing import Any
 
 from ..._core.findings import Finding
 from ..._core.format import Options
+from ..._core.identity import Identity
 from ..._core.kind import Locate
 from . import legality, rules, stories
 from .handovers import stray_reads
+from .identities import Identifier
 from .model import Alloc
 from .records import describe, label, span_size
 from .solve import proofs
@@ -21,26 +23,37 @@ _BLAME = {
 
 
 def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
-    yield from alloc._notes
+    identifier = Identifier(alloc._occupants)
+    for note in alloc._notes:
+        marked = [mark for mark in note.marks if isinstance(mark, int)]
+        yield note.identified([identifier.of(marked)]) if marked else note
     if alloc.state == "placed":
         faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs)
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
-            yield _finding(alloc, fault)
+            yield _finding(alloc, fault, identifier)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
-            yield rules.INFEASIBLE.finding(f"said to be placed, but {proof}", alloc._places.whole)
+            yield _infeasible(alloc, f"said to be placed, but {proof}")
         return
     verdict, places = alloc._verdict, alloc._places
     if verdict.name == "infeasible":
-        yield rules.INFEASIBLE.finding(verdict.explanation, places.whole)
+        yield _infeasible(alloc, verdict.explanation)
     if alloc.state == "failed":
-        yield rules.UNPLACED.finding(_BLAME[verdict.name], places.whole, pointer=places.state)
+        finding = rules.UNPLACED.finding(_BLAME[verdict.name], places.whole, pointer=places.state)
+        yield finding.identified([Identity("the allocator failed")])
     if verdict.name == "unknown":
-        yield rules.UNDECIDED.finding(verdict.explanation, places.whole)
+        finding = rules.UNDECIDED.finding(verdict.explanation, places.whole)
+        yield finding.identified([Identity("no placement and no proof")]).hiding_more()
 
 
 def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:
     """The footprint of an allocation: the memory that its tile gives to data."""
     return None if alloc.tile is None else {"tile": alloc.tile, "ranges": alloc.memory.ranges}
+
+
+def _infeasible(alloc: Alloc, proof: str) -> Finding:
+    bytes_short = max(-(alloc._lasting_facts["headroom_bytes"] or 0), 0)
+    identity = Identity("no placement exists", amount=bytes_short)
+    return rules.INFEASIBLE.finding(proof, alloc._places.whole).identified([identity])
 
 
 def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
@@ -64,13 +77,14 @@ def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
         yield legality.Fault(rules.LIFETIME, message, (index,))
 
 
-def _finding(alloc: Alloc, fault: legality.Fault) -> Finding:
+def _finding(alloc: Alloc, fault: legality.Fault, identifier: Identifier) -> Finding:
     """It stands at the last of the requests at fault."""
     if not fault.culprits:
-        return fault.rule.finding(fault.message)
+        return fault.rule.finding(fault.message).hiding_more()  # the search has stopped
     index, listed_at = fault.culprits[-1], alloc._places.requests
     culprits = [alloc._occupants[each] for each in fault.culprits]
     request, program = culprits[-1], alloc._program
+    identity = identifier.of(fault.culprits, by_distance=fault.rule is rules.OVERLAP)
     return fault.rule.finding(
         "\n".join([fault.message, *(stories.story(program, culprits) if program else ())]),
         label(request),
@@ -78,4 +92,4 @@ def _finding(alloc: Alloc, fault: legality.Fault) -> Finding:
         pointer=(*listed_at, index) if listed_at else (),
         marks=fault.culprits,
         cure=program.cures.get(fault.rule.name, "") if program else "",
-    )
+    ).identified([identity])

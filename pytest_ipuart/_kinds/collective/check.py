@@ -33,11 +33,11 @@ def check(schedule: Collective, expectations: Sequence[Options]) -> Iterator[Fin
 
     if header.coll in LOOSEST.collectives and stated not in PROVABLE and not collectives:
         message = f'the result was not checked: coll="{header.coll}" does not say what it should be'
-        yield rules.UNCHECKED.finding(message, "algo", line=header.line)
+        yield rules.UNCHECKED.finding(message, "algo", line=header.line).hiding_more()
     least, most = byte_range(header)
     if not header.placements:
         message = "inplace and outofplace are both 0, so races and the result were not checked"
-        yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)
+        yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line).hiding_more()
     elif least == most if schedule._runtime.is_original else least > most > 0:
         message = f"no size lies between minBytes={least} and maxBytes={most}"
         yield rules.NEVER_CHOSEN.finding(message, "algo", line=header.line)

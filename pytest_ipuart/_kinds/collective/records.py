@@ -109,5 +109,10 @@ def place(step: Step) -> str:
     return f"gpu {step.gpu} tb {step.tb} step {step.s}"
 
 
+def signature(step: Step) -> str:
+    """Without the numbers of its block and its line, which mean nothing."""
+    return f"gpu {step.gpu} {operation(step)}"
+
+
 def describe(step: Step) -> str:
     return f"{place(step)} ({operation(step)}, line {step.line})"

@@ -87,14 +87,14 @@ def _records(run: Compilation) -> Iterator[Record]:
         "figures": _without(_NO_FIGURES, run.facts),
     }
     operators = Counter(
-        Operator(f.type, _lasting_name(f, run), "; ".join(sorted(map(mask, f.reasons))))
+        Operator(f.type, lasting_name(f, run), "; ".join(sorted(map(mask, f.reasons))))
         for f in (*run.fallbacks, *run.also_named)
     )
     for op, number in sorted(operators.items()):
         yield {"cpu": op.type, "name": op.name, "reason": op.reason, "count": number}
 
 
-def _lasting_name(fallback: Fallback, run: Compilation) -> str:
+def lasting_name(fallback: Fallback, run: Compilation) -> str:
     """A profile calls a node that has no name by its type and its index."""
     if run.listing == "profile" and re.fullmatch(
         r"_\d+", fallback.name.removeprefix(fallback.type)

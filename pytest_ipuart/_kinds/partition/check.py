@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from ..._core.findings import Finding
 from ..._core.format import Options
 from ..._core.groups import group_by
+from ..._core.identity import Identity
 from ..._core.wording import count, excerpt
 from . import explain, rules
 from .expectations import unmet
+from .masking import mask
 from .model import Partition
 from .providers import provider
 from .records import KNOWN_DEVICES, Compilation, why_nothing_is_offloaded
@@ -36,12 +38,13 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
         verb = "crashed" if fatal.source == "crash" else "failed"
         message = "\n".join([f"the compiler {verb}: {cause}", *details])
         cure = "" if run.session else _FATAL_CURES[fatal.source]
-        yield rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
+        finding = rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
+        yield finding.identified([_quoting(fatal.text)])
     yield from _failed_providers(run, where)
     if run.ending == "truncated":
         lack = "list of the CPU's nodes" if run.session else "end, fatal or whole summary"
         message = f"the log is cut short: this compilation has no {lack}"
-        yield rules.TRUNCATED.finding(message, where, line=run.line)
+        yield rules.TRUNCATED.finding(message, where, line=run.line).hiding_more()
     if idle:
         message = "\n".join(explain.background(run))
         cure = "Mend the failure first." if run.failures or run.fatals else ""
@@ -49,7 +52,8 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
     elif not (run.fatals or run.failures):
         yield from _silence(run, where)
     for text, line, _ in run.unrecognized:
-        yield rules.UNRECOGNIZED.finding(f"not counted: '{excerpt(text, 300)}'", where, line=line)
+        message = f"not counted: '{excerpt(text, 300)}'"
+        yield rules.UNRECOGNIZED.finding(message, where, line=line).identified([_quoting(text)])
     for device, number in (run.devices or {}).items():
         if device not in KNOWN_DEVICES:
             message = f"counted as offloaded: {count(number, 'node')} on '{excerpt(device, 40)}'"
@@ -63,7 +67,13 @@ def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:
         if name or len(by_provider) == 1:
             message = f'{excerpt(name or "a provider", 60)} failed: "{excerpt(first.text, 300)}"'
             cure = _sentence(provider(name).to_load)
-            yield rules.PROVIDER_FAILED.finding(message, where, line=first.line, cure=cure)
+            finding = rules.PROVIDER_FAILED.finding(message, where, line=first.line, cure=cure)
+            yield finding.identified([_quoting(f"{name or 'a provider'}: {first.text}")])
+
+
+def _quoting(text: str) -> Identity:
+    """Without the paths, times and counters that differ from run to run."""
+    return Identity(excerpt(mask(text), 1000))
 
 
 def _silence(run: Compilation, where: str) -> Iterator[Finding]:

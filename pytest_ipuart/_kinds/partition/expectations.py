@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from ..._core.facts import Part, beyond_bounds
-from ..._core.findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
+from ..._core.facts import Part, beyond_bounds, unanswered
+from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
+from ..._core.identity import Identity
 from ..._core.wording import count, excerpt, listing
 from . import explain
+from .canonical import lasting_name
 from .operators import is_follower, matches, may_hide
 from .providers import CPU_PROVIDER, VITIS_PROVIDER, short_name
 from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
@@ -44,7 +46,7 @@ def _failed(*lines: str) -> Finding:
 
 
 def _unanswered(*lines: str) -> Finding:
-    return _failed(*lines)._replace(cure=MAKE_IT_KNOWN)
+    return unanswered("\n".join(lines))
 
 
 def _idle_failure(run: Compilation, stated: str) -> Finding | None:
@@ -86,7 +88,10 @@ def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> Finding 
     if proven := [each for each in placed if each.reasons or not needs_reason]:
         verb = "breaks" if len(proven) == 1 else "break"
         headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
-        return _failed(headline, *explain.breakdown(proven, run))
+        return _failed(headline, *explain.breakdown(proven, run)).identified(
+            Identity(excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000))
+            for each in proven
+        )
     if idle := _idle_failure(run, stated):
         return idle
     if placed:

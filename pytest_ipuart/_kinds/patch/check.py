@@ -1,10 +1,11 @@
 """Judging a patch table, alone and against the allocations beside it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..._core.findings import Finding, JsonPath, Rule
 from ..._core.format import Options
+from ..._core.identity import Identity, ranks
 from ..._core.kind import Locate
 from ..._core.wording import addresses, excerpt
 from . import rules
@@ -19,7 +20,18 @@ class DataRange(NamedTuple):
     stated_in: str
 
 
+class _Fault(NamedTuple):
+    rule: Rule
+    position: int
+    complaint: str
+    line: int | None = None
+
+
 def check(patches: Patches, expectations: Sequence[Options]) -> Iterator[Finding]:
+    return _findings(patches.calls, _faults(patches))
+
+
+def _faults(patches: Patches) -> Iterator[_Fault]:
     """In the order of addresses, a call can only run into the one that reaches furthest so far."""
     calls = patches.calls
     order = sorted(range(len(calls)), key=lambda i: (calls[i].tile, calls[i].address, calls[i].end))
@@ -27,15 +39,15 @@ def check(patches: Patches, expectations: Sequence[Options]) -> Iterator[Finding
     for index in order:
         call = calls[index]
         for rule, complaint in _own_faults(call, patches._geometry):
-            yield _finding(rule, call, index, complaint)
+            yield _Fault(rule, index, complaint)
         if previous is None or furthest is None or calls[previous].tile != call.tile:
             furthest = index
         elif calls[previous].address == call.address:
             complaint = f"repeats the address of calls[{previous}]"
-            yield _finding(rules.DUPLICATE, call, index, complaint)
+            yield _Fault(rules.DUPLICATE, index, complaint)
         elif calls[furthest].end > call.address:
             complaint = f"runs into the call at {call.address:#x}"
-            yield _finding(rules.OVERLAP, calls[furthest], furthest, complaint)
+            yield _Fault(rules.OVERLAP, furthest, complaint)
         previous = index
         if call.end > calls[furthest].end:
             furthest = index
@@ -75,18 +87,37 @@ def data_by_tile(allocations: Mapping[str, Any]) -> dict[int, list[DataRange]]:
 def calls_in_data(
     calls: Sequence[tuple[Call, int | None]], data: Mapping[int, Sequence[DataRange]]
 ) -> Iterator[Finding]:
+    return _findings([call for call, _ in calls], _in_data(calls, data))
+
+
+def _in_data(
+    calls: Sequence[tuple[Call, int | None]], data: Mapping[int, Sequence[DataRange]]
+) -> Iterator[_Fault]:
     for index, (call, line) in enumerate(calls):
         for usable in data.get(call.tile, ()):
             if call.address < usable.end and usable.start < call.end:
                 span, dump = addresses(usable.start, usable.end), excerpt(usable.stated_in)
                 complaint = f"lies in {span}, which {dump} gives to data"
-                yield _finding(rules.DATA, call, index, complaint)._replace(line=line)
+                yield _Fault(rules.DATA, index, complaint, line)
                 break
 
 
-def _finding(rule: Rule, call: Call, index: int, complaint: str) -> Finding:
-    message = f"{describe(call)} {complaint}"
-    return rule.finding(message, f"calls[{index}]", pointer=_pointer(index), marks=(index,))
+def _findings(calls: Sequence[Call], faults: Iterable[_Fault]) -> Iterator[Finding]:
+    rank: list[int] = []
+    for rule, index, complaint, line in faults:
+        call = calls[index]
+        rank = rank or ranks(
+            [(each.tile, each.helper, each.words) for each in calls],
+            [(each.phase, each.epoch, each.address) for each in calls],
+        )
+        at = {"address": hex(call.address), "phase": str(call.phase), "rank": str(rank[index])}
+        what = f"tile {call.tile}, {excerpt(call.helper)}, words {call.words}"
+        identity = Identity(what, tuple(at.items()))
+        if rule is rules.DUPLICATE:  # which of the two is the repeat depends on their order
+            identity = Identity(f"tile {call.tile} at {call.address:#x}")
+        message, where = f"{describe(call)} {complaint}", f"calls[{index}]"
+        finding = rule.finding(message, where, line=line, pointer=_pointer(index), marks=(index,))
+        yield finding.identified([identity])
 
 
 def _pointer(index: int) -> JsonPath:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by
+from ...._core.identity import Identity
 from ...._core.wording import count, runs
 from .. import rules
 from ..program import NEVER, Program
 from ..records import Header, describe
-from ..runtimes import Fifo
+from ..runtimes import MAX_COUNT, Fifo
 from .progress import Stall, run
 
 _SEND_LESS = (
@@ -57,6 +58,15 @@ def explain(
     def shape(cycle: list[Stall]) -> tuple[tuple[str, str], ...]:
         return tuple(sorted((steps[stall.step].type, stall.on) for stall in cycle))
 
+    def identity(cycle: list[Stall]) -> Identity:
+        waits = group_by(cycle, lambda stall: stall.on)
+        gpus = {on: [steps[stall.step].gpu for stall in alike] for on, alike in waits.items()}
+        what = "; ".join(
+            f"gpu {runs(gpus[on], len(cycle))} waiting for {on}" for on in sorted(gpus)
+        )
+        # The more chunks a piece must hold, the smaller the messages that hang.
+        return Identity(what, amount=safe_chunks or MAX_COUNT + 1)
+
     for cause, *alike in group_by(_causes(stalls), shape).values():
         stuck = [steps[stall.step] for stall in cause]
         lines = [f"{describe(step)} {why(stall)}" for step, stall in zip(stuck, cause, strict=True)]
@@ -67,6 +77,7 @@ def explain(
             others = runs(steps[stall.step].gpu for cycle in alike for stall in cycle)
             lines.append(f"likewise in {count(len(alike), 'more place')}, on gpu {others}")
         finding = rules.at_steps(rules.DEADLOCK, "\n".join(lines), stuck)
+        finding = finding.identified(map(identity, [cause, *alike]))
         yield finding._replace(cure=_SEND_LESS) if safe_chunks else finding
 
 

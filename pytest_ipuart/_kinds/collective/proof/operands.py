@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
+from ...._core.identity import Identity
 from ...._core.wording import count
 from .. import rules
 from ..layout import Layout
 from ..program import Connection, Program
-from ..records import Gpu, Step, chunks, declared_sizes, describe, operands
+from ..records import Gpu, Step, chunks, declared_sizes, describe, operands, signature
 
 
 class _Overreach(NamedTuple):
@@ -34,7 +35,8 @@ def out_of_bounds(program: Program, gpus: Sequence[Gpu], layout: Layout) -> Iter
             f"at {describe(first)}",
             *(f"likewise {describe(step)}" for step in others),
         ]
-        yield rules.at_steps(rules.BOUNDS, "\n".join(lines), [first])
+        finding = rules.at_steps(rules.BOUNDS, "\n".join(lines), [first])
+        yield finding.identified(Identity(signature(step)) for step in (first, *others))
 
 
 def _overreaches(
@@ -62,11 +64,16 @@ def unmatched(program: Program) -> Iterator[Finding]:
     # One wrong step or peer upsets the connections on both of its sides.
     for group in linked(faults, lambda fault: (fault.connection.sender, fault.connection.receiver)):
         message = "\n".join(line for fault in group for line in fault.lines)
-        yield rules.at_steps(rules.UNMATCHED, message, [s for fault in group for s in fault.steps])
+        finding = rules.at_steps(rules.UNMATCHED, message, [s for f in group for s in f.steps])
+        yield finding.identified(Identity(_link(fault.connection)) for fault in group)
+
+
+def _link(connection: Connection) -> str:
+    return f"gpu {connection.sender} -> gpu {connection.receiver} on channel {connection.channel}"
 
 
 def _mismatch(connection: Connection, sends: list[Step], receives: list[Step]) -> _Mismatch:
-    link = f"gpu {connection.sender} -> gpu {connection.receiver} on channel {connection.channel}"
+    link = _link(connection)
     for number, (send, receive) in enumerate(zip(sends, receives, strict=False), 1):
         if send.cnt != receive.cnt:
             sizes = f"is sent with cnt={send.cnt} and received with cnt={receive.cnt}"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import linked
+from ...._core.identity import Identity
 from .. import rules
 from ..records import chunks, describe, place
 from .execution import Execution, Relevance
@@ -136,7 +137,7 @@ def explain(execution: Execution, races: list[Race], harmful: list[Race]) -> Ite
     def keys(race: Race) -> list[Hashable]:
         return [race.early, race.late, frozenset((block_of[race.early], block_of[race.late]))]
 
-    reaching = set(harmful)
+    reaching, told = set(harmful), set[int]()
     for group in linked(dict.fromkeys([*races, *harmful]), keys):
         race = next((race for race in group if race in reaching), group[0])
         early, late = steps[race.early], steps[race.late]
@@ -153,7 +154,21 @@ def explain(execution: Execution, races: list[Race], harmful: list[Race]) -> Ite
             ]
         if others := len({(each.early, each.late) for each in group}) - 1:
             lines.append(f"pairs of steps around these that race too: {others:,}")
-        yield rules.at_steps(rules.RACE, "\n".join(lines), list(dict.fromkeys([late, early])))
+        finding = rules.at_steps(rules.RACE, "\n".join(lines), list(dict.fromkeys([late, early])))
+        # Which pairs are neighbours depends on the order that was run. Which chunks race does not.
+        own = [each for each in (race, *group) if each.chunk not in told]
+        told.update(each.chunk for each in group)
+        raced = dict.fromkeys(_chunk_name(execution, each) for each in own or [race])
+        yield finding.identified(map(Identity, raced))
+
+
+def _chunk_name(execution: Execution, race: Race) -> str:
+    """Of a chunk's two names in place, the one in the buffer that holds the other."""
+    gpu = execution.program.steps[race.late].gpu
+    sizes, bases = execution.layout.sizes[gpu], execution.bases[gpu]
+    holding = [name for name in "ios" if 0 <= race.chunk - bases[name] < sizes[name]]
+    buffer = max(holding, key=sizes.__getitem__)
+    return f"gpu {gpu} {chunks(buffer, race.chunk - bases[buffer])}"
 
 
 class _Role(NamedTuple):

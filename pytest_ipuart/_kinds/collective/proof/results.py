@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterator
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
+from ...._core.identity import Identity
 from ...._core.wording import count, runs
 from .. import rules
-from ..records import chunks, describe
+from ..records import chunks, describe, signature
 from .execution import Execution, Relevance
 from .outputs import Outputs, Wrong
-from .values import GARBAGE, NO_STEP, Outcome, Value
+from .values import GARBAGE, MIXED, NO_STEP, Outcome, Value
 
 _MOST_EXPLAINED = 20
 _NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its `dstoff`."
@@ -36,7 +37,8 @@ def uninitialized(execution: Execution, outcome: Outcome, relevant: Relevance) -
             f"read by {describe(step)}",
             *(f"likewise {describe(other)}" for other in readers[1:]),
         ]
-        yield rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), [step])
+        finding = rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), [step])
+        yield finding.identified(Identity(signature(reader)) for reader in readers)
 
 
 def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
@@ -70,10 +72,20 @@ def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
         line, cure = (steps[0].line, "") if steps else (None, _NOT_WRITTEN)
         yield rules.INCOMPLETE.finding(
             "\n".join(lines), where, line=line, marks=tuple(steps), cure=cure
-        )
-    if rest := sum(each.chunks for group in groups[_MOST_EXPLAINED:] for each in group):
-        message = f"{count(rest, 'more output chunk')} wrong"
-        yield rules.INCOMPLETE.finding(message, cure="Mend the chunks above, to see the others.")
+        ).identified(map(_identity, [output, *(each for each in group if each is not output)]))
+    if rest := [each for group in groups[_MOST_EXPLAINED:] for each in group]:
+        message = f"{count(sum(each.chunks for each in rest), 'more output chunk')} wrong"
+        cure = "Mend the chunks above, to see the others."
+        yield rules.INCOMPLETE.finding(message, cure=cure).identified(map(_identity, rest))
+
+
+def _identity(output: Wrong) -> Identity:
+    held = "nothing"
+    if output.held:
+        chunk, gpus = output.held.sum
+        of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk, f"i[{chunk}]")
+        held = f"{of} of the gpus {gpus:#x}"
+    return Identity(f"gpu {output.gpu} o[{output.offset}] holds {held}", amount=output.chunks - 1)
 
 
 def _history(value: Value | None) -> list[Value]:
@@ -134,7 +146,8 @@ def sum_order(execution: Execution, outputs: Outputs) -> Iterator[Finding]:
             f"({len(differing):,} of {layout.unit:,} chunks)",
             *(f"finished by {describe(step)}" for step in steps),
         ]
-        yield rules.at_steps(rules.SUM_ORDER, "\n".join(lines), steps)
+        finding = rules.at_steps(rules.SUM_ORDER, "\n".join(lines), steps)
+        yield finding.identified([Identity("chunks summed in other orders", amount=len(differing))])
 
 
 def overwritten_input(execution: Execution) -> Iterator[Finding]:
@@ -146,4 +159,5 @@ def overwritten_input(execution: Execution) -> Iterator[Finding]:
     if writers:
         by = f"{count(len(writers), 'step')}, first by {describe(writers[0])}"
         message = f"the caller's input is overwritten by {by}"
-        yield rules.at_steps(rules.INPUT_OVERWRITTEN, message, writers[:1])
+        finding = rules.at_steps(rules.INPUT_OVERWRITTEN, message, writers[:1])
+        yield finding.identified([Identity("steps that write the input", amount=len(writers))])

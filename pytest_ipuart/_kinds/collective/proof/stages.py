@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._core.findings import Finding
+from ...._core.findings import Finding, identities_of
 from ...._core.groups import group_by
+from ...._core.identity import Identity
 from .. import rules
 from ..layout import TO_ROOT, Layout, lay_out
 from ..program import Program
@@ -68,7 +69,8 @@ def prove(
 def _unproved(stages: Sequence[str], obstacles: Sequence[Finding]) -> Finding:
     names = tuple(dict.fromkeys(finding.rule for finding in obstacles))
     message = f"the proof stops at {' and '.join(names)}; not proved: {', '.join(stages)}"
-    return rules.UNPROVED.finding(message, line=obstacles[0].line)._replace(behind=names)
+    finding = rules.UNPROVED.finding(message, line=obstacles[0].line)._replace(behind=names)
+    return finding.identified([Identity(", ".join(stages))]).hiding_more()
 
 
 def _prove_placements(
@@ -83,8 +85,13 @@ def _prove_placements(
         placed += [(finding, _PLACEMENTS[in_place]) for finding in found]
     findings = []
     for finding, group in group_by(placed, lambda pair: pair[0]).items():
-        when = " and ".join(dict.fromkeys(placement for _, placement in group))
-        findings.append(finding._replace(message=f"{when}: {finding.message}"))
+        placements = dict.fromkeys(placement for _, placement in group)
+        finding = finding.identified(
+            each._replace(what=f"{placement}: {each.what}")
+            for placement in placements
+            for each in identities_of(finding)
+        )
+        findings.append(finding._replace(message=f"{' and '.join(placements)}: {finding.message}"))
     return findings, root
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by
+from ...._core.identity import Identity
 from ...._core.wording import count, excerpt, listing, runs
 from .. import rules, runtimes
 from ..layout import SHARED_OUT, lay_out, normal_name
@@ -20,6 +21,7 @@ from ..records import (
     Step,
     byte_range,
     place,
+    signature,
 )
 from ..runtimes import LOOSEST, Runtime
 
@@ -31,6 +33,8 @@ class Flaw(NamedTuple):
     message: str
     is_fatal: bool = True
     """Whether the schedule has no meaning with it, so that nothing more can be proved."""
+    excess: int = 0
+    """How far it is over a limit."""
 
 
 def examine(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> tuple[list[Finding], bool]:
@@ -45,7 +49,10 @@ def examine(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> tuple[list
             flaws += _block_flaws(header, block, runtime)
             flaws += _step_flaws(block, lengths, runtime)
             flaws += _fusion_flaws(block, runtime)
-    findings = [_finding(group) for group in group_by(flaws, lambda flaw: flaw.sort).values()]
+    findings = [
+        _finding(group).identified(map(_identity, group))
+        for group in group_by(flaws, lambda flaw: flaw.sort).values()
+    ]
     return findings, not any(flaw.is_fatal for flaw in flaws)
 
 
@@ -66,13 +73,27 @@ def _finding(flaws: list[Flaw]) -> Finding:
     return rules.STRUCTURE.finding(message, where, line=element.line)
 
 
+def _identity(flaw: Flaw) -> Identity:
+    match flaw.element:
+        case Step() as step:
+            where = signature(step)
+        case Block() as block:
+            where = f"gpu {block.gpu} send {block.send} recv {block.recv} chan {block.chan}"
+        case Gpu() as gpu:
+            where = f"gpu {gpu.id}"
+        case _:
+            where = "algo" if flaw.excess else flaw.message
+    return Identity(f"{flaw.sort}: {where}", amount=flaw.excess)
+
+
 def _over(
     element: Header | Gpu | Block | Step, what: str, number: int, limit: int, runtime: Runtime
 ) -> list[Flaw]:
     if number <= limit:
         return []
     who = "no runtime takes more than" if runtime is LOOSEST else f"{runtime.name} takes at most"
-    return [Flaw(what, element, f"{what} is {number:,}, and {who} {limit:,}", is_fatal=False)]
+    message = f"{what} is {number:,}, and {who} {limit:,}"
+    return [Flaw(what, element, message, is_fatal=False, excess=number - limit)]
 
 
 def _header_flaws(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iterator[Flaw]:

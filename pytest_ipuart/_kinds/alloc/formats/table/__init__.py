@@ -117,7 +117,7 @@ def _left_unchecked(header: Header, line: int, entries: list[dict[str, Any]]) ->
     elif "offset" in header.columns and not any("offset" in entry for entry in entries):
         message = "the column 'offset' has no values, so no address is checked"
         cure = "Write each buffer's offset. If this is a problem to solve, remove the column."
-        yield rules.MISSING.finding(message, "header", line=line, cure=cure)
+        yield rules.MISSING.finding(message, "header", line=line, cure=cure).hiding_more()
     elif "offset" not in header.columns and unknown:
         message = f"ignored the column {listing(unknown)}; with no 'offset', no address is checked"
         yield SALVAGED.finding(message, "header", cure="Call a column of addresses `offset`.")

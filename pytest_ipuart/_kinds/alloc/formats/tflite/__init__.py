@@ -142,7 +142,9 @@ def _without_offsets(fault: str, capacity: int | None) -> Alloc:
         memory=Memory(()),
         state="placed",
         _places=Places("the plan"),
-        _notes=(rules.MISSING.finding(f"{fault}, so no offset is checked", cure=cure),),
+        _notes=(
+            rules.MISSING.finding(f"{fault}, so no offset is checked", cure=cure).hiding_more(),
+        ),
         _program=program,
         _facts_from_settings=_room(None, capacity),
     )
@@ -181,7 +183,7 @@ def _reserved_beyond(capacity: int | None, needed: int, fast_scratch_end: int) -
             f"the arena for the fast scratch, and `alloc.capacity` is {capacity:,}"
         )
         cure = "Give the arena that much, unless your runtime keeps the fast scratch out of it."
-        yield rules.UNDECIDED.finding(message, cure=cure)
+        yield rules.UNDECIDED.finding(message, cure=cure).hiding_more()
 
 
 def _room(needed: int | None, capacity: int | None) -> Facts:

@@ -123,11 +123,11 @@ def _missing_parts(parts: Parts, values: Values, name: str) -> Iterator[Finding]
     if not parts.live_ranges:
         message = f"{_NO_RANGES}, so overlaps and lifetimes are not checked"
         doubt = "" if parts.uses else "; if that is because it is cut short, its sizes are too low"
-        yield rules.UNDECIDED.finding(message + doubt, cure=_WITH_ANALYSIS)
+        yield rules.UNDECIDED.finding(message + doubt, cure=_WITH_ANALYSIS).hiding_more()
     elif lacking := values.without_uses:
         what = f"the uses of {count(lacking, 'value')}"
         message = f"the plan lacks {what}, so late reads and products in place are not checked"
-        yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS)
+        yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS).hiding_more()
     if (present := parts.uses or parts.live_ranges) and not (parts.uses and parts.live_ranges):
         lost = files.LIVE_RANGES if parts.uses else files.USES
         if present.companion:
@@ -156,9 +156,11 @@ def _without_lifetimes(values: Values) -> Iterator[Finding]:
             )
             yield rules.MISSING.finding(
                 message, label(request), line=request.line, marks=(index,), cure=DUMP_AGAIN
-            )
+            ).hiding_more()
         else:
             unjudged.append(label(request))
     if unjudged:
         message = f"no overlap is checked for {count(len(unjudged), 'value')} with no live range"
-        yield rules.UNDECIDED.finding(f"{message}: {listing(unjudged)}", cure=DUMP_AGAIN)
+        yield rules.UNDECIDED.finding(
+            f"{message}: {listing(unjudged)}", cure=DUMP_AGAIN
+        ).hiding_more()

@@ -1,0 +1,77 @@
+"""``ipuart baseline``."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._core.findings import UsageError
+from .._core.wording import inert
+from .._engine import baseline_format, parts
+from .._engine.evaluate import Wanted
+from .._engine.outcome import Checked, Entry, Outcome
+from .._engine.project import Project
+from .._engine.run import Run
+from .._engine.settings_reader import overlooked_settings
+from .._engine.tightening import Revision
+from .._render import tone
+from .._render.baseline import by_artifact, counted
+from .._render.commands import command
+from .._render.findings import flagged_lines
+from .._render.summary import totals
+from .._render.tone import Toned
+from . import console
+
+
+def run(arguments: Namespace) -> bool:
+    project, verbose = console.project_here(arguments), arguments.verbose
+    file = project.baseline.path
+    shown, is_first = inert(project.shown(file)), not file.exists()
+    if arguments.tighten and is_first:
+        raise UsageError(f"there is no {shown} to tighten; write it without --tighten")
+    path = arguments.path or _default_path(project)
+    console.require(path)
+    project = project.for_folder(path) if path.is_dir() else project
+    planned = parts.with_whole_units(project, [project.locate(path)])
+    checker = Run(project, Wanted.CHECK, is_for_baseline=not arguments.tighten)
+    outcome = checker.everything(planned, None, console.with_progress)
+    if not outcome.checked:
+        raise console.no_artifact(path, project)
+
+    revision = Revision(project, outcome.checked, planned.folders)
+    mended, added = revision.mended(), [] if arguments.tighten else revision.added()
+    recorded = revision.tightened() if arguments.tighten else revision.rewritten()
+    if mended or not arguments.tighten:
+        console.write_output(file, baseline_format.dump(recorded))
+
+    left = [c for c in outcome.judged if c.errors] if arguments.tighten else [*_refused(outcome)]
+    entries = [Entry(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
+    lines = [*flagged_lines(left, verbose=verbose), totals(outcome)]
+    if mended:
+        lines.append(Toned(f"mended: {by_artifact(mended, verbose=verbose)}", tone.GOOD))
+    if added and not is_first:
+        lines.append(Toned(f"now let pass: {by_artifact(added, verbose=verbose)}", tone.BAD))
+    lines.append(f"{shown}: {counted(entries)}")
+    lines += map(inert, [*outcome.notes, *overlooked_settings(project, [path])])
+    if left:
+        why = "are new" if arguments.tighten else "are of a sort that no baseline holds"
+        lines.append(Toned(f"next: mend the errors above, which {why}", tone.ADVICE))
+    elif is_first:
+        paths = [str(arguments.path)] if arguments.path else []
+        accept = command("accept", paths, config=project.config)
+        lines.append(Toned(f"next: commit {shown}, and record the goldens: {accept}", tone.ADVICE))
+    elif mended or added:
+        lines.append(Toned(f"next: commit {shown}", tone.ADVICE))
+    console.say(lines)
+    return bool(left)
+
+
+def _default_path(project: Project) -> Path:
+    folder = project.baseline.folder
+    return Path(project.shown(folder)) if folder else console.default_path(project)
+
+
+def _refused(outcome: Outcome) -> Iterator[Checked]:
+    """The errors on what was not read, and on the build as a whole."""
+    for checked in outcome.judged:
+        if checked.errors and not (checked.standing and checked.standing.is_told_in_full):
+            yield checked

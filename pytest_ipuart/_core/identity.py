@@ -1,0 +1,51 @@
+"""Telling an error again in another build, where ids, lines and order are all different."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from .groups import group_by, match
+
+Circumstances = tuple[tuple[str, str], ...]
+
+
+class Identity(NamedTuple):
+    """One fault. Baselines hold these texts, so a kind must never reword them."""
+
+    what: str
+    """What is at fault, in terms that a rebuild keeps."""
+    at: Circumstances = ()
+    """Such as its steps and its address, each by name. It stays the same fault if one moves."""
+    amount: float = 0
+    """How bad it is, where that can grow."""
+    rule: str = ""
+    meaning: str = ""
+    """A digest of the artifact, for a fault behind which others could hide."""
+
+
+def pair_up(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
+    """For each position in ``new`` of a fault that ``old`` has too, its position there.
+
+    No old one serves twice. The closest pairs are made first, so that a new fault cannot take the
+    place of a like one that has not moved.
+    """
+
+    def without(moved: str | None) -> Callable[[tuple[int, Identity]], Hashable]:
+        def key(item: tuple[int, Identity]) -> Hashable:
+            _, fault = item
+            stayed = frozenset(each for each in fault.at if each[0] != moved)
+            return fault.rule, fault.what, fault.meaning, stayed
+
+        return key
+
+    before, after = (sorted(enumerate(side), key=lambda e: -e[1].amount) for side in (old, new))
+    movable = sorted({name for fault in old for name, _ in fault.at})
+    pairs, _, _ = match(before, after, [lambda item: item[1], *map(without, [None, *movable])])
+    return {now: then for (then, _), (now, _) in pairs}
+
+
+def ranks(sorts: Sequence[Hashable], places: Sequence[Any]) -> list[int]:
+    """Each record's rank, from 1, among those of its sort. It outlasts a shift of all places."""
+    alike = group_by(range(len(sorts)), sorts.__getitem__)
+    ordered = {sort: sorted(places[index] for index in indices) for sort, indices in alike.items()}
+    return [bisect_left(ordered[sort], at) + 1 for sort, at in zip(sorts, places, strict=True)]

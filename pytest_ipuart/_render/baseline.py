@@ -1,0 +1,54 @@
+"""How a run stands to the baseline, in a line or two."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from .._core.findings import identities_of
+from .._core.groups import group_by, most_first
+from .._core.wording import count, inert, listing
+from .._engine.outcome import Entry, Outcome
+from . import tone
+from .commands import command
+from .findings import SEE_ALL
+from .tone import Toned
+
+_MOST_LISTED = 4
+
+
+def baseline_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
+    if known := _known(outcome):
+        line = f"baseline: {counted(known)}"
+        yield Toned(line if verbose else f"{line}; {SEE_ALL}", tone.DOUBTFUL)
+    if outcome.mended:
+        line = f"mended since the baseline: {by_artifact(outcome.mended, verbose=verbose)}"
+        tighten = command("baseline", [], config=outcome.config)
+        yield Toned(f"{line}; to keep it so: {tighten} --tighten", tone.GOOD)
+
+
+def _known(outcome: Outcome) -> list[Entry]:
+    return [
+        Entry(checked.path, fault.rule)
+        for checked in outcome.checked
+        for finding in checked.findings
+        if finding.is_known
+        for fault in identities_of(finding)
+    ]
+
+
+def counted(entries: Sequence[Entry]) -> str:
+    if not entries:
+        return "no known errors"
+    artifacts = count(len({each.artifact for each in entries}), "artifact")
+    ranked = most_first(Counter(each.rule for each in entries))
+    rules = listing([f"{number:,} {rule}" for rule, number in ranked], 8)
+    return inert(f"{count(len(entries), 'known error')} in {artifacts} ({rules})")
+
+
+def by_artifact(entries: Sequence[Entry], *, verbose: bool) -> str:
+    phrases = [
+        f"{len(alike):,} {each.rule} in {each.artifact}" + (" (which is gone)" * each.is_gone)
+        for each, alike in group_by(entries, lambda each: each).items()
+    ]
+    is_cut = len(phrases) > _MOST_LISTED and not verbose
+    text = listing(phrases, _MOST_LISTED if is_cut else len(phrases))
+    return inert(f"{text} ({SEE_ALL})" if is_cut else text)
