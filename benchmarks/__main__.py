@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import chip, kinds
+from . import chip, history, kinds
 
 PARTS = {
     "chip": chip.whole_chip,
@@ -17,6 +17,7 @@ PARTS = {
     "solver": kinds.solver,
     "schedules": kinds.schedules,
     "logs": kinds.logs,
+    "history": history.log,
 }
 
 

@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from . import builds, merge
+from . import builds, history, merge
 
 BUILDS = {
     **{
@@ -17,6 +17,10 @@ BUILDS = {
     "jax-dump-changed": partial(builds.jax_dump, checkpoint=False, donated=False),
     "vela-models": builds.vela_models,
     "merge": merge.conflicted,
+    "history": history.eight_tiles,
+    "legacy": builds.legacy,
+    "legacy-next": partial(builds.legacy, overlapping=(5, 6)),
+    "legacy-mended": partial(builds.legacy, overlapping=(5,)),
     "chip": builds.chip,
     "small-chip": builds.small_chip,
     "small-chip-changed": partial(builds.small_chip, shrunk=True, ending_early=(17, 900)),

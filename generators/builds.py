@@ -124,6 +124,15 @@ def example(folder, variant="good"):
     write(folder / "buffers.32768.csv", alloc.table(12, lanes=4))
 
 
+def legacy(folder, overlapping=(2, 5)):
+    """A build that had faults before anyone checked it."""
+    for number in range(8):
+        dump = alloc.tile(number)
+        if number in overlapping:
+            free_too_early(dump)
+        write_tile(folder, dump, indent=1)
+
+
 def failed_tiles(folder):
     """Problems without a placement, one for each way to be diagnosed."""
     fits = alloc.tile(7, 40) | {"placed": False, "assigned_root_spans": {}}

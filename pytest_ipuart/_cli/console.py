@@ -67,7 +67,13 @@ def load_named(path: Path, project: Project) -> Loaded | None:
 
 
 def complain(path: str, findings: Sequence[Finding]) -> None:
-    print(*finding_lines(path, findings), sep="\n", file=sys.stderr)
+    warn(finding_lines(path, findings))
+
+
+def warn(lines: Iterable[str]) -> None:
+    """Apart from the output, which a program may be reading."""
+    sys.stdout.flush()
+    sys.stderr.write("".join(f"{line}\n" for line in lines))
 
 
 def say(lines: Iterable[str]) -> None:

@@ -144,6 +144,26 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_verbose(baseline)
 
+    facts = command("facts", "list the facts of artifacts or goldens", "text", "csv", "json")
+    add_paths(facts, f"files or folders, of artifacts or goldens {_DEFAULT}")
+    add_golden(facts)
+
+    log = command("log", "show the commits in which a fact moved", "text", "csv", "json")
+    log.add_argument("fact", metavar="FACT", help="such as headroom_bytes or offload")
+    log.add_argument(
+        "pattern", nargs="?", metavar="PATTERN", help="just these artifacts, as in .gitignore"
+    )
+    add_golden(log)
+
+    reduce = command("reduce", "write a small file that has the same error")
+    reduce.add_argument("file", type=Path, metavar="FILE")
+    reduce.add_argument("--rule", metavar="RULE", help="of the error (default: the first new one)")
+    reduce.add_argument("-o", "--output", type=Path, metavar="OUT", required=True)
+    reduce.add_argument(
+        "--time-limit", type=_seconds, default=60, metavar="SECONDS", help="(default: 60)"
+    )
+    add_verbose(reduce)
+
     fit = command("fit", "decide whether an allocation problem has a placement", "text", "json")
     fit.add_argument("file", type=Path, metavar="FILE")
     fit.add_argument(

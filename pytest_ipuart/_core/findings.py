@@ -54,6 +54,12 @@ def identities_of(finding: Finding, meaning: str = "") -> list[Identity]:
     return [each._replace(rule=finding.rule, meaning=meaning) for each in stated]
 
 
+def worth_showing(findings: Sequence[Finding]) -> list[Finding]:
+    """Without those that stand behind an error among them."""
+    failing = {finding.rule for finding in findings if finding.severity == "error"}
+    return [finding for finding in findings if failing.isdisjoint(finding.behind)]
+
+
 class Rule(NamedTuple):
     """A named check. Messages, ``ipuart rules`` and the manual all read this declaration."""
 

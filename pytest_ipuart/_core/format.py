@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .artifact import Artifact
+from .division import Division
+from .findings import Finding
 from .source import Source
 
 Options = Mapping[str, Any]
@@ -37,6 +39,7 @@ class Format(Generic[A]):
     """For a file that no format recognises: why it is nearly, and not quite, of this one."""
     write: Callable[[Source, A], str] | None = None
     """The source again, changed to hold this artifact."""
+    divide: Callable[[Source, A, Finding], Division[Any]] | None = None
     is_binary: bool = False
     """Only a binary format is asked about files that are no text."""
     companions: Callable[[str], Iterable[str]] | None = None

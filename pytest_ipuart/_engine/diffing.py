@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.findings import UNREADABLE
-from .._core.source import source_of
 from . import compare, correctness, policy
 from .compare import Evaluations
-from .evaluate import Evaluation, Wanted, evaluate_golden
+from .evaluate import Evaluation, Wanted, evaluate_committed
 from .golden_format import SUFFIX
 from .loading import File, PassedOver
 from .outcome import Comparison, Correctness
 from .pairs import Pair, PastGolden
 from .project import Project
 from .run import Progress, Run, is_held, required
-
-_POINTER = UNREADABLE.finding("git holds only a git-lfs pointer; check the revision out")
 
 
 class _Compared(NamedTuple):
@@ -48,10 +44,7 @@ def _compare(run: Run, pair: Pair) -> _Compared | None:
 def _evaluate(run: Run, file: File) -> Evaluation | PassedOver:
     if not isinstance(file, PastGolden):
         return run.evaluate(file)
-    found = evaluate_golden(lambda: source_of(file.content, file.name), run.wanted)
-    if found is None and source_of(file.content, file.name).is_lfs_pointer:
-        return Evaluation(None, "golden", is_readable=False, findings=(_POINTER,))
-    return found or PassedOver("it is no golden")
+    return evaluate_committed(file.content, file.name) or PassedOver("it is no golden")
 
 
 def _with_conflicted(run: Run, pair: Pair, old: Evaluations, new: Evaluations) -> Comparison | None:

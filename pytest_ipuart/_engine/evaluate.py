@@ -15,10 +15,10 @@ from .. import _kinds, _settings_file
 from .._core import jsontext
 from .._core.artifact import Artifact
 from .._core.facts import NO_FACTS, Facts, Part
-from .._core.findings import Finding, InputError
+from .._core.findings import UNREADABLE, Finding, InputError
 from .._core.form import NO_LABELS, Form, LabelledForm, Labels, labels_of
 from .._core.format import Options
-from .._core.source import Source, open_source
+from .._core.source import Source, open_source, source_of
 from .._core.text import decode
 from . import baseline_format, golden_format
 from .differences import measured
@@ -109,7 +109,7 @@ def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
             return _settings(file) or loaded
         if loaded == BASELINE:
             return _baseline(file)
-        return evaluate_golden(lambda: open_source(file.path), task.wanted) or loaded
+        return _golden(lambda: open_source(file.path), task.wanted) or loaded
 
 
 def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:
@@ -162,9 +162,8 @@ def _digest(artifact: Artifact) -> str:
     from hashlib import sha256
 
     meaning = artifact._meaning
-    return sha256(meaning if isinstance(meaning, bytes) else ascii(meaning).encode()).hexdigest()[
-        :16
-    ]
+    content = meaning if isinstance(meaning, bytes) else ascii(meaning).encode()
+    return sha256(content).hexdigest()[:16]
 
 
 def _drawable(golden: bytes | None, evaluation: Evaluation) -> Form | None:
@@ -198,7 +197,16 @@ def _baseline(file: File) -> Evaluation:
     return Evaluation(None, "settings")
 
 
-def evaluate_golden(open_it: Callable[[], Source | None], wanted: Wanted) -> Evaluation | None:
+def evaluate_committed(content: bytes, name: str) -> Evaluation | None:
+    """For a golden as git holds it. None if it is no golden."""
+    found = _golden(lambda: source_of(content, name), Wanted.CANONICAL)
+    if found is None and source_of(content, name).is_lfs_pointer:
+        pointer = UNREADABLE.finding("git holds only a git-lfs pointer; check the revision out")
+        return Evaluation(None, "golden", is_readable=False, findings=(pointer,))
+    return found
+
+
+def _golden(open_it: Callable[[], Source | None], wanted: Wanted) -> Evaluation | None:
     """None if it is no golden."""
     text = ""
     try:

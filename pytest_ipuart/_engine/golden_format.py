@@ -9,6 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from .._core import jsontext, schema
+from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.form import Form, Record
 from .._core.source import open_source
@@ -19,6 +20,10 @@ SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
 _MARK = "ipuart_golden"
 _OPENING = f'{{"{_MARK}"'
 _VERSION_KEY = re.compile(rf'"{_MARK}"\s*+(?::\s*+(?!\{{)|\Z)')  # a schema names it too
+_VERSIONED = f"{_OPENING}: {VERSION}, ".encode()
+_OPENING_OF_SET = _VERSIONED + b'"set": ['
+_FACTS_LINE = re.compile(rb'\n"facts": (\{.*\}),\r?\n')
+_OPENING_OF_ONE = re.compile(re.escape(_VERSIONED) + rb'"kind": .*' + _FACTS_LINE.pattern)
 
 
 class NewerFormatError(InputError):
@@ -73,10 +78,9 @@ def may_be_golden_file(path: Path) -> bool:
 
 def dump(members: Sequence[Member]) -> bytes:
     bodies = sorted(set(map(_body, members)))
-    opening = f'{{"{_MARK}": {VERSION}, '.encode()
     if len(bodies) == 1:
-        return opening + bodies[0] + b"}\n"
-    return opening + b'"set": [\n{' + b"},\n{".join(bodies) + b"}\n]}\n"
+        return _VERSIONED + bodies[0] + b"}\n"
+    return _OPENING_OF_SET + b"\n{" + b"},\n{".join(bodies) + b"}\n]}\n"
 
 
 def _body(member: Member) -> bytes:
@@ -124,6 +128,20 @@ def members_in(text: str | bytes) -> list[Member]:
         Member(entry["kind"], Form(entry["facts"], entry.get("sections", {})), entry.get("digest"))
         for entry in document.get("set", [document])
     ]
+
+
+def facts_in(content: bytes) -> list[Facts] | None:
+    """Each member's facts, from their lines alone. None unless it is laid out as by ``dump``."""
+    if content.startswith(_OPENING_OF_SET) and b"\n<<<<<<<" not in content:
+        lines = _FACTS_LINE.findall(content)
+    elif found := _OPENING_OF_ONE.match(content):
+        lines = [found[1]]
+    else:
+        return None
+    try:
+        return list(map(orjson.loads, lines)) or None
+    except orjson.JSONDecodeError:
+        return None
 
 
 def joined(texts: Sequence[bytes], *, is_brief: bool = False) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from .._core.artifact import Origin
 from .._core.facts import beyond_bounds
-from .._core.findings import PASSED_OVER, Finding
+from .._core.findings import PASSED_OVER, Finding, worth_showing
 from .._core.wording import excerpt
 from . import names
 from .evaluate import Evaluation
@@ -32,8 +32,7 @@ def judge(
         settled, standing = project.baseline.apply(
             origin, settled, evaluation.meaning, stops_early=evaluation.stops_early
         )
-    failing = {finding.rule for finding in settled if finding.severity == "error"}
-    settled = [finding for finding in settled if failing.isdisjoint(finding.behind)]
+    settled = worth_showing(settled)
     return Checked(
         name=origin.name,
         path=project.shown(origin.path) if origin.path else origin.name,

@@ -3,13 +3,15 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, Literal
 
 from ...._core import jsontext, schema
+from ...._core.division import Division
 from ...._core.findings import SCHEMA, Finding, InputError, JsonPath
 from ...._core.format import Format, Naming, Options
 from ...._core.source import Source
+from ..dividing import by_request
 from ..model import PROBLEM_FACTS, Alloc, Places
 from ..records import Memory, Request, Span
 
@@ -86,7 +88,31 @@ def write(source: Source, placed: Alloc) -> str:
         str(root): request.span for request in placed.requests for root, _ in request.members
     }
     answer = {"placed": True, "assigned_root_spans": by_root}
-    document = {"version": _VERSION, **_DEFAULTS, **jsontext.parse(source.text), **answer}
+    return _text({"version": _VERSION, **_DEFAULTS, **jsontext.parse(source.text), **answer})
+
+
+def divide(source: Source, alloc: Alloc, finding: Finding) -> Division[int]:
+    document = jsontext.parse(source.text)
+
+    def spell(kept: Set[int]) -> str:
+        """The spans and conflicts of the others go with them."""
+        entries = [document["requests"][index] for index in sorted(kept)]
+        roots = {root for entry in entries for root, _ in entry["assignments"]}
+        smaller = document | {
+            "requests": [
+                entry | {"conflicts": [root for root in entry["conflicts"] if root in roots]}
+                for entry in entries
+            ]
+        }
+        if spans := document.get("assigned_root_spans"):
+            keys = set(map(str, roots))
+            smaller["assigned_root_spans"] = {k: span for k, span in spans.items() if k in keys}
+        return _text(smaller)
+
+    return by_request(alloc, finding, spell)
+
+
+def _text(document: Mapping[str, Any]) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -95,6 +121,7 @@ FORMAT = Format(
     read=read,
     resembles=resembles,
     write=write,
+    divide=divide,
     facts=PROBLEM_FACTS,
     naming=Naming(
         lasting=lambda name: _HASHED_NAME.sub(r"\1", name),

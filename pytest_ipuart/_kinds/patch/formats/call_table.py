@@ -1,10 +1,14 @@
 """Patch tables as the compiler writes them: JSON, with a list of calls."""
 
+import json
 import re
+from collections.abc import Set
 from itertools import islice
 from operator import itemgetter
 
 from ...._core import jsontext, schema
+from ...._core.division import Division
+from ...._core.findings import Finding
 from ...._core.format import Format, Options
 from ...._core.source import Source
 from .. import geometry
@@ -57,4 +61,18 @@ def read(source: Source, options: Options) -> Patches:
     return Patches(tuple(map(Call._make, rows)), geometry.from_settings(options))
 
 
-FORMAT = Format(recognise=recognise, read=read, resembles=resembles)
+def divide(source: Source, patches: Patches, finding: Finding) -> Division[int]:
+    """The pieces are positions among the calls. Calls on other tiles cannot matter."""
+    document, calls = jsontext.parse(source.text), patches.calls
+    culprits = [mark for mark in finding.marks if isinstance(mark, int)]
+    tiles = {calls[index].tile for index in culprits}
+    on_same_tile = [index for index, call in enumerate(calls) if call.tile in tiles]
+
+    def spell(kept: Set[int]) -> str:
+        entries = [document["calls"][index] for index in sorted(kept)]
+        return json.dumps(document | {"calls": entries}, indent=2) + "\n"
+
+    return Division(range(len(calls)), spell, "calls", culprits, guesses=[on_same_tile])
+
+
+FORMAT = Format(recognise=recognise, read=read, resembles=resembles, divide=divide)

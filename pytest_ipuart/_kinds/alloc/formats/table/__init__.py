@@ -3,16 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
+from ....._core.division import Division
 from ....._core.findings import SALVAGED, SCHEMA, UNREADABLE, Finding, InputError
 from ....._core.format import Format, Options
 from ....._core.source import Source
+from ....._core.spreadsheet import as_text
 from ....._core.wording import excerpt, listing
 from ... import rules
 from ...buffers import from_rows
+from ...dividing import by_request
 from ...model import PROBLEM_FACTS, Alloc
 from . import cells
 from .header import COLUMNS, REQUIRED, Header, Search, find, may_follow
@@ -64,25 +67,44 @@ def read(source: Source, options: Options) -> Alloc:
 def write(source: Source, placed: Alloc) -> str:
     """The same table, with this placement and with its other columns kept."""
     header, header_line = _header(source)
-    columns = header.columns
-    kept = [index for index, column in enumerate(columns) if column != "offset"]
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=header.delimiter, lineterminator="\n")
-    writer.writerow([*(cells.as_text(header.names[index]) for index in kept), "offset"])
+    kept = [index for index, column in enumerate(header.columns) if column != "offset"]
+    lines: list[list[Any]] = [[*(as_text(header.names[index]) for index in kept), "offset"]]
     spans = (request.span for request in placed.requests)
     # A closing row of totals is no buffer, and gets no offset.
-    for (_, row), span in zip_longest(rows(source.text, header, header_line), spans):
-        texts = [
-            row[index] if columns[index] in _NUMBERS else cells.as_text(row[index])
-            for index in kept
-        ]
-        writer.writerow([*texts, span[0] if span else ""])
-    return out.getvalue()
+    for row, span in zip_longest(_rows_to_write(source, header, header_line), spans):
+        lines.append([*(row[index] for index in kept), span[0] if span else ""])
+    return _text(header, lines)
+
+
+def divide(source: Source, alloc: Alloc, finding: Finding) -> Division[int]:
+    header, header_line = _header(source)
+    heading = list(map(as_text, header.names))
+    body = list(_rows_to_write(source, header, header_line))
+    return by_request(
+        alloc, finding, lambda kept: _text(header, [heading, *(body[i] for i in sorted(kept))])
+    )
 
 
 FORMAT = Format(
-    recognise=recognise, read=read, resembles=resembles, write=write, facts=PROBLEM_FACTS
+    recognise=recognise,
+    read=read,
+    resembles=resembles,
+    write=write,
+    divide=divide,
+    facts=PROBLEM_FACTS,
 )
+
+
+def _rows_to_write(source: Source, header: Header, header_line: int) -> Iterator[list[str]]:
+    for _, row in rows(source.text, header, header_line):
+        named = zip(header.columns, row, strict=False)
+        yield [cell if column in _NUMBERS else as_text(cell) for column, cell in named]
+
+
+def _text(header: Header, lines: Iterable[Iterable[Any]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, delimiter=header.delimiter, lineterminator="\n").writerows(lines)
+    return out.getvalue()
 
 
 def _search(source: Source) -> Search:

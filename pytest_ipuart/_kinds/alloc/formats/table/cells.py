@@ -1,4 +1,4 @@
-"""The text of one cell, as spreadsheets write it and as they take it."""
+"""The text of one cell, as spreadsheets write it."""
 
 import re
 from decimal import Decimal
@@ -12,7 +12,6 @@ _INTEGER = re.compile(r"([-+]?[0-9]{1,30})(?:[.,](?:0|00|0{4,}))?")
 _SCIENTIFIC = re.compile(r"-?[0-9](?:[.,]([0-9]{1,20}))?[eE]\+?([0-9]{1,2})")
 _HEX = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,30}")
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.' _\u00a0\u202f\u2019])[0-9]{3}((?:\1[0-9]{3}){0,6})")
-_FORMULA = re.compile(r"\s*+(?:[=@]|[+-](?![0-9.,]*+\Z))|[\t\r]")
 
 
 def integer(cell: str, delimiter: str, column: str, line: int) -> int:
@@ -53,8 +52,3 @@ def gap(text: str, past: int, line: int) -> dict[str, Any]:
         raise InputError(SCHEMA.finding(cause, "column gaps", line=line))
     lower, upper, *window = (integer(part, "", "gaps", line) for part in found.groups() if part)
     return {"lower": lower, "upper": upper + past, **({"window": window} if window else {})}
-
-
-def as_text(cell: str) -> str:
-    """After an apostrophe, a spreadsheet does not run a cell as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -3,15 +3,16 @@
 import codecs
 
 from ....._core import limits
+from ....._core.division import Division
 from ....._core.findings import SALVAGED, Finding
 from ....._core.format import Format, Options
 from ....._core.source import Source
 from ....._core.wording import count, excerpt, listing
-from ... import rules
+from ... import dividing, rules
 from ...model import Collective
 from ...records import Gpu, Header
 from ...runtimes import LOOSEST, RUNTIMES, Runtime
-from . import elements, markup
+from . import elements, markup, writing
 from .markup import Excerpt
 
 _PLAIN_XML = 'Write bare ASCII tags, one on a line, with single spaces and name="value".'
@@ -45,7 +46,11 @@ def read(source: Source, options: Options) -> Collective:
     return Collective(header, gpus, runtime, tuple(notes), _max_bytes=options.get("max_bytes"))
 
 
-FORMAT = Format(recognise=recognise, read=read, resembles=resembles)
+def divide(source: Source, schedule: Collective, finding: Finding) -> Division[dividing.Piece]:
+    return dividing.divide(schedule, finding, writing.to_xml)
+
+
+FORMAT = Format(recognise=recognise, read=read, resembles=resembles, divide=divide)
 
 
 def _salvaged(dropped: list[Excerpt]) -> Finding:

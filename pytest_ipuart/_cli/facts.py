@@ -1,0 +1,40 @@
+"""``ipuart facts``."""
+
+import sys
+from argparse import Namespace
+
+from .._engine import fact_sheet, plan, policy
+from .._engine.evaluate import Evaluation, Wanted
+from .._engine.loading import PassedOver
+from .._engine.run import Run, is_held
+from .._render.fact_sheet import sheet_csv, sheet_data, sheet_lines
+from .._render.findings import flagged_lines
+from . import console
+
+
+def run(arguments: Namespace) -> bool:
+    project = console.project_here(arguments)
+    paths = arguments.paths or [arguments.golden or console.default_path(project)]
+    for path in paths:
+        console.require(path)
+    reader = Run(project, Wanted.FACTS | Wanted.OWN_FILES)
+    results = reader.evaluate_all(plan.of_paths(project, paths), None, console.with_progress)
+    held = {
+        f: each for f, each in results.items() if isinstance(each, Evaluation) and is_held(each)
+    }
+    if not held:
+        raise console.no_artifact(paths[0], project)
+
+    rows = fact_sheet.rows(project, held)
+    if arguments.format == "json":
+        console.emit_json(sheet_data(rows))
+    elif arguments.format == "csv":
+        console.emit(sheet_csv(rows).encode())
+    else:
+        console.say(sheet_lines(rows, in_full=arguments.verbose or not sys.stdout.isatty()))
+
+    broken = [reader.check(file, each) for file, each in held.items() if not each.is_readable]
+    others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
+    without_row = [*broken, *policy.passed_over(others, project)]
+    console.warn(flagged_lines(without_row, verbose=arguments.verbose))
+    return bool(broken)

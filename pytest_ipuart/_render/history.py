@@ -1,0 +1,136 @@
+"""The commits in which a fact moved."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from .._core.facts import RISKIEST_FIRST
+from .._core.wording import count, excerpt, inert, natural
+from .._engine.history import History, Step
+from .._engine.outcome import Move
+from . import tone
+from .findings import SEE_ALL, cut
+from .moves import fact_value, is_quantity, row, values
+from .tables import aligned, csv_text
+from .tone import Toned
+
+_KEYS = {"min": "lowest", "max": "highest", "total": "total"}
+_MOST_COMMITS, _MOST_MOVES = 15, 3
+_BARS = "▁▂▃▄▅▆▇█"
+_PLOT_WIDTH = 40
+
+
+def history_data(history: History) -> dict[str, Any]:
+    return {
+        "commits": [
+            _summary(step)
+            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(step)]}
+            for step in reversed(history.steps)
+        ]
+    }
+
+
+def history_csv(history: History) -> str:
+    summaries = list(map(_summary, reversed(history.steps)))
+    return csv_text([list(summaries[0]), *(list(each.values()) for each in summaries)])
+
+
+def plot_lines(history: History) -> Iterator[str]:
+    """A bar for each commit, on a scale from the least value to the greatest."""
+    fact, steps = history.fact, history.steps
+    artifacts = count(len(_artifacts(history)), "artifact")
+    yield inert(f"{fact.name} of {artifacts}, over {count(len(steps), 'commit')}")
+    plots = []
+    for measure in _measures(history):
+        series = [step.levels[measure].value for step in steps if step.levels]
+        if len(series) > 1:
+            label = measure if len(_artifacts(history)) > 1 else ""
+            overall = values(row(Move(fact.name, series[0], series[-1])))
+            plots.append([label, _bars(series, min if fact.worse == "lower" else max), overall])
+    if plots:
+        yield from (f"  {line}" for line in aligned(plots, [False] * 3))
+
+
+def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
+    fact, steps = history.fact.name, history.steps
+    measures = _measures(history) if len(_artifacts(history)) > 1 else []
+    newest_first = list(zip(steps, [None, *steps], strict=False))[::-1]
+    shown = newest_first if verbose else newest_first[:_MOST_COMMITS]
+    for step, before in shown:
+        yield ""
+        yield f"{step.commit.id[:7]} {step.commit.date[:10]} {excerpt(step.commit.subject)}"
+        lines = [*_level_lines(fact, measures, before, step)]
+        if before or not lines or verbose:
+            moves = [_move_line(name, move) for name, move in _ranked(step)]
+            lines += cut(moves, _MOST_MOVES, verbose=verbose, noun="more artifact")
+        yield from map(tone.indented, lines)
+    if older := len(steps) - len(shown):
+        yield from ("", f"... {count(older, 'older commit')} ({SEE_ALL})")
+
+
+def _summary(step: Step) -> dict[str, Any]:
+    commit = step.commit
+    levels = {key: step.levels[each].value if step.levels else None for key, each in _KEYS.items()}
+    return {"commit": commit.id, "date": commit.date, "subject": commit.subject, **levels}
+
+
+def _ranked(step: Step) -> list[tuple[str, Move]]:
+    """The worse before the better, and the largest first."""
+
+    def rank(item: tuple[str, Move]) -> tuple[Any, ...]:
+        name, move = item
+        size = abs(move.new - move.old) if is_quantity(move.fact, move.old, move.new) else 0
+        return RISKIEST_FIRST.index(move.effect), -size, natural(name)
+
+    return sorted(step.moves.items(), key=rank)
+
+
+def _artifacts(history: History) -> set[str]:
+    return {name for step in history.steps for name in step.moves}
+
+
+def _measures(history: History) -> list[str]:
+    """The levels that are worth showing. A sum of shares is not."""
+    fact = history.fact
+    totals = [step.levels["total"].value for step in history.steps if step.levels]
+    if not totals or fact.is_label:
+        return []
+    if len(_artifacts(history)) == 1:
+        return ["total"]
+    extremes = {"lower": ["lowest"], "higher": ["highest"], None: ["lowest", "highest"]}
+    return extremes[fact.worse] + ["total"] * all(isinstance(total, int) for total in totals)
+
+
+def _bars(series: Sequence[float], worst: Callable[[Sequence[float]], float]) -> str:
+    """Where commits must share a bar, the worst of them shows, so that no spike is lost."""
+    width = min(len(series), _PLOT_WIDTH)
+    edges = [len(series) * column // width for column in range(width + 1)]
+    low, span = min(series), max(series) - min(series) or 1
+    heights = ((worst(series[start:end]) - low) / span for start, end in pairwise(edges))
+    return "".join(_BARS[round(height * (len(_BARS) - 1))] for height in heights)
+
+
+def _level_lines(
+    fact: str, measures: Sequence[str], before: Step | None, step: Step
+) -> Iterator[str]:
+    for measure in measures if step.levels else ():
+        value, holder = step.levels[measure]
+        where = f", in {excerpt(holder)}" if holder else ""
+        if not (before and before.levels):
+            yield f"{measure}: {fact_value(fact, value)}{where}"
+        elif (old := before.levels[measure].value) != value:
+            move = Move(fact, old, value)
+            yield _toned(f"{measure}: {values(row(move))}{where}", move)
+
+
+def _move_line(name: str, move: Move) -> str:
+    told = row(move)
+    if move.old is None:
+        return f"{excerpt(name)}: {told.new} (new)"
+    if move.new is None:
+        return f"{excerpt(name)}: {told.old} -> gone, or unknown"
+    return _toned(f"{excerpt(name)}: {values(told)}", move)
+
+
+def _toned(line: str, move: Move) -> str:
+    return Toned(line, tone.OF_EFFECT[move.effect]) if move.effect in tone.OF_EFFECT else line
