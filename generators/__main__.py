@@ -21,6 +21,7 @@ BUILDS = {
     "legacy": builds.legacy,
     "legacy-next": partial(builds.legacy, overlapping=(5, 6)),
     "legacy-mended": partial(builds.legacy, overlapping=(5,)),
+    "hanging-ring": builds.hanging_ring,
     "chip": builds.chip,
     "small-chip": builds.small_chip,
     "small-chip-changed": partial(builds.small_chip, shrunk=True, ending_early=(17, 900)),

@@ -133,6 +133,10 @@ def legacy(folder, overlapping=(2, 5)):
         write_tile(folder, dump, indent=1)
 
 
+def hanging_ring(folder):
+    write(folder / "ring.xml", collective.to_xml(collective.hanging_ring(64)))
+
+
 def failed_tiles(folder):
     """Problems without a placement, one for each way to be diagnosed."""
     fits = alloc.tile(7, 40) | {"placed": False, "assigned_root_spans": {}}

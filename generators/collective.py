@@ -1,4 +1,4 @@
-"""Correct MSCCL schedules, as plain data that tests can edit, and their XML."""
+"""MSCCL schedules, as plain data that tests can edit, and their XML."""
 
 
 def step(kind, src=("i", 0), dst=("o", 0), cnt=1, after=(-1, -1), signals=False):
@@ -68,6 +68,15 @@ def ring_allreduce(n, channels=1, cnt=1, **options):
     ]
     chunks = n * channels * cnt
     return schedule("allreduce", chunks, (chunks, chunks, 0), blocks, **options)
+
+
+def hanging_ring(n):
+    """A ring allreduce in which each GPU waits for its neighbour before it sends."""
+    algo = ring_allreduce(n)
+    for gpu in algo["gpus"]:
+        steps = gpu["blocks"][0]["steps"]
+        steps[0], steps[1] = steps[1], steps[0]
+    return algo
 
 
 def ring_allgather(n, cnt=1, **options):

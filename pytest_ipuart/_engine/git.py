@@ -56,7 +56,8 @@ def commits_to(folder: Path) -> list[Commit]:
         commit_id, date, subject = (
             found[part].decode(errors="replace") for part in ("id", "date", "subject")
         )
-        commits[found["id"]] = Commit(commit_id, date, subject, {})
+        # Since 2.45, git spells this offset Z.
+        commits[found["id"]] = Commit(commit_id, date.replace("Z", "+00:00"), subject, {})
         comparisons += b" ".join([found["id"], *found["parents"].split()[:1]]) + b"\n"
 
     compare = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--relative"]
