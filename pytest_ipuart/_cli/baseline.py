@@ -38,12 +38,17 @@ def run(arguments: Namespace) -> bool:
         raise console.no_artifact(path, project)
 
     revision = Revision(project, outcome.checked, planned.folders)
-    mended, added = revision.mended(), [] if arguments.tighten else revision.added()
-    recorded = revision.tightened() if arguments.tighten else revision.rewritten()
+    if arguments.tighten:
+        left, added = [checked for checked in outcome.judged if checked.errors], []
+        # In a broken build, an error may be missing because its file is.
+        mended = [] if left else revision.mended()
+        recorded = revision.tightened() if mended else project.baseline.recorded
+    else:
+        left, added = list(_refused(outcome)), revision.added()
+        mended, recorded = revision.mended(), revision.rewritten()
     if mended or not arguments.tighten:
         console.write_output(file, baseline_format.dump(recorded))
 
-    left = [c for c in outcome.judged if c.errors] if arguments.tighten else [*_refused(outcome)]
     entries = [Entry(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
     lines = [*flagged_lines(left, verbose=verbose), totals(outcome)]
     if mended:
@@ -53,7 +58,11 @@ def run(arguments: Namespace) -> bool:
     lines.append(f"{shown}: {counted(entries)}")
     lines += map(inert, [*outcome.notes, *overlooked_settings(project, [path])])
     if left:
-        why = "are new" if arguments.tighten else "are of a sort that no baseline holds"
+        why = (
+            "are new, and then tighten"
+            if arguments.tighten
+            else "are of a sort that no baseline holds"
+        )
         lines.append(Toned(f"next: mend the errors above, which {why}", tone.ADVICE))
     elif is_first:
         paths = [str(arguments.path)] if arguments.path else []

@@ -2,11 +2,15 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
+from .._core.findings import UsageError
 from .._engine import fact_sheet, plan, policy
 from .._engine.evaluate import Evaluation, Wanted
 from .._engine.loading import PassedOver
+from .._engine.project import Project
 from .._engine.run import Run, is_held
+from .._render.commands import command
 from .._render.fact_sheet import sheet_csv, sheet_data, sheet_lines
 from .._render.findings import flagged_lines
 from . import console
@@ -14,7 +18,7 @@ from . import console
 
 def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
-    paths = arguments.paths or [arguments.golden or console.default_path(project)]
+    paths = arguments.paths or [arguments.golden or _default_path(project)]
     for path in paths:
         console.require(path)
     reader = Run(project, Wanted.FACTS | Wanted.OWN_FILES)
@@ -38,3 +42,15 @@ def run(arguments: Namespace) -> bool:
     without_row = [*broken, *policy.passed_over(others, project)]
     console.warn(flagged_lines(without_row, verbose=arguments.verbose))
     return bool(broken)
+
+
+def _default_path(project: Project) -> Path:
+    """Goldens may be stale, so they never stand in for the build unasked."""
+    try:
+        console.require(path := console.default_path(project))
+    except UsageError as error:
+        if not project.golden.is_dir():
+            raise
+        of_goldens = command("facts", [project.shown(project.golden)], config=project.config)
+        raise UsageError(f"{error}; for the goldens' facts: {of_goldens}") from None
+    return path

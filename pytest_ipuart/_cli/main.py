@@ -140,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
         "path", nargs="?", type=Path, metavar="PATH", help=f"the build {_DEFAULT}"
     )
     baseline.add_argument(
-        "--tighten", action="store_true", help="only take out mended errors, and fail on new ones"
+        "--tighten", action="store_true", help="only take out mended errors; fail on new ones"
     )
     add_verbose(baseline)
 

@@ -21,8 +21,8 @@ def run(arguments: Namespace) -> bool:
         return True
     if output.exists() and output.samefile(path):
         raise UsageError(f"{output} is the file to reduce; name another, so that it is not lost")
-    reducer = Reducer(project, plan.of_file(project, path), loaded)
     try:
+        reducer = Reducer(project, plan.of_file(project, path), loaded)
         reduced = reducer.reduce(arguments.rule, output.name, arguments.time_limit)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None

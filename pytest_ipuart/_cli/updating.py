@@ -11,6 +11,7 @@ from .._engine.outcome import Comparison
 from .._engine.ranking import riskiest_first
 from .._engine.settings_reader import overlooked_settings
 from .._render import tone
+from .._render.baseline import on_errors
 from .._render.commands import offer
 from .._render.drift import gist
 from .._render.findings import cut
@@ -39,9 +40,10 @@ def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
     outcome, project = update.outcome, update.project
     yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
     golden = str(arguments.golden) if arguments.golden else None
-    advice = offer(outcome.comparisons, list(map(str, arguments.paths)), golden, project.config)
+    paths = list(map(str, arguments.paths))
+    advice = offer(outcome.comparisons, paths, golden, project.config)
     if outcome.has_errors:
-        advice = "mend or waive the errors" + (f"; for the rest: {advice}" if advice else "")
+        advice = on_errors(outcome, paths) + (f"; for the rest: {advice}" if advice else "")
     elif not advice and any(each.was_accepted for each in outcome.comparisons):
         advice = inert(f"commit the goldens in {project.shown(project.golden)}")
     if advice:

@@ -1,12 +1,13 @@
 """Facts: the named figures of an artifact, and the limits that users set on them."""
 
 from collections.abc import Iterator, Mapping
+from math import isfinite
 from typing import Any, Literal, NamedTuple, TypeGuard
 
 from boltons.dictutils import FrozenDict
 
 from .findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
-from .identity import Identity
+from .identity import Circumstances, Identity
 from .wording import figure
 
 Facts = Mapping[str, Any]
@@ -86,6 +87,8 @@ class Part(NamedTuple):
     """For the facts that have a background of their own."""
     shared: tuple[str, ...] = ()
     """The facts that are the whole file's, and that each of its parts repeats."""
+    circumstances: Circumstances = ()
+    """What tells its faults from like ones in another part."""
 
 
 def beyond_bounds(
@@ -97,7 +100,7 @@ def beyond_bounds(
             if fact not in part.facts:
                 continue
             value, wanted = part.facts[fact], f"should be {words} {figure(bound)}"
-            identity = Identity(f"{fact} {wanted}")
+            identity = Identity(f"{fact} {wanted}", part.circumstances)
             if value is None:
                 why = part.why_each_unknown.get(fact) or part.why_unknown
                 finding = unanswered(f"{prefix}{fact} {wanted}, but is unknown: {why}")
@@ -110,7 +113,8 @@ def beyond_bounds(
                 background = part.each_background.get(fact, part.background)
                 message = f"{prefix}{fact} is {figure(value)}, and {wanted}\n{background}".strip()
                 finding = EXPECT_FAILED.finding(message)
-                identity = identity._replace(amount=round(abs(value - bound), 9))
+                if isfinite(bound):
+                    identity = identity._replace(amount=round(abs(value - bound), 9))
             yield finding._replace(where=part.where, line=part.line).identified([identity])
 
 

@@ -25,6 +25,9 @@ from .baseline_format import Recorded
 
 # What was not read is not known to have just these errors.
 _NEVER_KNOWN = frozenset({UNREADABLE.name, SCHEMA.name, LIMIT.name})
+_ANEW = "`ipuart baseline` records it anew"
+_COULD_HIDE = f"the artifact has changed, so a new fault could hide; if none does, {_ANEW}"
+_MAY_HAVE_CHANGED = f"a known error of this rule is gone; if this is that one, {_ANEW}"
 
 
 class Standing(NamedTuple):
@@ -94,23 +97,28 @@ class Baseline:
         today = [fault for of_error in faults.values() for fault in of_error]
         paired = pair_up(entries, today)
         its_entries = iter([entries[paired[n]] if n in paired else None for n in range(len(today))])
+        matched = set(paired.values())
+        unmatched = [entry for at, entry in enumerate(entries) if at not in matched]
         judged = list(findings)
         for at, of_error in faults.items():
-            judged[at] = _judged(errors[at], [(f, next(its_entries)) for f in of_error], entries)
+            judged[at] = _judged(errors[at], [(f, next(its_entries)) for f in of_error], unmatched)
 
         needed = {
             then: min(entries[then].amount, today[now].amount) for now, then in paired.items()
         }
-        if stops_early and any(finding.severity == "error" for finding in judged):
+        is_open = any(each.hides_more and not each.is_known for each in judged)
+        if is_open or (stops_early and any(each.severity == "error" for each in judged)):
             # An error is not mended if the check merely stops before it.
             needed = {position: entry.amount for position, entry in enumerate(entries)}
         return judged, Standing(name, today, needed, is_told_in_full=len(faults) == len(errors))
 
 
 def _judged(
-    error: Finding, faults: Sequence[tuple[Identity, Identity | None]], entries: Sequence[Identity]
+    error: Finding,
+    faults: Sequence[tuple[Identity, Identity | None]],
+    unmatched: Sequence[Identity],
 ) -> Finding:
-    """Each fault comes with its entry, if it has one."""
+    """Each fault comes with its entry, if it has one. ``unmatched`` are the entries left over."""
     new = [excerpt(fault.what) for fault, entry in faults if entry is None]
     worse = [(fault, entry) for fault, entry in faults if entry and fault.amount > entry.amount]
     headline, *details = error.message.split("\n")
@@ -123,6 +131,6 @@ def _judged(
         details.insert(0, f"worse than in the baseline: {excerpt(fault.what)}: missed by {amounts}")
     if 0 < len(new) < len(faults):
         details.insert(0, f"{count(len(new), 'fault')} not in the baseline: {listing(new, 3)}")
-    if new and error.hides_more and any(e.meaning and e.rule == error.rule for e in entries):
-        details.insert(0, "the artifact has changed since the baseline, so a new fault could hide")
+    if new and any(entry.rule == error.rule for entry in unmatched):
+        details.insert(0, _COULD_HIDE if error.hides_more else _MAY_HAVE_CHANGED)
     return error._replace(message="\n".join([headline, *details]))

@@ -1,10 +1,10 @@
 """The facts of each artifact, read from itself or from its golden."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from .._core.facts import Facts
+from .._core.groups import group_by
 from .._core.wording import natural
 from . import golden_format, names
 from .evaluate import Evaluation
@@ -19,21 +19,24 @@ class FactRow(NamedTuple):
 
 
 def rows(project: Project, evaluated: Mapping[File, Evaluation]) -> list[FactRow]:
-    """An artifact and its golden give one name, unless it takes the hash to tell dumps apart."""
-    sharing = Counter(names.lasting(file.name) for file in evaluated)
+    """An artifact and its golden give one name, unless it takes more to tell files apart."""
 
-    def rows_of(file: File, evaluation: Evaluation) -> Iterator[FactRow]:
-        if evaluation.role == "golden":
-            name = names.name_within(project.golden, file.path) or file.name
-            for member in golden_format.members_in(evaluation.canonical):
-                yield FactRow(
-                    name.removesuffix(golden_format.SUFFIX), member.kind, member.form.facts
-                )
-        elif evaluation.kind:
-            lasting = names.lasting(file.name)
-            name = lasting if sharing[lasting] == 1 else file.name
-            yield FactRow(name, evaluation.kind, evaluation.facts)
+    def short_name(file: File) -> str:
+        name = names.name_within(project.golden, file.path) or file.name
+        return names.lasting(name.removesuffix(golden_format.SUFFIX))
 
-    readable = (item for item in evaluated.items() if item[1].is_readable)
-    found = (row for file, evaluation in readable for row in rows_of(file, evaluation))
+    found = []
+    for name, files in group_by(evaluated, short_name).items():
+        are_neighbours = len({file.path.parent for file in files}) == 1
+        for file in files:
+            long_name = file.name if are_neighbours else project.shown(file.path)
+            found += _rows_of(name if len(files) == 1 else long_name, evaluated[file])
     return sorted(found, key=lambda row: natural(row.name))
+
+
+def _rows_of(name: str, evaluation: Evaluation) -> list[FactRow]:
+    if not evaluation.is_readable:
+        return []
+    if evaluation.kind:
+        return [FactRow(name, evaluation.kind, evaluation.facts)]
+    return [FactRow(name, member.kind, member.form.facts) for member in evaluation.members]

@@ -48,7 +48,6 @@ def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
 def commits_to(folder: Path) -> list[Commit]:
     """Oldest first, along the current branch: what a merge brings in counts as its own change."""
     here, within = _reached(folder)
-    _git(here, ["rev-parse", "--git-dir"])
     walk = ["rev-list", "--first-parent", "--reverse", "--ignore-missing", "--encoding=UTF-8"]
     listing = _git(here, [*walk, "--format=%P%x00%aI%x00%s%x00", "HEAD", "--", within])
     commits, comparisons = {}, b""
@@ -136,11 +135,17 @@ def _output(here: Path, arguments: Sequence[str], given: bytes) -> Iterator[IO[b
     from tempfile import TemporaryFile
 
     command = ["git", "--literal-pathspecs", *arguments]
+    environment = dict(os.environ)
+    if "GIT_WORK_TREE" not in environment:
+        # A hook gets this alone, and with it git would take any folder for the top of the tree.
+        environment.pop("GIT_DIR", None)
     with TemporaryFile() as stdin, TemporaryFile() as stderr:
         stdin.write(given)
         stdin.seek(0)
         try:
-            process = Popen(command, cwd=here, stdin=stdin, stdout=PIPE, stderr=stderr)
+            process = Popen(
+                command, cwd=here, env=environment, stdin=stdin, stdout=PIPE, stderr=stderr
+            )
         except OSError as error:
             message = f"git cannot be run ({error.strerror}); install it, or put it on PATH"
             raise UsageError(message) from None

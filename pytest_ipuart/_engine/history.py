@@ -47,9 +47,21 @@ class _Reading(NamedTuple):
     why_unreadable: str | None = None
 
 
+_FOREIGN = _Reading(why_unreadable="it is empty, or no golden")
+_SHALLOW = "this clone lacks the older commits; `git fetch --unshallow` gets them"
+
+
 def trace(project: Project, fact_name: str, pattern: str | None, progress: Progress) -> History:
-    fact, folder = _kinds.fact_named(fact_name), project.golden
-    commits = _selected(project, pattern)
+    notes = [_SHALLOW] if git.is_shallow(project.golden) else []
+    try:
+        commits = _selected(project, pattern)
+        history = _through(commits, _kinds.fact_named(fact_name), project.golden, progress)
+    except UsageError as error:
+        raise UsageError("\n".join([str(error), *notes])) from None
+    return history._replace(notes=[*history.notes, *notes])
+
+
+def _through(commits: Sequence[Commit], fact: Fact, folder: Path, progress: Progress) -> History:
     # A file's versions in a row, newest first, as git stores each against the one after it.
     versions = sorted(
         (item for commit in reversed(commits) for item in commit.goldens.items()),
@@ -65,6 +77,8 @@ def trace(project: Project, fact_name: str, pattern: str | None, progress: Progr
         moves = {}
         for name, object_id in commit.goldens.items():
             new = readings[object_id] if object_id else _Reading()
+            if new is _FOREIGN and values.get(name) is None:
+                continue  # other tools have goldens too
             if new.why_unreadable:  # its last value stands, so that nothing seems to have moved
                 unreadable.append(f"{name} in {commit.id[:7]}: {new.why_unreadable}")
             elif new.value != values.get(name):
@@ -79,18 +93,19 @@ def trace(project: Project, fact_name: str, pattern: str | None, progress: Progr
         notes.append(f"{what} could not be read, such as {excerpt(unreadable[-1], 300)}")
     if not steps:
         raise UsageError("\n".join(notes or [_why_nothing(fact, readings.values())]))
-    if git.is_shallow(folder):
-        notes.append("this clone lacks the older commits; `git fetch --unshallow` gets them")
     return History(fact, steps, notes)
 
 
 def _selected(project: Project, pattern: str | None) -> list[Commit]:
     """The commits, each with just the goldens asked for, by their artifacts' names."""
     wanted = [_as_name(project, pattern)] if pattern else []
+    if cause := next(filter(None, map(names.why_invalid, wanted)), None):
+        raise UsageError(cause)
 
     @cache
     def is_wanted(name: str) -> bool:
-        return not wanted or names.matches(wanted, names.example(name))
+        is_named = name in wanted or f"/{name}" in wanted  # even with a [ or a # in it
+        return not wanted or is_named or names.matches(wanted, names.example(name))
 
     commits, known = [], set[str]()
     for commit in git.commits_to(project.golden):
@@ -129,7 +144,7 @@ def _read(content: bytes | None, fact: Fact) -> _Reading:
     if members is None:
         evaluation = evaluate_committed(content, golden_format.SUFFIX)
         if evaluation is None:
-            return _Reading()
+            return _FOREIGN
         if not evaluation.is_readable:
             return _Reading(why_unreadable=cause_of(evaluation.findings))
         members = [member.form.facts for member in evaluation.members]
@@ -167,5 +182,8 @@ def _why_nothing(fact: Fact, readings: Iterable[_Reading]) -> str:
     if fact.name in stated:
         return f"{fact.name} is unknown in every version of these goldens"
     if any(fact.name in kind.declared_facts for kind in _kinds.kinds()):
-        return f"none of these goldens has {fact.name}; they have {listing(sorted(stated), 20)}"
+        return (
+            f"none of these goldens has {fact.name}, as it is of another format or rests on a "
+            f"setting; they have {listing(sorted(stated), 20)}"
+        )
     return unknown_name("fact", fact.name, stated)

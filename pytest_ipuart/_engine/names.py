@@ -1,6 +1,7 @@
 """Artifacts' names, and the patterns that match them."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 
 from .. import _kinds
 from .._core.format import Naming
+from .._core.wording import excerpt
 
 
 def lasting(name: str) -> str:
@@ -61,14 +63,22 @@ def matches(patterns: Iterable[str], name: str) -> bool:
     """As in .gitignore: the last pattern that fits decides. It may fit the lasting name."""
     if not (listed := tuple(patterns)):
         return False
-    spec = compile_patterns(listed)
+    spec = _compiled(listed)
     results = (spec.check_file(spelling) for spelling in {name, lasting(name)})
     fitting = [(each.index, each.include) for each in results if each.include is not None]
     return bool(fitting and max(fitting)[1])
 
 
+def why_invalid(pattern: str) -> str | None:
+    try:
+        _compiled((pattern,))
+    except (ValueError, re.error):
+        return f"'{excerpt(pattern)}' is not a valid .gitignore pattern"
+    return None
+
+
 @cache
-def compile_patterns(patterns: tuple[str, ...]) -> Any:
+def _compiled(patterns: tuple[str, ...]) -> Any:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(composed(pattern).removeprefix("./") for pattern in patterns)

@@ -1,10 +1,10 @@
 """From an evaluation to a verdict: limits on facts, severities, waivers and the baseline."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._core.artifact import Origin
 from .._core.facts import beyond_bounds
-from .._core.findings import PASSED_OVER, Finding, worth_showing
+from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding, worth_showing
 from .._core.wording import excerpt
 from . import names
 from .evaluate import Evaluation
@@ -24,6 +24,7 @@ def judge(
     for part in evaluation.parts:
         findings += [finding for entry in expectations for finding in beyond_bounds(part, entry)]
 
+    findings = list(_without_repeated_expectations(findings))
     settled, used = _settle(findings, settings, origin.name)
     if not evaluation.is_readable:
         settled = list(map(_still_unread, findings, settled))
@@ -61,6 +62,17 @@ def passed_over(
         else:
             continue
         yield judge(file, Evaluation(None, findings=(PASSED_OVER.finding(message),)), (), project)
+
+
+def _without_repeated_expectations(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A limit that is stated twice, as in the settings and in an assertion, is missed once."""
+    missed = set()
+    for finding in findings:
+        if finding.rule != EXPECT_FAILED.name:
+            yield finding
+        elif (key := finding._replace(marks=())) not in missed:
+            missed.add(key)
+            yield finding
 
 
 def _settle(

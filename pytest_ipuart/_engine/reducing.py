@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Collection, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .._core.division import Division, IndivisibleError
+from .._core.division import IndivisibleError
 from .._core.facts import Facts
 from .._core.findings import EXPECT_FAILED, Finding, UsageError, identities_of, worth_showing
 from .._core.identity import Identity, pair_up
@@ -41,6 +41,12 @@ class Reduction(NamedTuple):
 
 class Reducer:
     def __init__(self, project: Project, file: File, loaded: Loaded) -> None:
+        if loaded.format.divide is None:
+            raise UsageError(
+                "cannot reduce a file of this format; "
+                "it can reduce tile dumps, buffer tables, patch tables and MSCCL XML"
+            )
+        self._divide = loaded.format.divide
         self._project, self._file, self._loaded = project, file, loaded
         self._neighbours = Neighbours(project)
         self._evaluation = evaluate_loaded(loaded, self._task(project.settings))
@@ -49,8 +55,17 @@ class Reducer:
 
     def reduce(self, rule: str | None, new_name: str, seconds: float) -> Reduction:
         """``new_name`` is the smaller file's. A name can set a capacity, so it is tried too."""
-        deadline = time.monotonic() + seconds
-        target, division = self._choose(rule)
+        deadline, refusals = time.monotonic() + seconds, {}
+        for target in self._targets(rule):
+            if target.rule not in refusals:
+                try:
+                    return self._reduce(target, new_name, deadline)
+                except IndivisibleError as why:
+                    refusals[target.rule] = f"cannot reduce {target.rule}: {why}"
+        raise UsageError("\n".join(refusals.values()))
+
+    def _reduce(self, target: Finding, new_name: str, deadline: float) -> Reduction:
+        division = self._divide(self._loaded.source, self._loaded.artifact, target)
         likeness = _Likeness(target, self._original.findings, division.spreading)
         needed = set(division.needed)
 
@@ -64,7 +79,7 @@ class Reducer:
         guesses = map(set, [(), *division.guesses, optional])
         starts = ([piece for piece in optional if piece in guess] for guess in guesses)
         if (start := next(filter(holds, starts), None)) is None:
-            raise _refusal(target, "the fault lies in how the file is written, and a copy mends it")
+            raise IndivisibleError("the fault lies in how the file is written, and a copy mends it")
         kept, is_minimal = shrink(start, holds, lambda: time.monotonic() > deadline)
 
         text, remark = division.spell(needed.union(kept)), division.remark
@@ -84,35 +99,22 @@ class Reducer:
             needs_surroundings=all(each.rule != target.rule for each in alone),
         )
 
-    def _choose(self, rule: str | None) -> tuple[Finding, Division[Any]]:
-        """The first that can be reduced, of those that fail the run if there are any."""
-        loaded, findings = self._loaded, self._original.findings
-        if loaded.format.divide is None:
-            raise UsageError(
-                "cannot reduce a file of this format; "
-                "it can reduce tile dumps, buffer tables, patch tables and MSCCL XML"
-            )
+    def _targets(self, rule: str | None) -> list[Finding]:
+        """Those that fail the run first, and then any that are known or waived."""
+        findings = self._original.findings
         errors = policy.judge(self._file, self._evaluation, self._across, self._project).errors
         failing = {_place(each) for each in errors}
-
-        def is_wanted(each: Finding) -> bool:
-            return (
-                each.rule == rule if rule else each.severity == "error" or _place(each) in failing
-            )
-
-        refusals = []
-        for target in sorted(filter(is_wanted, findings), key=lambda f: _place(f) not in failing):
-            try:
-                return target, loaded.format.divide(loaded.source, loaded.artifact, target)
-            except IndivisibleError as why:
-                refusals.append(_refusal(target, str(why)))
-        if refusals:
-            raise refusals[0]
+        if rule:
+            wanted = [each for each in findings if each.rule == rule]
+        else:
+            wanted = [f for f in findings if f.severity == "error" or _place(f) in failing]
+        if wanted:
+            return sorted(wanted, key=lambda each: _place(each) not in failing)
         if rule in (None, EXPECT_FAILED.name) and EXPECT_FAILED.name in {e.rule for e in errors}:
             raise UsageError(f"cannot reduce {EXPECT_FAILED.name}: it is about the whole file")
         broken = listing(sorted({each.rule for each in findings}), 12)
         lack = f"it does not break {rule}" if rule else "it has no error to reduce"
-        raise UsageError(f"{lack}; --rule can name {broken}" if broken else lack)
+        raise UsageError(f"{lack}; its findings are of {broken}" if broken else lack)
 
     def _task(self, settings: Settings) -> Task:
         name = self._file.name
@@ -147,7 +149,12 @@ class _Likeness:
             return None
         if len(pair_up(self._faults, faults)) < len(faults):
             return None
-        return next((f for f in trial.findings if pair_up(self._fault, identities_of(f))), None)
+        return next(filter(self._tells_it, trial.findings), None)
+
+    def _tells_it(self, finding: Finding) -> bool:
+        """Among faults that dropping has made, it must be the one that the message is about."""
+        faults = identities_of(finding)
+        return bool(pair_up(self._fault, faults[:1] if finding.rule in self._spreading else faults))
 
     def _errors_in(self, findings: Sequence[Finding]) -> list[Identity]:
         errors = (f for f in findings if f.severity == "error" and f.rule not in self._spreading)
@@ -162,10 +169,6 @@ def _trial(evaluation: Evaluation, across: Sequence[Finding]) -> Trial:
 
 def _place(finding: Finding) -> Hashable:
     return finding.rule, finding.where, finding.line, finding.marks
-
-
-def _refusal(finding: Finding, why: str) -> UsageError:
-    return UsageError(f"cannot reduce {finding.rule}: {why}")
 
 
 def _advice_on_name(old: str, new: str) -> str:

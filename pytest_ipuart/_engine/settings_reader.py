@@ -1,7 +1,6 @@
 """Reading the settings, and refusing wrong ones."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
@@ -135,10 +134,8 @@ def _further_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
 
     for path, what, name in _names(values):
         if what == "pattern":
-            try:
-                names.compile_patterns((name,))
-            except (ValueError, re.error):
-                yield refuse(path, f"'{excerpt(name)}' is not a valid .gitignore pattern")
+            if cause := names.why_invalid(name):
+                yield refuse(path, cause)
         elif name not in _known(what):
             yield refuse(path, unknown_name(what, name, set(_known(what))))
     for key, position, entry in _entries(values):

@@ -1,11 +1,13 @@
 """What the baseline becomes after a run: without its mended errors, or with today's."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from operator import or_
 from pathlib import Path
 
+from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.identity import Identity, pair_up
 from .baseline import Standing
@@ -35,7 +37,9 @@ class Revision:
 
     def rewritten(self) -> Recorded:
         today = {name: self._today(name, files) for name, files in self._units.items()}
-        return Recorded(self._unseen | today, self._folder())
+        is_excluded = self._project.settings.is_golden_excluded
+        unseen = {name: each for name, each in self._unseen.items() if not is_excluded(name)}
+        return Recorded(unseen | today, self._folder())
 
     def mended(self) -> list[Entry]:
         left = self.tightened().errors
@@ -71,6 +75,7 @@ class Revision:
             if name not in self._units
             and (not part or name.startswith(f"{part}/"))
             and not project.settings.is_golden_excluded(name)
+            and not os.path.lexists((own or folder) / name)  # it was passed over
         ]
 
     def _still_needed(self, name: str, files: Sequence[Standing]) -> list[Identity]:
@@ -94,5 +99,11 @@ class Revision:
         own, root = baseline.folder, project.root
         if own and (name_within(own, root) is not None or name_within(root, own)):
             return self._recorded.folder
+        if own and self._unseen and self._unseen.keys() == self._recorded.errors.keys():
+            raise UsageError(
+                f"{project.shown(baseline.path)} is for {project.shown(own)}, which shares no "
+                f"artifact with {project.shown(root)}; name a folder that holds both, "
+                "give each its own setting `baseline`, or delete the file"
+            )
         within = name_within(baseline.path.parent, project.root)
         return "." if within == "" else within

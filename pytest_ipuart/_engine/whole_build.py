@@ -4,14 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from .. import _kinds
-from .._core.artifact import Origin
-from .._core.facts import Part, beyond_bounds, is_number
+from .._core.facts import NO_FACTS, Part, beyond_bounds, is_number
 from .._core.findings import EXPECT_FAILED, Finding
 from .._core.format import Options
 from .._core.groups import group_by
 from .._core.wording import count, excerpt, figure, listing, natural, runs
-from . import names, policy
-from .evaluate import Evaluation
+from . import names
 from .loading import File
 from .outcome import Checked
 from .plan import Known
@@ -45,7 +43,7 @@ def is_at_stake(settings: Settings, artifacts: Mapping[File, Known]) -> bool:
 
 
 def judge(project: Project, artifacts: Mapping[File, Known], parts_of: PartsOf) -> Checked:
-    """The findings stand at the settings file. Nothing can waive an entry that checks nothing."""
+    """The findings stand at the settings file. They are about no artifact, so no waiver applies."""
     settings = project.settings
     assert settings.file is not None
     idle: list[Finding] = []
@@ -60,9 +58,10 @@ def judge(project: Project, artifacts: Mapping[File, Known], parts_of: PartsOf) 
         if files:
             found = [*_miscounts(entry, units), *_beyond_totals(entry, units, artifacts, parts_of)]
             broken += [finding._replace(where=where) for finding in found]
-    origin = Origin(project.shown(settings.file), settings.file)
-    checked = policy.judge(origin, Evaluation(None, "settings"), broken, project)
-    return checked._replace(findings=(*idle, *checked.findings))
+    severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
+    findings = (*idle, *(finding._replace(severity=severity) for finding in broken))
+    shown = project.shown(settings.file)
+    return Checked(name=shown, path=shown, kind=None, facts=NO_FACTS, findings=findings)
 
 
 def idle_notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]:
@@ -73,11 +72,12 @@ def idle_notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator
             yield f"the waiver of {entry['rule']} for {quoted_path(entry)} matches nothing"
     for key in ("expect", "override"):
         for position, entry in enumerate(settings.values.get(key, ())):
-            stated = [each for each in patterns(entry) if not each.startswith("!")]
+            stated = patterns(entry)
             if key == "expect" and (len(stated) < 2 or entry.get("count") == 0):
                 continue  # an entry that matches nothing has failed already, or is meant to
             for pattern in stated:
-                if not any(names.matches([pattern], each.name) for each in whole_build):
+                bare = [pattern.removeprefix("!")]
+                if not any(names.matches(bare, each.name) for each in whole_build):
                     yield f"the path '{excerpt(pattern)}' of {key}[{position}] matches no artifact"
 
 

@@ -5,6 +5,7 @@ import pytest
 from .._core.findings import UsageError
 from .._engine.project import open_project
 from .._engine.settings_reader import find_settings
+from .._render.baseline import on_errors
 from .._render.commands import offer, typed
 from .options import ignored
 from .results import Results
@@ -18,7 +19,8 @@ def next_step(config: pytest.Config, results: Results) -> str:
             return done.job.orphan.doubt
     if outcome.has_errors or any(each.correctness.new_errors for each in outcome.comparisons):
         report = "" if config.option.ipu_report else " --ipu-report=report.html"
-        advice = f"mend or waive the errors; for every detail: {command} --lf -v{report}"
+        mend = on_errors(outcome, _build_as_typed(config, results))
+        advice = f"{mend}; for every detail: {command} --lf -v{report}"
         ours = _own_commands(config, results)
         return f"{advice}; for the drift: {ours}" if ours else advice
     if any(each.is_stale for each in outcome.comparisons):
@@ -43,12 +45,17 @@ def _own_commands(config: pytest.Config, results: Results, update: str = "") -> 
     is_default = open_project(settings, project.here).golden == project.golden
     return offer(
         results.outcome.comparisons,
-        [project.shown(results.build.folder)] if config.option.ipu_artifacts else [],
+        _build_as_typed(config, results),
         golden=None if is_default else project.shown(project.golden),
         config=project.config,
         has_shown_all=results.has_compared_all,
         update=update,
     )
+
+
+def _build_as_typed(config: pytest.Config, results: Results) -> list[str]:
+    build = results.build
+    return [build.project.shown(build.folder)] if config.option.ipu_artifacts else []
 
 
 def _same_command(config: pytest.Config) -> str:

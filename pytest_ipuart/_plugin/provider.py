@@ -1,6 +1,5 @@
 """Giving users' tests the artifacts that they ask for."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -97,11 +96,8 @@ def _patterns(node: Any) -> tuple[str, ...]:
 
 
 def _arguments(marker: pytest.Mark) -> tuple[str, ...]:
-    try:
-        if marker.args and not marker.kwargs and all(isinstance(each, str) for each in marker.args):
-            names.compile_patterns(marker.args)
-            return marker.args
-    except (ValueError, re.error):
-        pass
+    are_patterns = (isinstance(each, str) and not names.why_invalid(each) for each in marker.args)
+    if marker.args and not marker.kwargs and all(are_patterns):
+        return marker.args
     usage = f'{MARKER} takes one or more .gitignore patterns, as in {MARKER}("tile-*.json")'
     pytest.fail(f"{usage}, and got {marker.args}", pytrace=False)

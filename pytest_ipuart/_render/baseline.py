@@ -25,6 +25,17 @@ def baseline_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
         yield Toned(f"{line}; to keep it so: {tighten} --tighten", tone.GOOD)
 
 
+def on_errors(outcome: Outcome, paths: Sequence[str]) -> str:
+    """What to do about them. A baseline is offered only to one who has recorded nothing yet."""
+    comparisons, advice = outcome.comparisons, "mend or waive the errors"
+    can_be_known = any(each.standing and each.standing.today for each in outcome.checked)
+    is_first_run = comparisons and not any(each.before for each in comparisons)
+    if can_be_known and is_first_run and len(paths) <= 1 and not _known(outcome):
+        baseline = command("baseline", paths, config=outcome.config)
+        return f"{advice}, or let today's pass: {baseline}"
+    return advice
+
+
 def _known(outcome: Outcome) -> list[Entry]:
     return [
         Entry(checked.path, fault.rule)

@@ -65,5 +65,7 @@ def _old_errors(comparisons: Sequence[Comparison]) -> Iterator[str]:
         )
         names = listing([each.name for each in comparisons], 3)
         which = listing([rule for rule, _ in most_first(rules)])
-        line = f"errors as before in {names}: {which}; `ipuart check` shows them"
+        errors = (error for each in comparisons for error in each.correctness.old_errors)
+        check = "ipuart check -v" if any(e.finding.is_known for e in errors) else "ipuart check"
+        line = f"errors as before in {names}: {which}; `{check}` shows them"
         yield Toned(inert(line), tone.DOUBTFUL)

@@ -32,11 +32,11 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
             yield _finding(alloc, fault, identifier)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
-            yield _infeasible(alloc, f"said to be placed, but {proof}")
+            yield _infeasible(alloc, f"said to be placed, but {proof.text}", proof.bytes_short)
         return
     verdict, places = alloc._verdict, alloc._places
     if verdict.name == "infeasible":
-        yield _infeasible(alloc, verdict.explanation)
+        yield _infeasible(alloc, verdict.explanation, verdict.bytes_short)
     if alloc.state == "failed":
         finding = rules.UNPLACED.finding(_BLAME[verdict.name], places.whole, pointer=places.state)
         yield finding.identified([Identity("the allocator failed")])
@@ -50,8 +50,7 @@ def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:
     return None if alloc.tile is None else {"tile": alloc.tile, "ranges": alloc.memory.ranges}
 
 
-def _infeasible(alloc: Alloc, proof: str) -> Finding:
-    bytes_short = max(-(alloc._lasting_facts["headroom_bytes"] or 0), 0)
+def _infeasible(alloc: Alloc, proof: str, bytes_short: int) -> Finding:
     identity = Identity("no placement exists", amount=bytes_short)
     return rules.INFEASIBLE.finding(proof, alloc._places.whole).identified([identity])
 
@@ -92,4 +91,4 @@ def _finding(alloc: Alloc, fault: legality.Fault, identifier: Identifier) -> Fin
         pointer=(*listed_at, index) if listed_at else (),
         marks=fault.culprits,
         cure=program.cures.get(fault.rule.name, "") if program else "",
-    ).identified([identity])
+    ).identified([identity._replace(amount=fault.amount)])

@@ -1,6 +1,8 @@
 """Which requests a smaller file needs, whatever its format."""
 
-from collections.abc import Callable, Set
+from bisect import bisect_right
+from collections.abc import Callable, Sequence, Set
+from itertools import accumulate
 
 from ..._core.division import Division, IndivisibleError
 from ..._core.findings import Finding
@@ -11,13 +13,20 @@ from .model import Alloc
 def by_request(alloc: Alloc, finding: Finding, spell: Callable[[Set[int]], str]) -> Division[int]:
     """The pieces are positions among the requests. The small go first, so that few are left."""
     if finding.rule in (rules.UNPLACED.name, rules.UNDECIDED.name):
-        raise IndivisibleError("it tells of a search that failed on all the requests together")
-    requests, peak = alloc.requests, alloc._lasting_facts["peak_step"]
+        raise IndivisibleError(
+            "it tells of a search that failed on all the requests together; "
+            "`ipuart fit` says whether they have a placement"
+        )
+    requests = alloc.requests
     smallest_first = sorted(range(len(requests)), key=lambda index: requests[index].size)
-    at_peak = [
-        index
-        for index, request in enumerate(requests)
-        if peak is not None and request.first <= peak <= request.last
-    ]
     culprits = [mark for mark in finding.marks if isinstance(mark, int)]
-    return Division(smallest_first, spell, "requests", culprits, guesses=[at_peak])
+    return Division(smallest_first, spell, "requests", culprits, _at_peak(alloc, smallest_first))
+
+
+def _at_peak(alloc: Alloc, smallest_first: Sequence[int]) -> list[list[int]]:
+    """The fewest of the requests alive at the peak that overfill the memory, and then all those."""
+    requests, step = alloc.requests, alloc._lasting_facts["peak_step"] or 0
+    alive = [i for i in reversed(smallest_first) if requests[i].first <= step <= requests[i].last]
+    sums = list(accumulate(requests[index].size for index in alive))
+    fitting = bisect_right(sums, alloc.memory.capacity or 0)
+    return [alive[: fitting + 1], alive]

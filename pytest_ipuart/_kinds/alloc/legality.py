@@ -30,6 +30,14 @@ class Fault(NamedTuple):
     message: str
     culprits: tuple[int, ...] = ()
     """Positions among the requests."""
+    amount: int = 0
+    """By how many bytes the rule is missed, where that can grow."""
+
+
+class _Complaint(NamedTuple):
+    rule: Rule
+    text: str
+    amount: int = 0
 
 
 def faults(
@@ -38,8 +46,8 @@ def faults(
     for index, request in enumerate(requests):
         if not request.is_judged:
             continue
-        for rule, complaint in _own_faults(memory, request):
-            yield Fault(rule, f"{describe(request)} {complaint}", (index,))
+        for rule, text, amount in _own_faults(memory, request):
+            yield Fault(rule, f"{describe(request)} {text}", (index,), amount)
     yield from _overlaps(memory, requests)
     for one, other in pairs:
         element = _shared_element(memory, requests[one].span, requests[other].span)
@@ -48,11 +56,13 @@ def faults(
             yield _between(rules.BANK, requests, (one, other), claim)
 
 
-def _own_faults(memory: Memory, request: Request) -> Iterator[tuple[Rule, str]]:
+def _own_faults(memory: Memory, request: Request) -> Iterator[_Complaint]:
     """Every rule that a request can break on its own."""
     span = request.span
     if span is None and (request.members or request.name is not None):
-        yield rules.MISSING, "has no address, though the placement is said to be complete"
+        yield _Complaint(
+            rules.MISSING, "has no address, though the placement is said to be complete"
+        )
     if request.member_spans:
         yield from _disagreements(request)
     if span is None:
@@ -62,28 +72,38 @@ def _own_faults(memory: Memory, request: Request) -> Iterator[tuple[Rule, str]]:
 
     if end - start != (needed := span_size(request, start >= boundary)):
         why = "" if needed == request.size else f" ({len(request.members)} members x the stride)"
-        yield rules.SIZE, _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
+        text = _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
+        yield _Complaint(rules.SIZE, text, abs(end - start - needed))
 
     arena = memory.arenas[request.arena] if memory.arenas else None
-    for low, high in ((0, arena.limit),) if arena else memory.ranges:
+    ranges = ((0, arena.limit),) if arena else memory.ranges
+    for low, high in ranges:
         if low <= start and end <= high:
             break
     else:
-        yield rules.RANGE, _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
+        text = _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
+        nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
+        yield _Complaint(rules.RANGE, text, nearest)
 
     if start % request.alignment:
-        yield rules.ALIGNMENT, _at(span, f"does not start at a multiple of {request.alignment}")
+        yield _Complaint(
+            rules.ALIGNMENT, _at(span, f"does not start at a multiple of {request.alignment}")
+        )
     elif request.stride is not None and start % (element := memory.element_size(start)):
-        yield rules.ALIGNMENT, _at(span, f"is strided, so must start at a multiple of {element:#x}")
+        yield _Complaint(
+            rules.ALIGNMENT, _at(span, f"is strided, so must start at a multiple of {element:#x}")
+        )
 
     if start < boundary < end:
-        yield rules.REGION, _at(span, f"crosses the region boundary at {boundary:#x}")
+        yield _Complaint(rules.REGION, _at(span, f"crosses the region boundary at {boundary:#x}"))
     elif request.interleaved and start < (lowest := boundary + memory.interleaved_offset):
-        yield rules.REGION, _at(span, f"is interleaved, so must start at {lowest:#x} or above")
+        yield _Complaint(
+            rules.REGION, _at(span, f"is interleaved, so must start at {lowest:#x} or above")
+        )
 
     if avoids_scratch(request) and _share_a_byte(span, memory.scratch):
         scratch = addresses(*memory.scratch)
-        yield rules.SCRATCH, _at(span, f"touches the host scratch range {scratch}")
+        yield _Complaint(rules.SCRATCH, _at(span, f"touches the host scratch range {scratch}"))
 
 
 def _at(span: Span, complaint: str) -> str:
@@ -109,15 +129,17 @@ def _share_a_byte(one: Span, other: Span) -> bool:
     return max(start, other_start) < min(end, other_end)
 
 
-def _disagreements(request: Request) -> Iterator[tuple[Rule, str]]:
+def _disagreements(request: Request) -> Iterator[_Complaint]:
     spans = list(zip((root for root, _ in request.members), request.member_spans, strict=True))
     if lost := [str(root) for root, span in spans if span is None]:
-        yield rules.MISSING, f"has no span for root {listing(lost)}"
+        yield _Complaint(rules.MISSING, f"has no span for root {listing(lost)}")
     strays = [
         f"{root} at {addresses(*span)}" for root, span in spans if span and span != request.span
     ]
     if strays and request.span:
-        yield rules.GROUP, f"lies at {addresses(*request.span)}, but has root {listing(strays, 3)}"
+        yield _Complaint(
+            rules.GROUP, f"lies at {addresses(*request.span)}, but has root {listing(strays, 3)}"
+        )
 
 
 def _overlaps(memory: Memory, requests: Sequence[Request]) -> Iterator[Fault]:

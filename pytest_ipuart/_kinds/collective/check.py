@@ -33,7 +33,7 @@ def check(schedule: Collective, expectations: Sequence[Options]) -> Iterator[Fin
 
     if header.coll in LOOSEST.collectives and stated not in PROVABLE and not collectives:
         message = f'the result was not checked: coll="{header.coll}" does not say what it should be'
-        yield rules.UNCHECKED.finding(message, "algo", line=header.line).hiding_more()
+        yield rules.UNCHECKED.finding(message, "algo", line=header.line)
     least, most = byte_range(header)
     if not header.placements:
         message = "inplace and outofplace are both 0, so races and the result were not checked"

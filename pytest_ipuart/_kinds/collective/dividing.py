@@ -12,17 +12,16 @@ wrong results. So its messages are cut into slices of one FIFO slot each, which 
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
-from ..._core.division import Division
+from ..._core.division import Division, IndivisibleError
 from ..._core.findings import Finding
-from . import rules
+from . import rules, suspects
 from .model import Collective
-from .program import NEVER, Program, Wait
+from .program import Program
 from .rebuilding import rebuilt
 from .records import READS_SRC, RECEIVES, SENDS, WRITES_DST, Gpu, Header, Step
 from .runtimes import fifo_for
 
-# Their findings say all that must stay, and not every message of a marked step matters.
-_NEEDING_NOTHING = (rules.DEADLOCK.name, rules.INCOMPLETE.name)
+_OTHER_OUTPUTS = "any other wrong outputs in it may just lack the steps that were dropped"
 _SLICED = (
     "the original hangs only with large messages; "
     "here each FIFO slot that they would fill has a step of its own, so it hangs at any size"
@@ -41,48 +40,32 @@ class Piece(NamedTuple):
 def divide(
     schedule: Collective, finding: Finding, write: Callable[[Header, Iterable[Gpu]], str]
 ) -> Division[Piece]:
-    program = schedule._program
-    fifo = fifo_for(schedule.header, schedule._runtime, schedule._max_bytes)
-    hangs_when_large = finding.rule == rules.DEADLOCK.name and not any(
-        each.rule == rules.UNPROVED.name for each in schedule._proof.findings
-    )
-    cutter = _Cutter(program, fifo.piece_chunks if hangs_when_large else None)
-    marks = set(finding.marks)
+    program, marks = schedule._program, set(finding.marks)
     marked = [index for index, step in enumerate(program.steps) if step in marks]
-    waits = [wait for index in marked for wait in program.waits.get(index, ())]
-    silent = [at for wait in waits if wait.target == NEVER for at in _silent_steps(program, wait)]
-    awaited = [wait.target for wait in waits if wait.target != NEVER]
-    near = cutter.pieces_of([*marked, *awaited, *_ahead_in_fifos(program, marked, fifo.slots)])
+    fifo = fifo_for(schedule.header, schedule._runtime, schedule._max_bytes)
+    cutter, remark = _Cutter(program, None), ""
     blocks = [Piece("block", position) for position in range(len(program.blocks))]
+    if finding.rule == rules.DEADLOCK.name:
+        if all(each.rule != rules.UNPROVED.name for each in schedule._proof.findings):
+            cutter, remark = _Cutter(program, fifo.piece_chunks), _SLICED
+        needed = cutter.pieces_of(suspects.silent(program, marked))
+        near = cutter.pieces_of(suspects.blocking(program, marked, fifo.slots))
+        guesses = [[piece for piece in near if piece.slice <= fifo.slots], near]
+    elif finding.rule == rules.INCOMPLETE.name:
+        if not marked:
+            raise IndivisibleError("no step writes that output, so no fewer steps can show why")
+        needed, remark = [], _OTHER_OUTPUTS
+        guesses = [cutter.pieces_of(each) for each in suspects.around(schedule, marked)]
+    else:
+        needed = cutter.pieces_of(marked)
+        guesses = [cutter.pieces_of(suspects.blocking(program, marked, 0)), blocks]
 
     def spell(kept: Set[Piece]) -> str:
         whole = {piece.owner for piece in kept if piece.sort == "block"}
         return write(schedule.header, rebuilt(schedule, cutter.steps_of(kept), whole))
 
-    return Division(
-        pieces=[*blocks, *cutter.pieces_of(range(len(program.steps)))],
-        spell=spell,
-        size_fact="steps",
-        needed=cutter.pieces_of(silent if finding.rule in _NEEDING_NOTHING else marked),
-        guesses=[[piece for piece in near if piece.slice <= fifo.slots], near, blocks],
-        spreading=[rules.INCOMPLETE.name],
-        remark=_SLICED if hangs_when_large else "",
-    )
-
-
-def _ahead_in_fifos(program: Program, steps: Iterable[int], slots: int) -> Iterator[int]:
-    """The sends that can fill a FIFO before one of these steps finds room in it."""
-    wanted = set(steps)
-    for sends in program.sends.values():
-        for position, send in enumerate(sends):
-            if send in wanted:
-                yield from sends[max(position - slots, 0) : position]
-
-
-def _silent_steps(program: Program, wait: Wait) -> list[int]:
-    """The step that should have raised the flag, if there is one."""
-    named = (wait.stated_by.gpu, wait.stated_by.depid, wait.stated_by.deps)
-    return [at for at, step in enumerate(program.steps) if (step.gpu, step.tb, step.s) == named]
+    pieces = [*blocks, *cutter.pieces_of(range(len(program.steps)))]
+    return Division(pieces, spell, "steps", needed, guesses, [rules.INCOMPLETE.name], remark)
 
 
 class _Cutter:

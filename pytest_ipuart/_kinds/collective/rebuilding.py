@@ -80,7 +80,7 @@ class _Builder:
                 for index in self._steps_in.get(block, ())
                 for step in self._with_waits(index, list(map(spelled, self._waits[index])))
             ]
-            if block in in_vain and self._first_silent(block) == len(steps):
+            if block in in_vain and old[block].steps and self._first_silent(block) == len(steps):
                 steps.append(_NOP)
             yield self._block(block, number, steps)
 

@@ -1,8 +1,10 @@
 """Judging every compilation of a log."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from ..._core.findings import Finding
+from ..._core.findings import Finding, identities_of
 from ..._core.format import Options
 from ..._core.groups import group_by
 from ..._core.identity import Identity
@@ -20,13 +22,17 @@ _FATAL_CURES = {
     "vaiml": "Read VAIML's messages before that line, and change the layer or option named.",
     "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
 }
+_FOLDER_OF_LIBRARY = re.compile(r"""(?<![^\s"'=(])[^\s"'=(]*[\\/](?=[\w.+-]+\.(?:so|dll)\b)""")
+# Whether the mask takes these in depends on where the path starts.
+_PATH_AND_PUNCTUATION = re.compile(r"<path>[:;,.)\]]*+")
 
 
 def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Finding]:
     for run, part in zip(partition.compilations, partition._parts, strict=True):
-        yield from _faults(run, part.where)
-        for expectation in expectations:
-            yield from unmet(run, part, expectation)
+        missed = (each for expectation in expectations for each in unmet(run, part, expectation))
+        for finding in chain(_faults(run, part.where), missed):
+            faults = identities_of(finding)
+            yield finding.identified(each._replace(at=part.circumstances) for each in faults)
 
 
 def _faults(run: Compilation, where: str) -> Iterator[Finding]:
@@ -39,7 +45,8 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
         message = "\n".join([f"the compiler {verb}: {cause}", *details])
         cure = "" if run.session else _FATAL_CURES[fatal.source]
         finding = rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
-        yield finding.identified([_quoting(fatal.text)])
+        finding = finding.identified([_quoting(fatal.text)])
+        yield finding.hiding_more() if fatal.source == "crash" else finding
     yield from _failed_providers(run, where)
     if run.ending == "truncated":
         lack = "list of the CPU's nodes" if run.session else "end, fatal or whole summary"
@@ -72,8 +79,9 @@ def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:
 
 
 def _quoting(text: str) -> Identity:
-    """Without the paths, times and counters that differ from run to run."""
-    return Identity(excerpt(mask(text), 1000))
+    """Without the paths, times and counters that differ from run to run. A library's name stays."""
+    masked = mask(_FOLDER_OF_LIBRARY.sub("", text))
+    return Identity(excerpt(_PATH_AND_PUNCTUATION.sub("<path>", masked), 1000))
 
 
 def _silence(run: Compilation, where: str) -> Iterator[Finding]:
@@ -85,11 +93,12 @@ def _silence(run: Compilation, where: str) -> Iterator[Finding]:
         message = "\n".join(
             [f"nothing says where this model runs: {why}", *explain.background(run)]
         )
-        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=_sentence(remedy))
+        cure = _sentence(remedy)
+        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=cure).hiding_more()
     elif not (run.ending or run.unrecognized):
         message = "nothing says where this model runs, as after a cache hit"
         cure = _sentence(f"{explain.NO_CACHE}, and log at level I")
-        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=cure)
+        yield rules.NO_INFORMATION.finding(message, where, line=run.line, cure=cure).hiding_more()
 
 
 def _sentence(order: str) -> str:

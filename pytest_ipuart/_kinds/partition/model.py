@@ -7,7 +7,9 @@ from typing import ClassVar
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts, Part
+from ..._core.wording import excerpt, figure
 from .explain import background, why_no_subgraphs, why_no_time, why_unknown
+from .masking import mask_name
 from .providers import VITIS_PROVIDER
 from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
 
@@ -70,9 +72,15 @@ class Partition(Artifact):
                     CPU_TIME_SHARE.name: why_no_time(run),
                 },
                 shared=tuple(whole_file),
+                circumstances=(("compilation", str(index)), ("model", _model(run))),
             )
             for index, run in enumerate(self.compilations, 1)
         ]
+
+
+def _model(run: Compilation) -> str:
+    inputs = excerpt(", ".join(sorted(map(mask_name, run.inputs))), 200) or "unknown"
+    return f"inputs {inputs}, operators {figure(run.facts['total_ops'])}"
 
 
 def _in_effect(run: Compilation) -> Facts:

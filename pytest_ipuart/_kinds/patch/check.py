@@ -25,6 +25,7 @@ class _Fault(NamedTuple):
     position: int
     complaint: str
     line: int | None = None
+    amount: int = 0
 
 
 def check(patches: Patches, expectations: Sequence[Options]) -> Iterator[Finding]:
@@ -38,8 +39,7 @@ def _faults(patches: Patches) -> Iterator[_Fault]:
     previous = furthest = None
     for index in order:
         call = calls[index]
-        for rule, complaint in _own_faults(call, patches._geometry):
-            yield _Fault(rule, index, complaint)
+        yield from _own_faults(call, index, patches._geometry)
         if previous is None or furthest is None or calls[previous].tile != call.tile:
             furthest = index
         elif calls[previous].address == call.address:
@@ -53,21 +53,21 @@ def _faults(patches: Patches) -> Iterator[_Fault]:
             furthest = index
 
 
-def _own_faults(call: Call, chip: Geometry) -> Iterator[tuple[Rule, str]]:
+def _own_faults(call: Call, index: int, chip: Geometry) -> Iterator[_Fault]:
     if not 0 <= call.tile < chip.tiles:
-        yield rules.TILE, f"is off the chip: tiles are 0 to {chip.tiles - 1}"
-    if not _is_inside(call, chip.executable):
+        yield _Fault(rules.TILE, index, f"is off the chip: tiles are 0 to {chip.tiles - 1}")
+    if outside := _bytes_outside(call, chip.executable):
         complaint = f"is not inside executable memory {addresses(*chip.executable)}"
-        if not _is_inside(call, chip.memory):
+        if _bytes_outside(call, chip.memory):
             complaint += f", nor in tile memory {addresses(*chip.memory)}"
-        yield rules.BOUNDS, complaint
+        yield _Fault(rules.BOUNDS, index, complaint, amount=outside)
     if call.address % chip.alignment:
-        yield rules.ALIGNMENT, f"is not {chip.alignment}-byte aligned"
+        yield _Fault(rules.ALIGNMENT, index, f"is not {chip.alignment}-byte aligned")
 
 
-def _is_inside(call: Call, span: tuple[int, int]) -> bool:
+def _bytes_outside(call: Call, span: tuple[int, int]) -> int:
     start, end = span
-    return start <= call.address and call.end <= end
+    return max(start - call.address, call.end - end, 0)
 
 
 def located_calls(patches: Patches, locate: Locate) -> list[tuple[Call, int | None]]:
@@ -104,7 +104,7 @@ def _in_data(
 
 def _findings(calls: Sequence[Call], faults: Iterable[_Fault]) -> Iterator[Finding]:
     rank: list[int] = []
-    for rule, index, complaint, line in faults:
+    for rule, index, complaint, line, amount in faults:
         call = calls[index]
         rank = rank or ranks(
             [(each.tile, each.helper, each.words) for each in calls],
@@ -112,7 +112,7 @@ def _findings(calls: Sequence[Call], faults: Iterable[_Fault]) -> Iterator[Findi
         )
         at = {"address": hex(call.address), "phase": str(call.phase), "rank": str(rank[index])}
         what = f"tile {call.tile}, {excerpt(call.helper)}, words {call.words}"
-        identity = Identity(what, tuple(at.items()))
+        identity = Identity(what, tuple(at.items()), amount)
         if rule is rules.DUPLICATE:  # which of the two is the repeat depends on their order
             identity = Identity(f"tile {call.tile} at {call.address:#x}")
         message, where = f"{describe(call)} {complaint}", f"calls[{index}]"

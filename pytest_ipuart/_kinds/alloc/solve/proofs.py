@@ -1,6 +1,6 @@
 """Counting arguments that no placement exists. Each returns one that a person can follow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,6 +20,11 @@ from ..records import (
 from .domains import Problem, pose, usable
 
 _SHOWN = 5
+
+
+class Proof(NamedTuple):
+    text: str
+    bytes_short: int
 
 
 class _Class(NamedTuple):
@@ -45,14 +50,12 @@ _CONFINED = (
 )
 
 
-def infeasibility(problem: Problem) -> str | None:
-    for argument in (_too_many_bytes, _fits_nowhere, _too_few_elements):
-        for proof in argument(problem):
-            return proof
-    return None
+def infeasibility(problem: Problem) -> Proof | None:
+    arguments = (_too_many_bytes, _fits_nowhere, _too_few_elements)
+    return _as_one(proof for argument in arguments for proof in argument(problem))
 
 
-def no_room_for_auxiliaries(memory: Memory, placed: Sequence[Request]) -> str | None:
+def no_room_for_auxiliaries(memory: Memory, placed: Sequence[Request]) -> Proof | None:
     """A placement gives auxiliary requests no span, so its rules cannot see them. Counting can."""
     auxiliaries = [request for request in placed if not request.members and request.name is None]
     if not auxiliaries:
@@ -62,10 +65,16 @@ def no_room_for_auxiliaries(memory: Memory, placed: Sequence[Request]) -> str | 
         for request in placed
     ]
     alone = pose(memory, auxiliaries, ())
-    return next(chain(_overfull(memory, placed, sizes), _fits_nowhere(alone)), None)
+    return _as_one(chain(_overfull(memory, placed, sizes), _fits_nowhere(alone)))
 
 
-def _too_many_bytes(problem: Problem) -> Iterator[str]:
+def _as_one(proofs: Iterable[Proof]) -> Proof | None:
+    """The first is told. The shortage is of all, so that none can grow behind another."""
+    found = list(proofs)
+    return Proof(found[0].text, sum(proof.bytes_short for proof in found)) if found else None
+
+
+def _too_many_bytes(problem: Problem) -> Iterator[Proof]:
     least_sizes = [
         request.size if request.stride is None else min((d.size for d in domains), default=0)
         for request, domains in zip(problem.requests, problem.domains, strict=True)
@@ -73,7 +82,7 @@ def _too_many_bytes(problem: Problem) -> Iterator[str]:
     return _overfull(problem.memory, problem.requests, least_sizes)
 
 
-def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int]) -> Iterator[str]:
+def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int]) -> Iterator[Proof]:
     for group in [_ALL] if memory.is_flat else [_ALL, *_CONFINED]:
         room = covered(usable(memory, interleaved=group.interleaved, barred=group.barred))
         taken = [
@@ -95,23 +104,24 @@ def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int])
                     for size, r in alive[:_SHOWN]
                 ),
             ]
-            yield "\n".join(lines)
+            yield Proof("\n".join(lines), needed - room)
 
 
-def _fits_nowhere(problem: Problem) -> Iterator[str]:
+def _fits_nowhere(problem: Problem) -> Iterator[Proof]:
     for request, domains in zip(problem.requests, problem.domains, strict=True):
         if not domains and request.size:
             barred = avoids_scratch(request)
             spans = usable(problem.memory, interleaved=request.interleaved, barred=barred)
             longest = max((high - low for low, high in spans), default=0)
             stride = "" if request.stride is None else f" and a stride of {request.stride:,}"
-            yield (
+            text = (
                 f"{describe(request)} fits nowhere, even alone, with an alignment of "
                 f"{request.alignment}{stride}: the longest stretch open to it has {longest:,} bytes"
             )
+            yield Proof(text, max(request.size - longest, 1))
 
 
-def _too_few_elements(problem: Problem) -> Iterator[str]:
+def _too_few_elements(problem: Problem) -> Iterator[Proof]:
     """Groups that all conflict share no element, so together they need the sum of their needs."""
     memory, domains = problem.memory, problem.domains
     needs = {
@@ -132,7 +142,8 @@ def _too_few_elements(problem: Problem) -> Iterator[str]:
                     f"{taken} groups all conflict with each other, so they need {needed} "
                     f"memory elements, and only {available} can hold them:"
                 )
-                yield "\n".join([headline, *members])
+                short = (needed - available) * min(memory.element_bytes)
+                yield Proof("\n".join([headline, *members]), short)
 
 
 def _elements_in(memory: Memory, start: int, end: int) -> int:

@@ -14,6 +14,7 @@ class Verdict(NamedTuple):
     name: Literal["placed", "fits", "infeasible", "unknown"]
     explanation: str
     spans: tuple[Span, ...] = ()
+    bytes_short: int = 0
 
 
 def decide(
@@ -23,7 +24,7 @@ def decide(
     deadline = time.monotonic() + seconds
     problem = pose(memory, requests, pairs)
     if proof := proofs.infeasibility(problem):
-        return Verdict("infeasible", proof)
+        return Verdict("infeasible", proof.text, bytes_short=proof.bytes_short)
     for spans in greedy.attempts(problem):
         if verdict := _fits(problem, spans, "a greedy order"):
             return verdict

@@ -14,6 +14,7 @@ from .outputs import Outputs, Wrong
 from .values import GARBAGE, MIXED, NO_STEP, Outcome, Value
 
 _MOST_EXPLAINED = 20
+_NOTHING_ARRIVED = "nothing arrived"
 _NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its `dstoff`."
 
 
@@ -47,10 +48,12 @@ def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
     def keys(output: Wrong) -> list[Hashable]:
         held = output.held
         if held is None or held.sum.chunk == GARBAGE or held.maker == NO_STEP:
-            return [output.promised, "nothing arrived"]
+            return [output.promised, _NOTHING_ARRIVED]
         return [output.promised, held.sum, held.maker]
 
+    # That one comes last, as it has no step to point at.
     groups = linked(wrong, keys)
+    groups.sort(key=lambda group: any(_NOTHING_ARRIVED in keys(output) for output in group))
     for group in groups[:_MOST_EXPLAINED]:
         # The shortest history is nearest to the cause.
         output, history = min(

@@ -183,7 +183,7 @@ def _reserved_beyond(capacity: int | None, needed: int, fast_scratch_end: int) -
             f"the arena for the fast scratch, and `alloc.capacity` is {capacity:,}"
         )
         cure = "Give the arena that much, unless your runtime keeps the fast scratch out of it."
-        yield rules.UNDECIDED.finding(message, cure=cure).hiding_more()
+        yield rules.UNDECIDED.finding(message, cure=cure)
 
 
 def _room(needed: int | None, capacity: int | None) -> Facts:
