@@ -1,4 +1,4 @@
-"""Goldens that a release wrote must open, whole, in every later one."""
+"""Goldens and baselines that a release wrote must open, whole, in every later one."""
 
 import shutil
 from pathlib import Path
@@ -16,6 +16,7 @@ def test_released_goldens_still_match_their_artifacts(pytester, folder):
     result = pytester.runpytest()
     assert result.ret == 0
     result.stdout.fnmatch_lines([f"goldens: {len(list(folder.rglob('*.golden')))} unchanged"])
+    assert "mended" not in result.stdout.str()
 
 
 @pytest.fixture

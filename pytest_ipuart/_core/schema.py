@@ -88,3 +88,11 @@ def _causes(error: "ValidationError") -> Iterator[str]:
 
 def _short(value: Any) -> str:
     return excerpt(json.dumps(value, default=str, ensure_ascii=False), 60)
+
+
+def too_new(document: Any, key: str, known: int) -> str | None:
+    """What to say of a file whose version, under this key, is beyond the one known."""
+    version = document.get(key) if isinstance(document, dict) else None
+    if isinstance(version, int) and version > known:
+        return f"it has format version {version}, newer than {known}; upgrade pytest-ipuart"
+    return None

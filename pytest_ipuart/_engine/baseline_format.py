@@ -35,9 +35,7 @@ def is_baseline(name: str, head: str) -> bool:
 def parse(text: str) -> Recorded:
     try:
         document = jsontext.parse(text)
-        version = document.get(_MARK) if isinstance(document, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            newer = f"it has format version {version}, newer than {VERSION}; upgrade pytest-ipuart"
+        if newer := schema.too_new(document, _MARK, VERSION):
             raise InputError(SCHEMA.finding(newer, line=1))
         schema.validate(document, SCHEMA_FILE)
     except InputError as error:

@@ -114,10 +114,8 @@ def parse(text: str) -> list[Member]:
 
 def validate(text: str) -> None:
     document = jsontext.parse(text)
-    version = document.get(_MARK) if isinstance(document, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        message = f"it has format version {version}, newer than {VERSION}; upgrade pytest-ipuart"
-        raise NewerFormatError(SCHEMA.finding(message, line=1))
+    if newer := schema.too_new(document, _MARK, VERSION):
+        raise NewerFormatError(SCHEMA.finding(newer, line=1))
     schema.validate(document, SCHEMA_FILE)
 
 

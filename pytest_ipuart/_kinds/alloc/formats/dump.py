@@ -49,9 +49,7 @@ def _may_be_cut(text: str) -> bool:
 
 def read(source: Source, options: Options) -> Alloc:
     document = jsontext.parse(source.text)
-    version = document.get("version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > _VERSION:
-        newer = f"this dump has version {version}, newer than {_VERSION}; upgrade pytest-ipuart"
+    if newer := schema.too_new(document, "version", _VERSION):
         raise InputError(_refusal(newer, ("version",)))
     schema.validate(document, SCHEMA_FILE)
     document = {**_DEFAULTS, **document}
