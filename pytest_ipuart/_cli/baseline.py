@@ -57,21 +57,25 @@ def run(arguments: Namespace) -> bool:
         lines.append(Toned(f"now let pass: {by_artifact(added, verbose=verbose)}", tone.BAD))
     lines.append(f"{shown}: {counted(entries)}")
     lines += map(inert, [*outcome.notes, *overlooked_settings(project, [path])])
-    if left:
-        why = (
-            "are new, and then tighten"
-            if arguments.tighten
-            else "are of a sort that no baseline holds"
-        )
-        lines.append(Toned(f"next: mend the errors above, which {why}", tone.ADVICE))
-    elif is_first:
-        paths = [str(arguments.path)] if arguments.path else []
-        accept = command("accept", paths, config=project.config)
-        lines.append(Toned(f"next: commit {shown}, and record the goldens: {accept}", tone.ADVICE))
-    elif mended or added:
-        lines.append(Toned(f"next: commit {shown}", tone.ADVICE))
+    if left or is_first or mended or added:
+        advice = _mending(arguments) if left else _committing(project, arguments, is_first=is_first)
+        lines.append(Toned(f"next: {advice}", tone.ADVICE))
     console.say(lines)
     return bool(left)
+
+
+def _mending(arguments: Namespace) -> str:
+    if arguments.tighten:
+        return "mend the new errors above, and then tighten"
+    return "mend the errors above, which are of a sort that no baseline holds"
+
+
+def _committing(project: Project, arguments: Namespace, *, is_first: bool) -> str:
+    commit = f"commit {inert(project.shown(project.baseline.path))}"
+    if not is_first:
+        return commit
+    paths = [str(arguments.path)] if arguments.path else []
+    return f"{commit}, and record the goldens: {command('accept', paths, config=project.config)}"
 
 
 def _default_path(project: Project) -> Path:
