@@ -22,6 +22,8 @@ BUILDS = {
     "legacy-next": partial(builds.legacy, overlapping=(5, 6)),
     "legacy-mended": partial(builds.legacy, overlapping=(5,)),
     "hanging-ring": builds.hanging_ring,
+    "plans": builds.execution_plans,
+    "plans-faulty": partial(builds.execution_plans, faulty=True),
     "chip": builds.chip,
     "small-chip": builds.small_chip,
     "small-chip-changed": partial(builds.small_chip, shrunk=True, ending_early=(17, 900)),

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from . import alloc, collective, partition, patch, runtime, tflite, xla
+from . import alloc, collective, partition, patch, plans, runtime, tflite, xla
 
 
 def write(path, content):
@@ -135,6 +135,15 @@ def legacy(folder, overlapping=(2, 5)):
 
 def hanging_ring(folder):
     write(folder / "ring.xml", collective.to_xml(collective.hanging_ring(64)))
+
+
+def execution_plans(folder, *, faulty=False):
+    """The fault is a signal that no longer waits for the threads that put."""
+    allgather = plans.direct_allgather(4)
+    if faulty:
+        del allgather["blocks"][1][0][4]
+    write(folder / "allgather.json", plans.to_json(allgather))
+    write(folder / "allreduce.json", plans.to_json(plans.packet_allreduce(4)))
 
 
 def failed_tiles(folder):

@@ -2,7 +2,7 @@
 
 import json
 
-from generators import alloc, collective, partition, patch, runtime, xla
+from generators import alloc, collective, partition, patch, plans, runtime, xla
 
 REPORT = {
     "deviceStat": [
@@ -24,6 +24,7 @@ SAMPLES = {
     "profile": runtime.profile([(runtime.CUDA, "Conv", "c", 9), (runtime.CPU, "Det", "d", 1)], 2),
     "report": json.dumps(REPORT, indent=1),
     "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
+    "execution plan": plans.to_json(plans.pipelined_alltoall(2)),
 }
 OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')
 MORE_WORDS = SAMPLES["patch"].replace('"words": 1', '"words": 3', 1)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from generators import builds, collective
+from generators import builds, collective, plans
 from pytest_ipuart import ArtifactError, check, diff, loads
 from pytest_ipuart._api.artifacts import evaluated
 from pytest_ipuart._engine.evaluate import Wanted
@@ -16,7 +16,9 @@ ROOT = Path(__file__).parent.parent
 
 
 def artifact(content, name="<text>"):
-    if isinstance(content, dict):
+    if isinstance(content, dict) and "blocks" in content:
+        content = plans.to_json(content)
+    elif isinstance(content, dict):
         content = collective.to_xml(content) if "ngpus" in content else json.dumps(content)
     return loads(content, name=name) if isinstance(content, str | bytes) else content
 
@@ -31,6 +33,10 @@ def errors(content):
 
 def warnings_of(content):
     return sorted({finding.rule for finding in findings(content, "warning")})
+
+
+def structure(content):
+    return "\n".join(f.message for f in findings(content) if f.rule == "collective.structure")
 
 
 def refusal(content):
@@ -56,6 +62,10 @@ def write(name, content):
 
 def configure(text):
     write("ipuart.toml", text)
+
+
+def waive(*rules):
+    configure("".join(f'[[waive]]\nrule = "{rule}"\nreason = "known"\n' for rule in rules))
 
 
 def git(*arguments, check=True):

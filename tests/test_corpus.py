@@ -90,6 +90,20 @@ def test_schedules(corpus):
         assert ("collective.input_overwritten" in warnings_of(schedule)) == ("input" in said)
 
 
+def test_execution_plans(corpus):
+    of_plans = {f"collective.{w}" for w in ("relaxed_publish", "scratch_wraps", "shared_counter")}
+    for path, answer in expected(corpus, "mscclpp"):
+        plan = load(path)
+        assert errors(plan) == sorted(f"collective.{f}" for f in answer["faults"]), path.name
+        facts = ("collective", "gpus", "steps", "thread_blocks", "scratch_chunks")
+        assert [plan.facts[key] for key in facts] == [answer[key] for key in facts], path.name
+        if not answer["faults"]:
+            warned = of_plans.intersection(warnings_of(plan))
+            assert warned == {f"collective.{each}" for each in answer["warnings"]}, path.name
+        blamed = {"the kernel's quirk" in f.message for f in check(plan) if f.severity == "error"}
+        assert blamed <= {"faults_without_quirks" in answer}, path.name
+
+
 @pytest.mark.parametrize("runtime", ["msccl", "azure", "rccl"])
 def test_which_runtime_loads_a_schedule(corpus, runtime):
     configure(f'collective = {{ runtime = "{runtime}" }}')
@@ -103,6 +117,7 @@ def test_which_runtime_loads_a_schedule(corpus, runtime):
     [
         ("alloc/placed.json", "alloc/placed-renumbered.json"),
         ("collective/all_gather_llm.pasted.txt", "collective/rccl_allgather-8n-1kb-4kb.xml"),
+        ("mscclpp/dsl_alltoall_pipeline_4.json", "mscclpp/dsl_alltoall_pipeline_4.renumbered.json"),
         (
             "collective/ok_allreduce_allpairs_3.xml",
             "collective/ok_allreduce_allpairs_3.renumbered.xml",

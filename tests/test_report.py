@@ -67,6 +67,16 @@ def test_it_opens_on_the_failures_and_each_leads_to_its_cause(report):
         assert evidence in entry.text_content()
 
 
+def test_a_plans_race_is_drawn_among_its_operations(report):
+    builds.execution_plans(Path("build"), faulty=True)
+    page = report("build")
+    page.locator("a.name", has_text="allgather").click()
+    card = page.locator("details:target").text_content()
+    assert "(1) op 3: put o[1] -> o[1]@0" in card
+    assert "(2) op 4: signal to gpu 0" in card
+    assert "Traffic between GPUs" in card
+
+
 def test_spans_at_fault_are_marked_and_explain_themselves(report):
     page = example(report, "faulty")
     assert page.locator(".span.fault").count() == 2

@@ -34,12 +34,17 @@ def parse(text: str) -> Any:
         echo = orjson.dumps(document)
     except orjson.JSONEncodeError:
         raise _too_deep() from None
-    # A duplicate key loses its quotes on the way back out, which is far cheaper to see than
-    # to watch every key on the way in.
-    all_kept = text.count('"') == echo.count(b'"') and ("\\" not in text or "\\u0022" not in text)
-    if all_kept and not (b"." in echo and _FLOAT.search(echo)):
+    if has_every_key(echo, of=text) and not (b"." in echo and _FLOAT.search(echo)):
         return document
     return _parse_exactly(text)
+
+
+def has_every_key(echo: bytes, *, of: str) -> bool:
+    """Whether what was parsed, and written out again, surely lost no key, as a duplicate would be.
+
+    Its quotes would be missing, which is far cheaper to see than to watch every key on the way in.
+    """
+    return of.count('"') == echo.count(b'"') and ("\\" not in of or "\\u0022" not in of)
 
 
 def has_key(text: str, keys: Collection[str]) -> bool | None:
@@ -104,11 +109,15 @@ def _members(text: str, start: int) -> Iterator[tuple[str | int, int]]:
     is_object = text.startswith("{", start)
     pattern, position, index = _KEY if is_object else _ITEM, start, 0
     while found := pattern.match(text, position):
-        yield json.loads(found[1]) if is_object else index, found.end()
+        yield _unquoted(found[1]) if is_object else index, found.end()
         space = _SPACE.match(text, _skip_value(text, found.end())[1])
         position, index = space.end() if space else len(text), index + 1
     if is_object and not text.startswith("}", position):
         raise ValueError("the object does not end")
+
+
+def _unquoted(key: str) -> str:
+    return key[1:-1] if "\\" not in key and key.isprintable() else str(json.loads(key))
 
 
 def _too_deep() -> InputError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 # Controls, line separators, lone surrogates and the marks that reorder text on screen.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,7 +38,7 @@ def figure(value: object) -> str:
         return f"{value:.6g}"
     if isinstance(value, list | tuple):
         return "[" + listing([figure(item) for item in value], 8) + "]"
-    return excerpt(str(value))
+    return excerpt(str(dict(value) if isinstance(value, dict) else value))
 
 
 def addresses(start: int, end: int) -> str:
@@ -62,10 +63,11 @@ def runs(numbers: Iterable[int], limit: int = 6) -> str:
     return ", ".join(words) + (", ..." if len(spans) > limit else "")
 
 
-def natural(name: str) -> list[tuple[int, str]]:
-    """A key that sorts tile-9 before tile-10."""
+@lru_cache(2**16)
+def natural(name: str) -> tuple[tuple[int, str], ...]:
+    """A key that sorts tile-9 before tile-10. A summary sorts the same names many times."""
     parts = re.split("([0-9]+)", name)
-    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
+    return tuple((len(part) if index % 2 else 0, part) for index, part in enumerate(parts))
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:

@@ -63,7 +63,7 @@ def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
     for entry in (entry for group in groups(comparisons) for entry in group.entries):
         places.setdefault(entry.name, len(places))
 
-    def rank(comparison: Comparison) -> tuple[bool, bool, int, list[tuple[int, str]]]:
+    def rank(comparison: Comparison) -> tuple[bool, bool, int, Sequence[tuple[int, str]]]:
         is_sound = not comparison.correctness.new_errors
         name = comparison.name
         return is_sound, not comparison.has_failed, places.get(name, -1), natural(name)

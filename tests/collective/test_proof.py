@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from generators import collective as made
 from generators.collective import block, step
 from pytest_ipuart import ArtifactWarning, assert_collective_complete
-from pytest_ipuart._kinds.collective.proof import races
 from pytest_ipuart._kinds.collective.proof.outputs import Outputs
+from pytest_ipuart._kinds.collective.schedules.proof import races
 
 from ..support import artifact, configure, errors, findings, warnings_of, write
 from . import interleavings

@@ -5,7 +5,7 @@ import pytest
 from generators import collective as made
 from generators.collective import block, step, to_xml
 
-from ..support import configure, errors, findings, form, refusal, warnings_of, write
+from ..support import configure, errors, findings, form, refusal, structure, warnings_of, write
 
 BASE = made.allpairs_allreduce(3)
 
@@ -41,10 +41,6 @@ def sums(*runs):
     for length in runs:
         steps += [step("re", dst=("s", 0), signals=k == length - 1) for k in range(length)]
     return block(steps)
-
-
-def structure(content):
-    return "\n".join(f.message for f in findings(content) if f.rule == "collective.structure")
 
 
 @pytest.mark.parametrize(

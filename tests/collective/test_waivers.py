@@ -10,14 +10,10 @@ from generators import collective as made
 from generators.collective import block, step
 from pytest_ipuart import assert_collective_complete
 
-from ..support import artifact, configure, errors, findings, write
+from ..support import artifact, configure, errors, findings, waive, write
 from .edits import BASES, edited
 
 SAFE = 2**20 * 8
-
-
-def waive(*rules):
-    configure("".join(f'[[waive]]\nrule = "{rule}"\nreason = "known"\n' for rule in rules))
 
 
 def demote(*rules):

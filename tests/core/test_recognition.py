@@ -27,6 +27,8 @@ ORDINARY = {
     "usage.json": '{"calls": [{"epoch": 1, "phase": "train", "words": 8}]}',
     "idle.json": '{"calls": [], "epoch": 1, "phase": "warmup"}',
     "chip.json": '{"interleaved_offset": 8, "cores": 4}',
+    "job.json": '{"name": "bench", "collective": "allreduce", "gpus": [0, 1], "protocol": "LL"}',
+    "occupancy.json": '{"gpus": [{"id": 0, "threadblocks": 108}]}',
     "sort.xml": '<algo name="heapsort"><input n="5"/></algo>',
     "guide.md": f"Write this:\n```xml\n{SAMPLES['schedule']}```\n",
     "install.txt": "pip install vitis-tools\n",
@@ -43,6 +45,10 @@ NEAR = {
     "list.json": (json.dumps(json.loads(SAMPLES["patch"])["calls"]), "it holds patch calls"),
     "nested.json": (f'{{"dump": {SAMPLES["dump"]}}}', "it holds a tile's requests"),
     "bundle.xml": (f"<all>{SAMPLES['schedule']}</all>", "it holds a schedule"),
+    "one-gpu.json": (
+        json.dumps(json.loads(SAMPLES["execution plan"])["gpus"]),
+        "it holds an MSCCL++ plan",
+    ),
     "start.log": ("[Vitis AI EP] loading the model\n", "none that says where operators run"),
 }
 
@@ -113,9 +119,15 @@ def test_a_placed_table_whose_sizes_happen_to_equal_its_lifetimes_is_checked(che
 
 
 @pytest.mark.parametrize("chatter", ["wrote it", "[INFO] wrote it", "[3/9] linking\n[4/9] done"])
-@pytest.mark.parametrize("sample", ["patch", "dump"])
+@pytest.mark.parametrize("sample", ["patch", "dump", "execution plan"])
 def test_a_line_of_output_before_the_json_makes_it_corrupt(check, chatter, sample):
     write("build/out.json", f"{chatter}\n{SAMPLES[sample]}")
+    assert rules(check()) == (1, ["input.unreadable"])
+
+
+@pytest.mark.parametrize("kept", [100, 200, 1000, -3])
+def test_a_plan_that_is_cut_short_is_corrupt(check, kept):
+    write("build/plan.json", SAMPLES["execution plan"][:kept])
     assert rules(check()) == (1, ["input.unreadable"])
 
 

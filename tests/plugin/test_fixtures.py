@@ -31,6 +31,19 @@ def test_a_test_runs_once_for_each_artifact_of_its_kind(run):
     result.stdout.fnmatch_lines(["*test_alloc[[]table.csv[]] PASSED*"])
 
 
+def test_schedules_and_plans_share_a_fixture_and_an_assertion(run):
+    write("build/sound.json", SAMPLES["execution plan"])
+    write("build/hangs.json", SAMPLES["execution plan"].replace('"signal"', '"wait"'))
+    result = own(run, ALL_FIXTURES, "-v")
+    for name, outcome in (
+        ("dist/ring.xml", "PASSED"),
+        ("sound.json", "PASSED"),
+        ("hangs.json", "FAILED"),
+    ):
+        result.stdout.fnmatch_lines([f"*test_collective[[]{name}[]] {outcome}*"])
+    result.stdout.fnmatch_lines(["*collective.unmatched*"])
+
+
 def test_without_a_folder_tests_are_skipped_and_the_summary_says_how_to_give_one(run):
     result = own(run, ALL_FIXTURES, folder=None)
     result.assert_outcomes(skipped=5)

@@ -1,13 +1,13 @@
-"""MSCCL collective schedules."""
+"""Collectives: MSCCL schedules and MSCCL++ plans."""
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
-from .formats import msccl_xml
+from .formats import msccl_xml, mscclpp
 
-KIND = Kind(
+KIND = Kind[model.Collective](
     name="collective",
     fixture="ipu_collective",
-    formats=(msccl_xml.FORMAT,),
+    formats=(msccl_xml.FORMAT, mscclpp.FORMAT),
     facts=model.FACTS,
     rules=rules.RULES,
     check=check.check,

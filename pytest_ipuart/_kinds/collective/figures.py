@@ -1,4 +1,4 @@
-"""A schedule in the report: the steps at fault among their neighbours, and the traffic."""
+"""A collective in the report: the steps at fault among their neighbours, and the traffic."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by
 from .model import Collective
-from .records import Step, operation
+from .records import Lane, Step
 
 _MOST_FINDINGS = 5
 _MOST_BLOCKS = 12
@@ -16,7 +16,7 @@ _CONTEXT = 2
 
 
 def figures(
-    schedule: Collective, findings: Sequence[Finding], golden: Form | None
+    artifact: Collective, findings: Sequence[Finding], golden: Form | None
 ) -> Iterator[Figure]:
     for finding in [finding for finding in findings if finding.marks][:_MOST_FINDINGS]:
         steps = [mark for mark in finding.marks if isinstance(mark, Step)]
@@ -28,39 +28,21 @@ def figures(
             "type": "lanes",
             "title": f"The steps of {finding.rule}",
             "note": note,
-            "lanes": [_lane(schedule, marked, steps) for marked in by_block[:_MOST_BLOCKS]],
+            "lanes": [_drawn(artifact._lane(own[0]), steps) for own in by_block[:_MOST_BLOCKS]],
         }
-    yield heatmap("Traffic between GPUs", ("from gpu", "to gpu", "chunks"), schedule._traffic)
+    yield heatmap("Traffic between GPUs", ("from gpu", "to gpu", "chunks"), artifact._traffic())
 
 
-def _lane(schedule: Collective, marked: list[Step], all_marked: list[Step]) -> dict[str, Any]:
-    block = next(
-        b
-        for gpu in schedule.gpus
-        for b in gpu.blocks
-        if (b.gpu, b.id) == (marked[0].gpu, marked[0].tb) and marked[0] in b.steps
-    )
-    positions = [position for position, step in enumerate(block.steps) if step in marked]
-    near = {
-        p for position in positions for p in range(position - _CONTEXT, position + _CONTEXT + 1)
-    }
-    peers = [
-        f"{verb} gpu {peer}"
-        for verb, peer in (("to", block.send), ("from", block.recv))
-        if peer >= 0
-    ]
+def _drawn(lane: Lane, marked: list[Step]) -> dict[str, Any]:
+    positions = [at for at, shown in enumerate(lane.steps) if shown.step in marked]
+    near = {p for at in positions for p in range(at - _CONTEXT, at + _CONTEXT + 1)}
+    first = lane.steps[0].step
     return {
-        "title": f"gpu {block.gpu}, tb {block.id}",
-        "subtitle": ", ".join([*peers, f"channel {block.chan}"]),
+        "title": f"gpu {first.gpu}, tb {first.tb}",
+        "subtitle": lane.subtitle,
         "steps": [
-            [
-                f"step {step.s}: {operation(step)}",
-                f"line {step.line}"
-                + (f", after tb {step.depid} step {step.deps}" if step.depid >= 0 else "")
-                + (", signals" if step.hasdep else ""),
-                all_marked.index(step) + 1 if position in positions else 0,
-            ]
-            for position, step in enumerate(block.steps)
-            if position in near
+            [shown.title, shown.detail, marked.index(shown.step) + 1 if at in positions else 0]
+            for at, shown in enumerate(lane.steps)
+            if at in near
         ],
     }

@@ -1,9 +1,6 @@
 """What each collective promises: its buffers, how they alias in place, and the result."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
-
-from .records import Gpu, Header, declared_sizes
 
 PROVABLE = (
     "allgather",
@@ -19,7 +16,7 @@ SHARED_OUT = ("allgather", "reduce_scatter", "alltoall")
 FROM_ROOT = ("broadcast", "scatter")
 TO_ROOT = ("reduce", "gather")
 # Every chunk of every GPU gets one number. This is room enough for any buffer within the limits.
-_BUFFER = 2**33
+BUFFER_ROOM = 2**33
 
 
 def normal_name(collective: str | None) -> str | None:
@@ -42,15 +39,38 @@ class Layout(NamedTuple):
     """Chunks in one GPU's share, or in the whole buffer where nothing is shared out."""
     sizes: list[dict[str, int]]
     """The true size of each buffer, by GPU."""
+    parts: int = 1
+    """Where steps work on less than a file's chunk, each counts as this many of those above."""
+
+    def name(self, buffer: str, offset: int) -> str:
+        """In the file's own chunks."""
+        chunk, part = divmod(offset, self.parts)
+        return f"{buffer}[{chunk}]" + (
+            f" (part {part + 1} of {self.parts})" if self.parts > 1 else ""
+        )
+
+    def locate(self, chunk: int, bases: dict[str, int]) -> tuple[str, int]:
+        """Of an input's or output's two names in place, the one in the buffer that holds both."""
+        sizes = self.sizes[owner(chunk)]
+        holding = [name for name in "ios" if 0 <= chunk - bases[name] < sizes[name]]
+        buffer = max(holding, key=sizes.__getitem__)
+        return buffer, chunk - bases[buffer]
+
+    @property
+    def inner(self) -> str | None:
+        """The buffer that, in place, is the GPU's own share of the other."""
+        if self.collective in ("allgather", "gather"):
+            return "i"
+        return "o" if self.collective in ("reduce_scatter", "scatter") else None
 
     def bases(self, *, in_place: bool) -> list[dict[str, int]]:
         """The number of each buffer's first chunk, by GPU. Aliased chunks have the same."""
         result = []
         for gpu in range(self.gpus):
-            i, o, s = ((3 * gpu + index) * _BUFFER for index in range(3))
-            if in_place and self.collective in ("allgather", "gather"):
+            i, o, s = ((3 * gpu + index) * BUFFER_ROOM for index in range(3))
+            if in_place and self.inner == "i":
                 i = o + gpu * self.unit
-            elif in_place and self.collective in ("reduce_scatter", "scatter"):
+            elif in_place and self.inner == "o":
                 o = i + gpu * self.unit
             elif in_place:
                 o = i
@@ -67,21 +87,13 @@ class Layout(NamedTuple):
         return Sum(chunk, 1 << root if self.collective in FROM_ROOT else (1 << self.gpus) - 1)
 
 
-def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None) -> Layout:
-    """``gpus`` is in rank order. ``expected`` stands in where the file names no result."""
-    stated, n, chunks = normal_name(header.coll), header.ngpus, header.nchunksperloop
-    collective = stated if stated in PROVABLE else normal_name(expected)
-    if collective is None:
-        sizes = list(map(declared_sizes, gpus))
-        if header.placements == [True]:
-            sizes = [size | dict.fromkeys("io", max(size["i"], size["o"])) for size in sizes]
-        return Layout(None, n, chunks, sizes)
-    unit = chunks // n if collective in SHARED_OUT else chunks
-    if collective != stated and collective in ("gather", "scatter"):
-        # Generators that call these `custom` count the root's whole buffer.
-        is_whole = chunks >= max(max(g.i_chunks, g.o_chunks) for g in gpus)
-        unit = max(chunks // n, 1) if is_whole else chunks
-    whole_input = collective in ("reduce_scatter", "alltoall", "scatter")
-    whole_output = collective in ("allgather", "alltoall", "gather")
-    size = {"i": unit * n if whole_input else unit, "o": unit * n if whole_output else unit}
-    return Layout(collective, n, unit, [size | {"s": gpu.s_chunks} for gpu in gpus])
+def shares(collective: str, gpus: int) -> dict[str, int]:
+    """How many units the input and the output have."""
+    return {
+        "i": gpus if collective in ("reduce_scatter", "alltoall", "scatter") else 1,
+        "o": gpus if collective in ("allgather", "alltoall", "gather") else 1,
+    }
+
+
+def owner(chunk: int) -> int:
+    return chunk // (3 * BUFFER_ROOM)

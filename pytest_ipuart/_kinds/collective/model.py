@@ -1,17 +1,16 @@
-"""The collective-schedule artifact."""
+"""The collective artifact, as far as schedules and plans are alike."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts
 from ..._core.findings import Finding
-from .program import Program, assemble
-from .proof.stages import Claim, Proof, prove
-from .records import Gpu, Header, Step
-from .runtimes import LOOSEST, Runtime
+from .proof.stages import Claim, Proof
+from .records import Lane, Step
 
 FACTS = (
     Fact("collective", is_label=True),
@@ -27,51 +26,77 @@ FACTS = (
 )
 
 
+class Heading(NamedTuple):
+    """What a file says of itself."""
+
+    collective: str | None
+    """As it is written."""
+    promise: str | None
+    """The result that this stands for, if any."""
+    open_ended: str | None
+    """The file's words for a collective that is legal, and promises no result."""
+    gpus: int
+    has_placement: bool
+    where: str
+    line: int
+
+
 @dataclass(frozen=True, repr=False)
 class Collective(Artifact):
-    """An MSCCL schedule, in the file's order."""
+    """An MSCCL schedule or an MSCCL++ plan, in the file's order."""
 
     kind: ClassVar[str] = "collective"
-    header: Header
-    gpus: tuple[Gpu, ...]
-    _runtime: Runtime = field(default=LOOSEST, compare=False)
-    _max_bytes: int | None = field(default=None, compare=False, kw_only=True)
-    _notes: tuple[Finding, ...] = field(default=(), compare=False)
+    header: Any
+    gpus: tuple[Any, ...]
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        return tuple(step for gpu in self.gpus for block in gpu.blocks for step in block.steps)
-
-    @cached_property
-    def _program(self) -> Program:
-        return assemble(self.gpus)
+        return tuple(self._steps())
 
     @cached_property
     def _proof(self) -> Proof:
         return self._prove(Claim())
 
-    def _prove(self, claim: Claim) -> Proof:
-        return prove(self.header, self.gpus, self._program, self._runtime, self._max_bytes, claim)
-
-    @cached_property
-    def _traffic(self) -> Counter[tuple[int, int]]:
-        """Chunks sent from one GPU to another, over all channels."""
-        steps, traffic = self._program.steps, Counter[tuple[int, int]]()
-        for link, sends in self._program.sends.items():
-            traffic[link.sender, link.receiver] += sum([steps[index].cnt for index in sends])
-        return traffic
-
     def measure(self) -> Facts:
-        blocks = self._program.blocks
+        traffic = self._traffic()
         return {
-            "collective": self.header.coll,
-            "gpus": self.header.ngpus,
-            "steps": sum(len(block.steps) for block in blocks),
-            "channels": len({block.chan for block in blocks if max(block.send, block.recv) >= 0}),
-            "thread_blocks": max((len(gpu.blocks) for gpu in self.gpus), default=0),
-            "scratch_chunks": max((gpu.s_chunks for gpu in self.gpus), default=0),
-            "chunks_sent": self._traffic.total(),
-            "busiest_link_chunks": max(self._traffic.values(), default=0),
+            "collective": self._heading.collective,
+            "gpus": self._heading.gpus,
+            **self._counts(),
+            "chunks_sent": traffic.total(),
+            "busiest_link_chunks": max(traffic.values(), default=0),
             "longest_chain": self._proof.longest_chain,
             "root": self._proof.root,
         }
+
+    # Schedules and plans each define the rest.
+
+    @property
+    def _heading(self) -> Heading:
+        raise NotImplementedError
+
+    def _steps(self) -> Iterator[Step]:
+        raise NotImplementedError
+
+    def _counts(self) -> Facts:
+        """The facts from `steps` to `scratch_chunks`."""
+        raise NotImplementedError
+
+    def _traffic(self) -> Counter[tuple[int, int]]:
+        """Chunks sent from one GPU to another, over all channels."""
+        raise NotImplementedError
+
+    def _prove(self, claim: Claim) -> Proof:
+        raise NotImplementedError
+
+    def _misfit(self, collective: str) -> str | None:
+        """Why its buffers cannot be those of this collective, as the end of a sentence."""
+        raise NotImplementedError
+
+    def _lane(self, step: Step) -> Lane:
+        """The thread block that holds this step."""
+        raise NotImplementedError
+
+    def _remarks(self) -> Iterator[Finding]:
+        """What is wrong with the file, apart from all that a proof is about."""
+        raise NotImplementedError

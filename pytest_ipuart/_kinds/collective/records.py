@@ -1,17 +1,14 @@
-"""The parts of a schedule, and what each type of step does."""
+"""A step, and how findings and figures speak of one."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
-
-SENDS = frozenset({"s", "rcs", "rrs", "rrcs"})
-RECEIVES = frozenset({"r", "rcs", "rrs", "rrc", "rrcs"})
-READS_SRC = frozenset({"s", "rrs", "rrc", "rrcs", "cpy", "re"})
-WRITES_DST = frozenset({"r", "rcs", "rrc", "rrcs", "cpy", "re"})
-DEFAULT_MAX_BYTES = 2**27
 
 
 class Step(NamedTuple):
-    """A ``step`` element, with the GPU and thread block that run it."""
+    """A ``step`` element, with the GPU and thread block that run it.
+
+    For an operation of a plan: its name, and its first source and destination.
+    """
 
     gpu: int
     tb: int
@@ -28,91 +25,38 @@ class Step(NamedTuple):
     line: int
 
 
-class Block(NamedTuple):
-    gpu: int
-    id: int
-    send: int
-    recv: int
-    chan: int
-    line: int
-    steps: tuple[Step, ...]
+class Cited(NamedTuple):
+    """A step in the words of its own format."""
 
-
-class Gpu(NamedTuple):
-    id: int
-    i_chunks: int
-    o_chunks: int
-    s_chunks: int
-    line: int
-    blocks: tuple[Block, ...]
-
-
-class Header(NamedTuple):
-    """The ``algo`` element. None stands for an absent attribute."""
-
-    name: str | None
-    coll: str | None
-    proto: str
-    ngpus: int
-    nchunksperloop: int
-    nchannels: int
-    inplace: bool
-    outofplace: bool | None
-    min_bytes: int | None
-    max_bytes: int | None
-    nthreads: int | None
-    line: int
+    step: Step
+    place: str
+    operation: str
 
     @property
-    def placements(self) -> list[bool]:
-        """True for in place, False for out of place."""
-        apart = not self.inplace if self.outofplace is None else self.outofplace
-        offered = {True: self.inplace, False: apart}
-        return [in_place for in_place, is_offered in offered.items() if is_offered]
+    def signature(self) -> str:
+        """Without the numbers of its block and its line, which mean nothing."""
+        return f"gpu {self.step.gpu} {self.operation}"
+
+    def __str__(self) -> str:
+        return f"{self.place} ({self.operation}, line {self.step.line})"
 
 
-def byte_range(header: Header) -> tuple[int, int]:
-    """minBytes and maxBytes, or their defaults."""
-    most = DEFAULT_MAX_BYTES if header.max_bytes is None else header.max_bytes
-    return header.min_bytes or 0, most
+class Shown(NamedTuple):
+    step: Step
+    title: str
+    detail: str
 
 
-def declared_sizes(gpu: Gpu) -> dict[str, int]:
-    return {"i": gpu.i_chunks, "o": gpu.o_chunks, "s": gpu.s_chunks}
+class Lane(NamedTuple):
+    """A thread block in a figure."""
 
-
-def operands(step: Step) -> Iterator[tuple[str, int]]:
-    """The buffer and the offset of each operand that the step's type uses."""
-    if step.type in READS_SRC:
-        yield step.srcbuf, step.srcoff
-    if step.type in WRITES_DST:
-        yield step.dstbuf, step.dstoff
+    subtitle: str
+    steps: Sequence[Shown]
 
 
 def chunks(buffer: str, offset: int, number: int = 1) -> str:
     return f"{buffer}[{offset}]" if number == 1 else f"{buffer}[{offset}:{offset + number}]"
 
 
-def operation(step: Step) -> str:
-    """The step's type and the operands that it uses: ``rrc i[2] -> o[2]``."""
-    text = step.type
-    if not step.cnt:
-        return text if text == "nop" else f"{text} nothing"
-    if step.type in READS_SRC:
-        text += f" {chunks(step.srcbuf, step.srcoff, step.cnt)}"
-    if step.type in WRITES_DST:
-        text += f" -> {chunks(step.dstbuf, step.dstoff, step.cnt)}"
-    return text
-
-
-def place(step: Step) -> str:
-    return f"gpu {step.gpu} tb {step.tb} step {step.s}"
-
-
-def signature(step: Step) -> str:
-    """Without the numbers of its block and its line, which mean nothing."""
-    return f"gpu {step.gpu} {operation(step)}"
-
-
-def describe(step: Step) -> str:
-    return f"{place(step)} ({operation(step)}, line {step.line})"
+def message_size(size: int) -> str:
+    return f"{size:,} bytes" + (f" ({size // 2**20} MiB)" if size % 2**20 == 0 else "")

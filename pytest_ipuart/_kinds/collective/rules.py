@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..._core.findings import Finding, Rule
-from .records import Step, place
+from .records import Cited
 
 STRUCTURE = Rule(
     "collective.structure",
@@ -22,7 +22,7 @@ BOUNDS = Rule(
 UNMATCHED = Rule(
     "collective.unmatched",
     "error",
-    "the two ends of a connection disagree on the number or the sizes of its messages",
+    "the two ends of a connection, or the users of a counter, barrier or packet, disagree",
     "A send or receive is missing, or has the wrong count, peer or channel.",
     "Give each send a receive with the same count, in the same order, on the same channel.",
 )
@@ -79,7 +79,7 @@ UNCHECKED = Rule(
     "collective.unchecked",
     "warning",
     "the file does not say what the result should be, so the result was not checked",
-    "Its `coll` is custom, send, recv or alltoallv.",
+    "Its collective is one with no fixed result, such as custom, sendrecv or alltoallv.",
     "Name the collective in an `expect` entry, or in `assert_collective_complete`.",
 )
 NEVER_CHOSEN = Rule(
@@ -89,12 +89,35 @@ NEVER_CHOSEN = Rule(
     "Neither placement is offered, or the byte range is empty.",
     "Correct `inplace`, `outofplace`, `minBytes` or `maxBytes`.",
 )
+RELAXED_PUBLISH = Rule(
+    "collective.relaxed_publish",
+    "warning",
+    "in an MSCCL++ plan, only a relaxed signal or wait stands between a write and its use",
+    "Relaxed operations order execution, and fence no memory.",
+    "Use `signal` and `wait` after the write. Relaxed ones can say that a buffer is ready.",
+)
+SHARED_COUNTER = Rule(
+    "collective.shared_counter",
+    "warning",
+    "in an MSCCL++ plan, the signals or the waits of one counter are not ordered among themselves",
+    "Several blocks or threads use one channel or semaphore, so any signal may end a wait.",
+    "Give each signalling and each waiting block a channel or a semaphore of its own.",
+)
+SCRATCH_WRAPS = Rule(
+    "collective.scratch_wraps",
+    "warning",
+    "an MSCCL++ plan admits messages that outgrow its scratch slots, and fails at those sizes",
+    "With `reuse_resources`, all scratch chunks share 64 MiB, whatever the size of a chunk.",
+    "Lower `max_message_size` to the safe size, or state your size in `collective.max_bytes`.",
+)
 RULES = (
     STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE, UNPROVED,
     SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN,
+    RELAXED_PUBLISH, SHARED_COUNTER, SCRATCH_WRAPS,
 )  # fmt: skip
 
 
-def at_steps(rule: Rule, message: str, steps: Sequence[Step]) -> Finding:
+def at_steps(rule: Rule, message: str, steps: Sequence[Cited], cure: str = "") -> Finding:
     """A finding that stands at the first of the steps, and marks them all."""
-    return rule.finding(message, place(steps[0]), line=steps[0].line, marks=tuple(steps))
+    first, marks = steps[0], tuple(each.step for each in steps)
+    return rule.finding(message, first.place, line=first.step.line, marks=marks, cure=cure)

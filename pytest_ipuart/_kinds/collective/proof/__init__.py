@@ -1,1 +1,1 @@
-"""The proof that a schedule computes its collective, under every interleaving."""
+"""What the proofs of schedules and plans share: the stages, symbolic sums and the wording."""

@@ -13,8 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..layout import FROM_ROOT, TO_ROOT, Sum
-from .execution import Execution
-from .values import Outcome, Value, initial
+from .values import Computation, Value
 
 _ONE_BY_ONE = 16
 
@@ -29,14 +28,19 @@ class Wrong(NamedTuple):
 
 
 class Outputs:
-    def __init__(self, execution: Execution, outcome: Outcome) -> None:
-        self._execution, self._layout = execution, execution.layout
-        self._memory = outcome.memory
-        self._written = sorted(outcome.memory)
+    def __init__(self, computation: Computation) -> None:
+        self._memory, self._links = computation.memory, computation.links
+        self._layout, self._bases = self._memory.layout, self._memory.bases
+        self._written = sorted(self._memory.written)
 
     def held(self, gpu: int, offset: int) -> Value | None:
-        chunk = self._execution.bases[gpu]["o"] + offset
-        return self._memory.get(chunk) or initial(self._execution, gpu, chunk)
+        return self._memory.held(self._bases[gpu]["o"] + offset)
+
+    def written(self, gpu: int) -> list[int]:
+        """The offsets in a GPU's output that some step wrote."""
+        base, size = self._bases[gpu]["o"], self._layout.sizes[gpu]["o"]
+        first, past = (bisect_left(self._written, chunk) for chunk in (base, base + size))
+        return [chunk - base for chunk in self._written[first:past]]
 
     def wrong(self, gpu: int, root: int) -> list[Wrong]:
         layout, wrong = self._layout, list[Wrong]()
@@ -50,10 +54,10 @@ class Outputs:
 
     def likeliest_root(self) -> int | None:
         """No attribute names the root, so it is the one that fits best."""
-        program, gpus = self._execution.program, range(self._layout.gpus)
+        gpus = range(self._layout.gpus)
         # Where no root fits, the flow of data shows which was meant.
-        senders = {connection.sender for connection in program.sends}
-        receivers = {connection.receiver for connection in program.receives}
+        senders = {sender for sender, _ in self._links}
+        receivers = {receiver for _, receiver in self._links}
         if self._layout.collective in TO_ROOT:
             wrong = [sum(each.chunks for each in self.wrong(gpu, gpu)) for gpu in gpus]
             sinks = receivers - senders
@@ -70,9 +74,7 @@ class Outputs:
 
     def _samples(self, gpu: int) -> Iterator[tuple[int, int]]:
         """Offsets that cover the output, each with the number of chunks that it stands for."""
-        base, size = self._execution.bases[gpu]["o"], self._layout.sizes[gpu]["o"]
-        first, past = (bisect_left(self._written, chunk) for chunk in (base, base + size))
-        written = [chunk - base for chunk in self._written[first:past]]
+        size, written = self._layout.sizes[gpu]["o"], self.written(gpu)
         own_share = [min(share * self._layout.unit, size) for share in (gpu, gpu + 1)]
         edges = {0, size, *own_share, *written, *(offset + 1 for offset in written)}
         for start, end in pairwise(sorted(edges)):

@@ -1,49 +1,51 @@
 """Findings on the values of a symbolic run."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
 from ...._core.identity import Identity
 from ...._core.wording import count, runs
 from .. import rules
-from ..records import chunks, describe, signature
-from .execution import Execution, Relevance
+from ..layout import Layout
+from ..records import Cited
 from .outputs import Outputs, Wrong
-from .values import GARBAGE, MIXED, NO_STEP, Outcome, Value
+from .values import GARBAGE, MIXED, NO_STEP, BlindRead, Computation, Value
 
 _MOST_EXPLAINED = 20
 _NOTHING_ARRIVED = "nothing arrived"
-_NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its `dstoff`."
+_NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its offset."
 
 
-def uninitialized(execution: Execution, outcome: Outcome, relevant: Relevance) -> Iterator[Finding]:
-    steps = execution.program.steps
-    groups = linked(outcome.blind_reads, lambda read: [("step", read[0]), read[1]])
+def uninitialized(computation: Computation, outputs: Iterable[Value]) -> Iterator[Finding]:
+    cite = computation.cite
+    groups = linked(computation.memory.blind_reads, lambda read: [("step", read.step), read.chunk])
+    tainted = [value for value in outputs if value.sum.chunk == GARBAGE]
+    in_outputs = set(map(id, _history(*tainted)))
 
-    def likeness(group: list[tuple[int, int]]) -> Hashable:
-        first_reader, _ = group[0]
-        return steps[first_reader].type, not relevant.reads.isdisjoint(group)
+    def reaches(group: list[BlindRead]) -> bool:
+        return any(id(read.value) in in_outputs for read in group)
 
-    for alike in group_by(groups, likeness).values():
-        index, chunk = alike[0][0]
-        step = steps[index]
-        buffer = step.srcbuf if chunk in execution.accesses[index].reads else step.dstbuf
-        name = chunks(buffer, chunk - execution.bases[step.gpu][buffer])
-        reach = "it does not reach" if relevant.reads.isdisjoint(alike[0]) else "it reaches"
-        readers = list(dict.fromkeys(steps[index] for group in alike for index, _ in group))
+    for alike in group_by(groups, lambda g: (cite(g[0].step).step.type, reaches(g))).values():
+        name = computation.name(alike[0][0].step, alike[0][0].chunk)
+        reach = "it reaches" if reaches(alike[0]) else "it does not reach"
+        readers = list(map(cite, dict.fromkeys(read.step for group in alike for read in group)))
         lines = [
             f"{name} is read, but was never written; {reach} an output",
-            f"read by {describe(step)}",
-            *(f"likewise {describe(other)}" for other in readers[1:]),
+            f"read by {readers[0]}",
+            *(f"likewise {other}" for other in readers[1:]),
         ]
-        finding = rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), [step])
-        yield finding.identified(Identity(signature(reader)) for reader in readers)
+        finding = rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), readers[:1])
+        yield finding.identified(Identity(reader.signature) for reader in readers)
 
 
-def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
+def incomplete(computation: Computation, wrong: list[Wrong]) -> Iterator[Finding]:
     """One finding for outputs that are wrong about the same data, or through the same step."""
+    layout = computation.memory.layout
+
+    def identity(output: Wrong) -> Identity:
+        return _identity(layout, output)
 
     def keys(output: Wrong) -> list[Hashable]:
         held = output.held
@@ -57,45 +59,56 @@ def incomplete(execution: Execution, wrong: list[Wrong]) -> Iterator[Finding]:
     for group in groups[:_MOST_EXPLAINED]:
         # The shortest history is nearest to the cause.
         output, history = min(
-            ((o, _history(o.held)) for o in group[:64]), key=lambda pair: len(pair[1])
+            ((o, _history(o.held) if o.held else []) for o in group[:64]),
+            key=lambda pair: len(pair[1]),
         )
         chunk, ranks = output.promised
-        should = _spell(Counter((chunk, r) for r in range(ranks.bit_length()) if ranks >> r & 1))
-        holds = f"holds {_spell(_terms(history))}" if output.held else "is never written"
-        where = f"gpu {output.gpu} o[{output.offset}]"
+        terms = Counter((chunk, r) for r in range(ranks.bit_length()) if ranks >> r & 1)
+        should = _spell(layout, terms)
+        holds = f"holds {_spell(layout, _terms(history))}" if output.held else "is never written"
+        where = f"gpu {output.gpu} {layout.name('o', output.offset)}"
         lines = [f"{where} {holds}, and should hold {should}"]
-        if (in_all := sum(each.chunks for each in group)) > 1:
+        if (in_all := _chunks_in(layout, group)) > 1:
             gpus = runs(each.gpu for each in group)
             lines.append(f"{in_all:,} output chunks are wrong in all, on gpu {gpus}")
         makers = dict.fromkeys(value.maker for value in reversed(history) if value.maker != NO_STEP)
-        steps = [execution.program.steps[index] for index in makers]
-        lines += [
-            f"{'after' if n else 'put there by'} {describe(step)}" for n, step in enumerate(steps)
-        ]
-        line, cure = (steps[0].line, "") if steps else (None, _NOT_WRITTEN)
+        steps = list(map(computation.cite, makers))
+        lines += [f"{'after' if n else 'put there by'} {step}" for n, step in enumerate(steps)]
+        line, cure = (steps[0].step.line, "") if steps else (None, _NOT_WRITTEN)
         yield rules.INCOMPLETE.finding(
-            "\n".join(lines), where, line=line, marks=tuple(steps), cure=cure
-        ).identified(map(_identity, [output, *(each for each in group if each is not output)]))
+            "\n".join(lines), where, line=line, marks=tuple(each.step for each in steps), cure=cure
+        ).identified(map(identity, [output, *(each for each in group if each is not output)]))
     if rest := [each for group in groups[_MOST_EXPLAINED:] for each in group]:
-        message = f"{count(sum(each.chunks for each in rest), 'more output chunk')} wrong"
+        message = f"{count(_chunks_in(layout, rest), 'more output chunk')} wrong"
         cure = "Mend the chunks above, to see the others."
-        yield rules.INCOMPLETE.finding(message, cure=cure).identified(map(_identity, rest))
+        yield rules.INCOMPLETE.finding(message, cure=cure).identified(map(identity, rest))
 
 
-def _identity(output: Wrong) -> Identity:
+def _chunks_in(layout: Layout, wrong: Iterable[Wrong]) -> int:
+    """How many of the file's chunks have a wrong part."""
+    total, counted = 0, (-1, -1)
+    for each in sorted(wrong, key=lambda each: (each.gpu, each.offset)):
+        first, last = each.offset // layout.parts, (each.offset + each.chunks - 1) // layout.parts
+        total += last - first + (0 if counted == (each.gpu, first) else 1)
+        counted = (each.gpu, last)
+    return total
+
+
+def _identity(layout: Layout, output: Wrong) -> Identity:
     held = "nothing"
     if output.held:
         chunk, gpus = output.held.sum
-        of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk, f"i[{chunk}]")
+        of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk, layout.name("i", chunk))
         held = f"{of} of the gpus {gpus:#x}"
-    return Identity(f"gpu {output.gpu} o[{output.offset}] holds {held}", amount=output.chunks - 1)
+    where = f"gpu {output.gpu} {layout.name('o', output.offset)}"
+    return Identity(f"{where} holds {held}", amount=output.chunks - 1)
 
 
-def _history(value: Value | None) -> list[Value]:
-    """The values that went into this one, each once, and each after its operands."""
+def _history(*values: Value) -> list[Value]:
+    """The values that went into these, each once, and each after its operands."""
     history: list[Value] = []
     seen: set[int] = set()
-    pending = [(value, False)] if value else []
+    pending = [(value, False) for value in values]
     while pending:
         current, is_expanded = pending.pop()
         if is_expanded:
@@ -118,23 +131,20 @@ def _terms(history: list[Value]) -> Counter[tuple[int, int]]:
     return terms
 
 
-def _spell(terms: Counter[tuple[int, int]]) -> str:
+def _spell(layout: Layout, terms: Counter[tuple[int, int]]) -> str:
     parts = []
     for (chunk, times), group in sorted(group_by(terms, lambda t: (t[0], terms[t])).items()):
         gpus = runs(gpu for _, gpu in group)
-        text = (
-            f"the sum of i[{chunk}] over gpus {gpus}"
-            if len(group) > 1
-            else f"i[{chunk}] of gpu {gpus}"
-        )
+        name = layout.name("i", chunk)
+        text = f"the sum of {name} over gpus {gpus}" if len(group) > 1 else f"{name} of gpu {gpus}"
         parts.append(
             "unwritten memory" if chunk == GARBAGE else f"{times} x {text}" if times > 1 else text
         )
     return " + ".join(parts[:4]) + (" + ..." if len(parts) > 4 else "")
 
 
-def sum_order(execution: Execution, outputs: Outputs) -> Iterator[Finding]:
-    layout = execution.layout
+def sum_order(computation: Computation, outputs: Outputs) -> Iterator[Finding]:
+    layout = computation.memory.layout
     differing = []
     for offset in range(layout.unit):
         held = [value for gpu in range(layout.gpus) if (value := outputs.held(gpu, offset))]
@@ -143,24 +153,20 @@ def sum_order(execution: Execution, outputs: Outputs) -> Iterator[Finding]:
             differing.append((offset, odd, held[0], held[odd]))
     if differing:
         offset, odd, *values = differing[0]
-        steps = [execution.program.steps[value.maker] for value in values]
+        steps = [computation.cite(value.maker) for value in values]
+        chunks = len({each // layout.parts for each, *_ in differing})
         lines = [
-            f"gpu 0 and gpu {odd} sum o[{offset}] in different orders, so their floats can differ "
-            f"({len(differing):,} of {layout.unit:,} chunks)",
-            *(f"finished by {describe(step)}" for step in steps),
+            f"gpu 0 and gpu {odd} sum o[{offset // layout.parts}] in different orders, "
+            f"so their floats can differ ({chunks:,} of {layout.unit // layout.parts:,} chunks)",
+            *(f"finished by {step}" for step in steps),
         ]
         finding = rules.at_steps(rules.SUM_ORDER, "\n".join(lines), steps)
-        yield finding.identified([Identity("chunks summed in other orders", amount=len(differing))])
+        yield finding.identified([Identity("chunks summed in other orders", amount=chunks)])
 
 
-def overwritten_input(execution: Execution) -> Iterator[Finding]:
-    writers = [
-        step
-        for step, access in zip(execution.program.steps, execution.accesses, strict=True)
-        if step.dstbuf == "i" and access.writes
-    ]
+def overwritten_input(writers: Sequence[Cited]) -> Iterator[Finding]:
     if writers:
-        by = f"{count(len(writers), 'step')}, first by {describe(writers[0])}"
+        by = f"{count(len(writers), 'step')}, first by {writers[0]}"
         message = f"the caller's input is overwritten by {by}"
         finding = rules.at_steps(rules.INPUT_OVERWRITTEN, message, writers[:1])
         yield finding.identified([Identity("steps that write the input", amount=len(writers))])

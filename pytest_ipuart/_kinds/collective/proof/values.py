@@ -1,15 +1,15 @@
-"""Running a race-free schedule on symbols.
+"""Running a race-free collective on symbols.
 
 Without races every interleaving computes the same values, so one run decides. Every right result
 sums one input chunk once from each of some GPUs, and a sum that is anything else never becomes
 right. So a value need not keep its whole multiset of terms: a ``Sum`` decides equality.
 """
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from ..layout import Sum
-from ..records import SENDS
-from .execution import Execution
+from ..layout import Layout, Sum, owner
+from ..records import Cited
 
 MIXED = -1
 """As a sum's chunk: it adds different chunks, or one GPU's twice."""
@@ -26,56 +26,60 @@ class Value(NamedTuple):
     operands: tuple["Value", ...] = ()
 
 
-class Outcome(NamedTuple):
-    memory: dict[int, Value]
-    blind_reads: list[tuple[int, int]]
-    """Each step and chunk where the chunk had not been written."""
+class BlindRead(NamedTuple):
+    """A step read a chunk that had not been written, and got this value."""
+
+    step: int
+    chunk: int
+    value: Value
 
 
-def initial(execution: Execution, gpu: int, chunk: int) -> Value | None:
-    offset = chunk - execution.bases[gpu]["i"]
-    if 0 <= offset < execution.layout.sizes[gpu]["i"]:
-        return Value(Sum(offset, 1 << gpu), bracketing=gpu)
-    return None
+class Memory:
+    """The chunks of all GPUs, by their numbers in the layout."""
 
+    def __init__(self, layout: Layout, bases: list[dict[str, int]]) -> None:
+        self.layout, self.bases = layout, bases
+        self.written: dict[int, Value] = {}
+        self.blind_reads: list[BlindRead] = []
+        self._bracketings: dict[tuple[int, int], int] = {}
 
-def simulate(execution: Execution) -> Outcome:
-    steps, senders = execution.program.steps, execution.program.senders
-    memory: dict[int, Value] = {}
-    blind_reads = []
-    in_flight: dict[int, list[Value]] = {}
-    bracketings: dict[tuple[int, int], int] = {}
-
-    def read(index: int, chunk: int) -> Value:
-        if value := memory.get(chunk) or initial(execution, steps[index].gpu, chunk):
+    def held(self, chunk: int) -> Value | None:
+        if value := self.written.get(chunk):
             return value
-        blind_reads.append((index, chunk))
-        return Value(Sum(GARBAGE, 0), bracketing=0)
+        gpu = owner(chunk)
+        offset = chunk - self.bases[gpu]["i"]
+        if 0 <= offset < self.layout.sizes[gpu]["i"]:
+            return Value(Sum(offset, 1 << gpu), bracketing=gpu)
+        return None
 
-    def add(index: int, one: Value, other: Value) -> Value:
-        chunk = one.sum.chunk
+    def read(self, step: int, chunk: int) -> Value:
+        return self.held(chunk) or self.garbage(step, chunk)
+
+    def garbage(self, step: int, chunk: int) -> Value:
+        value = Value(Sum(GARBAGE, 0), bracketing=0)
+        self.blind_reads.append(BlindRead(step, chunk, value))
+        return value
+
+    def add(self, step: int, one: Value, other: Value) -> Value:
+        chunk, known = one.sum.chunk, self._bracketings
         if chunk != other.sum.chunk or one.sum.gpus & other.sum.gpus:
             chunk = min(chunk, other.sum.chunk, MIXED)
         # Adding floats is commutative, and not associative.
         both = (min(one.bracketing, other.bracketing), max(one.bracketing, other.bracketing))
-        bracketing = bracketings.setdefault(both, execution.layout.gpus + len(bracketings))
-        return Value(Sum(chunk, one.sum.gpus | other.sum.gpus), bracketing, index, (one, other))
+        bracketing = known.setdefault(both, self.layout.gpus + len(known))
+        return Value(Sum(chunk, one.sum.gpus | other.sum.gpus), bracketing, step, (one, other))
 
-    for index in execution.order:
-        step, (reads, writes) = steps[index], execution.accesses[index]
-        arrived = in_flight.pop(senders[index]) if index in senders else None
-        results = []
-        for lane in range(step.cnt):
-            value = arrived[lane] if arrived and not reads else read(index, reads[lane])
-            if arrived and reads:
-                value = add(index, arrived[lane], value)
-            elif step.type == "re":
-                value = add(index, read(index, writes[lane]), value)
-            else:
-                value = Value(value.sum, value.bracketing, index, (value,))
-            if writes:
-                memory[writes[lane]] = value
-            results.append(value)
-        if step.type in SENDS:
-            in_flight[index] = results
-    return Outcome(memory, blind_reads)
+
+def moved(step: int, value: Value) -> Value:
+    return Value(value.sum, value.bracketing, step, (value,))
+
+
+class Computation(NamedTuple):
+    """What a run leaves, and how to speak of its steps, which go by their numbers."""
+
+    memory: Memory
+    links: Collection[tuple[int, int]]
+    """From which GPU to which data flows."""
+    cite: Callable[[int], Cited]
+    name: Callable[[int, int], str]
+    """What a step calls a chunk that it reads."""

@@ -1,17 +1,19 @@
 """MSCCL's XML, in the dialects of all three runtimes."""
 
 import codecs
+from typing import Any
 
-from ....._core import limits
 from ....._core.division import Division
 from ....._core.findings import SALVAGED, Finding
 from ....._core.format import Format, Options
 from ....._core.source import Source
 from ....._core.wording import count, excerpt, listing
-from ... import dividing, rules
-from ...model import Collective
-from ...records import Gpu, Header
-from ...runtimes import LOOSEST, RUNTIMES, Runtime
+from ... import rules
+from ...schedules import dividing
+from ...schedules.model import Schedule
+from ...schedules.records import Gpu, Header
+from ...schedules.runtimes import LOOSEST, RUNTIMES, Runtime
+from ..sizes import refuse_beyond_limits
 from . import elements, markup, writing
 from .markup import Excerpt
 
@@ -28,7 +30,7 @@ def resembles(source: Source) -> str | None:
     return None
 
 
-def read(source: Source, options: Options) -> Collective:
+def read(source: Source, options: Options) -> Schedule:
     xml, outside = markup.extract(source.text)
     header, gpus, between_tags = elements.parse(xml)
     _refuse_beyond_limits(header, gpus)
@@ -43,14 +45,14 @@ def read(source: Source, options: Options) -> Collective:
         )
         for line, what in _unreadable_by(runtime, source, dropped)
     ]
-    return Collective(header, gpus, runtime, tuple(notes), _max_bytes=options.get("max_bytes"))
+    return Schedule(header, gpus, runtime, tuple(notes), _max_bytes=options.get("max_bytes"))
 
 
-def divide(source: Source, schedule: Collective, finding: Finding) -> Division[dividing.Piece]:
+def divide(source: Source, schedule: Schedule, finding: Finding) -> Division[dividing.Piece]:
     return dividing.divide(schedule, finding, writing.to_xml)
 
 
-FORMAT = Format(recognise=recognise, read=read, resembles=resembles, divide=divide)
+FORMAT = Format[Any](recognise=recognise, read=read, resembles=resembles, divide=divide)
 
 
 def _salvaged(dropped: list[Excerpt]) -> Finding:
@@ -77,10 +79,4 @@ def _unreadable_by(runtime: Runtime, source: Source, dropped: list[Excerpt]) -> 
 def _refuse_beyond_limits(header: Header, gpus: tuple[Gpu, ...]) -> None:
     chunks = header.nchunksperloop * (header.ngpus if header.coll in ("gather", "scatter") else 1)
     largest = max([chunks, *(max(gpu.i_chunks, gpu.o_chunks, gpu.s_chunks) for gpu in gpus)])
-    for what, number, limit, unit in (
-        ("the schedule has", max(header.ngpus, len(gpus)), limits.GPUS, "GPUs"),
-        ("a buffer has", largest, limits.CHUNKS_PER_BUFFER, "chunks"),
-        ("the GPUs together have", header.ngpus * chunks, limits.CHUNKS_IN_ALL, "chunks"),
-    ):
-        if number > limit:
-            raise limits.beyond(f"{what} {number:,} {unit}", limit, unit, header.line)
+    refuse_beyond_limits(max(header.ngpus, len(gpus)), largest, header.ngpus * chunks, header.line)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ....._core import jsontext, limits
 from ....._core.findings import CORRECT_IT, UNREADABLE, Finding, InputError
 from ....._core.wording import excerpt
-from ...records import Block, Gpu, Header, Step
+from ...schedules.records import Block, Gpu, Header, Step
 from . import xsd
 from .markup import Excerpt
 

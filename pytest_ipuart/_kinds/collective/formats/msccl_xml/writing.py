@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
-from ...records import Gpu, Header
+from ...schedules.records import Gpu, Header
 
 _ATTRIBUTE_NAMES = {"min_bytes": "minBytes", "max_bytes": "maxBytes"}
 _NO_ATTRIBUTES = ("gpu", "tb", "line", "blocks", "steps")

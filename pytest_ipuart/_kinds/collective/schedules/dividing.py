@@ -12,10 +12,11 @@ wrong results. So its messages are cut into slices of one FIFO slot each, which 
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
-from ..._core.division import Division, IndivisibleError
-from ..._core.findings import Finding
-from . import rules, suspects
-from .model import Collective
+from ...._core.division import Division, IndivisibleError
+from ...._core.findings import Finding
+from .. import rules
+from . import suspects
+from .model import Schedule
 from .program import Program
 from .rebuilding import rebuilt
 from .records import READS_SRC, RECEIVES, SENDS, WRITES_DST, Gpu, Header, Step
@@ -38,7 +39,7 @@ class Piece(NamedTuple):
 
 
 def divide(
-    schedule: Collective, finding: Finding, write: Callable[[Header, Iterable[Gpu]], str]
+    schedule: Schedule, finding: Finding, write: Callable[[Header, Iterable[Gpu]], str]
 ) -> Division[Piece]:
     program, marks = schedule._program, set(finding.marks)
     marked = [index for index, step in enumerate(program.steps) if step in marks]

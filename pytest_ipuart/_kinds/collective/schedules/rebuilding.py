@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from ..._core.groups import group_by
-from .model import Collective
+from ...._core.groups import group_by
+from .model import Schedule
 from .program import NEVER, Program, Wait
 from .records import RECEIVES, SENDS, Block, Gpu, Step
 
@@ -14,7 +14,7 @@ _NOP = Step(
 
 
 def rebuilt(
-    schedule: Collective, left: Mapping[int, Sequence[Step]], whole_blocks: Set[int]
+    schedule: Schedule, left: Mapping[int, Sequence[Step]], whole_blocks: Set[int]
 ) -> Iterator[Gpu]:
     """``left`` has what stands for each kept step. ``whole_blocks`` stay even with no steps."""
     program = schedule._program

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...._core.findings import Finding
-from ...._core.groups import group_by
-from ...._core.identity import Identity
-from ...._core.wording import count, runs
-from .. import rules
+from ....._core.findings import Finding
+from ....._core.wording import count
+from ...proof import cycles
+from ...records import message_size
 from ..program import NEVER, Program
-from ..records import Header, describe
+from ..records import Header, cite
 from ..runtimes import MAX_COUNT, Fifo
 from .progress import Stall, run
 
@@ -49,51 +48,24 @@ def explain(
             cause = f"tb {depid} has no hasdep from step {deps} on"
             return f"waits for a flag that is never raised: {cause}"
         if stall.awaited:
-            return f"waits for {describe(stall.awaited)}"
+            return f"waits for {cite(stall.awaited)}"
         if stall.on == "data":
             return f"waits for data from gpu {block.recv}"
         size = f"{fifo.slots} slots of {count(fifo.piece_chunks, 'chunk')}"
         return f"waits for room in the FIFO to gpu {block.send}, which is full ({size})"
 
-    def shape(cycle: list[Stall]) -> tuple[tuple[str, str], ...]:
-        return tuple(sorted((steps[stall.step].type, stall.on) for stall in cycle))
-
-    def identity(cycle: list[Stall]) -> Identity:
-        waits = group_by(cycle, lambda stall: stall.on)
-        gpus = {on: [steps[stall.step].gpu for stall in alike] for on, alike in waits.items()}
-        what = "; ".join(
-            f"gpu {runs(gpus[on], len(cycle))} waiting for {on}" for on in sorted(gpus)
+    stuck = {
+        block: cycles.Stuck(
+            cite(steps[stall.step]),
+            stall.on,
+            why(stall),
+            None if stall.block == NEVER else stall.block,
         )
-        # The more chunks a piece must hold, the smaller the messages that hang.
-        return Identity(what, amount=safe_chunks or MAX_COUNT + 1)
-
-    for cause, *alike in group_by(_causes(stalls), shape).values():
-        stuck = [steps[stall.step] for stall in cause]
-        lines = [f"{describe(step)} {why(stall)}" for step, stall in zip(stuck, cause, strict=True)]
-        if cause[0].block != NEVER:
-            gpus = runs(step.gpu for step in stuck)
-            lines[:0] = [f"a cycle of {count(len(stuck), 'wait')} on gpu {gpus} {when}", *advice]
-        if alike:
-            others = runs(steps[stall.step].gpu for cycle in alike for stall in cycle)
-            lines.append(f"likewise in {count(len(alike), 'more place')}, on gpu {others}")
-        finding = rules.at_steps(rules.DEADLOCK, "\n".join(lines), stuck)
-        finding = finding.identified(map(identity, [cause, *alike]))
+        for block, stall in stalls.items()
+    }
+    # The more chunks a piece must hold, the smaller the messages that hang.
+    for finding in cycles.explain(stuck, when, advice, amount=safe_chunks or MAX_COUNT + 1):
         yield finding._replace(cure=_SEND_LESS) if safe_chunks else finding
-
-
-def _causes(stalls: dict[int, Stall]) -> Iterator[list[Stall]]:
-    """Cycles, and waits that nothing can end. All other stalled blocks merely queue behind them."""
-    visited: set[int] = set()
-    for block in stalls:
-        path = []
-        while block != NEVER and block not in visited:
-            visited.add(block)
-            path.append(block)
-            block = stalls[block].block
-        if block == NEVER:
-            yield [stalls[path[-1]]]
-        elif block in path:
-            yield [stalls[member] for member in path[path.index(block) :]]
 
 
 def _size_note(header: Header, fifo: Fifo, safe_chunks: int | None) -> list[str]:
@@ -101,6 +73,5 @@ def _size_note(header: Header, fifo: Fifo, safe_chunks: int | None) -> list[str]
     if safe_chunks is None:
         return ["hangs at any size"]
     safe = fifo.piece_bytes // safe_chunks * header.nchunksperloop
-    in_mib = f" ({safe // 2**20} MiB)" if safe % 2**20 == 0 else ""
     below = ", but that is below minBytes" if safe < (header.min_bytes or 0) else ""
-    return [f"hangs above {safe:,} bytes{in_mib}", f'maxBytes="{safe}" would be safe{below}']
+    return [f"hangs above {message_size(safe)}", f'maxBytes="{safe}" would be safe{below}']

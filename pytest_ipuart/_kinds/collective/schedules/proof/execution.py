@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..layout import Layout
+from ...layout import Layout
 from ..program import Program
 from ..records import READS_SRC, WRITES_DST, Step
 
@@ -49,7 +49,7 @@ class Relevance(NamedTuple):
     """The outputs, and every chunk among those reads."""
 
 
-def relevance(execution: Execution, output_gpus: range) -> Relevance:
+def relevance(execution: Execution) -> Relevance:
     """Liveness, backward through the run.
 
     ``live`` holds the chunks, and ``live_messages`` the chunks in flight, whose present value
@@ -59,7 +59,6 @@ def relevance(execution: Execution, output_gpus: range) -> Relevance:
     live = {
         chunk
         for step, access in zip(steps, execution.accesses, strict=True)
-        if step.gpu in output_gpus
         for chunk in access.writes
         if 0 <= chunk - execution.bases[step.gpu]["o"] < execution.layout.sizes[step.gpu]["o"]
     }

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..._core.form import Record
-from ..._core.groups import group_by, match
+from ...._core.form import Record
+from ...._core.groups import group_by, match
 from .canonical import step_ids
 
 _OPERATION = re.compile(r"(\S*)(?: (?!->)(\S+))?(?: -> (\S+))?")

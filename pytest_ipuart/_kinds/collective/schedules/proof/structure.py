@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...._core.findings import Finding
-from ...._core.groups import group_by
-from ...._core.identity import Identity
-from ...._core.wording import count, excerpt, listing, runs
-from .. import rules, runtimes
-from ..layout import SHARED_OUT, lay_out, normal_name
+from ....._core.findings import Finding
+from ....._core.wording import count, excerpt, listing, runs
+from ...layout import SHARED_OUT, normal_name
+from ...proof.flaws import PlacedFlaw, Spot, grouped
+from .. import runtimes
 from ..records import (
     READS_SRC,
     RECEIVES,
@@ -20,15 +19,15 @@ from ..records import (
     Header,
     Step,
     byte_range,
+    cite,
     place,
-    signature,
 )
 from ..runtimes import LOOSEST, Runtime
+from ..sizes import lay_out
 
 
 class Flaw(NamedTuple):
     sort: str
-    """Flaws of one sort have one cause, and become one finding."""
     element: Header | Gpu | Block | Step
     message: str
     is_fatal: bool = True
@@ -49,41 +48,21 @@ def examine(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> tuple[list
             flaws += _block_flaws(header, block, runtime)
             flaws += _step_flaws(block, lengths, runtime)
             flaws += _fusion_flaws(block, runtime)
-    findings = [
-        _finding(group).identified(map(_identity, group))
-        for group in group_by(flaws, lambda flaw: flaw.sort).values()
-    ]
-    return findings, not any(flaw.is_fatal for flaw in flaws)
+    placed = (PlacedFlaw(flaw.sort, _spot(flaw), flaw.message, flaw.excess) for flaw in flaws)
+    return list(grouped(placed)), not any(flaw.is_fatal for flaw in flaws)
 
 
-def _finding(flaws: list[Flaw]) -> Finding:
-    element, message = flaws[0].element, flaws[0].message
-    if len(flaws) > 1:
-        lines = runs(flaw.element.line for flaw in flaws[1:])
-        message += f"\nlikewise in {count(len(flaws) - 1, 'more place')}, at line {lines}"
-    if isinstance(element, Step):
-        return rules.at_steps(rules.STRUCTURE, message, [element])
-    where = "algo"
-    if isinstance(element, Gpu | Block):
-        where = (
-            f"gpu {element.id}"
-            if isinstance(element, Gpu)
-            else f"gpu {element.gpu} tb {element.id}"
-        )
-    return rules.STRUCTURE.finding(message, where, line=element.line)
-
-
-def _identity(flaw: Flaw) -> Identity:
+def _spot(flaw: Flaw) -> Spot:
+    line = flaw.element.line
     match flaw.element:
         case Step() as step:
-            where = signature(step)
+            return Spot(place(step), line, cite(step).signature, (step,))
         case Block() as block:
-            where = f"gpu {block.gpu} send {block.send} recv {block.recv} chan {block.chan}"
+            lasting = f"gpu {block.gpu} send {block.send} recv {block.recv} chan {block.chan}"
+            return Spot(f"gpu {block.gpu} tb {block.id}", line, lasting)
         case Gpu() as gpu:
-            where = f"gpu {gpu.id}"
-        case _:
-            where = "algo" if flaw.excess else flaw.message
-    return Identity(f"{flaw.sort}: {where}", amount=flaw.excess)
+            return Spot(f"gpu {gpu.id}", line, f"gpu {gpu.id}")
+    return Spot("algo", line, "algo" if flaw.excess else flaw.message)
 
 
 def _over(

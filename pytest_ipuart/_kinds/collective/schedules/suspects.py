@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from ..._core.groups import linked
-from .layout import lay_out
-from .model import Collective
+from ...._core.groups import linked
+from .model import Schedule
 from .program import NEVER, Program
 from .proof.execution import execute
+from .sizes import lay_out
 
 
 def silent(program: Program, marked: Sequence[int]) -> list[int]:
@@ -29,7 +29,7 @@ def blocking(program: Program, marked: Sequence[int], slots: int) -> Iterator[in
                 yield from sends[max(position - slots, 0) : position]
 
 
-def around(schedule: Collective, marked: Sequence[int]) -> Iterator[list[int]]:
+def around(schedule: Schedule, marked: Sequence[int]) -> Iterator[list[int]]:
     """First those that handle the same data, and then all that are in any way ordered with them."""
     program, header, wanted = schedule._program, schedule.header, set(marked)
     layout = lay_out(header, sorted(schedule.gpus, key=lambda gpu: gpu.id), None)

@@ -3,21 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...._core.findings import Finding
-from ...._core.groups import group_by, linked
-from ...._core.identity import Identity
-from ...._core.wording import count
-from .. import rules
-from ..layout import Layout
+from ....._core.findings import Finding
+from ....._core.groups import linked
+from ....._core.identity import Identity
+from ....._core.wording import count
+from ... import rules
+from ...layout import Layout
+from ...proof.bounds import Overreach, grouped, leaves
+from ...records import chunks
 from ..program import Connection, Program
-from ..records import Gpu, Step, chunks, declared_sizes, describe, operands, signature
-
-
-class _Overreach(NamedTuple):
-    cause: str
-    """The buffer, or the attribute, that is too small."""
-    step: Step
-    message: str
+from ..records import Gpu, Step, cite, declared_sizes, operands
 
 
 class _Mismatch(NamedTuple):
@@ -28,29 +23,20 @@ class _Mismatch(NamedTuple):
 
 def out_of_bounds(program: Program, gpus: Sequence[Gpu], layout: Layout) -> Iterator[Finding]:
     faults = _overreaches(program.steps, layout.sizes, list(map(declared_sizes, gpus)))
-    for group in group_by(faults, lambda fault: fault.cause).values():
-        first, *others = dict.fromkeys(fault.step for fault in group)
-        lines = [
-            group[0].message,
-            f"at {describe(first)}",
-            *(f"likewise {describe(step)}" for step in others),
-        ]
-        finding = rules.at_steps(rules.BOUNDS, "\n".join(lines), [first])
-        yield finding.identified(Identity(signature(step)) for step in (first, *others))
+    return grouped(faults)
 
 
 def _overreaches(
     steps: Sequence[Step], sizes: Sequence[dict[str, int]], declared: Sequence[dict[str, int]]
-) -> Iterator[_Overreach]:
+) -> Iterator[Overreach]:
     for step in steps:
         for buffer, offset in operands(step):
             true, stated = sizes[step.gpu][buffer], declared[step.gpu][buffer]
             if step.cnt and not 0 <= offset <= true - step.cnt:
-                reach, size = chunks(buffer, offset, step.cnt), count(true, "chunk")
-                yield _Overreach(buffer, step, f"{reach} leaves the buffer, which has {size}")
+                yield Overreach(buffer, cite(step), leaves(chunks(buffer, offset, step.cnt), true))
             elif step.type != "rrc" and not -1 <= offset < stated:  # the parsers do not test `rrc`
                 refusal = f"the parser refuses offset {offset}, as {buffer}_chunks is {stated}"
-                yield _Overreach(f"{buffer}_chunks", step, refusal)
+                yield Overreach(f"{buffer}_chunks", cite(step), refusal)
 
 
 def unmatched(program: Program) -> Iterator[Finding]:
@@ -64,7 +50,9 @@ def unmatched(program: Program) -> Iterator[Finding]:
     # One wrong step or peer upsets the connections on both of its sides.
     for group in linked(faults, lambda fault: (fault.connection.sender, fault.connection.receiver)):
         message = "\n".join(line for fault in group for line in fault.lines)
-        finding = rules.at_steps(rules.UNMATCHED, message, [s for f in group for s in f.steps])
+        finding = rules.at_steps(
+            rules.UNMATCHED, message, [cite(s) for f in group for s in f.steps]
+        )
         yield finding.identified(Identity(_link(fault.connection)) for fault in group)
 
 
@@ -79,10 +67,10 @@ def _mismatch(connection: Connection, sends: list[Step], receives: list[Step]) -
             sizes = f"is sent with cnt={send.cnt} and received with cnt={receive.cnt}"
             lines = [
                 f"{link}: message {number} {sizes}",
-                f"sent by {describe(send)}",
-                f"received by {describe(receive)}",
+                f"sent by {cite(send)}",
+                f"received by {cite(receive)}",
             ]
             return _Mismatch(connection, lines, [send, receive])
     spare = max(sends, receives, key=len)[min(len(sends), len(receives))]
     totals = f"{count(len(sends), 'message')} sent, {len(receives):,} received"
-    return _Mismatch(connection, [f"{link}: {totals}", f"nothing meets {describe(spare)}"], [spare])
+    return _Mismatch(connection, [f"{link}: {totals}", f"nothing meets {cite(spare)}"], [spare])

@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...._core.findings import Finding
-from ...._core.groups import linked
-from ...._core.identity import Identity
-from .. import rules
-from ..records import chunks, describe, place
+from ....._core.findings import Finding
+from ....._core.groups import linked
+from ....._core.identity import Identity
+from ... import rules
+from ...records import chunks
+from ..records import cite
 from .execution import Execution, Relevance
 
 _Pair = tuple[int, int]
@@ -140,17 +141,17 @@ def explain(execution: Execution, races: list[Race], harmful: list[Race]) -> Ite
     reaching, told = set(harmful), set[int]()
     for group in linked(dict.fromkeys([*races, *harmful]), keys):
         race = next((race for race in group if race in reaching), group[0])
-        early, late = steps[race.early], steps[race.late]
+        early, late = cite(steps[race.early]), cite(steps[race.late])
         early_role = _role(execution, race.early, race.chunk)
         late_role = _role(execution, race.late, race.chunk)
         reach = "it can reach an output" if race in reaching else "it cannot reach an output"
         if race.early == race.late:
-            lines = [f"source and destination partly overlap; {reach}", describe(late)]
+            lines = [f"source and destination partly overlap; {reach}", str(late)]
         else:
             lines = [
-                f"{place(late)} and {place(early)} are unordered on {late_role.name}; {reach}",
-                f"{describe(early)} {early_role.verb} {early_role.name}",
-                f"{describe(late)} {late_role.verb} {late_role.name}",
+                f"{late.place} and {early.place} are unordered on {late_role.name}; {reach}",
+                f"{early} {early_role.verb} {early_role.name}",
+                f"{late} {late_role.verb} {late_role.name}",
             ]
         if others := len({(each.early, each.late) for each in group}) - 1:
             lines.append(f"pairs of steps around these that race too: {others:,}")
@@ -163,12 +164,8 @@ def explain(execution: Execution, races: list[Race], harmful: list[Race]) -> Ite
 
 
 def _chunk_name(execution: Execution, race: Race) -> str:
-    """Of a chunk's two names in place, the one in the buffer that holds the other."""
     gpu = execution.program.steps[race.late].gpu
-    sizes, bases = execution.layout.sizes[gpu], execution.bases[gpu]
-    holding = [name for name in "ios" if 0 <= race.chunk - bases[name] < sizes[name]]
-    buffer = max(holding, key=sizes.__getitem__)
-    return f"gpu {gpu} {chunks(buffer, race.chunk - bases[buffer])}"
+    return f"gpu {gpu} {chunks(*execution.layout.locate(race.chunk, execution.bases[gpu]))}"
 
 
 class _Role(NamedTuple):

@@ -1,0 +1,146 @@
+"""Which block and which operation of one plan's canonical form became which of another."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from ...._core.form import Form, labels_of
+from ...._core.groups import match, match_cheapest
+from .canonical import IN_PIPELINE
+from .language import SYNCHRONISING
+
+_MOST_CANDIDATES = 40_000
+
+
+class Step(NamedTuple):
+    """An operation as a canonical form holds it."""
+
+    text: str
+    uses: tuple[str, ...]
+    label: str
+    """Its place in the file. A golden has none."""
+
+    @property
+    def name(self) -> str:
+        return self.text.removeprefix(IN_PIPELINE).partition(" ")[0]
+
+    @property
+    def is_sync(self) -> bool:
+        return self.name in SYNCHRONISING
+
+
+class Block(NamedTuple):
+    label: str
+    steps: list[Step]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(step.text for step in self.steps)
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return tuple(step.text for step in self.steps if not step.is_sync)
+
+
+class Alignment(NamedTuple):
+    """Of a block and its partner. Steps go by their positions in them."""
+
+    old: Block
+    new: Block
+    kept: list[tuple[int, int]]
+    edited: list[tuple[int, int]]
+    moved: list[tuple[int, int]]
+    removed: list[int]
+    added: list[int]
+
+
+class Pairing(NamedTuple):
+    alignments: list[Alignment]
+    removed_blocks: list[Block]
+    added_blocks: list[Block]
+
+
+def blocks_by_gpu(form: Form) -> dict[int, list[Block]]:
+    records = form.sections["program"]
+    labels = labels_of(form).get("program") or [""] * len(records)
+    gpus: dict[int, list[Block]] = {}
+    blocks: list[Block] = []
+    for record, label in zip(records, labels, strict=True):
+        if "step" in record:
+            blocks[-1].steps.append(Step(record["step"], tuple(record.get("on", ())), label))
+        else:
+            blocks = gpus.setdefault(record["gpu"], [])
+            if "block" in record:
+                blocks.append(Block(label, []))
+    return gpus
+
+
+def pair_up(old: Sequence[Block], new: Sequence[Block]) -> Pairing:
+    """Blocks have no names, so those that are most alike are paired. A wrong guess only words a
+    change badly."""
+    pairs, gone, came = match(old, new, [lambda block: block.texts, lambda block: block.moves])
+    if len(gone) * len(came) <= _MOST_CANDIDATES:
+        alike, gone, came = match_cheapest(gone, came, _distances(gone, came))
+        pairs += alike
+    alike, gone, came = match(gone, came, [lambda block: tuple(s.name for s in block.steps)])
+    return Pairing([_align(*pair) for pair in pairs + alike], gone, came)
+
+
+def _distances(old: Sequence[Block], new: Sequence[Block]) -> Iterator[tuple[float, int, int]]:
+    before, after = (
+        [Counter([*block.texts, *(step.name for step in block.steps)]) for block in side]
+        for side in (old, new)
+    )
+    for i, was in enumerate(before):
+        for j, now in enumerate(after):
+            if (common := (was & now).total()) or len(old) == len(new) == 1:
+                yield -common / (was | now).total(), i, j
+
+
+def _align(old: Block, new: Block) -> Alignment:
+    was, now = old.texts, new.texts
+    kept = _common(was, now)
+    gone = sorted(set(range(len(was))).difference(i for i, _ in kept))
+    came = sorted(set(range(len(now))).difference(j for _, j in kept))
+    # Positions in the new block are negated, so that one key serves for both.
+    loose_new = [~j for j in came]
+
+    def step(at: int) -> Step:
+        return old.steps[at] if at >= 0 else new.steps[~at]
+
+    def gap(at: int) -> int:
+        """How many kept steps come before it."""
+        return sum(i < at for i, _ in kept) if at >= 0 else sum(j < ~at for _, j in kept)
+
+    moved, gone, loose_new = match(gone, loose_new, [lambda at: step(at).text])
+    keys = [lambda at: (gap(at), step(at).name), lambda at: (gap(at), _family(step(at)))]
+    edited, gone, loose_new = match(gone, loose_new, keys)
+    return Alignment(
+        old=old,
+        new=new,
+        kept=kept,
+        edited=[(i, ~j) for i, j in edited],
+        moved=[(i, ~j) for i, j in moved],
+        removed=sorted(gone),
+        added=sorted(~j for j in loose_new),
+    )
+
+
+def _family(step: Step) -> str:
+    """A step is taken to be edited only into one of its own family."""
+    return step.name.removeprefix("rlx").replace("barrier", "nop") if step.is_sync else ""
+
+
+def _common(was: Sequence[str], now: Sequence[str]) -> list[tuple[int, int]]:
+    """Equal ends are paired first. Blocks repeat themselves, which would mislead the matcher."""
+    shorter = min(len(was), len(now))
+    head = next((at for at in range(shorter) if was[at] != now[at]), shorter)
+    tail = next((at for at in range(shorter - head) if was[~at] != now[~at]), shorter - head)
+    old, new = (side[head : len(side) - tail] for side in (was, now))
+    runs = SequenceMatcher(None, old, new, autojunk=len(now) > 1000).get_matching_blocks()
+    return [
+        *((at, at) for at in range(head)),
+        *((head + i + at, head + j + at) for i, j, length in runs for at in range(length)),
+        *((len(was) - at, len(now) - at) for at in range(tail, 0, -1)),
+    ]

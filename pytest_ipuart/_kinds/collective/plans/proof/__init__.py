@@ -1,0 +1,1 @@
+"""The proof of a plan: its structure, its progress and its order."""

@@ -1,0 +1,46 @@
+"""Why a run got stuck."""
+
+from collections.abc import Hashable, Iterator, Mapping
+
+from ....._core.findings import Finding
+from ...proof import cycles
+from ..wording import Listing
+from .matching import describe
+from .program import Action, Counter, Program
+from .progress import Stall
+
+_CURE = "Move one of the awaited operations before the operation at which its block waits."
+
+
+def explain(program: Program, stalls: Mapping[int, Stall], listing: Listing) -> Iterator[Finding]:
+    releasers = _releasers(program, stalls)
+
+    def stuck(stall: Stall) -> cycles.Stuck:
+        action, releaser = program.actions[stall.action], releasers.get(stall.key)
+        on = {"wait": "a signal", "barrier": "a barrier", "move": "packets"}[action.sort]
+        if releaser is None:  # counts are matched, so only a semaphore's start can be at fault
+            assert isinstance(stall.key, Counter)
+            why = f"waits for ever: {describe(stall.key)} starts at {stall.key.initial}"
+            return cycles.Stuck(listing.cite(action.operation), on, why, None)
+        of = "packets from " if action.sort == "move" else ""
+        why = f"waits for {of}{listing.cite(releaser.operation)}"
+        return cycles.Stuck(listing.cite(action.operation), on, why, releaser.block)
+
+    blocks = {block: stuck(stall) for block, stall in stalls.items()}
+    return (each._replace(cure=_CURE) for each in cycles.explain(blocks, "hangs the call"))
+
+
+def _releasers(program: Program, stalls: Mapping[int, Stall]) -> dict[Hashable, Action]:
+    """For each thing that is awaited, an action not yet done that would supply it."""
+    releasers: dict[Hashable, Action] = {}
+    awaited = {stall.key for stall in stalls.values()}
+    for block, stall in stalls.items():
+        for action in program.actions[stall.action : program.extents[block].stop]:
+            has_arrived = action.sort == "barrier" and action.key == stall.key
+            if action.sort in ("signal", "barrier") and not has_arrived:
+                releasers.setdefault(action.key, action)
+            for region in action.writes:
+                slots = range(region.start, region.start + 2 * action.cells, 2)
+                for slot in awaited.intersection(slots) if region.is_packets else ():
+                    releasers.setdefault(slot, action)
+    return releasers

@@ -1,0 +1,73 @@
+"""Whether operations stay inside their buffers."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from ....._core.findings import Finding
+from ....._core.wording import count
+from ...proof.bounds import Overreach, grouped, leaves
+from .. import language
+from ..records import Gpu, Header, Operation
+from ..wording import Listing, spell_operand
+from .program import Program
+from .quirks import Quirk, as_run
+from .sizing import Size
+
+_FEWER_TURNS = "Lower the pipeline's `num_chunks` to the size of this operation's share."
+_MORE_SCRATCH = "Declare the protocol LL, which doubles scratch, or declare more scratch chunks."
+
+
+def out_of_bounds(
+    header: Header, gpus: Sequence[Gpu], listing: Listing, size: Size, quirks: Set[Quirk]
+) -> Iterator[Finding]:
+    def overreaches(number: int, operation: Operation) -> Iterator[Overreach]:
+        for flow in language.flows(operation):
+            for operand, is_packets in (*flow.sources, *flow.destinations):
+                declared = min(gpus[gpu].sizes[operand.buffer] for gpu in operand.gpus)
+                room = _room(header, declared, is_packets) if operand.buffer == "s" else declared
+                if not 0 <= operand.first <= room - operand.size:
+                    message = leaves(spell_operand(operand), room)
+                    if room < declared:
+                        message += (
+                            f" of packets, as they take twice the room of {declared} plain ones"
+                        )
+                    cure = _MORE_SCRATCH if room < declared else ""
+                    yield Overreach(operand.buffer, listing.cite(number), message, cure)
+            if idle := _idle_turn(operation, flow.sources[0].operand.size, size):
+                yield Overreach("turns", listing.cite(number), idle, _FEWER_TURNS)
+
+    return grouped(
+        fault
+        for number, operation in enumerate(listing.operations)
+        for fault in overreaches(number, as_run(operation, quirks))
+    )
+
+
+def _room(header: Header, declared: int, is_packets: bool) -> int:
+    """In scratch. LL doubles the buffer, and packets take twice their size."""
+    if header.reuse_resources:
+        return declared
+    plain = 2 * declared if header.protocol == "LL" else declared
+    return plain // 2 if is_packets else plain
+
+
+def _idle_turn(operation: Operation, chunks: int, size: Size) -> str | None:
+    pipeline = operation.pipeline
+    if not pipeline or language.works_on_packets(operation):
+        return None
+    share, turns = size.share(operation, chunks), size.turns(pipeline)
+    if (turns - 1) * pipeline.unit_bytes <= share:
+        return None
+    return (
+        f"with chunks of {size.chunk:,} bytes, the pipeline makes {count(turns, 'turn')}, and the "
+        f"last starts beyond this operation's {share:,} bytes; the kernel then moves a whole unit"
+    )
+
+
+def overruns_last_slot(program: Program, gpus: Sequence[Gpu], size: Size) -> bool:
+    """At a size at which scratch wraps."""
+    return any(
+        (region.offset + action.cells) * size.cell > gpus[region.gpu].sizes["s"] * size.slot
+        for action in program.actions
+        for region in (*action.reads, *action.writes)
+        if region.buffer == "s"
+    )

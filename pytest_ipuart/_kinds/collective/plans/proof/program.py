@@ -1,0 +1,236 @@
+"""A plan as one call runs it at one size: pipelines unrolled, and operands as cells of memory."""
+
+from collections.abc import Hashable, Iterator, Sequence, Set
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from ...layout import BUFFER_ROOM, Layout, shares
+from .. import language
+from ..language import Flow, Use
+from ..records import Gpu, Header, Link, Operation
+from .quirks import IDLE_FLUSH, Quirk, as_run, changes_halves, displacement
+from .sizing import Size
+
+_SECOND_HALF = BUFFER_ROOM // 2
+
+
+class Counter(NamedTuple):
+    """One direction of a channel, or a semaphore. As a port, it is the sender's queue too."""
+
+    sort: str
+    sender: int
+    receiver: int
+    number: int
+    initial: int
+
+
+class Region(Struct, frozen=True, gc=False):
+    """The cells of one operand on one GPU, in one turn."""
+
+    gpu: int
+    buffer: str
+    offset: int
+    """Within the buffer, as the operand counts."""
+    start: int
+    """The number in the layout of its first cell. Regions that alias have the same numbers."""
+    stride: int
+    """Packets are half flags, so a cell of them lies over two plain ones."""
+
+    @property
+    def is_packets(self) -> bool:
+        return self.stride == 2
+
+
+class Action(Struct, gc=False):
+    """Something that the threads of a block do, each in the order of the block's actions."""
+
+    sort: Literal["sync", "barrier", "signal", "wait", "flush", "move"]
+    operation: int
+    block: int
+    instance: int
+    """Counts the operations that the block has run before, turn by turn."""
+    thread: int | None = None
+    """The one thread that does it. With None, all do."""
+    key: Hashable = None
+    """The counter, or the GPU and the id of the barrier."""
+    port: Counter | None = None
+    """If the thread only posts a request, the queue that it goes to."""
+    is_relaxed: bool = False
+    reads: Sequence[Region] = ()
+    writes: Sequence[Region] = ()
+    is_onto_itself: bool = False
+    """Such a copy changes nothing there, and counts as a read."""
+    cells: int = 0
+    dealing: str = ""
+
+    @property
+    def awaited(self) -> list[Region]:
+        """The packets that it waits for. A port copies whatever is there."""
+        return [] if self.port else [region for region in self.reads if region.is_packets]
+
+
+class Program(NamedTuple):
+    """Actions and blocks are known by their positions."""
+
+    actions: list[Action]
+    extents: list[range]
+    gpu_of: list[int]
+    layout: Layout
+    bases: list[dict[str, int]]
+    has_plain_scratch: bool
+    """If it has none, the second cell under a packet has nothing to meet."""
+    halves_differ: bool
+    """Whether some operands change halves from call to call, and others do not."""
+
+
+def in_first_half(cell: int) -> int:
+    return cell & ~_SECOND_HALF
+
+
+def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None, size: Size) -> Layout:
+    """In cells. ``expected`` stands in where the file names no result."""
+    collective, parts = header.promise or expected, size.chunk // size.cell
+    sizes = [{buffer: chunks * parts for buffer, chunks in gpu.sizes.items()} for gpu in gpus]
+    unit = sizes[0]["i"] // (shares(collective, len(gpus))["i"] if collective else 1)
+    return Layout(collective, len(gpus), unit, sizes, parts)
+
+
+class Assembler:
+    """``second_half`` gives the call that uses the other half of a double scratch buffer."""
+
+    def __init__(
+        self, header: Header, layout: Layout, size: Size, quirks: Set[Quirk], *, second_half: bool
+    ) -> None:
+        self._header, self._layout, self._size, self._quirks = header, layout, size, quirks
+        self._second_half = second_half
+        self._bases = layout.bases(in_place=header.in_place)
+        self._has_plain_scratch = self._halves_differ = False
+
+    def assemble(self, operations: Sequence[Operation]) -> Program:
+        actions: list[Action] = []
+        extents: list[range] = []
+        gpu_of = []
+        numbered = enumerate(as_run(operation, self._quirks) for operation in operations)
+        for (gpu, _), own in groupby(numbered, lambda each: (each[1].gpu, each[1].tb)):
+            start = len(actions)
+            for instance, (number, operation, turn) in enumerate(self._unrolled(list(own))):
+                actions += self._actions(operation, turn, _Place(number, len(extents), instance))
+            extents.append(range(start, len(actions)))
+            gpu_of.append(gpu)
+        return Program(
+            actions=actions,
+            extents=extents,
+            gpu_of=gpu_of,
+            layout=self._layout,
+            bases=self._bases,
+            has_plain_scratch=self._has_plain_scratch,
+            halves_differ=self._halves_differ,
+        )
+
+    def _unrolled(
+        self, block: Sequence[tuple[int, Operation]]
+    ) -> Iterator[tuple[int, Operation, int]]:
+        for _, group in groupby(block, lambda each: each[1].position[0]):
+            (number, outer), *body = group
+            if not outer.pipeline:
+                yield number, outer, 0
+            for turn in range(self._size.turns(outer.pipeline) if body else 0):
+                yield from ((number, operation, turn) for number, operation in body)
+
+    def _actions(self, operation: Operation, turn: int, place: "_Place") -> Iterator[Action]:
+        name, gpu = operation.name, operation.gpu
+        if name == "nop":
+            yield Action("sync", *place)
+        elif operation.barrier:
+            yield Action("barrier", *place, key=(gpu, operation.barrier.id))
+        elif operation.via == "port" and name in language.MOVEMENTS:
+            yield from self._requests(operation, turn, place)
+        elif name in language.MOVEMENTS:
+            yield from (self._move(operation, f, turn, place) for f in language.flows(operation))
+        elif name != "flush" or IDLE_FLUSH not in self._quirks:
+            for thread, link in enumerate(operation.links):
+                yield _on_link(name, gpu, link, thread, place)
+
+    def _requests(self, operation: Operation, turn: int, place: "_Place") -> Iterator[Action]:
+        """Thread k posts the transfer to destination k, and whatever follows it."""
+        flows = list(language.flows(operation))
+        if operation.name == "rppkt":
+            ((sources, destinations),) = flows
+            yield self._move(operation, Flow(sources, []), turn, place)
+            yield Action("sync", *place)
+            flows = [Flow(sources, [destination]) for destination in destinations]
+        following = {"pws": ["signal"], "pwsf": ["signal", "flush"]}.get(operation.name, [])
+        for thread, (flow, link) in enumerate(zip(flows, operation.links, strict=True)):
+            transfer = self._move(operation, flow, turn, place)
+            transfer.thread, transfer.port = thread, _outward(operation.gpu, link)
+            yield transfer
+            yield from (_on_link(name, operation.gpu, link, thread, place) for name in following)
+
+    def _move(self, operation: Operation, flow: Flow, turn: int, place: "_Place") -> Action:
+        size = self._size
+        share = size.share(operation, flow.sources[0].operand.size)
+        done, length = 0, share
+        if operation.pipeline and not language.works_on_packets(operation):
+            done = turn * operation.pipeline.unit_bytes
+            length = min(share - done, operation.pipeline.unit_bytes)
+        before = operation.slice.number * share
+        reads, writes = (
+            [region for use in uses for region in self._regions(operation, use, before, done)]
+            for uses in flow
+        )
+        places = [(region.start, region.stride) for region in reads]
+        changed = [region for region in writes if [(region.start, region.stride)] != places]
+        return Action(
+            "move",
+            *place,
+            reads=reads,
+            writes=changed,
+            is_onto_itself=len(changed) < len(writes),
+            cells=length // size.cell,
+            dealing=language.dealing(operation),
+        )
+
+    def _regions(self, operation: Operation, use: Use, before: int, done: int) -> Iterator[Region]:
+        """The bytes ``before`` are other blocks' slices, and those ``done`` are earlier turns."""
+        operand, size, header = use.operand, self._size, self._header
+        stride, half = 2 if use.is_packets else 1, 0
+        spacing = size.slot if operand.buffer == "s" else size.chunk
+        if spacing < size.chunk:
+            done %= spacing
+        offset = (operand.first * spacing + before + done) // size.cell
+        if operand.buffer == "s":
+            self._has_plain_scratch |= not use.is_packets
+            if header.double_scratch and not changes_halves(operation, use, self._quirks):
+                self._halves_differ = True
+            elif self._second_half:
+                half = _SECOND_HALF
+        for gpu in operand.gpus:
+            start = self._bases[gpu][operand.buffer] + half + offset * stride
+            if header.in_place:
+                start += displacement(operation, operand, gpu, self._layout, self._quirks)
+            yield Region(gpu, operand.buffer, offset, start, stride)
+
+
+class _Place(NamedTuple):
+    operation: int
+    block: int
+    instance: int
+
+
+def _outward(gpu: int, link: Link) -> Counter:
+    return Counter(link.sort, gpu, link.peer, link.number, link.initial)
+
+
+def _on_link(name: str, gpu: int, link: Link, thread: int, place: _Place) -> Action:
+    counter = _outward(gpu, link)
+    # On a port, the kernel takes the relaxed operations for the plain ones.
+    is_relaxed = name in language.RELAXED and link.sort == "memory"
+    if name in language.AWAITING:
+        inward = counter._replace(sender=link.peer, receiver=gpu)
+        return Action("wait", *place, thread, inward, is_relaxed=is_relaxed)
+    port = counter if link.sort == "port" else None
+    if name in language.RAISING:
+        return Action("signal", *place, thread, counter, port, is_relaxed)
+    return Action("flush", *place, thread, port=port)

@@ -1,0 +1,111 @@
+"""Where the kernel does not do what the JSON says.
+
+The proof follows the kernel. Each quirk can be switched off, which is how a finding is traced to
+one: it rests on a quirk if a kernel without that quirk would not have it.
+"""
+
+from collections.abc import Callable, Set
+from typing import NamedTuple
+
+from ...layout import Layout
+from ..language import Use
+from ..records import Header, Operand, Operation
+
+
+class Quirk(NamedTuple):
+    name: str
+    effect: str
+    may_touch: Callable[[Operation, Header], bool]
+
+
+def _has_crossed_indexes(operation: Operation, header: Header) -> bool:
+    return _with_crossed_indexes(operation) != operation
+
+
+def _has_mixed_sources(operation: Operation, header: Header) -> bool:
+    return _from_the_first_buffer(operation) != operation
+
+
+def _has_unswitched_scratch(operation: Operation, header: Header) -> bool:
+    return header.double_scratch and any(
+        operand.buffer == "s" and _is_indirect(operation, operand) for operand in operation.operands
+    )
+
+
+def _has_shifted_buffer(operation: Operation, header: Header) -> bool:
+    return header.in_place and any(
+        operand.buffer != "s" and _is_indirect(operation, operand) for operand in operation.operands
+    )
+
+
+IDLE_FLUSH = Quirk(
+    "idle flush",
+    "`flush` flushes no channel; `pwsf` does",
+    lambda operation, _: operation.name == "flush",
+)
+CROSSED_GET = Quirk(
+    "crossed get",
+    "`get` uses the source's index on the destination, and the reverse",
+    _has_crossed_indexes,
+)
+FIRST_SOURCE = Quirk(
+    "first source",
+    "on memory channels, `put` and `ppkt` read all sources from the buffer of the first",
+    _has_mixed_sources,
+)
+FIRST_HALF = Quirk(
+    "first half",
+    "plain remote, switch and port operands stay in the first half of a double scratch buffer",
+    _has_unswitched_scratch,
+)
+OWN_OFFSET = Quirk(
+    "own offset",
+    "in place, the smaller buffer is sought at this GPU's offset on a peer, and at 0 by a port",
+    _has_shifted_buffer,
+)
+QUIRKS = (IDLE_FLUSH, CROSSED_GET, FIRST_SOURCE, FIRST_HALF, OWN_OFFSET)
+
+
+def as_run(operation: Operation, quirks: Set[Quirk]) -> Operation:
+    """With the operands that the kernel really uses."""
+    if CROSSED_GET in quirks:
+        operation = _with_crossed_indexes(operation)
+    return _from_the_first_buffer(operation) if FIRST_SOURCE in quirks else operation
+
+
+def _with_crossed_indexes(operation: Operation) -> Operation:
+    if operation.name != "get":
+        return operation
+    pairs = list(zip(operation.sources, operation.destinations, strict=True))
+    return operation._replace(
+        sources=tuple(source._replace(first=target.first) for source, target in pairs),
+        destinations=tuple(target._replace(first=source.first) for source, target in pairs),
+    )
+
+
+def _from_the_first_buffer(operation: Operation) -> Operation:
+    if operation.name not in ("put", "ppkt") or operation.via != "memory":
+        return operation
+    first, *others = operation.sources
+    others = [source._replace(buffer=first.buffer) for source in others]
+    return operation._replace(sources=(first, *others))
+
+
+def _is_indirect(operation: Operation, operand: Operand) -> bool:
+    """Whether it is reached through a channel, and not through the block's own pointer."""
+    return operand.reach != "l" or operation.via == "port"
+
+
+def changes_halves(operation: Operation, use: Use, quirks: Set[Quirk]) -> bool:
+    """For an operand in a double scratch buffer."""
+    return use.is_packets or not _is_indirect(operation, use.operand) or FIRST_HALF not in quirks
+
+
+def displacement(
+    operation: Operation, operand: Operand, owner: int, layout: Layout, quirks: Set[Quirk]
+) -> int:
+    """In place: how far from its true place the kernel seeks an operand on this owner."""
+    if operand.buffer != layout.inner or not _is_indirect(operation, operand):
+        return 0
+    sought_at = 0 if operand.reach == "l" else operation.gpu
+    return (sought_at - owner) * layout.unit if OWN_OFFSET in quirks else 0
