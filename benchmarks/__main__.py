@@ -15,7 +15,9 @@ PARTS = {
     "allocations": kinds.allocations,
     "plans": kinds.plans,
     "solver": kinds.solver,
+    "tables": kinds.tables,
     "schedules": kinds.schedules,
+    "execution-plans": kinds.execution_plans,
     "logs": kinds.logs,
     "history": history.log,
 }

@@ -4,11 +4,36 @@ import shutil
 
 from generators import alloc, builds
 
-from .timing import BARE_PYTEST, IPUART, PYTEST, PYTHON, Command, row, run, side_by_side
+from .timing import (
+    BARE_PYTEST,
+    IPUART,
+    PYTEST,
+    PYTHON,
+    Command,
+    megabytes_in_all,
+    row,
+    run,
+    side_by_side,
+)
 
 _FLOOR = (
     "import json, pathlib\nfor f in pathlib.Path('build').iterdir(): json.loads(f.read_bytes())"
 )
+_EMPTY_ITEMS = """
+import pytest
+
+class Empty(pytest.Item):
+    def runtest(self):
+        pass
+
+class Items(pytest.File):
+    def collect(self):
+        return [Empty.from_parent(self, name=str(number)) for number in range({items})]
+
+def pytest_collect_file(file_path, parent):
+    if file_path.name == "items":
+        return Items.from_parent(parent, path=file_path)
+"""
 _SAMPLE = 64
 _BY_HAND = """
 import json, pathlib, jsonschema, pytest
@@ -33,33 +58,52 @@ def _check(*arguments):
     return Command([IPUART, "check", *arguments])
 
 
+def _pytest(build, status=0):
+    """Each build has pytest's own cache to itself, as that remembers what failed."""
+    arguments = [f"--ipu-artifacts={build}", "-o", f"cache_dir=.pytest_cache/{build}"]
+    return Command([*PYTEST, *arguments], status)
+
+
+def _again(command):
+    return command._replace(is_cached=True)
+
+
 def whole_chip(folder, rounds):
     builds.chip(folder / "build")
     builds.chip(folder / "drifted", drifted=True)
-    run(Command([*PYTEST, "--ipu-artifacts=build", "--snapshot-update"]), folder)
-    costs = side_by_side(
-        {
-            "floor": Command([PYTHON, "-c", _FLOOR]),
-            "check": _check("--jobs", "1", "build"),
-            "cores": _check("build"),
-            "pytest": Command([*PYTEST, "--ipu-artifacts=build"]),
-            "drifted": Command([*PYTEST, "--ipu-artifacts=drifted"], 1),
-        },
-        folder,
-        rounds,
-    )
+    run(Command([IPUART, "accept", "build"]), folder)
+    items = 2 * len(list((folder / "build").iterdir()))
+    builds.write(folder / ".empty" / "conftest.py", _EMPTY_ITEMS.format(items=items))
+    builds.write(folder / ".empty" / "items", "")
+    # In this order, each that is run again finds the cache that pytest has just filled.
+    commands = {
+        "floor": Command([PYTHON, "-c", _FLOOR]),
+        "alone": _check("--jobs", "1", "--no-cache", "build"),
+        "drifted": _pytest("drifted", 1),
+        "pytest": _pytest("build"),
+        "again": _again(_pytest("build")),
+        "empty": _again(Command([*BARE_PYTEST, ".empty"])),
+        "check": _again(_check("build")),
+        "diff": _again(Command([IPUART, "diff", "golden", "build"])),
+    }
+    costs = side_by_side(commands, folder, rounds)
     floor = costs["floor"].seconds
 
-    def against_floor(what, name, limit=None):
-        return row(what, costs[name].seconds / floor, limit, detail=f"{costs[name].seconds:.2f} s")
+    def against(base, what, name, limit=None):
+        seconds = costs[name].seconds
+        return row(what, seconds / costs[base].seconds, limit, detail=f"{seconds:.2f} s")
 
-    yield against_floor(f"the floor: json.loads of {_size(folder / 'build') / 1e6:.0f} MB", "floor")
+    megabytes = _size(folder / "build") / 1e6
+    yield against("floor", f"the floor: json.loads of {megabytes:.0f} MB", "floor")
+    yield against("floor", f"pytest alone, on {items:,} empty items", "empty")
     yield row(f"jsonschema with plain syrupy, from {_SAMPLE} tiles", _by_hand(folder) / floor)
-    yield against_floor("ipuart check --jobs 1", "check", 4)
-    yield against_floor("ipuart check, on all cores", "cores")
-    yield against_floor("pytest --ipu-artifacts", "pytest", 8)
-    yield row("  its memory", costs["pytest"].megabytes, 400, " MB")
-    yield against_floor("the same when every tile has drifted", "drifted", 25)
+    yield against("floor", "pytest, checks and goldens, empty cache", "pytest", 4)
+    yield row("  its memory in all", megabytes_in_all(commands["pytest"], folder), 500, " MB")
+    yield against("empty", "the same again, against the empty items", "again", 1.4)
+    yield against("floor", "every tile drifted, empty cache", "drifted", 8)
+    yield against("floor", "ipuart check, nothing changed", "check", 1)
+    yield against("floor", "ipuart diff golden build, nothing changed", "diff", 1)
+    yield against("floor", "ipuart check --jobs 1 --no-cache", "alone", 3.5)
     yield row(
         "goldens on disk, against the artifacts",
         _size(folder / "golden") / _size(folder / "build"),
@@ -100,7 +144,7 @@ def start_up(folder, rounds):
     yield row(
         "a pytest run that does not use us, against one without",
         costs["with"] / costs["without"],
-        1.1,
+        1.05,
     )
     yield row(
         "the hook on one small file, against `import pytest`",
@@ -114,19 +158,9 @@ def scaling(folder, rounds):
     shapes = {"base": (147, 232), "tiles": (1470, 232), "requests": (147, 2320)}
     for name, shape in shapes.items():
         builds.chip(folder / name, *shape)
-        run(
-            Command(
-                [
-                    *PYTEST,
-                    f"--ipu-artifacts={name}",
-                    f"--ipu-golden={name}-golden",
-                    "--snapshot-update",
-                ]
-            ),
-            folder,
-        )
+        run(Command([IPUART, "accept", name, f"--golden={name}-golden"]), folder)
     for tool, command in {
-        "ipuart check": lambda name: _check("--jobs", "1", name),
+        "ipuart check": lambda name: _check("--jobs", "1", "--no-cache", name),
         "pytest": lambda name: Command(
             [*PYTEST, f"--ipu-artifacts={name}", f"--ipu-golden={name}-golden"]
         ),

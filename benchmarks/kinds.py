@@ -1,12 +1,16 @@
 """The hardest input of each kind."""
 
 import json
+import os
 import subprocess
 import timeit
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
 
 from generators import alloc, builds, collective, partition, xla
-from pytest_ipuart import loads
+from generators.plans import compiled, packet_allreduce, pipelined_alltoall, to_json
+from pytest_ipuart import check, loads
 
 from .timing import IPUART, PYTHON, Command, row, side_by_side
 
@@ -53,25 +57,33 @@ def _write_plan(folder, values):
     xla.write(folder, xla.wide(values))
 
 
+def _placing(what, paths, limit):
+    seconds, unplaced = [], 0
+    for path in paths:
+        started = timeit.default_timer()
+        command = [IPUART, "fit", path, "--time-limit", "10", "--format", "json"]
+        output = subprocess.run(command, capture_output=True, check=False).stdout
+        seconds.append(timeit.default_timer() - started)
+        unplaced += json.loads(output)["verdict"] != "fits"
+    yield row(f"{what}: not placed, of {len(paths)}", unplaced, 0, "")
+    yield row("  the slowest", max(seconds), limit, " s", f"median {median(seconds):.1f} s")
+
+
 def solver(folder, rounds):
     for spare in (True, False):
-        seconds, unplaced = [], 0
-        for seed in range(_PROBLEMS):
-            builds.write(folder / "dense.json", alloc.dense(seed, spare=spare))
-            started = timeit.default_timer()
-            command = [IPUART, "fit", "dense.json", "--time-limit", "10", "--format", "json"]
-            output = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-            seconds.append(timeit.default_timer() - started)
-            unplaced += json.loads(output)["verdict"] != "fits"
-        what = f"dense problems with {'a' if spare else 'no'} spare element"
-        yield row(f"{what}: not placed, of {_PROBLEMS}", unplaced, 0, "")
-        yield row(
-            "  the slowest",
-            max(seconds),
-            10,
-            " s",
-            f"median {sorted(seconds)[_PROBLEMS // 2]:.1f} s",
+        problems = (alloc.dense(seed, spare=spare) for seed in range(_PROBLEMS))
+        paths = [builds.write(folder / f"{n}.json", each) for n, each in enumerate(problems)]
+        yield from _placing(
+            f"dense problems with {'a' if spare else 'no'} spare element", paths, 10
         )
+
+
+def tables(folder, rounds):
+    if stated := os.environ.get("IPUART_MINIMALLOC"):
+        paths = sorted(Path(stated, "benchmarks", "challenging").glob("*.csv"))
+        yield from _placing("MiniMalloc's challenging tables", paths, 3)
+    else:
+        print("MiniMalloc's challenging tables: not measured; set IPUART_MINIMALLOC to a checkout")
 
 
 def schedules(folder, rounds):
@@ -93,6 +105,39 @@ def schedules(folder, rounds):
     yield _growth(
         "all pairs on 128 GPUs, against 64 (4.1 times the steps)", folder, rounds, *pairs, 5
     )
+
+
+def _proof_seconds(text, rounds):
+    """The best of several. A proof is kept with its artifact, so each gets a new one."""
+
+    def once():
+        plan, started = loads(text), timeit.default_timer()
+        if findings := [each for each in check(plan) if each.severity == "error"]:
+            raise SystemExit(f"the benchmark's plan is faulty: {findings[0].message}")
+        return timeit.default_timer() - started
+
+    return min(once() for _ in range(rounds))
+
+
+def execution_plans(folder, rounds):
+    with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts at its parent's
+
+        def seconds(plan):
+            return pool.submit(_proof_seconds, to_json(plan), rounds).result()
+
+        for what, plan in (
+            ("a packet allreduce", packet_allreduce(8, width=8)),
+            ("a pipelined alltoall", pipelined_alltoall(8, instances=2)),
+        ):
+            yield row(f"the proof of {what} on 8 GPUs", seconds(plan), 0.2, " s")
+        small, large = (packet_allreduce(gpus, width=gpus) for gpus in (16, 32))
+        growth = len(json.dumps(compiled(large))) / len(json.dumps(compiled(small)))
+        took = seconds(large)
+        what = f"the same allreduce on 32 GPUs, against 16 ({growth:.1f} x the plan)"
+        yield row(what, took / seconds(small), round(2 * growth, 1), detail=f"{took:.2f} s")
+    builds.write(folder / "plan.json", to_json(large))
+    (cost,) = side_by_side({"": Command([IPUART, "check", "plan.json"])}, folder, 1).values()
+    yield row("  its memory, whole process", cost.megabytes, 1024, " MB", f"{cost.seconds:.2f} s")
 
 
 def logs(folder, rounds):

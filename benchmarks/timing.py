@@ -1,6 +1,7 @@
 """Running and measuring a process."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,8 @@ class Command(NamedTuple):
     arguments: list[str]
     status: int = 0
     """A run that ends otherwise has measured something else."""
+    is_cached: bool = False
+    """Whether it may find what earlier commands left in the cache."""
 
 
 class Cost(NamedTuple):
@@ -27,15 +30,36 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run(command, folder):
-    started = time.perf_counter()
+def _start(command, folder, output, **options):
     environment = os.environ | _ONLY_OURS
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    return subprocess.Popen(
+        command.arguments, cwd=folder, env=environment, stdout=output, stderr=output, **options
+    )
+
+
+def _prepare(command, folder):
+    if not command.is_cached:
+        shutil.rmtree(folder / ".ipuart_cache", ignore_errors=True)
+
+
+def megabytes_in_all(command, folder):
+    """The peak of all its processes together. Memory that they share counts for each."""
+    _prepare(command, folder)
+    process, peak = _start(command, folder, subprocess.DEVNULL, start_new_session=True), 0
+    while process.poll() is None:
+        listing = subprocess.check_output(["ps", "-A", "-o", "pgid=", "-o", "rss="], text=True)
+        rows = (map(int, line.split()) for line in listing.splitlines())
+        peak = max(peak, sum(size for group, size in rows if group == process.pid))
+    return peak / 2**10
+
+
+def run(command, folder):
+    """The memory is that of its largest process."""
+    _prepare(command, folder)
+    started = time.perf_counter()
     with open(folder / "output.bin", "wb") as output:
-        process = subprocess.Popen(
-            command.arguments, cwd=folder, env=environment, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
+        _, status, usage = os.wait4(_start(command, folder, output).pid, 0)
     seconds = time.perf_counter() - started
     if os.waitstatus_to_exitcode(status) != command.status:
         tail = (folder / "output.bin").read_bytes()[-2000:].decode(errors="replace")

@@ -5,6 +5,7 @@ import random
 FOR_EVER = 2**32 - 1
 BOUNDARY = 0x80000
 ELEMENT = 0x8000
+JIGSAW_BYTES = 2**20
 SCRATCH = [0x50000, 0x58000]
 RANGES = [SCRATCH, [0x7C000, 0xE7BB0]]
 
@@ -134,6 +135,23 @@ def dense(seed, *, spare):
     ]
     _add_conflicts(rng, requests, len(slots) // 5, lambda a, b: slots[a][0] != slots[b][0])
     return problem(requests, [[BOUNDARY, BOUNDARY + (8 + spare) * ELEMENT]])
+
+
+def jigsaw(size, seed=1):
+    """A table to be placed in JIGSAW_BYTES: all of that memory at all steps, cut into pieces."""
+    rng, pieces = random.Random(seed), [(1024, 0, 1024)]
+    while len(pieces) < size:
+        pieces.sort(key=lambda piece: piece[0] * (piece[2] - piece[1]) * rng.random())
+        kilobytes, lower, upper = pieces.pop()
+        if kilobytes == 1 or (upper - lower > 1 and rng.random() < 0.5):
+            cut = rng.randrange(lower + 1, upper)
+            pieces += [(kilobytes, lower, cut), (kilobytes, cut, upper)]
+        else:
+            cut = rng.randrange(1, kilobytes)
+            pieces += [(cut, lower, upper), (kilobytes - cut, lower, upper)]
+    rng.shuffle(pieces)
+    rows = (f"b{n},{lower},{upper},{1024 * kb}\n" for n, (kb, lower, upper) in enumerate(pieces))
+    return "id,lower,upper,size\n" + "".join(rows)
 
 
 def table(size, seed=0, lanes=50):

@@ -1,6 +1,4 @@
-import sys
-
-from ._cli.main import main
+from ._cli.main import as_process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    as_process()

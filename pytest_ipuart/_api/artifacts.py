@@ -15,6 +15,7 @@ from .._core.format import A, Options
 from .._engine import loading, plan
 from .._engine.differences import difference
 from .._engine.evaluate import Evaluation, Wanted, evaluate
+from .._engine.examiner import Examiner
 from .._engine.golden_format import Member
 from .._engine.loading import Loaded, PassedOver, Unreadable
 from .._engine.outcome import Checked, Difference, Move
@@ -143,8 +144,8 @@ def evaluated(
 ) -> tuple[Run, Evaluation]:
     """Under the settings that it was loaded with, and with these expectations too."""
     provenance = provenance_of(artifact)
-    run = provenance.context.run or Run(provenance.context.project, wanted)
-    task = run.task(artifact._origin)
+    run = provenance.context.run or Run(Examiner(provenance.context.project, wanted))
+    task = run.examiner.task(artifact._origin)
     task = task._replace(wanted=wanted, expectations=[*task.expectations, *expectations])
     return run, evaluate(artifact, provenance.text, task)
 

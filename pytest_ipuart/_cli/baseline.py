@@ -8,6 +8,7 @@ from .._core.findings import UsageError
 from .._core.wording import inert
 from .._engine import baseline_format, parts
 from .._engine.evaluate import Wanted
+from .._engine.examiner import Examiner
 from .._engine.outcome import Checked, Entry, Outcome
 from .._engine.project import Project
 from .._engine.run import Run
@@ -32,8 +33,8 @@ def run(arguments: Namespace) -> bool:
     console.require(path)
     project = project.for_folder(path) if path.is_dir() else project
     planned = parts.with_whole_units(project, [project.locate(path)])
-    checker = Run(project, Wanted.CHECK, is_for_baseline=not arguments.tighten)
-    outcome = checker.everything(planned, None, console.with_progress)
+    checker = Run(Examiner(project, Wanted.CHECK, is_for_baseline=not arguments.tighten))
+    outcome = checker.everything(planned, console.with_progress)
     if not outcome.checked:
         raise console.no_artifact(path, project)
 

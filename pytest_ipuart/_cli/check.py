@@ -8,6 +8,7 @@ from .._core.findings import UsageError
 from .._core.wording import inert
 from .._engine import plan
 from .._engine.evaluate import Wanted
+from .._engine.examiner import Examiner
 from .._engine.outcome import Checked
 from .._engine.run import Run
 from .._engine.settings_reader import overlooked_settings
@@ -29,7 +30,7 @@ def run(arguments: Namespace) -> bool:
     unread = _unread(list(dict.fromkeys(paths)))
     wanted = Wanted.OWN_FILES if arguments.schema_only else Wanted.OWN_FILES | Wanted.CHECK
     planned = plan.of_paths(project, paths)
-    outcome = Run(project, wanted).everything(planned, arguments.jobs, console.with_progress)
+    outcome = Run(Examiner(project, wanted)).everything(planned, console.with_progress)
     outcome.notes[:0] = unread
     if not arguments.schema_only:
         outcome.notes += overlooked_settings(project, paths)

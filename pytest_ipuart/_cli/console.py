@@ -31,7 +31,9 @@ _LEAST_FOR_PROGRESS = 50
 def project_here(arguments: Namespace) -> Project:
     here, config = Path.cwd(), arguments.config
     settings = chosen_settings(here / config) if config else find_settings(here)
-    return open_project(settings, here, golden=getattr(arguments, "golden", None))
+    given = vars(arguments)  # not every command has these
+    is_cached, jobs = given.get("is_cached", False), given.get("jobs", 1)
+    return open_project(settings, here, golden=given.get("golden"), is_cached=is_cached, jobs=jobs)
 
 
 def default_path(project: Project) -> Path:

@@ -7,9 +7,10 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._engine import fact_sheet, plan, policy
 from .._engine.evaluate import Evaluation, Wanted
+from .._engine.examiner import Examiner, is_held
 from .._engine.loading import PassedOver
 from .._engine.project import Project
-from .._engine.run import Run, is_held
+from .._engine.run import Run
 from .._render.commands import command
 from .._render.fact_sheet import sheet_csv, sheet_data, sheet_lines
 from .._render.findings import flagged_lines
@@ -21,8 +22,8 @@ def run(arguments: Namespace) -> bool:
     paths = arguments.paths or [arguments.golden or _default_path(project)]
     for path in paths:
         console.require(path)
-    reader = Run(project, Wanted.FACTS | Wanted.OWN_FILES)
-    results = reader.evaluate_all(plan.of_paths(project, paths), None, console.with_progress)
+    reader = Run(Examiner(project, Wanted.FACTS | Wanted.OWN_FILES))
+    results = reader.evaluate_all(plan.of_paths(project, paths), console.with_progress)
     held = {
         f: each for f, each in results.items() if isinstance(each, Evaluation) and is_held(each)
     }

@@ -5,13 +5,25 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from .._collector import collector_paused
 from .._core.findings import UsageError
 from .._core.wording import inert
 
 _DEFAULT = "(default: the setting `artifacts`)"
+_INTERRUPTED = 130
+
+
+def as_process() -> None:
+    status = main()
+    if status == _INTERRUPTED:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)  # a solver that is still searching would fill the screen as Python ends
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command in use is imported: a pre-commit hook must start fast.
-    command = import_module(f"{__package__}.{arguments.command}")
+    with collector_paused():
+        command = import_module(f"{__package__}.{arguments.command}")
     try:
         has_failed = command.run(arguments)
         sys.stdout.flush()
@@ -34,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"ipuart: {inert(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return 1 if has_failed else 0
 
 
@@ -100,12 +113,6 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", "check schemas, rules and expectations", "text", "json", "github")
     add_paths(check)
     check.add_argument("--schema-only", action="store_true", help="apply no rule or expectation")
-    check.add_argument(
-        "--jobs",
-        type=_positive_integer,
-        metavar="N",
-        help="processes (default: all cores, on large inputs)",
-    )
 
     command("show", "print an artifact's canonical form").add_argument(
         "file", type=Path, metavar="FILE"
@@ -177,6 +184,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     report.add_argument("-o", "--output", type=Path, metavar="FILE.html", required=True)
     add_golden(report)
+
+    for of_build in (check, diff, review, accept, baseline, facts, report):
+        of_build.add_argument(
+            "--jobs",
+            type=_positive_integer,
+            metavar="N",
+            help="processes (default: all cores, on a large build)",
+        )
+        of_build.add_argument(
+            "--no-cache",
+            dest="is_cached",
+            action="store_false",
+            help="neither read nor write .ipuart_cache/",
+        )
 
     command("rules", "list the rules, or explain one").add_argument(
         "rule", nargs="?", metavar="RULE"

@@ -6,6 +6,7 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._engine import plan
 from .._engine.evaluate import Wanted
+from .._engine.examiner import Examiner
 from .._engine.outcome import Comparison
 from .._engine.plan import Plan
 from .._engine.run import Run
@@ -34,7 +35,7 @@ def run(arguments: Namespace) -> bool:
     wanted = Wanted.CHECK | Wanted.FIGURES
     if project.golden.is_dir():
         wanted |= Wanted.CANONICAL
-    outcome = Run(project, wanted).everything(planned, None, console.with_progress)
+    outcome = Run(Examiner(project, wanted)).everything(planned, console.with_progress)
 
     if not outcome.checked:
         raise console.no_artifact(path, project)

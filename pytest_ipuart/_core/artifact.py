@@ -57,6 +57,11 @@ class Artifact:
     def _parts(self) -> Sequence[Part]:
         return [Part(self.facts)]
 
+    @property
+    def _is_repeatable(self) -> bool:
+        """Whether all that has been worked out about it would come out the same another time."""
+        return True
+
     @cached_property
     def _meaning(self) -> Hashable:
         """One that has no canonical form is equal only to one with the very same records."""

@@ -1,7 +1,13 @@
-"""Writing files safely."""
+"""Reading files whole, and writing them safely."""
 
 import os
 from pathlib import Path
+
+
+def read_whole(path: str | Path) -> bytes:
+    """With no buffer, which takes longer to set up than a small file takes to read."""
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -54,6 +54,11 @@ def identities_of(finding: Finding, meaning: str = "") -> list[Identity]:
     return [each._replace(rule=finding.rule, meaning=meaning) for each in stated]
 
 
+def without_marks(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """To be kept or sent. Marks serve the figures, and may be any object that a kind likes."""
+    return tuple(each._replace(marks=()) if each.marks else each for each in findings)
+
+
 def worth_showing(findings: Sequence[Finding]) -> list[Finding]:
     """Without those that stand behind an error among them."""
     failing = {finding.rule for finding in findings if finding.severity == "error"}

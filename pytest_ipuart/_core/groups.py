@@ -1,6 +1,5 @@
 """Grouping by shared keys."""
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -24,22 +23,25 @@ def match(
     old: Sequence[T],
     new: Sequence[T],
     keys: Iterable[Callable[[T], Hashable]],
-    accept: Callable[[T, T], bool] = lambda old, new: True,
+    accept: Callable[[T, T], bool] | None = None,
 ) -> tuple[list[tuple[T, T]], list[T], list[T]]:
     """Pair items by each key in turn, the surest first: (pairs, old ones left, new ones left)."""
     pairs = []
     for key in keys:
         if not old or not new:
             break
-        waiting = {value: deque(group) for value, group in group_by(new, key).items()}
+        waiting = group_by(new, key)
+        for stack in waiting.values():
+            stack.reverse()  # so that the first is on top
         unmatched = []
         for item in old:
-            queue = waiting.get(key(item))
-            if queue and accept(item, queue[0]):
-                pairs.append((item, queue.popleft()))
+            alike = waiting.get(key(item))
+            if alike and (accept is None or accept(item, alike[-1])):
+                pairs.append((item, alike.pop()))
             else:
                 unmatched.append(item)
-        old, new = unmatched, [item for queue in waiting.values() for item in queue]
+        old = unmatched
+        new = [item for stack in waiting.values() if stack for item in reversed(stack)]
     return pairs, list(old), list(new)
 
 

@@ -33,7 +33,7 @@ class Across(NamedTuple):
     """Holds one artifact's own footprint to what was gathered."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Kind(Generic[A]):
     """One kind of artifact. CONTRIBUTING.md describes each public field."""
 
@@ -59,7 +59,7 @@ class Kind(Generic[A]):
     """What a schema cannot say of the kind's settings: each wrong key, and why."""
     gauge: Gauge | None = None
     footprint: Callable[[A, Locate], Any] | None = None
-    """Plain data: all that a rule across artifacts needs of this one."""
+    """As JSON could hold it: all that a rule across artifacts needs of this one."""
     across: Across | None = None
     parts: Callable[[Form], Sequence[Facts]] | None = None
     """The facts of each part, if the form's own describe only one of them."""

@@ -125,9 +125,9 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     return _source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
 
 
-def source_of(content: str | bytes, name: str) -> Source:
+def source_of(content: str | bytes, name: str, companions: Sequence[Source] = ()) -> Source:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else bytes(content)
-    return _source(name, lambda: io.BytesIO(data), len(data), (), None)
+    return _source(name, lambda: io.BytesIO(data), len(data), companions, None)
 
 
 def _source(
@@ -160,8 +160,11 @@ def _source(
 
 
 def _read(opener: Callable[[], BinaryIO], size: int, *, packed: bool) -> bytes:
-    with _opened(opener, packed=packed) as file:
-        return file.read(size)
+    try:
+        with _opened(opener, packed=True) if packed else opener() as file:
+            return file.read(size)
+    except OSError as error:
+        raise _unreadable(error, packed=False) from None
 
 
 @contextmanager

@@ -3,8 +3,6 @@
 import codecs
 import re
 
-from bs4 import UnicodeDammit
-
 # Latin-1 takes any bytes, so the result never depends on which guessing library is installed.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 # ONNX Runtime on Windows writes wide lines, with no mark, among narrow ones. A longer run of
@@ -16,6 +14,8 @@ _NOT_CONTROLS = bytes([*b"\a\b\t\n\v\f\r\x1b", *range(32, 127), *range(128, 256)
 def decode(data: bytes) -> str:
     if data in (b"", codecs.BOM_UTF8):
         return ""  # the library would log a warning
+    from bs4 import UnicodeDammit  # slow to load, and a run that is all cached decodes nothing
+
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     return _PADDING.sub("", text) if "\0" in text else text
 

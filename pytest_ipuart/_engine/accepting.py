@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from . import store
 from .evaluate import Wanted
+from .examiner import Examiner
 from .orphans import require_own_folder
 from .outcome import Comparison, Outcome
 from .plan import Plan
@@ -17,8 +18,8 @@ class Update:
 
     def __init__(self, planned: Plan, progress: Progress) -> None:
         self.project = planned.project
-        self._run = Run(planned.project, Wanted.CHECK | Wanted.CANONICAL)
-        self.outcome: Outcome = self._run.everything(planned, None, progress)
+        self._run = Run(Examiner(self.project, Wanted.CHECK | Wanted.CANONICAL, may_write=True))
+        self.outcome: Outcome = self._run.everything(planned, progress)
         require_own_folder(self._run.orphans)
 
     def record(self, is_chosen: Choice, *, prune: bool = False) -> None:

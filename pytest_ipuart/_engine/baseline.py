@@ -89,6 +89,8 @@ class Baseline:
         name = self.name_of(origin)
         entries = self.recorded.errors.get(name, ())
         errors = {at: each for at, each in enumerate(findings) if each.severity == "error"}
+        if not entries and not errors:
+            return list(findings), Standing(name)
         faults = {
             at: identities_of(error, meaning)
             for at, error in errors.items()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from .. import _kinds
+from .._collector import collector_paused
 from .._core.artifact import Origin
 from .._core.changes import Edit, single
 from .._core.findings import Finding, InputError, cause_of
@@ -15,7 +16,6 @@ from . import golden_format, merges
 from .differences import difference, measured, pair_members
 from .evaluate import Evaluation
 from .golden_format import Member, NewerFormatError
-from .loading import collector_paused
 from .merges import Conflict
 from .outcome import Comparison, Difference, Measured, Proposal, Status
 from .project import Project

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from .._core.findings import identities_of
+from .._core.findings import identities_of, without_marks
 from .._core.groups import match
 from .._core.identity import Identity, pair_up
 from .evaluate import Evaluation
@@ -18,7 +18,7 @@ def between(
 ) -> Correctness:
     """``evaluations`` are the new side's. An error that the baseline knows is never new."""
     then, now = _errors(old), _errors(new)
-    fixed, came = _unshared(then, now)
+    fixed, came = _unshared(then, now) if then or now else ([], [])
     if means_the_same:  # then other words come from names alone
         _, fixed, came = match(fixed, came, [lambda error: error.finding.rule])
     new_ids = {id(error) for error in came if not error.finding.is_known}
@@ -53,10 +53,9 @@ def _faults(errors: Sequence[Error]) -> tuple[list[int], list[Identity]]:
 
 
 def _errors(files: Iterable[Checked]) -> list[Error]:
-    """Without marks, which may be any object that a kind likes."""
     return [
-        Error(file.path, finding._replace(marks=()))
+        Error(file.path, finding)
         for file in files
-        for finding in file.findings
+        for finding in without_marks(file.findings)
         if finding.severity == "error" or finding.is_known
     ]

@@ -8,14 +8,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Flag, auto
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from .. import _kinds, _settings_file
+from .._collector import collector_paused
 from .._core import jsontext
 from .._core.artifact import Artifact
 from .._core.facts import NO_FACTS, Facts, Part
-from .._core.findings import UNREADABLE, Finding, InputError
+from .._core.findings import UNREADABLE, Finding, InputError, without_marks
 from .._core.form import NO_LABELS, Form, LabelledForm, Labels, labels_of
 from .._core.format import Options
 from .._core.source import Source, open_source, source_of
@@ -23,7 +24,7 @@ from .._core.text import decode
 from . import baseline_format, golden_format
 from .differences import measured
 from .golden_format import Member
-from .loading import BASELINE, File, Loaded, PassedOver, Unreadable, collector_paused, load
+from .loading import BASELINE, File, Loaded, PassedOver, Unreadable, load
 from .outcome import Measured
 from .settings_reader import read_settings
 
@@ -76,6 +77,8 @@ class Evaluation(NamedTuple):
     figures: str | None = None
     meaning: str = ""
     """A digest, to which the baseline ties a fault that could hide others."""
+    is_repeatable: bool = True
+    """It is not if a time limit had a say in it, or the death of a process."""
 
     @property
     def stops_early(self) -> bool:
@@ -96,13 +99,29 @@ class Evaluation(NamedTuple):
         return self._replace(canonical=self.earlier) if self.earlier else self
 
 
+# What is filled in only if one of these is wanted.
+_FIELDS = {
+    Wanted.FINDINGS: ("findings", "is_proved"),
+    Wanted.FACTS | Wanted.FINDINGS: ("facts", "parts"),
+    Wanted.FOOTPRINT: ("footprint",),
+    Wanted.CANONICAL: ("canonical", "earlier", "why_no_canonical", "labels", "measured"),
+    Wanted.FIGURES: ("figures",),
+}
+
+
 def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
+    return evaluate_found(file, lambda: load(file, task.options), task)
+
+
+def evaluate_found(
+    file: File, load_it: Callable[[], Loaded | Unreadable | PassedOver], task: Task
+) -> Evaluation | PassedOver:
     with collector_paused():
-        loaded = load(file, task.options)
+        loaded = load_it()
         if not isinstance(loaded, PassedOver):
             evaluation = evaluate_loaded(loaded, task)
             del loaded  # freed now, its records never reach the collector
-            return evaluation
+            return evaluation._replace(findings=without_marks(evaluation.findings))
         if Wanted.OWN_FILES not in task.wanted:
             return loaded
         if file.path.name in _settings_file.NAMES:
@@ -155,7 +174,20 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
         golden = _drawable(task.golden, evaluation)
         figures = kind.figures(artifact, evaluation.findings, golden) if kind.figures else ()
         evaluation = evaluation._replace(figures=json.dumps(list(figures), separators=(",", ":")))
-    return evaluation
+    return evaluation if artifact._is_repeatable else evaluation._replace(is_repeatable=False)
+
+
+def cut_to(evaluation: Evaluation, task: Task) -> Evaluation:
+    """From one that was made for a task that asked for more, what this task would have given."""
+    unasked = _unasked(task.wanted, task.needs_meaning)
+    return evaluation._replace(**unasked) if unasked and evaluation.is_readable else evaluation
+
+
+@cache
+def _unasked(wanted: Wanted, needs_meaning: bool) -> dict[str, Any]:
+    fields = [field for askers, its in _FIELDS.items() if not wanted & askers for field in its]
+    fields += [] if needs_meaning else ["meaning"]
+    return {field: Evaluation._field_defaults[field] for field in fields}
 
 
 def _digest(artifact: Artifact) -> str:

@@ -1,15 +1,14 @@
 """From a file to an artifact: bytes, format, schema, model."""
 
-import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from .. import _kinds
+from .._collector import collector_paused
 from .._core import limits
 from .._core.artifact import Artifact, Origin
 from .._core.findings import GIVE_ACCESS, LIMIT, UNREADABLE, Finding, InputError
@@ -32,11 +31,22 @@ class File(Origin):
     path: Path
     companions: tuple[Path, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # a path's is slow
+
 
 class Recognised(NamedTuple):
     kind: Kind[Any]
     format: Format[Any]
     source: Source
+
+
+class Known(NamedTuple):
+    """What is known of an artifact before it is read."""
+
+    kind: str | None
+    """None for what must be an artifact, and cannot be read as any."""
+    absent_facts: frozenset[str] = frozenset()
 
 
 class Loaded(NamedTuple):
@@ -110,10 +120,19 @@ def recognise(file: File, among: Iterable[Kind[Any]] | None = None) -> Recognise
     return PassedOver("it is a dead link, a pipe or a device, or it is gone")
 
 
-def load(
-    file: File, options: Mapping[str, Options], among: Iterable[Kind[Any]] | None = None
-) -> Loaded | Unreadable | PassedOver:
-    return _load(lambda: recognise(file, among), file, options)
+def identify(file: File, contents: Sequence[bytes] = ()) -> Known | PassedOver:
+    """By these contents, if they are given, as in ``load_copy``."""
+    try:
+        found = _recognise_copy(file, contents) if contents else recognise(file)
+    except InputError:
+        return Known(None)
+    if isinstance(found, PassedOver):
+        return found
+    return Known(found.kind.name, found.kind.facts_absent_from(found.format))
+
+
+def load(file: File, options: Mapping[str, Options]) -> Loaded | Unreadable | PassedOver:
+    return _load(lambda: recognise(file), file, options)
 
 
 def load_content(
@@ -125,16 +144,17 @@ def load_content(
     return _load(find, Origin(name, None), options)
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading makes many containers and no cycles, so collecting would only take time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def load_copy(
+    file: File, contents: Sequence[bytes], options: Mapping[str, Options]
+) -> Loaded | Unreadable | PassedOver:
+    """As ``load`` would, if the file and then its companions held these bytes."""
+    return _load(lambda: _recognise_copy(file, contents), file, options)
+
+
+def _recognise_copy(file: File, contents: Sequence[bytes]) -> Recognised | PassedOver:
+    content, *others = contents
+    companions = list(map(source_of, others, (path.name for path in file.companions)))
+    return _recognise(source_of(content, file.path.name, companions), list(_kinds.kinds()))
 
 
 def _recognise(source: Source, kinds: Sequence[Kind[Any]]) -> Recognised | PassedOver:

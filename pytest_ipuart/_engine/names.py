@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,8 @@ def is_by_product(name: str) -> bool:
     return any(test(part) for part in name.split("/") for test in tests)
 
 
-def _namings() -> Iterator[Naming]:
-    return (format_.naming for format_ in _kinds.formats() if format_.naming)
+def _namings() -> list[Naming]:
+    return [format_.naming for format_ in _kinds.formats() if format_.naming]
 
 
 def composed(text: str) -> str:

@@ -4,18 +4,43 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import _kinds
+from .._collector import collector_paused
 from .._core.artifact import Origin
-from .._core.findings import Finding
+from .._core.findings import UNREADABLE, Finding, InputError, cause_of
 from .._core.kind import Across
+from .._core.wording import excerpt
 from . import plan
-from .evaluate import Evaluation, Task, Wanted, evaluate_loaded
-from .loading import File, PassedOver, load
+from .evaluate import Evaluation, Wanted
+from .examiner import RUN_AGAIN, Examiner, Unit
+from .loading import File, PassedOver, Recognised, recognise
 from .project import Project
 
 
 class _Known(NamedTuple):
     kind: str | None = None
     footprint: Any = None
+    why_lost: str = ""
+    """For one whose reading broke off, and that has no check in this run to say so."""
+
+
+class _Gathered(NamedTuple):
+    footprints: Any
+    """As the rule arranges them."""
+    gaps: list[Finding]
+
+
+def is_needed(kind: str | None) -> bool:
+    """Whether another kind has a rule on this one's footprints."""
+    return any(other.across and other.across.kind == kind for other in _kinds.kinds())
+
+
+def needs_neighbours(found: Evaluation | PassedOver) -> bool:
+    return isinstance(found, Evaluation) and _rule_for(found) is not None
+
+
+def _rule_for(evaluation: Evaluation) -> Across | None:
+    kind = _kinds.kind_named(evaluation.kind)
+    return kind.across if kind and evaluation.footprint is not None else None
 
 
 class Neighbours:
@@ -27,39 +52,54 @@ class Neighbours:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._needed_kinds = {kind.across.kind for kind in _kinds.kinds() if kind.across}
-        self._known: dict[Path, _Known] = {}
-        self._gathered: dict[tuple[str, Path], Any] = {}
+        self._known: dict[str, _Known] = {}
+        """By path, as text, which is far quicker to look up."""
+        self._gathered: dict[tuple[str | None, Path], _Gathered] = {}
 
-    def note(self, file: File, evaluation: Evaluation | PassedOver) -> None:
-        if isinstance(evaluation, Evaluation) and evaluation.kind in self._needed_kinds:
-            self._known[file.path] = _Known(evaluation.kind, evaluation.footprint)
-        else:
-            self._known[file.path] = _Known()
+    def note(self, file: File, kind: str | None, footprint: Any) -> None:
+        self._known[str(file.path)] = _Known(kind, footprint)
 
     def findings(self, origin: Origin, evaluation: Evaluation) -> list[Finding]:
-        if evaluation.footprint is None or origin.path is None:
+        if origin.path is None or (rule := _rule_for(evaluation)) is None:
             return []
-        kind = _kinds.kind_named(evaluation.kind)
-        if kind is None or kind.across is None:
-            return []
-        key = (kind.name, origin.path.parent)
-        if key not in self._gathered:
-            files = plan.beside(self._project, origin.path, origin.name)
-            self._gathered[key] = kind.across.gather(self._footprints(files, kind.across))
-        return list(kind.across.check(evaluation.footprint, self._gathered[key]))
+        key = (evaluation.kind, origin.path.parent)
+        with collector_paused():
+            if key not in self._gathered:
+                files = plan.beside(self._project, origin.path, origin.name)
+                self._gathered[key] = self._gather(files, rule)
+            gathered = self._gathered[key]
+            return [*rule.check(evaluation.footprint, gathered.footprints), *gathered.gaps]
 
-    def _footprints(self, files: list[File], rule: Across) -> dict[str, Any]:
+    def _gather(self, files: list[File], rule: Across) -> _Gathered:
         """One that cannot be read has none, and its own check reports it."""
-        among = [kind for kind in _kinds.kinds() if kind.name in self._needed_kinds]
-        footprints = {}
+        self._read([file for file in files if str(file.path) not in self._known])
+        known = {file.path.name: self._known[str(file.path)] for file in files}
+        footprints = {
+            name: each.footprint
+            for name, each in known.items()
+            if each.kind == rule.kind and each.footprint is not None
+        }
+        lost = [(excerpt(name), each.why_lost) for name, each in known.items() if each.why_lost]
+        messages = (f"it could not be held to {name}, as {why}" for name, why in lost)
+        gaps = [UNREADABLE.finding(message, cure=RUN_AGAIN) for message in messages]
+        return _Gathered(rule.gather(footprints), gaps)
+
+    def _read(self, files: list[File]) -> None:
         for file in files:
-            if file.path not in self._known:
-                task = Task(Wanted.FOOTPRINT, self._project.settings.options(file.name))
-                loaded = load(file, task.options, among)
-                found = loaded if isinstance(loaded, PassedOver) else evaluate_loaded(loaded, task)
-                self.note(file, found)
-            known = self._known[file.path]
-            if known.kind == rule.kind and known.footprint is not None:
-                footprints[file.path.name] = known.footprint
-        return footprints
+            self.note(file, None, None)
+        needed = list(filter(_is_of_needed_kind, files))
+        with Examiner(self._project, Wanted.FOOTPRINT).pool([Unit([f]) for f in needed]) as pool:
+            for file, examined in zip(needed, pool, strict=True):
+                (found,) = examined.found
+                if isinstance(found, Evaluation):
+                    has_died = not (found.is_readable or found.is_repeatable)
+                    why = cause_of(found.findings) if has_died else ""
+                    self._known[str(file.path)] = _Known(found.kind, found.footprint, why)
+
+
+def _is_of_needed_kind(file: File) -> bool:
+    among = [kind for kind in _kinds.kinds() if is_needed(kind.name)]
+    try:
+        return isinstance(recognise(file, among), Recognised)
+    except InputError:
+        return False

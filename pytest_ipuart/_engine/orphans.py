@@ -60,12 +60,13 @@ def _unmatched(project: Project, folder: Path, units: Collection[str]) -> Iterat
     top = project.golden / part
     for path, file_name in walk(top, part) if os.path.isdir(top) else ():
         name = file_name.removesuffix(SUFFIX)
+        if name != file_name and name in units:
+            continue
         if os.path.isdir(path):
             if not project.settings.is_excluded(f"{file_name}/"):
                 yield Orphan(name, path, "the folder cannot be listed; correct its permissions")
         elif (
             name != file_name
-            and name not in units
             and not project.settings.is_golden_excluded(name)
             and _may_be_ours(path, name)
             and not _is_in_closed_folder(project, name, units)

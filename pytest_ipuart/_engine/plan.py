@@ -1,17 +1,18 @@
 """From what the user named to files, and to units: the files that share one golden."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import _kinds
-from .._core.findings import InputError, UsageError
+from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.wording import inert
 from . import golden_format, names
-from .loading import File, PassedOver, file_at, has_text_suffix, main_file, recognise
+from .cache import Cache
+from .loading import File, Known, PassedOver, file_at, has_text_suffix, identify, main_file
 from .names import name_within
 from .project import Project
 from .walk import walk
@@ -30,12 +31,23 @@ class Plan(NamedTuple):
     """Whether this is all of a build, so that whatever matches nothing in it is a fault."""
 
 
-class Known(NamedTuple):
-    """What is known of an artifact before it is read."""
+class _Artifacts(Mapping[File, Known]):
+    """One whose name shows it to be an artifact is opened only if someone asks for its kind."""
 
-    kind: str | None
-    """None for what must be an artifact, and cannot be read as any."""
-    absent_facts: frozenset[str] = frozenset()
+    def __init__(self, project: Project, files: list[File], known: Mapping[File, Known]) -> None:
+        self._project, self._known = project, {file: known.get(file) for file in files}
+
+    def __getitem__(self, file: File) -> Known:
+        if (known := self._known[file]) is None:
+            found = _known(self._project, file)
+            known = self._known[file] = found if isinstance(found, Known) else Known(None)
+        return known
+
+    def __iter__(self) -> Iterator[File]:
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(self._known)
 
 
 class Build(NamedTuple):
@@ -136,15 +148,16 @@ def survey(project: Project, folder: Path) -> Build:
     if any(file.path == folder for file in plan.files):
         shown = project.shown(folder)
         raise UsageError(f"the artifacts folder {shown} cannot be listed; correct its permissions")
-    found = {file: _known(project, file) for file in plan.files}
+    cache = Cache(project.cache) if project.cache else None
+    found = {f: _known(project, f, cache) for f in plan.files if not names.is_telling(f.name)}
     others = {file: each for file, each in found.items() if isinstance(each, PassedOver)}
-    artifacts = {file: each for file, each in found.items() if isinstance(each, Known)}
-    if not artifacts:
+    known = {file: each for file, each in found.items() if isinstance(each, Known)}
+    if not (artifacts := [file for file in plan.files if file not in others]):
         raise nothing_found(project, folder, others)
     # Those that need their neighbours come last, when those have been read.
     late = {kind.name for kind in _kinds.kinds() if kind.across}
-    ordered = dict(sorted(artifacts.items(), key=lambda item: item[1].kind in late))
-    return Build(project, folder, plan.is_whole, ordered, others)
+    artifacts.sort(key=lambda file: file in known and known[file].kind in late)
+    return Build(project, folder, plan.is_whole, _Artifacts(project, artifacts, known), others)
 
 
 def nothing_found(project: Project, folder: Path, others: Mapping[File, PassedOver]) -> UsageError:
@@ -160,14 +173,10 @@ def nothing_found(project: Project, folder: Path, others: Mapping[File, PassedOv
     return UsageError("\n".join(map(inert, lines)))
 
 
-def _known(project: Project, file: File) -> Known | PassedOver:
-    try:
-        found = recognise(file)
-    except InputError:
-        return Known(None)
-    if isinstance(found, PassedOver):
-        return Known(None) if must_be_artifact(project, file) else found
-    return Known(found.kind.name, found.kind.facts_absent_from(found.format))
+def _known(project: Project, file: File, cache: Cache | None = None) -> Known | PassedOver:
+    found = cache.identify(file) if cache else identify(file)
+    is_broken = isinstance(found, PassedOver) and must_be_artifact(project, file)
+    return Known(None) if is_broken else found
 
 
 def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:

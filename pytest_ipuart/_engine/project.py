@@ -10,6 +10,8 @@ from .golden_format import SUFFIX
 from .names import composed, name_within
 from .settings import Settings
 
+CACHE_NAME = ".ipuart_cache"
+
 
 @dataclass(frozen=True)
 class Project:
@@ -22,6 +24,9 @@ class Project:
     """What names are relative to."""
     golden: Path
     baseline: Baseline
+    cache: Path | None = None
+    jobs: int | None = 1
+    """How many processes may evaluate. With None, the size of the work decides."""
 
     @property
     def config(self) -> str | None:
@@ -52,7 +57,13 @@ class Project:
 
 
 def open_project(
-    settings: Settings, here: Path, *, golden: Path | None = None, home: Path | None = None
+    settings: Settings,
+    here: Path,
+    *,
+    golden: Path | None = None,
+    home: Path | None = None,
+    is_cached: bool = False,
+    jobs: int | None = 1,
 ) -> Project:
     """``home`` holds the goldens' folder, unless that is stated."""
     home = home or (settings.file.parent if settings.file else here)
@@ -61,7 +72,9 @@ def open_project(
     artifacts = settings.folder("artifacts")
     known = _normal(settings.folder("baseline") or beside / baseline_format.NAME)
     baseline = Baseline(known, has_fixed_names=artifacts is not None)
-    return Project(settings, here, _normal(artifacts or home), _normal(golden), baseline)
+    cache = beside / CACHE_NAME if is_cached else None
+    root = _normal(artifacts or home)
+    return Project(settings, here, root, _normal(golden), baseline, cache, jobs)
 
 
 def _normal(path: Path) -> Path:

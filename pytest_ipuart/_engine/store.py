@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from .._core.files import write_atomically
+from .._core.files import read_whole, write_atomically
 from .._core.findings import InputError
 from .._core.text import decode
 from . import golden_format
@@ -19,7 +19,7 @@ _ORPHAN = (
 
 def read(path: Path) -> bytes | None:
     """None if there is no such file."""
-    return path.read_bytes() if path.is_file() else None
+    return read_whole(path) if path.is_file() else None
 
 
 def accept(proposal: Proposal, path: Path) -> Comparison:

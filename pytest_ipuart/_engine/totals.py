@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _kinds
-from .._core.facts import Fact, is_number
+from .._core.facts import Fact, Facts, is_number
 from .._core.kind import Kind
 from .outcome import Comparison, Move, by_name
 
@@ -27,22 +27,44 @@ class _Value(NamedTuple):
     name: str
 
 
+class _Sides(NamedTuple):
+    name: str
+    before: Sequence[Facts]
+    after: Sequence[Facts]
+
+
 def totals(comparisons: Sequence[Comparison]) -> list[Total]:
     """For each kind that has changes: its gauge's extreme, and whatever else moved.
 
     One artifact alone has no totals but its own facts, so it gets just the gauge.
     """
+    if not any(map(_has_changed, comparisons)):
+        return []
     whole = by_name(filter(_is_whole, comparisons))
     found = []
     for kind in _kinds.kinds():
         of_kind = [c for c in whole if any(m.kind == kind.name for m in (*c.before, *c.after))]
-        if any(each.changes or each.status in ("created", "pruned") for each in of_kind):
-            directed = [fact for fact in kind.declared_facts.values() if fact.worse]
-            every = [total for fact in directed for total in _totals(kind, fact, of_kind)]
+        if any(map(_has_changed, of_kind)):
+            sides = [_sides(kind, each) for each in of_kind]
+            stated = {name for each in sides for facts in each.after for name in facts}
+            directed = [f for f in kind.declared_facts.values() if f.worse and f.name in stated]
+            every = [total for fact in directed for total in _totals(kind, fact, sides)]
             found += [total for total in every if total.is_of_gauge]
             if len(of_kind) > 1:
                 found += [t for t in every if t.move.old != t.move.new and not t.is_of_gauge]
     return found
+
+
+def _has_changed(comparison: Comparison) -> bool:
+    return bool(comparison.changes) or comparison.status in ("created", "pruned")
+
+
+def _sides(kind: Kind[Any], comparison: Comparison) -> _Sides:
+    before, after = (
+        [each.facts for each in side if each.kind == kind.name]
+        for side in (comparison.before, comparison.after)
+    )
+    return _Sides(comparison.name, before, after)
 
 
 def _is_whole(comparison: Comparison) -> bool:
@@ -50,18 +72,16 @@ def _is_whole(comparison: Comparison) -> bool:
     return not any(_kinds.is_cut_short(each.facts) for each in sides)
 
 
-def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> Iterator[Total]:
+def _totals(kind: Kind[Any], fact: Fact, sides: Sequence[_Sides]) -> Iterator[Total]:
     old: list[_Value] = []
     new: list[_Value] = []
-    for each in comparisons:
-        was, now = (
-            [m.facts.get(fact.name) for m in side if m.kind == kind.name]
-            for side in (each.before, each.after)
-        )
+    for name, before, after in sides:
+        was: list[Any] = [facts.get(fact.name) for facts in before]
+        now: list[Any] = [facts.get(fact.name) for facts in after]
         # A value that is known on one side only would pass for a gain or a loss.
-        if all(map(is_number, (*was, *now))):
-            old += [_Value(value, each.name) for value in was if is_number(value)]
-            new += [_Value(value, each.name) for value in now if is_number(value)]
+        if all(map(is_number, was + now)):
+            old += [_Value(value, name) for value in was]
+            new += [_Value(value, name) for value in now]
     if not old or not new:
         return
     if fact.adds_up:

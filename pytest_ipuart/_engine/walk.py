@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .names import composed
+from .project import CACHE_NAME
 
 _NEVER_ENTERED = frozenset({
     ".git", ".hg", ".svn", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
-    "__pycache__", "__snapshots__", "node_modules",
+    "__pycache__", "__snapshots__", "node_modules", CACHE_NAME,
 })  # fmt: skip
 
 

@@ -10,9 +10,8 @@ from .._core.format import Options
 from .._core.groups import group_by
 from .._core.wording import count, excerpt, figure, listing, natural, runs
 from . import names
-from .loading import File
+from .loading import File, Known
 from .outcome import Checked
-from .plan import Known
 from .project import Project
 from .settings import Settings, patterns, quoted_path
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._core.facts import Fact, Facts
 from .._core.findings import GENERAL_RULES, Rule, UsageError
@@ -10,23 +10,29 @@ from .._core.format import Format
 from .._core.kind import Kind
 from . import alloc, collective, partition, patch
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 ENTRY_POINT_GROUP = "pytest_ipuart.kinds"
 # Logs come last: any text may hold one, so only they need a search to the end.
 BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, partition.KIND)
 
 
-def kinds() -> Iterator[Kind[Any]]:
-    yield from BUILT_IN
-    yield from added_kinds()
+def kinds() -> tuple[Kind[Any], ...]:
+    return BUILT_IN + added_kinds()
 
 
 def kind_named(name: str | None) -> Kind[Any] | None:
     return next((kind for kind in kinds() if kind.name == name), None)
 
 
-def formats() -> Iterator[Format[Any]]:
-    for kind in kinds():
-        yield from kind.all_formats
+def formats() -> tuple[Format[Any], ...]:
+    return _formats_with(added_kinds())
+
+
+@cache
+def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
+    return tuple(format_ for kind in BUILT_IN + added for format_ in kind.all_formats)
 
 
 def fact_named(name: str) -> Fact:
@@ -50,11 +56,16 @@ def rule_named(name: str) -> Rule | None:
 
 
 @cache
-def added_kinds() -> tuple[Kind[Any], ...]:
+def added_entries() -> "list[EntryPoint]":
     from importlib.metadata import entry_points
 
+    return sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+
+
+@cache
+def added_kinds() -> tuple[Kind[Any], ...]:
     found = list(BUILT_IN)
-    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+    for entry in added_entries():
         source = f"the entry point '{entry.name}' ({entry.value})"
         try:
             kind = entry.load()

@@ -37,6 +37,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="with --snapshot-update, delete goldens that have no artifact",
     )
     group.addoption("--ipu-report", metavar="FILE.html", help="write the HTML report")
+    group.addoption(
+        "--ipu-jobs",
+        metavar="N",
+        help="processes that read artifacts (default: all cores, on a large build)",
+    )
+    group.addoption(
+        "--ipu-no-cache", action="store_true", help="neither read nor write .ipuart_cache/"
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -58,9 +66,12 @@ def pytest_configure(config: pytest.Config) -> None:
     folders = [here, *_settings_file.folders_of(here, option.file_or_dir or ())]
     has_settings = any(_settings_file.candidates(each, config.inipath) for each in folders)
     if not option.help and (is_asked or has_settings):
-        from .startup import start
+        from .._collector import collector_paused
 
-        start(config)
+        with collector_paused():
+            from .startup import start
+
+            start(config)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -81,13 +92,16 @@ def pytest_make_collect_report(
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """syrupy must delete no golden, even if no test of this run asks for ``ipu_snapshot``."""
-    dirname = getattr(config.option, "snapshot_dirname", None) or "__snapshots__"
-    folders = {path.parent / dirname for path in {item.path for item in items}}
-    is_in_use = config.pluginmanager.has_plugin(fixtures.SESSION)
-    if is_in_use or any(any(folder.rglob("*.golden")) for folder in folders):
+    if config.pluginmanager.has_plugin(fixtures.SESSION) or _has_snapshots(config, items):
         from .internals import hide_goldens_from_syrupy
 
         hide_goldens_from_syrupy(config)
+
+
+def _has_snapshots(config: pytest.Config, items: list[pytest.Item]) -> bool:
+    dirname = getattr(config.option, "snapshot_dirname", None) or "__snapshots__"
+    folders = {path.parent / dirname for path in {item.path for item in items}}
+    return any(any(folder.rglob("*.golden")) for folder in folders)
 
 
 def pytest_assertrepr_compare(

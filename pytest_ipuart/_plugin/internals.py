@@ -3,6 +3,7 @@
 The tests cover each on the oldest and the newest versions that we accept.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,25 @@ def load_no_conftest_from(folder: Path, early_config: pytest.Config) -> None:
             "." if (here / path.partition("::")[0]).resolve().is_relative_to(folder) else path
             for path in known.file_or_dir
         ]
+
+
+class HooksByFolder:
+    """pytest works out anew, at each use, which conftest.py files apply to a node's path.
+
+    That takes a look at the disk, and gives the same answer for all the files of a folder.
+    """
+
+    def __init__(self) -> None:
+        self._found: dict[str, Any] = {}
+
+    def of(self, node: pytest.Item | pytest.Collector) -> Any:
+        folder, _, _ = str(node.path).rpartition(os.sep)
+        if folder not in self._found:
+            self._found[folder] = node.session.gethookproxy(node.path.parent)
+        return self._found[folder]
+
+    def forget(self) -> None:
+        self._found.clear()
 
 
 def failure_text(excinfo: pytest.ExceptionInfo[BaseException], path: Path) -> Any:

@@ -10,14 +10,12 @@ from typing import Any
 import pytest
 
 from .._core.groups import group_by
-from .._engine.outcome import Checked, Comparison
-from .._render.drift import failure_lines
-from .._render.findings import finding_lines
 from . import internals
+from .endings import Ending
+from .internals import HooksByFolder
 from .jobs import Job
-from .options import is_verbose
 
-Perform = Callable[[Job], Checked | Comparison]
+Perform = Callable[[Job], Ending]
 _GROUP = "ipuart-"
 
 
@@ -31,22 +29,19 @@ class ArtifactItem(pytest.Item):
     def __init__(self, *, job: Job, perform: Perform, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.job, self._perform = job, perform
-        self.result: Checked | Comparison | None = None
-        self.answers_for_errors = False
-        """Whether it must fail on a new error, as no ::check item will."""
+        self.packed_result = ""
         # pytest would work the same path out again, at a cost that shows on a whole chip.
         _, line, title = self.reportinfo()
         self.location = (job.file_id.replace("/", os.sep), line, title)
 
+    @property
+    def ihook(self) -> Any:
+        return (self.parent or self.session).ihook
+
     def runtest(self) -> None:
-        self.result = result = self._perform(self.job)
-        verbose = is_verbose(self.config)
-        if isinstance(result, Checked) and result.errors:
-            raise Failure("\n".join(finding_lines(result.path, result.findings, verbose=verbose)))
-        if isinstance(result, Comparison) and (
-            result.has_failed or (self.answers_for_errors and result.correctness.new_errors)
-        ):
-            raise Failure("\n".join(failure_lines(result, verbose=verbose)))
+        self.packed_result, failure = self._perform(self.job)
+        if failure:
+            raise Failure(failure)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failure):
@@ -60,18 +55,27 @@ class ArtifactItem(pytest.Item):
 class ArtifactFile(pytest.Collector):
     """Not a pytest.File, which --lf drops if its node id names no file, as for an orphan."""
 
-    def __init__(self, *, jobs: Sequence[Job], perform: Perform, **arguments: Any) -> None:
+    def __init__(
+        self, *, jobs: Sequence[Job], perform: Perform, hooks: HooksByFolder, **arguments: Any
+    ) -> None:
         super().__init__(**arguments)
-        self._jobs, self._perform = jobs, perform
+        self._hooks = hooks
+        self._items = [
+            ArtifactItem.from_parent(self, name=job.item, job=job, perform=perform) for job in jobs
+        ]
 
-    def collect(self) -> Iterator[ArtifactItem]:
-        for job in self._jobs:
-            yield ArtifactItem.from_parent(self, name=job.item, job=job, perform=self._perform)
+    @property
+    def ihook(self) -> Any:
+        return self._hooks.of(self)
+
+    def collect(self) -> list[ArtifactItem]:
+        return self._items
 
 
 def collectors(
-    session: pytest.Session, jobs: Sequence[Job], perform: Perform
+    session: pytest.Session, jobs: Sequence[Job], perform: Perform, hooks: HooksByFolder
 ) -> Iterator[ArtifactFile]:
+    is_grouped = session.config.getoption("loadgroup", False)
     for number, of_unit in enumerate(group_by(jobs, lambda job: job.unit).values()):
         for file_id, of_file in group_by(of_unit, lambda job: job.file_id).items():
             file = ArtifactFile.from_parent(
@@ -81,18 +85,20 @@ def collectors(
                 path=_existing_path(of_file[0]),
                 jobs=of_file,
                 perform=perform,
+                hooks=hooks,
             )
-            if session.config.getoption("loadgroup", False):
+            if is_grouped:
                 file.add_marker(pytest.mark.xdist_group(f"{_GROUP}{number}"))
             yield file
 
 
 def _existing_path(job: Job) -> Path:
     """pytest and its plugins take an item's path to exist: --nf asks for its age."""
-    paths = chain([job.path], (file.path for file in job.files), job.path.parents)
-    return next(filter(os.path.exists, paths))
+    if os.path.exists(job.path):
+        return job.path
+    return next(filter(os.path.exists, chain((file.path for file in job.files), job.path.parents)))
 
 
 def without_group(node_id: str) -> str:
     """--dist=loadgroup puts the group's name at the end of a node id."""
-    return re.sub(rf"@{_GROUP}\d+\Z", "", node_id)
+    return re.sub(rf"@{_GROUP}\d+\Z", "", node_id) if "@" in node_id else node_id

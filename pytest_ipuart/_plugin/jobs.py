@@ -1,23 +1,20 @@
-"""What each of our items does."""
+"""What each of our items is about."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import pytest
-
 from .._core.findings import UNREADABLE
 from .._core.wording import excerpt, inert
-from .._engine import orphans, plan, policy, store, whole_build
+from .._engine import orphans, plan, policy, whole_build
 from .._engine.loading import File
 from .._engine.orphans import Orphan
 from .._engine.outcome import Checked, Comparison
 from .._engine.plan import Build
-from .._engine.run import Run
-from .options import update_mode
 
 # pytest splits a node id wherever two colons meet.
 _SEPARATING_COLON = re.compile(r":(?=:|\Z)|(?<=:):")
@@ -45,9 +42,20 @@ class Job(NamedTuple):
 def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
     project, units = build.project, plan.units(build.artifacts)
 
+    @cache
+    def folder_at(name: str) -> tuple[Path, str]:
+        """With the start of its files' node ids."""
+        path = project.root / name
+        return path, _node_id(path / "*", rootdir).removesuffix("*")
+
+    @lru_cache(1)
+    def place(name: str) -> tuple[Path, str]:
+        folder, _, file = inert(name).rpartition("/")
+        path, start = folder_at(folder)
+        return path / file, start + _escaped(file)
+
     def job(item: Literal["check", "golden"], name: str, unit: str) -> Job:
-        path = project.root / inert(name)
-        return Job(item, name, path, _node_id(path, rootdir), unit, units.get(unit, ()))
+        return Job(item, name, *place(name), unit, units.get(unit, ()))
 
     for unit, files in units.items():
         yield from (job("check", file.name, unit) for file in files)
@@ -63,28 +71,9 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
         yield Job("expect", project.shown(settings.file), settings.file, file_id)
 
 
-def perform(job: Job, build: Build, run: Run, config: pytest.Config) -> Checked | Comparison:
-    project = run.project
-    if job.known:
-        return job.known
-    if job.item == "expect":
-        return run.check_build(build.artifacts)
-    if job.orphan:
-        return store.settle_orphan(project, job.orphan, prune=config.option.ipu_prune)
-    unit = run.evaluate_unit(job.files)
-    if job.item == "golden":
-        return run.compare(job.unit, unit, project.golden_path(job.unit), update_mode(config))
-    file = next(file for file in job.files if file.name == job.name)
-    checked = run.check(file, unit[file])
-    # Marks have served the figures, and may be any object that a kind likes.
-    return checked._replace(findings=tuple(f._replace(marks=()) for f in checked.findings))
-
-
-def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | Comparison:
+def unfinished(job: Job, build: Build, cause: str) -> Checked | Comparison:
     """For an item that failed and left no result, as when its worker crashed."""
     project = build.project
-    crash = getattr(report.longrepr, "reprcrash", None)
-    cause = crash.message if crash else report.longreprtext
     problem = f"::{job.item} did not finish: {excerpt(cause, 200)}"
     if job.item == "golden":
         golden = project.shown(project.golden_path(job.unit))
@@ -97,4 +86,8 @@ def unfinished(job: Job, build: Build, report: pytest.TestReport) -> Checked | C
 def _node_id(path: Path, rootdir: Path) -> str:
     with suppress(ValueError):  # another drive, on Windows
         path = Path(os.path.relpath(path, rootdir))
-    return _SEPARATING_COLON.sub(ESCAPED_COLON, path.as_posix())
+    return _escaped(path.as_posix())
+
+
+def _escaped(text: str) -> str:
+    return _SEPARATING_COLON.sub(ESCAPED_COLON, text) if ":" in text else text

@@ -28,6 +28,7 @@ class RenamedFailures:
             for node_id in gone
             if (heirs := successors.get(_lasting(node_id)) or _of_folders(node_id) & current)
         }
+        self.are_any = bool(self._heirs)
         self._ran: set[str] = set()
         self._set_aside: list[pytest.Item] = []
 
@@ -49,7 +50,7 @@ class RenamedFailures:
         items[:0] = self._set_aside
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._heirs and report.when == "call":
+        if report.when == "call":
             self._ran.add(report.nodeid)
 
     @pytest.hookimpl(trylast=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
+from .._core.findings import UsageError
 from .._engine.run import Mode
 
 
@@ -19,6 +20,14 @@ def update_mode(config: pytest.Config) -> Mode:
     if config.getoption("update_snapshots", False):
         return "update"
     return "new-only" if config.getoption("update_new_snapshots_only", False) else "compare"
+
+
+def processes(config: pytest.Config) -> int | None:
+    """None leaves it to the size of the build. xdist's workers have the cores already."""
+    typed: str | None = config.option.ipu_jobs
+    if typed is not None and not (typed.isdecimal() and int(typed) > 0):
+        raise UsageError(f"--ipu-jobs takes a positive integer, and got {typed!r}")
+    return 1 if hasattr(config, "workerinput") else int(typed) if typed else None
 
 
 def is_verbose(config: pytest.Config) -> bool:

@@ -4,23 +4,21 @@ An item's result travels on its report, and the latest for an item counts. So wo
 crashes need no code of their own: whatever pytest has been told, we have been told.
 """
 
-import pickle
-import zlib
-from base64 import b64decode, b64encode
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import pytest
 
+from .._collector import collector_paused
 from .._core.files import write_atomically
 from .._engine import names, policy, whole_build
 from .._engine.outcome import Checked, Comparison, Outcome
 from .._engine.plan import Build
 from .._engine.tightening import Revision
+from .endings import result_in
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
 
-_LEAST_TO_COMPRESS = 8192
 _QUIET_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 _NOTHING_RAN = (
     "no ::check or ::golden item ran; check -k, -m, --deselect and --ignore, also in `addopts`"
@@ -33,22 +31,6 @@ class Done(NamedTuple):
     report: pytest.TestReport
 
 
-def _packed(result: Checked | Comparison) -> str:
-    """As text, which every plugin can send or store, and small, as pytest keeps every report."""
-    data = pickle.dumps(result)
-    if len(data) > _LEAST_TO_COMPRESS:
-        data = pickle.dumps(zlib.compress(data, level=1))
-    return b64encode(data).decode()
-
-
-def _unpacked(text: str) -> Checked | Comparison:
-    found = pickle.loads(b64decode(text))
-    if isinstance(found, bytes):
-        found = pickle.loads(zlib.decompress(found))
-    assert isinstance(found, Checked | Comparison)
-    return found
-
-
 class Sender:
     """Wherever items run."""
 
@@ -57,9 +39,8 @@ class Sender:
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if isinstance(item, ArtifactItem) and item.result:
-            vars(report)["ipuart"] = _packed(item.result)
-            item.result = None
+        if isinstance(item, ArtifactItem) and item.packed_result:
+            vars(report)["ipuart"], item.packed_result = item.packed_result, ""
         return report
 
 
@@ -70,7 +51,9 @@ class Results:
         self.build = build
         self._jobs = {job.node_id: job for job in jobs}
         self.first_notes = notes
+        self._reports: dict[str, pytest.TestReport] = {}
         self.done: dict[str, Done] = {}
+        """Filled in at the end of the session."""
         self.outcome = Outcome(
             notes=list(notes), passed_over=len(build.passed_over), config=build.project.config
         )
@@ -81,15 +64,16 @@ class Results:
         return all(name in self.done for name, job in self._jobs.items() if job.item == "golden")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        packed = getattr(report, "ipuart", None)
-        if (packed or report.failed) and (job := self._jobs.get(without_group(report.nodeid))):
-            if packed:
-                self.done[job.node_id] = Done(job, _unpacked(packed), report)
-            elif report.when != "teardown":
-                self.done[job.node_id] = Done(job, unfinished(job, self.build, report), report)
+        has_broken_off = report.failed and report.when != "teardown"
+        if has_broken_off or "ipuart" in vars(report):
+            node_id = without_group(report.nodeid)
+            if node_id in self._jobs:
+                self._reports[node_id] = report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        with collector_paused():
+            self.done = {name: self._done(name, report) for name, report in self._reports.items()}
         outcome, build, option = self.outcome, self.build, session.config.option
         for done in self.done.values():
             if isinstance(done.result, Comparison):
@@ -110,6 +94,14 @@ class Results:
             outcome.notes += whole_build.idle_notes(build.project.settings, outcome.judged)
         if option.ipu_report and not option.collectonly:
             self._write_report(session)
+
+    def _done(self, node_id: str, report: pytest.TestReport) -> Done:
+        job = self._jobs[node_id]
+        if packed := getattr(report, "ipuart", None):
+            return Done(job, result_in(packed), report)
+        crash = getattr(report.longrepr, "reprcrash", None)
+        cause = crash.message if crash else report.longreprtext
+        return Done(job, unfinished(job, self.build, cause), report)
 
     def _revision(self) -> Revision:
         build, checked = self.build, self.outcome.checked

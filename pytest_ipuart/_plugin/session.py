@@ -6,21 +6,32 @@ from pathlib import Path
 import pytest
 
 from .._api.context import Context
+from .._collector import collector_paused, set_aside_all_that_exists
 from .._engine.evaluate import Wanted
-from .._engine.outcome import Checked, Comparison
+from .._engine.examiner import Examiner
 from .._engine.plan import Build
 from .._engine.run import Run
+from .endings import Ending
+from .internals import HooksByFolder
 from .items import ArtifactItem, collectors
-from .jobs import Job, perform
-from .options import is_verbose
+from .jobs import Job
+from .options import is_verbose, update_mode
+from .performer import Finisher, Performer
 from .provider import Provider
 from .selection import holds_tests
+
+# With so many, the garbage collector would take a tenth of the run to look through them.
+_MANY_ITEMS = 500
 
 
 class ArtifactSession:
     def __init__(self, config: pytest.Config, build: Build, jobs: Sequence[Job]) -> None:
         self._config, self._build, self._jobs = config, build, jobs
-        self._run = Run(build.project, Wanted.CHECK)
+        mode = update_mode(config)
+        self._run = Run(Examiner(build.project, Wanted.CHECK, may_write=mode != "compare"))
+        self._finisher = Finisher(self._run, mode, is_verbose(config))
+        self._performer = self._performer_of(())
+        self._hooks = HooksByFolder()
         self.provider = Provider(build, Context(build.project, is_verbose(config), self._run))
 
     @pytest.hookimpl(optionalhook=True)
@@ -47,20 +58,29 @@ class ArtifactSession:
         # pytest's own walk skips folders named like `build`, so the files join the session here.
         report = yield
         if isinstance(collector, pytest.Session) and report.passed:
-            report.result += collectors(collector, self._jobs, self._perform)
+            with collector_paused():
+                report.result += collectors(collector, self._jobs, self._perform, self._hooks)
+                if len(self._jobs) >= _MANY_ITEMS:  # and no test has been imported yet
+                    set_aside_all_that_exists()
         return report
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Work out only what the selected items need. A comparison needs to know of errors."""
-        items = [item for item in session.items if isinstance(item, ArtifactItem)]
-        checked = {item.job.name for item in items if item.job.item == "check"}
-        for item in items:
-            item.answers_for_errors = any(file.name not in checked for file in item.job.files)
-        selected = {item.job.item for item in items}
+        self._hooks.forget()  # collecting has loaded further conftest.py files
+        jobs = [item.job for item in session.items if isinstance(item, ArtifactItem)]
+        selected = {job.item for job in jobs}
         if "golden" in selected:
-            self._run.wanted |= Wanted.CANONICAL
+            self._run.examiner.wanted |= Wanted.CANONICAL
         if "check" in selected and self._config.option.ipu_report:
-            self._run.wanted |= Wanted.FIGURES
+            self._run.examiner.wanted |= Wanted.FIGURES
+        self._performer = self._performer_of(jobs)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            self._performer.close()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         self.provider.parametrize(metafunc)
@@ -68,5 +88,8 @@ class ArtifactSession:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self.provider.check_markers(item)
 
-    def _perform(self, job: Job) -> Checked | Comparison:
-        return perform(job, self._build, self._run, self._config)
+    def _performer_of(self, jobs: Sequence[Job]) -> Performer:
+        return Performer(self._finisher, self._build, jobs, prune=self._config.option.ipu_prune)
+
+    def _perform(self, job: Job) -> Ending:
+        return self._performer.perform(job)

@@ -17,7 +17,7 @@ from .._engine.settings_reader import chosen_settings, find_settings, overlooked
 from .fixtures import SESSION, artifact_fixture
 from .jobs import jobs_of
 from .last_failed import RenamedFailures
-from .options import is_verbose, update_mode
+from .options import is_verbose, processes, update_mode
 from .results import Results, Sender
 from .selection import take_selection
 from .session import ArtifactSession
@@ -44,7 +44,8 @@ def _start(config: pytest.Config) -> None:
     # Without an ini file, rootdir follows the working directory; the settings file stays put.
     is_by_settings = settings.is_chosen or not config.inipath
     home = settings.file.parent if settings.file and is_by_settings else config.rootpath
-    project = open_project(settings, here, golden=golden, home=home)
+    is_cached, jobs = bool(folder) and not option.ipu_no_cache, processes(config)
+    project = open_project(settings, here, golden=golden, home=home, is_cached=is_cached, jobs=jobs)
     project = project.for_folder(folder) if folder else project
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
@@ -79,8 +80,8 @@ def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
         results = Results(build, jobs, notes + (selected.notes if selected else []))
         register(results)
         register(Summary(config, results, has_items=selected is not None))
-    if hasattr(config, "cache"):
-        register(RenamedFailures(config, jobs))
+    if hasattr(config, "cache") and (renamed := RenamedFailures(config, jobs)).are_any:
+        register(renamed)
     fixtures = ModuleType("ipuart_added_fixtures")
     for kind in _kinds.added_kinds():
         setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))

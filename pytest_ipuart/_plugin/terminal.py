@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from .._collector import collector_paused
 from .._core.wording import count, inert
 from .._engine.outcome import Comparison
 from .._engine.ranking import riskiest_first
@@ -42,7 +43,8 @@ class Summary:
     @pytest.hookimpl(wrapper=True, tryfirst=True, optionalhook=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
         """Outermost: before pytest prints the failures, and after it has listed them."""
-        failures = _worst_first([d for d in self._results.done.values() if d.report.failed])
+        with collector_paused():
+            failures = _worst_first([d for d in self._results.done.values() if d.report.failed])
         in_full = len(failures) if is_verbose(self._config) else _number_in_full(failures)
         is_list_asked_for = self._config.getoption("reportchars", _LIST_DEFAULT) != _LIST_DEFAULT
         unlisted = [] if is_list_asked_for else _too_many_to_list(failures, in_full)
@@ -51,7 +53,9 @@ class Summary:
             yield
         if not self._config.option.collectonly:
             terminalreporter.write_sep("-", "ipuart")
-            for line in self._lines(len(failures[in_full:]), are_listed=not unlisted):
+            with collector_paused():
+                lines = list(self._lines(len(failures[in_full:]), are_listed=not unlisted))
+            for line in lines:
                 markup = {line.colour: True} if isinstance(line, Toned) else {}
                 terminalreporter.write_line(line, **markup)
 

@@ -149,7 +149,7 @@ def test_each_configuration_has_its_own_goldens_and_baseline(ipuart):
     )
     assert "ipuart accept --config=small.toml" in ipuart("baseline", "--config=small.toml").out
     assert ipuart("accept", "--config=small.toml").status == 0
-    assert sorted(path.name for path in Path().glob("*")) == [
+    assert sorted(path.name for path in Path().glob("[!.]*")) == [
         "build", "small", "small.json", "small.toml",
     ]  # fmt: skip
 

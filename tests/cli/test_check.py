@@ -105,14 +105,6 @@ def test_rules_explains_each_rule(ipuart):
         assert all(text in ipuart("rules", rule.name).out for text in (rule.cause, rule.cure))
 
 
-def test_more_processes_give_the_same_output(ipuart):
-    builds.example(Path("build"), "faulty")
-    write("build/tiles/over-code", alloc.problem([], [[0x60000, 0x70000]], tile=2))
-    alone, shared = (ipuart("check", "build", "-v", "--jobs", jobs) for jobs in (1, 3))
-    assert alone == shared
-    assert "patch.data" in alone.out
-
-
 def test_long_output_is_cut_and_progress_shows_on_a_terminal(ipuart, monkeypatch):
     for number in range(200):
         write(f"build/{number}", {"calls": [call(address=0x61002 + 8 * n) for n in range(9)]})

@@ -144,8 +144,10 @@ def test_the_report_reads_each_artifact_once(pytester, ipuart, whole_reads):
     builds.chip(Path("build"), 3, 40)
     pytester.runpytest("--ipu-artifacts=build", "--snapshot-update")
     for run in (
-        lambda: ipuart("report", "build", "-o", "r.html"),
-        lambda: pytester.runpytest("--ipu-artifacts=build", "--ipu-report=r.html"),
+        lambda: ipuart("report", "build", "-o", "r.html", "--no-cache"),
+        lambda: pytester.runpytest(
+            "--ipu-artifacts=build", "--ipu-report=r.html", "--ipu-no-cache"
+        ),
     ):
         whole_reads.clear()
         run()

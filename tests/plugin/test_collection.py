@@ -32,8 +32,9 @@ def test_an_artifact_is_loaded_once_for_both_items(recorded, monkeypatch):
     monkeypatch.setattr(
         evaluate, "load", lambda file, options: names.append(file.name) or load(file, options)
     )
-    recorded("-k", "not tile").assert_outcomes(passed=6, deselected=2)
-    assert names == ["dist/ring.xml", "dist/run.log", "calls.json"]
+    recorded("-k", "not tile", "--ipu-no-cache").assert_outcomes(passed=6, deselected=2)
+    # The dump comes last, and only as the table's neighbour.
+    assert names == ["dist/ring.xml", "dist/run.log", "calls.json", "tile.json"]
 
 
 @pytest.mark.parametrize("ini", ["", "testpaths = tests"])

@@ -61,11 +61,10 @@ def _sort_key(request: Request, rare: _Fields) -> tuple[Any, ...]:
 def _rare_fields(request: Request, memory: Memory) -> _Fields:
     """The fields that most requests lack, as (name, value)."""
     fields: _Fields = ()
-    match request.members:
-        case [(_, 0)]:
-            pass  # one value, at the start
-        case members if request.name is None:
-            fields += (("members", tuple(sorted([offset for _, offset in members]))),)
+    members = request.members
+    is_one_value = len(members) == 1 and members[0][1] == 0  # and lies at the start
+    if not is_one_value and request.name is None:
+        fields += (("members", tuple(sorted([offset for _, offset in members]))),)
     if request.stride is not None:
         fields += (("stride", request.stride),)
     if request.use:

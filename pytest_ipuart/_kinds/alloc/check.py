@@ -47,7 +47,8 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
 
 def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:
     """The footprint of an allocation: the memory that its tile gives to data."""
-    return None if alloc.tile is None else {"tile": alloc.tile, "ranges": alloc.memory.ranges}
+    ranges = list(map(list, alloc.memory.ranges))
+    return None if alloc.tile is None else {"tile": alloc.tile, "ranges": ranges}
 
 
 def _infeasible(alloc: Alloc, proof: str, bytes_short: int) -> Finding:
@@ -59,7 +60,7 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this, so it is not among the rules that a solver's answer must pass."""
     for index, request in enumerate(alloc.requests):
         for root, offset in request.members:
-            if offset and offset >= max(request.size, span_size(request, in_region1=True)):
+            if offset and offset >= request.size and offset >= span_size(request, in_region1=True):
                 complaint = f"has root {root} at offset {offset:,}, beyond the group's last byte"
                 yield legality.Fault(rules.GROUP, f"{describe(request)} {complaint}", (index,))
                 break

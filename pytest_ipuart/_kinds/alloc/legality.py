@@ -35,6 +35,7 @@ class Fault(NamedTuple):
 
 
 class _Complaint(NamedTuple):
+    position: int
     rule: Rule
     text: str
     amount: int = 0
@@ -43,11 +44,9 @@ class _Complaint(NamedTuple):
 def faults(
     memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]]
 ) -> Iterator[Fault]:
-    for index, request in enumerate(requests):
-        if not request.is_judged:
-            continue
-        for rule, text, amount in _own_faults(memory, request):
-            yield Fault(rule, f"{describe(request)} {text}", (index,), amount)
+    for index, rule, text, amount in _own_faults(memory, requests):
+        if requests[index].is_judged:
+            yield Fault(rule, f"{describe(requests[index])} {text}", (index,), amount)
     yield from _overlaps(memory, requests)
     for one, other in pairs:
         element = _shared_element(memory, requests[one].span, requests[other].span)
@@ -56,54 +55,57 @@ def faults(
             yield _between(rules.BANK, requests, (one, other), claim)
 
 
-def _own_faults(memory: Memory, request: Request) -> Iterator[_Complaint]:
-    """Every rule that a request can break on its own."""
-    span = request.span
-    if span is None and (request.members or request.name is not None):
-        yield _Complaint(
-            rules.MISSING, "has no address, though the placement is said to be complete"
-        )
-    if request.member_spans:
-        yield from _disagreements(request)
-    if span is None:
-        return
-    start, end = span
-    boundary = memory.boundary
+def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Complaint]:
+    """Every rule that a request can break on its own. One loop, as a chip has so many."""
+    boundary, arenas, usable = memory.boundary, memory.arenas, memory.ranges
+    lowest_interleaved = boundary + memory.interleaved_offset
+    scratch_start, scratch_end = memory.scratch
+    has_scratch = scratch_start < scratch_end
+    for index, request in enumerate(requests):
+        span = request.span
+        if span is None and (request.members or request.name is not None):
+            text = "has no address, though the placement is said to be complete"
+            yield _Complaint(index, rules.MISSING, text)
+        if request.member_spans:
+            yield from _disagreements(index, request)
+        if span is None:
+            continue
+        start, end = span
 
-    if end - start != (needed := span_size(request, start >= boundary)):
-        why = "" if needed == request.size else f" ({len(request.members)} members x the stride)"
-        text = _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
-        yield _Complaint(rules.SIZE, text, abs(end - start - needed))
+        if end - start != (needed := span_size(request, start >= boundary)):
+            members = len(request.members)
+            why = "" if needed == request.size else f" ({members} members x the stride)"
+            text = _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
+            yield _Complaint(index, rules.SIZE, text, abs(end - start - needed))
 
-    arena = memory.arenas[request.arena] if memory.arenas else None
-    ranges = ((0, arena.limit),) if arena else memory.ranges
-    for low, high in ranges:
-        if low <= start and end <= high:
-            break
-    else:
-        text = _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
-        nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
-        yield _Complaint(rules.RANGE, text, nearest)
+        arena = arenas[request.arena] if arenas else None
+        ranges = ((0, arena.limit),) if arena else usable
+        for low, high in ranges:
+            if low <= start and end <= high:
+                break
+        else:
+            text = _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
+            nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
+            yield _Complaint(index, rules.RANGE, text, nearest)
 
-    if start % request.alignment:
-        yield _Complaint(
-            rules.ALIGNMENT, _at(span, f"does not start at a multiple of {request.alignment}")
-        )
-    elif request.stride is not None and start % (element := memory.element_size(start)):
-        yield _Complaint(
-            rules.ALIGNMENT, _at(span, f"is strided, so must start at a multiple of {element:#x}")
-        )
+        if start % request.alignment:
+            text = _at(span, f"does not start at a multiple of {request.alignment}")
+            yield _Complaint(index, rules.ALIGNMENT, text)
+        elif request.stride is not None and start % (element := memory.element_size(start)):
+            text = _at(span, f"is strided, so must start at a multiple of {element:#x}")
+            yield _Complaint(index, rules.ALIGNMENT, text)
 
-    if start < boundary < end:
-        yield _Complaint(rules.REGION, _at(span, f"crosses the region boundary at {boundary:#x}"))
-    elif request.interleaved and start < (lowest := boundary + memory.interleaved_offset):
-        yield _Complaint(
-            rules.REGION, _at(span, f"is interleaved, so must start at {lowest:#x} or above")
-        )
+        if start < boundary < end:
+            text = _at(span, f"crosses the region boundary at {boundary:#x}")
+            yield _Complaint(index, rules.REGION, text)
+        elif start < lowest_interleaved and request.interleaved:
+            text = _at(span, f"is interleaved, so must start at {lowest_interleaved:#x} or above")
+            yield _Complaint(index, rules.REGION, text)
 
-    if avoids_scratch(request) and _share_a_byte(span, memory.scratch):
-        scratch = addresses(*memory.scratch)
-        yield _Complaint(rules.SCRATCH, _at(span, f"touches the host scratch range {scratch}"))
+        touches_scratch = start < scratch_end and scratch_start < end and start < end
+        if has_scratch and touches_scratch and avoids_scratch(request):
+            text = _at(span, f"touches the host scratch range {addresses(*memory.scratch)}")
+            yield _Complaint(index, rules.SCRATCH, text)
 
 
 def _at(span: Span, complaint: str) -> str:
@@ -124,22 +126,16 @@ def _in_no_range(memory: Memory) -> str:
     return f"lies inside none of the usable ranges: {listing(usable)}"
 
 
-def _share_a_byte(one: Span, other: Span) -> bool:
-    (start, end), (other_start, other_end) = one, other
-    return max(start, other_start) < min(end, other_end)
-
-
-def _disagreements(request: Request) -> Iterator[_Complaint]:
+def _disagreements(index: int, request: Request) -> Iterator[_Complaint]:
     spans = list(zip((root for root, _ in request.members), request.member_spans, strict=True))
     if lost := [str(root) for root, span in spans if span is None]:
-        yield _Complaint(rules.MISSING, f"has no span for root {listing(lost)}")
+        yield _Complaint(index, rules.MISSING, f"has no span for root {listing(lost)}")
     strays = [
         f"{root} at {addresses(*span)}" for root, span in spans if span and span != request.span
     ]
     if strays and request.span:
-        yield _Complaint(
-            rules.GROUP, f"lies at {addresses(*request.span)}, but has root {listing(strays, 3)}"
-        )
+        text = f"lies at {addresses(*request.span)}, but has root {listing(strays, 3)}"
+        yield _Complaint(index, rules.GROUP, text)
 
 
 def _overlaps(memory: Memory, requests: Sequence[Request]) -> Iterator[Fault]:

@@ -87,6 +87,10 @@ class Alloc(Artifact):
             return Verdict("placed", "the file holds a full placement")
         return decide(self.memory, self.requests, self._pairs, self._time_limit)
 
+    @property
+    def _is_repeatable(self) -> bool:
+        return "_verdict" not in vars(self) or not self._verdict.is_timed  # no search for this
+
     @cached_property
     def _lasting_facts(self) -> Facts:
         """All but the verdict, which can depend on a time limit."""

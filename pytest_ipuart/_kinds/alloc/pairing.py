@@ -1,11 +1,13 @@
 """Which request of one canonical form became which of another."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import product
 from operator import attrgetter
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ..._core.form import Form, Record, labels_of
 from ..._core.groups import group_by, match, match_cheapest
@@ -14,7 +16,7 @@ from .records import NO_STEP, Piece
 from .shifts import Moved, Shift
 
 
-class Entry(NamedTuple):
+class Entry(Struct, gc=False):
     """A request as a canonical form holds it."""
 
     first: int
@@ -27,12 +29,12 @@ class Entry(NamedTuple):
     pieces: tuple[Piece, ...]
     at: str
     id: str | None
+    position: int
+    label: str
+    """What its file calls it. A golden does not say."""
     shape: str = ""
     rivals: tuple[int, ...] = ()
     """The first steps of those it conflicts with, which tell twins apart."""
-    position: int = 0
-    label: str = ""
-    """What its file calls it. A golden does not say."""
 
 
 class Pairing(NamedTuple):
@@ -44,6 +46,7 @@ class Pairing(NamedTuple):
 
 
 _MOST_COMPARISONS, _MOST_ALTERNATIVES = 250_000, 20
+_ONE_VALUE: tuple[Any, ...] = ((0,), None)
 _SHAPE = ("size", "align", "interleaved", "layout", "shape")
 _ALL = ("first", "last", *_SHAPE, "pieces")
 meaning = attrgetter(*_ALL)
@@ -81,9 +84,10 @@ def pair_up(old: Form, new: Form) -> Pairing:
     to a looser one. A wrong guess only words a change badly: whatever differs is still reported.
     """
     before, after = _entries(old), _entries(new)
-    found = shifts.infer(list(_moves(before, after)))
-    if found:
-        before = _entries(old, lambda step: shifts.renumber(found, step))
+    if found := shifts.infer(*_moves(before, after)):
+        _renumber(before, shifts.renumbering(found))
+    _note_rivals(before, old)
+    _note_rivals(after, new)
     keys = _PROGRAM_KEYS + _SURE_KEYS if "arenas" in new.sections else _SURE_KEYS
     pairs, before, after = match(before, after, keys)
     # With both ends of the lifetime changed, it takes more than a like shape to be the same.
@@ -140,40 +144,31 @@ def _lifetimes_touch(old: Entry, new: Entry) -> bool:
     return all(max(old.first, new.first) <= last + 1 for last in ends)
 
 
-def _entries(form: Form, renumber: Callable[[int], int] = int) -> list[Entry]:
+def _entries(form: Form) -> list[Entry]:
     records = form.sections["requests"]
-    first_of = {record["id"]: renumber(record["first"]) for record in records if "id" in record}
-    rivals: dict[str | None, list[int]] = {}
-    for conflict in form.sections["conflicts"]:
-        one, other = conflict["between"]
-        if one in first_of and other in first_of:  # not so in each side of a merge conflict
-            rivals.setdefault(one, []).append(first_of[other])
-            rivals.setdefault(other, []).append(first_of[one])
-    labels = labels_of(form).get("requests")
+    labels = labels_of(form).get("requests") or [""] * len(records)
     # Not by id, which holds a size and a rank, and so changes though nothing has moved.
     arenas = {each["id"]: f"{each['roles'][0]}+" for each in form.sections.get("arenas", ())}
-    return [
-        Entry(
-            first=r["first"] if r["last"] == NO_STEP else renumber(r["first"]),
-            last=None if r["last"] is None else renumber(r["last"]),
-            size=r["bytes"],
-            align=r["align"],
-            interleaved="interleaved" in r,
-            layout=(tuple(r.get("members", (0,))), r.get("stride")),
-            pieces=_pieces(r["pieces"], renumber) if "pieces" in r else (),
-            at=arenas[r["in"]] + r["at"] if "in" in r else _address(r),
-            id=r.get("id"),
-            shape=_shape(r) if "shape" in r else "",
-            rivals=tuple(sorted(rivals.get(r["id"], ()))) if "id" in r else (),
-            position=position,
-            label=labels[position] if labels else "",
-        )
-        for position, r in enumerate(records)
-    ]
-
-
-def _address(record: Record) -> str:
-    return ", ".join(record["spans"]) if "spans" in record else record.get("at", "")
+    entries = []
+    for position, record in enumerate(records):
+        layout, at = _ONE_VALUE, record.get("at", "")
+        if "members" in record or "stride" in record:
+            layout = (tuple(record.get("members", (0,))), record.get("stride"))
+        if "in" in record:
+            at = arenas[record["in"]] + at
+        elif "spans" in record:
+            at = ", ".join(record["spans"])
+        first, last, size, align = record["first"], record["last"], record["bytes"], record["align"]
+        pieces = tuple(map(Piece._make, record["pieces"])) if "pieces" in record else ()
+        shape = _shape(record) if "shape" in record else ""
+        # Keywords would double the cost of each.
+        entries.append(
+            Entry(
+                first, last, size, align, "interleaved" in record, layout, pieces, at,
+                record.get("id"), position, labels[position], shape,
+            )
+        )  # fmt: skip
+    return entries
 
 
 def _shape(record: Record) -> str:
@@ -181,32 +176,56 @@ def _shape(record: Record) -> str:
     return f"{role} {shape}" if role == "variable" else str(shape)
 
 
-def _pieces(stated: list[list[int]], renumber: Callable[[int], int]) -> tuple[Piece, ...]:
-    return tuple(
-        Piece(renumber(first), renumber(last), low, high) for first, last, low, high in stated
-    )
+def _renumber(entries: Sequence[Entry], new_step: Callable[[int], int]) -> None:
+    for entry in entries:
+        if entry.last != NO_STEP:
+            entry.first = new_step(entry.first)
+        if entry.last is not None:
+            entry.last = new_step(entry.last)
+        if entry.pieces:
+            entry.pieces = tuple(
+                each._replace(first=new_step(each.first), last=new_step(each.last))
+                for each in entry.pieces
+            )
 
 
-def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[Moved]:
-    """Where lifetimes' ends went, as far as requests can be matched without their lifetimes."""
+def _note_rivals(entries: Sequence[Entry], form: Form) -> None:
+    first_of = {entry.id: entry.first for entry in entries if entry.id is not None}
+    rivals: dict[str | None, list[int]] = {}
+    for conflict in form.sections["conflicts"]:
+        one, other = conflict["between"]
+        if one in first_of and other in first_of:  # not so in each side of a merge conflict
+            rivals.setdefault(one, []).append(first_of[other])
+            rivals.setdefault(other, []).append(first_of[one])
+    for entry in entries:
+        if entry.id in rivals:
+            entry.rivals = tuple(sorted(rivals[entry.id]))
+
+
+def _moves(before: Sequence[Entry], after: Sequence[Entry]) -> tuple[list[Moved], list[Moved]]:
+    """Where all ends of lifetimes went, and where the starts did, as far as shapes alone tell."""
     lifetime = attrgetter("first", "last")
-    stayed = Counter(map(lifetime, before)) & Counter(map(lifetime, after))
-    if stayed.total() == min(len(before), len(after)):
-        return
+    fewer, more = (Counter(map(lifetime, side)) for side in sorted((before, after), key=len))
+    if all(number <= more.get(life, 0) for life, number in fewer.items()):
+        return [], []
     shape = attrgetter(*_SHAPE)
     new_groups = group_by(after, shape)
+    moves, starts = [], []
     for key, olds in group_by(before, shape).items():
         for old, new in _align(olds, new_groups.get(key, [])):
-            yield Moved(old.first, new.first, is_start=True)
+            starts.append(start := (old.first, new.first))
+            moves.append(start)
             if old.last is not None and new.last is not None:
-                yield Moved(old.last, new.last, is_start=False)
+                moves.append((old.last, new.last))
+    return moves, starts
 
 
-def _align(olds: list[Entry], news: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
+def _align(olds: list[Entry], news: list[Entry]) -> Iterable[tuple[Entry, Entry]]:
     """Requests of one shape keep their order; if some came or went, durations show which."""
     if len(olds) == len(news):
-        yield from zip(olds, news, strict=True)
-    elif len(olds) * len(news) <= _MOST_COMPARISONS:
-        was, now = ([e.last and e.last - e.first for e in side] for side in (olds, news))
-        for a, b, size in SequenceMatcher(a=was, b=now, autojunk=False).get_matching_blocks():
-            yield from zip(olds[a : a + size], news[b : b + size], strict=True)
+        return zip(olds, news, strict=True)
+    if not news or len(olds) * len(news) > _MOST_COMPARISONS:
+        return ()
+    was, now = ([e.last and e.last - e.first for e in side] for side in (olds, news))
+    blocks = SequenceMatcher(a=was, b=now, autojunk=False).get_matching_blocks()
+    return [(olds[a + n], news[b + n]) for a, b, size in blocks for n in range(size)]

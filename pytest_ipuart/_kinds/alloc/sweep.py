@@ -1,19 +1,19 @@
 """Sweeps over steps: live bytes, and spans that overlap."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from .records import Piece, Request
 
 _LONGEST_PLAIN_LIST = 4096
 
 
-@dataclass(slots=True)
-class Box:
+class Box(Struct, gc=False):
     """Addresses that a request takes during some steps."""
 
     first: int
@@ -37,9 +37,11 @@ class Curve(NamedTuple):
         return most, self.steps[self.totals.index(most)] if most else None
 
 
-def loads(requests: Sequence[Request]) -> list[Request | Piece]:
+def loads(requests: Sequence[Request]) -> Sequence[Request | Piece]:
     """All that the requests take: a request with gaps counts as its pieces."""
     whole = [request for request in requests if not request.pieces]
+    if len(whole) == len(requests):
+        return whole
     return [*whole, *[piece for request in requests if request.pieces for piece in request.pieces]]
 
 
@@ -65,16 +67,17 @@ def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
     Boxes come in the order of their first steps, so an earlier box meets the current one in time
     exactly if it is still alive. Every such box is in one of two places:
 
-    - ``held`` has (end, box) for the latest box at each address. These are disjoint, and so are
-      ordered by both ends: those that the current box touches stand together. A dead one stays
-      until another takes its place.
+    - ``held`` has the latest box at each address, by its end, and ``ends`` has those in order. They
+      are disjoint, and so are ordered by both ends: those that the current box touches stand
+      together. A dead one stays until another takes its place.
     - ``aside`` has the rest, which are compared one by one: those that hit a box that lives on, and
       those that were hit in their own last step, and gave up their place in ``held``.
 
     The second sort is common, as that is how a value works in place. But the boxes of one step
     come by rising address, so each leaves ``aside`` as soon as the sweep has passed its end.
     """
-    held: Any = []
+    held: dict[int, Box] = {}
+    ends: Any = []
     aside: list[Box] = []
     is_plain = True
     for box in sorted(boxes, key=attrgetter("first", "start", "last")):
@@ -82,29 +85,29 @@ def overlaps(boxes: Iterable[Box]) -> Iterator[tuple[Box, Box]]:
         if aside:
             aside = [other for other in aside if (other.last, other.end) > (first, start)]
             yield from ((other, box) for other in aside if other.start < end and start < other.end)
-        above = (start + 1,)
-        index = bisect_left(held, above) if is_plain else held.bisect_left(above)
+        index = bisect_right(ends, start) if is_plain else ends.bisect_right(start)
         is_clear = True
         while index < len(held):
-            _, other = held[index]
+            other = held[ends[index]]
             if other.start >= end:
                 break
-            if other.last < first:
-                del held[index]
-                continue
-            yield other, box
-            if other.last == first:
-                aside.append(held.pop(index)[1])
-            else:
-                is_clear = False
-                index += 1
+            if other.last >= first:
+                yield other, box
+                if other.last > first:
+                    is_clear = False
+                    index += 1
+                    continue
+                aside.append(other)
+            del held[other.end], ends[index]
         if not is_clear:
             aside.append(box)
-        elif is_plain:
-            held.insert(index, (end, box))
+            continue
+        held[end] = box
+        if is_plain:
+            ends.insert(index, end)
             if len(held) > _LONGEST_PLAIN_LIST:  # from here on, moving a list's tail would dominate
                 from sortedcontainers import SortedList
 
-                held, is_plain = SortedList(held), False
+                ends, is_plain = SortedList(ends), False
         else:
-            held.add((end, box))
+            ends.add(end)

@@ -70,10 +70,11 @@ def _bytes_outside(call: Call, span: tuple[int, int]) -> int:
     return max(start - call.address, call.end - end, 0)
 
 
-def located_calls(patches: Patches, locate: Locate) -> list[tuple[Call, int | None]]:
-    """The footprint of a patch table: each call, with its line."""
+def located_calls(patches: Patches, locate: Locate) -> Mapping[str, list[Any]]:
+    """The footprint of a patch table: its calls, and the line of each."""
     pointers = [_pointer(index) for index in range(len(patches.calls))]
-    return list(zip(patches.calls, map(locate(pointers).get, pointers), strict=True))
+    lines = list(map(locate(pointers).get, pointers))
+    return {"calls": list(map(list, patches.calls)), "lines": lines}
 
 
 def data_by_tile(allocations: Mapping[str, Any]) -> dict[int, list[DataRange]]:
@@ -85,20 +86,21 @@ def data_by_tile(allocations: Mapping[str, Any]) -> dict[int, list[DataRange]]:
 
 
 def calls_in_data(
-    calls: Sequence[tuple[Call, int | None]], data: Mapping[int, Sequence[DataRange]]
+    footprint: Mapping[str, list[Any]], data: Mapping[int, Sequence[DataRange]]
 ) -> Iterator[Finding]:
-    return _findings([call for call, _ in calls], _in_data(calls, data))
+    calls = list(map(Call._make, footprint["calls"]))
+    return _findings(calls, _in_data(calls, footprint["lines"], data))
 
 
 def _in_data(
-    calls: Sequence[tuple[Call, int | None]], data: Mapping[int, Sequence[DataRange]]
+    calls: Sequence[Call], lines: Sequence[int | None], data: Mapping[int, Sequence[DataRange]]
 ) -> Iterator[_Fault]:
-    for index, (call, line) in enumerate(calls):
+    for index, call in enumerate(calls):
         for usable in data.get(call.tile, ()):
             if call.address < usable.end and usable.start < call.end:
                 span, dump = addresses(usable.start, usable.end), excerpt(usable.stated_in)
                 complaint = f"lies in {span}, which {dump} gives to data"
-                yield _Fault(rules.DATA, index, complaint, line)
+                yield _Fault(rules.DATA, index, complaint, lines[index])
                 break
 
 

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, Literal
 
-from ...._core import jsontext, schema
+from ...._core import jsontext, schema, typed
 from ...._core.division import Division
 from ...._core.findings import SCHEMA, Finding, InputError, JsonPath
 from ...._core.format import Format, Naming, Options
 from ...._core.source import Source
+from ...._core.typed import ABSENT
 from ..dividing import by_request
 from ..model import PROBLEM_FACTS, Alloc, Places
 from ..records import Memory, Request, Span
@@ -48,36 +49,42 @@ def _may_be_cut(text: str) -> bool:
 
 
 def read(source: Source, options: Options) -> Alloc:
-    document = jsontext.parse(source.text)
-    if newer := schema.too_new(document, "version", _VERSION):
-        raise InputError(_refusal(newer, ("version",)))
-    schema.validate(document, SCHEMA_FILE)
-    document = {**_DEFAULTS, **document}
-    placed = document.get("placed")
+    dump = typed.read(source.text, SCHEMA_FILE, vet=_refuse_newer)
     # What a failed allocator had placed when it gave up is not judged.
-    requests = _requests(
-        document["requests"], document.get("assigned_root_spans", {}) if placed else {}
-    )
-    if contradictions := list(_contradictions(document, requests)):
+    requests = _requests(dump.requests, (dump.placed and dump.assigned_root_spans) or {})
+    scratch = tuple(_stated(dump, "host_scratch_range"))
+    if contradictions := list(_contradictions(dump.ranges, scratch, requests)):
         raise InputError(*contradictions)
     memory = Memory(
-        ranges=tuple(sorted({(start, end) for start, end in document["ranges"] if start < end})),
-        boundary=document["region_boundary"],
-        element_bytes=(document["region0_element_bytes"], document["region1_element_bytes"]),
-        interleaved_offset=document["interleaved_offset"],
-        scratch=tuple(document["host_scratch_range"]),
+        ranges=tuple(sorted({(start, end) for start, end in dump.ranges if start < end})),
+        boundary=_stated(dump, "region_boundary"),
+        element_bytes=(
+            _stated(dump, "region0_element_bytes"),
+            _stated(dump, "region1_element_bytes"),
+        ),
+        interleaved_offset=dump.interleaved_offset,
+        scratch=scratch,
     )
     state: Literal["problem", "failed", "placed"] = (
-        "problem" if placed is None else "placed" if placed else "failed"
+        "problem" if dump.placed is ABSENT else "placed" if dump.placed else "failed"
     )
     return Alloc(
         requests=requests,
         memory=memory,
         state=state,
-        tile=document["tile"],
-        _places=Places(f"tile {document['tile']}", requests=("requests",), state=("placed",)),
+        tile=dump.tile,
+        _places=Places(f"tile {dump.tile}", requests=("requests",), state=("placed",)),
         _time_limit=options.get("time_limit", 0),
     )
+
+
+def _refuse_newer(document: Any) -> None:
+    if newer := schema.too_new(document, "version", _VERSION):
+        raise InputError(_refusal(newer, ("version",)))
+
+
+def _stated(dump: Any, key: str) -> Any:
+    return _DEFAULTS[key] if (value := getattr(dump, key)) is ABSENT else value
 
 
 def write(source: Source, placed: Alloc) -> str:
@@ -114,6 +121,11 @@ def _text(document: Mapping[str, Any]) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def _lasting(name: str) -> str:
+    hashed = _HASHED_NAME.match(name)
+    return hashed[1] + name[hashed.end() :] if hashed else name
+
+
 FORMAT = Format(
     recognise=recognise,
     read=read,
@@ -122,42 +134,36 @@ FORMAT = Format(
     divide=divide,
     facts=PROBLEM_FACTS,
     naming=Naming(
-        lasting=lambda name: _HASHED_NAME.sub(r"\1", name),
+        lasting=_lasting,
         example=lambda name: _LASTING_NAME.sub(rf"\g<0>-{'0' * 16}", name),
         is_telling=lambda name: bool(_HASHED_NAME.match(name)) and name.endswith(".json"),
     ),
 )
 
 
-def _requests(entries: list[Any], by_root: Mapping[str, Any]) -> tuple[Request, ...]:
+def _requests(entries: Sequence[Any], by_root: Mapping[str, Span]) -> tuple[Request, ...]:
     requests = []
-    members: Any
-    member_spans: Any
+    member_spans: tuple[Span | None, ...]
     for entry in entries:
-        if len(assignments := entry["assignments"]) == 1:
-            ((root, offset),) = assignments
-            members, stated = ((root, offset),), by_root.get(f"{root}")
-            span, member_spans = stated and tuple(stated), ()
+        if len(members := entry.assignments) == 1:
+            ((root, _),) = members
+            span, member_spans = by_root.get(f"{root}"), ()
         else:
-            members = tuple(map(tuple, assignments))
             span, member_spans = _group_span([by_root.get(f"{root}") for root, _ in members])
-        first, last = entry["lifetime"]["first"], entry["lifetime"]["last"]
-        size, alignment = entry["bytes"], entry["alignment"] or 1
-        interleaved = entry["class"] == "Ipu21Interleaved"
-        conflicts, stride = tuple(entry["conflicts"]), entry.get("region1_stride")
+        lifetime, interleaved = entry.lifetime, entry.class_ == "Ipu21Interleaved"
+        stride = None if entry.region1_stride is ABSENT else entry.region1_stride
         # A chip has a third of a million requests, and keywords would double the cost of each.
         requests.append(
             Request(
-                first, last, size, alignment, span, interleaved, members, conflicts, stride,
-                member_spans,
+                lifetime.first, lifetime.last, entry.bytes, entry.alignment or 1, span, interleaved,
+                members, entry.conflicts, stride, member_spans,
             )
         )  # fmt: skip
     return tuple(requests)
 
 
-def _group_span(stated: list[Any]) -> tuple[Span | None, tuple[Span | None, ...]]:
+def _group_span(spans: list[Span | None]) -> tuple[Span | None, tuple[Span | None, ...]]:
     """The span that most members have, and each member's own if they disagree."""
-    spans = [span and tuple(span) for span in stated]
     if not spans:
         return None, ()
     if spans.count(spans[0]) == len(spans):
@@ -166,12 +172,12 @@ def _group_span(stated: list[Any]) -> tuple[Span | None, tuple[Span | None, ...]
     return min(votes, key=lambda span: (-votes[span], span)), tuple(spans)
 
 
-def _contradictions(document: Any, requests: Sequence[Request]) -> Iterator[Finding]:
+def _contradictions(
+    ranges: Sequence[Span], scratch: Span, requests: Sequence[Request]
+) -> Iterator[Finding]:
     """What a schema cannot say."""
-    spans: list[tuple[JsonPath, Any]] = [
-        (("ranges", i), s) for i, s in enumerate(document["ranges"])
-    ]
-    for path, (start, end) in [*spans, (("host_scratch_range",), document["host_scratch_range"])]:
+    spans: list[tuple[JsonPath, Span]] = [(("ranges", i), span) for i, span in enumerate(ranges)]
+    for path, (start, end) in [*spans, (("host_scratch_range",), scratch)]:
         if end < start:
             yield _refusal(f"the range ends at {end:#x}, before its start at {start:#x}", path)
     owners: dict[int, int] = {}

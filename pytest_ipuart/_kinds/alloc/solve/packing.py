@@ -3,18 +3,16 @@
 import os
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
 from math import gcd
-from threading import Thread
 from typing import Any, Literal, NamedTuple
 
 from ortools.sat.python import cp_model
 
 from ..records import Span, occupancy
 from .domains import Domain, Problem
+from .waiting import interruptibly
 
 Outcome = list[Span] | Literal["infeasible", "unknown"]
-_POLL_SECONDS = 0.1  # Windows delivers no Ctrl-C during a wait
 
 
 class _Option(NamedTuple):
@@ -33,35 +31,11 @@ def solve(
     solver.parameters.max_time_in_seconds = max(deadline - time.monotonic(), 0.001)
     for name, value in parameters.items():
         setattr(solver.parameters, name, value)
-    status = _run(solver, model)
+    solver.parameters.catch_sigint_signal = False  # it would take Ctrl-C for the end of its time
+    status = interruptibly(lambda: solver.solve(model), lambda: solver.stop_search())
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return solver
     return "infeasible" if status == cp_model.INFEASIBLE else "unknown"
-
-
-def _run(solver: cp_model.CpSolver, model: cp_model.CpModel) -> Any:
-    """In a thread, so that Ctrl-C reaches us. The solver would take it for the end of its time."""
-    solver.parameters.catch_sigint_signal = False
-    # Not an executor's, which we would not have if Ctrl-C came while the thread starts.
-    running: Future[Any] = Future()
-
-    def search() -> None:
-        if running.set_running_or_notify_cancel():
-            try:
-                running.set_result(solver.solve(model))
-            except BaseException as error:
-                running.set_exception(error)
-
-    try:
-        Thread(target=search).start()
-        while not running.done():
-            wait([running], _POLL_SECONDS)
-    finally:
-        running.cancel()
-        while not running.done():  # a search that has yet to start would miss one request
-            solver.stop_search()
-            wait([running], _POLL_SECONDS)
-    return running.result()
 
 
 def pack(problem: Problem, deadline: float, workers: int = 0) -> Outcome:

@@ -9,12 +9,16 @@ from ..records import Memory, Request, Span, placed_at
 from . import greedy, proofs
 from .domains import Problem, pose
 
+_UNDECIDED = "the greedy orders found no placement, and counting does not rule one out"
+
 
 class Verdict(NamedTuple):
     name: Literal["placed", "fits", "infeasible", "unknown"]
     explanation: str
     spans: tuple[Span, ...] = ()
     bytes_short: int = 0
+    is_timed: bool = False
+    """Whether it took a search, which another run may not finish within the limit."""
 
 
 def decide(
@@ -28,23 +32,46 @@ def decide(
     for spans in greedy.attempts(problem):
         if verdict := _fits(problem, spans, "a greedy order"):
             return verdict
-    undecided = "the greedy orders found no placement, and counting does not rule one out"
     if not seconds:
-        return Verdict("unknown", undecided)
+        return Verdict("unknown", _UNDECIDED)
+    return _searched(problem, seconds, deadline)._replace(is_timed=True)
+
+
+def _searched(problem: Problem, seconds: float, deadline: float) -> Verdict:
+    lacking = []
+    if problem.memory.is_flat:
+        try:
+            from .stacking import stack
+        except ImportError:
+            lacking.append("omnimalloc")
+        else:
+            spans = stack(problem, time.monotonic() + _time_for_stacking(seconds))
+            if spans and (verdict := _fits(problem, spans, "the solver")):
+                return verdict
     try:
         from .solver import search
     except ImportError:
-        advice = "to search further, install OR-Tools (the `solve` extra): pip install ortools"
-        return Verdict("unknown", f"{undecided}; {advice}")
+        lacking.append("ortools")
+        return Verdict("unknown", f"{_UNDECIDED}; {_installing(lacking)}")
     outcome = search(problem, deadline)
     if outcome == "infeasible":
         return Verdict("infeasible", "a complete search shows that every placement breaks a rule")
     if isinstance(outcome, list) and (verdict := _fits(problem, outcome, "the solver")):
         return verdict
     advice = "raise the time limit, or free some memory at the peak"
+    advice += f"; {_installing(lacking)}" if lacking else ""
     return Verdict(
         "unknown", f"the solver found no placement and no proof in {seconds:g} s; {advice}"
     )
+
+
+def _time_for_stacking(seconds: float) -> float:
+    """It succeeds early or not at all, and only the complete search can show that nothing fits."""
+    return max(min(0.7 * seconds, 3), 0.2 * seconds)
+
+
+def _installing(libraries: Sequence[str]) -> str:
+    return f"to search further, install the `solve` extra: pip install {' '.join(libraries)}"
 
 
 def _fits(problem: Problem, spans: list[Span], finder: str) -> Verdict | None:

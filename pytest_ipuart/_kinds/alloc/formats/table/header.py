@@ -27,6 +27,8 @@ _LIKE_COLUMNS = COLUMNS | {
     **dict.fromkeys(("bytes", "size_bytes", "length"), "size"),
     **dict.fromkeys(("address", "addr"), "offset"),
 }
+_FIRST_WORDS = {name.partition("_")[0]: column for name, column in _LIKE_COLUMNS.items()}
+_LEAST_COLUMNS = 3
 MOST_TITLE_LINES = 20
 _LINES_SEARCHED = 500
 _ROWS_JUDGED = 20
@@ -113,10 +115,13 @@ def _as_header(line: re.Match[str]) -> Header | None:
     lowered = line[0].lower()
     if not any(word in lowered for word in ("size", "offset", "addr")):
         return None
+    # Splitting is slow, and each line of a large file with addresses in it would get here.
+    if len({column for word, column in _FIRST_WORDS.items() if word in lowered}) < _LEAST_COLUMNS:
+        return None
     for delimiter in ",;\t| ":
         if line[0].count(delimiter) >= 2:
             names = [_column_name(cell) for cell in _split(line[0], delimiter)]
-            if len({_LIKE_COLUMNS.get(name) for name in names} - {None}) >= 3:
+            if len({_LIKE_COLUMNS.get(name) for name in names} - {None}) >= _LEAST_COLUMNS:
                 return Header(line.start(), delimiter, names)
     return None
 

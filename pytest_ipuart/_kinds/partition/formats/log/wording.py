@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 NUMBER = r"\d{1,12}"
+_compiled = cache(re.compile)  # at first use, as most runs read no log
 
 
 class Wording(NamedTuple):
     event: str
-    pattern: re.Pattern[str]
+    pattern: str
     reason: str = ""
     is_open: bool = False
     """Whether a message that was cut anywhere near its end would match as well."""
@@ -21,11 +23,11 @@ class Understood(NamedTuple):
 
 
 def row(event: str, pattern: str, reason: str = "", *, is_open: bool = False) -> Wording:
-    return Wording(event, re.compile(pattern.replace("<n>", NUMBER)), reason, is_open)
+    return Wording(event, pattern.replace("<n>", NUMBER), reason, is_open)
 
 
 def understand(message: str, table: Iterable[Wording]) -> Understood | None:
     for wording in table:
-        if found := wording.pattern.fullmatch(message):
+        if found := _compiled(wording.pattern).fullmatch(message):
             return Understood(wording, found.groupdict())
     return None
