@@ -11,6 +11,7 @@ import pytest
 
 from .._core.findings import UsageError
 from .._core.wording import count
+from .._engine.golden_format import SUFFIX
 from .._engine.names import name_within
 from .._engine.plan import Build
 from .._engine.project import Project
@@ -64,6 +65,16 @@ def take_selection(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> 
 def holds_tests(build: Build) -> bool:
     """Whether the artifacts folder is the project itself, as with --ipu-artifacts=."""
     return name_within(build.folder, build.project.here) is not None
+
+
+def holds_only_goldens(path: Path, build: Build, jobs: Sequence[Job]) -> bool:
+    """Whether it is the goldens' folder, and pytest would ask every plugin about each in vain."""
+    if path != build.project.golden:
+        return False
+    try:
+        return {job.unit + SUFFIX for job in jobs}.issuperset(os.listdir(path))
+    except OSError:
+        return False
 
 
 def _take_targets(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> list[_Target]:

@@ -18,7 +18,7 @@ from .jobs import Job
 from .options import is_verbose, update_mode
 from .performer import Finisher, Performer
 from .provider import Provider
-from .selection import holds_tests
+from .selection import holds_only_goldens, holds_tests
 
 # With so many, the garbage collector would take a tenth of the run to look through them.
 _MANY_ITEMS = 500
@@ -49,7 +49,7 @@ class ArtifactSession:
         """A stray test or conftest.py among the artifacts must not run."""
         if collection_path == self._build.folder and not holds_tests(self._build):
             return True
-        return None
+        return True if holds_only_goldens(collection_path, self._build, self._jobs) else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -48,6 +49,24 @@ def test_users_tests_run_beside_ours_and_strays_among_the_artifacts_do_not(recor
     recorded("build/tile.json::check").assert_outcomes(passed=1)
     recorded("tests").assert_outcomes(passed=9)
     recorded("tests/test_own.py::test_own").assert_outcomes(passed=1)
+
+
+def test_the_goldens_folder_is_walked_only_if_it_holds_something_else(recorded):
+    write(
+        "conftest.py",
+        "def pytest_collect_file(file_path):\n"
+        "    if file_path.suffix == '.golden':\n"
+        "        print('asked about', file_path.name)",
+    )
+    configure('exclude = ["dist/*"]')
+    shutil.rmtree("golden/dist")
+    alone = recorded("-s")
+    alone.assert_outcomes(passed=4)
+    alone.stdout.no_fnmatch_line("*asked about*")
+    write("golden/test_own.py", "def test_own(): assert True")
+    with_a_test = recorded("-s")
+    with_a_test.assert_outcomes(passed=5)
+    with_a_test.stdout.fnmatch_lines(["*asked about tile.json.golden"])
 
 
 def test_the_project_itself_can_be_the_folder(run):
