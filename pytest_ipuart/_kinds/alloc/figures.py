@@ -72,7 +72,7 @@ def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> I
 
 def _whole_map(alloc: Alloc, live: Curve, at_fault: Mapping[Hashable, str]) -> Iterator[Figure]:
     spans = alloc._verdict.spans
-    placed = placed_at(alloc.requests, spans) if spans else alloc.requests
+    placed = placed_at(alloc._requests, spans) if spans else alloc._requests
     if any(request.span for request in placed):
         found = _map("Memory map", dict(enumerate(placed)), alloc.memory, live, at_fault)
         if alloc.state != "placed":

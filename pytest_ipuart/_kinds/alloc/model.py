@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, NamedTuple
 from ..._core.artifact import Artifact
 from ..._core.facts import NO_FACTS, Fact, Facts, Part
 from ..._core.findings import Finding, JsonPath
-from . import sweep
+from . import public, sweep
 from .causes import backgrounds
 from .program import Program
 from .records import Memory, Request, conflict_pairs
@@ -61,7 +61,7 @@ class Alloc(Artifact):
     """A memory placement problem, with or without an answer."""
 
     kind: ClassVar[str] = "alloc"
-    requests: tuple[Request, ...]
+    _requests: tuple[Request, ...]
     memory: Memory
     state: Literal["problem", "failed", "placed"]
     tile: int | None = None
@@ -73,19 +73,23 @@ class Alloc(Artifact):
     """No golden holds these, so that a change of the settings is no drift."""
 
     @cached_property
+    def requests(self) -> tuple[public.Request, ...]:
+        return tuple(map(public.view_of, self._requests))
+
+    @cached_property
     def _occupants(self) -> tuple[Request, ...]:
         """All that takes memory. Findings' marks are positions among these."""
-        return self.requests + self._program.scratches if self._program else self.requests
+        return self._requests + self._program.scratches if self._program else self._requests
 
     @cached_property
     def _pairs(self) -> tuple[tuple[int, int], ...]:
-        return conflict_pairs(self.requests)
+        return conflict_pairs(self._requests)
 
     @cached_property
     def _verdict(self) -> Verdict:
         if self.state == "placed":
             return Verdict("placed", "the file holds a full placement")
-        return decide(self.memory, self.requests, self._pairs, self._time_limit)
+        return decide(self.memory, self._requests, self._pairs, self._time_limit)
 
     @property
     def _is_repeatable(self) -> bool:
@@ -96,12 +100,12 @@ class Alloc(Artifact):
         """All but the verdict, which can depend on a time limit."""
         if self._program:
             return self._program.facts
-        peak, step = sweep.live_bytes(sweep.loads(self.requests)).peak
+        peak, step = sweep.live_bytes(sweep.loads(self._requests)).peak
         capacity = self.memory.capacity
         return {
             "tile": self.tile,
-            "requests": len(self.requests),
-            "roots": sum([len(request.members) for request in self.requests]),
+            "requests": len(self._requests),
+            "roots": sum([len(request.members) for request in self._requests]),
             "conflicts": len(self._pairs),
             "capacity_bytes": capacity,
             "peak_bytes": peak,
@@ -116,5 +120,5 @@ class Alloc(Artifact):
     def _parts(self) -> Sequence[Part]:
         if not (program := self._program):
             return [Part(self.facts)]
-        told = backgrounds(program, self.memory, self.requests)
+        told = backgrounds(program, self.memory, self._requests)
         return [Part(self.facts, why_unknown=program.why_unknown, each_background=told)]

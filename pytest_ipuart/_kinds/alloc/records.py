@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec import Struct, structs
+
 from ..._core.wording import count, excerpt
 
 Span = tuple[int, int]
@@ -71,8 +73,11 @@ class Arena(NamedTuple):
         return "argument" in self.roles and "output" in self.roles
 
 
-class Request(NamedTuple):
-    """A group of values placed as one span, a row of a buffer table, or a value of a program."""
+class Request(Struct, frozen=True, gc=False):
+    """A group of values placed as one span, a row of a buffer table, or a value of a program.
+
+    A chip has a third of a million, and a named tuple is several times slower to make and to read.
+    """
 
     first: int
     last: int
@@ -173,7 +178,8 @@ def span_size(request: Request, in_region1: bool) -> int:
 
 
 def placed_at(requests: Sequence[Request], spans: Sequence[Span]) -> tuple[Request, ...]:
-    return tuple(request._replace(span=span) for request, span in zip(requests, spans, strict=True))
+    pairs = zip(requests, spans, strict=True)
+    return tuple(structs.replace(request, span=span) for request, span in pairs)
 
 
 def conflict_pairs(requests: Sequence[Request]) -> tuple[tuple[int, int], ...]:

@@ -69,7 +69,7 @@ def read(source: Source, options: Options) -> Alloc:
         "problem" if dump.placed is ABSENT else "placed" if dump.placed else "failed"
     )
     return Alloc(
-        requests=requests,
+        _requests=requests,
         memory=memory,
         state=state,
         tile=dump.tile,
@@ -90,7 +90,7 @@ def _stated(dump: Any, key: str) -> Any:
 def write(source: Source, placed: Alloc) -> str:
     """The same dump as version 1, with this placement and with its unknown keys kept."""
     by_root = {
-        str(root): request.span for request in placed.requests for root, _ in request.members
+        str(root): request.span for request in placed._requests for root, _ in request.members
     }
     answer = {"placed": True, "assigned_root_spans": by_root}
     return _text({"version": _VERSION, **_DEFAULTS, **jsontext.parse(source.text), **answer})
@@ -150,15 +150,20 @@ def _requests(entries: Sequence[Any], by_root: Mapping[str, Span]) -> tuple[Requ
             span, member_spans = by_root.get(f"{root}"), ()
         else:
             span, member_spans = _group_span([by_root.get(f"{root}") for root, _ in members])
-        lifetime, interleaved = entry.lifetime, entry.class_ == "Ipu21Interleaved"
-        stride = None if entry.region1_stride is ABSENT else entry.region1_stride
-        # A chip has a third of a million requests, and keywords would double the cost of each.
         requests.append(
             Request(
-                lifetime.first, lifetime.last, entry.bytes, entry.alignment or 1, span, interleaved,
-                members, entry.conflicts, stride, member_spans,
+                first=entry.lifetime.first,
+                last=entry.lifetime.last,
+                size=entry.bytes,
+                alignment=entry.alignment or 1,
+                span=span,
+                interleaved=entry.class_ == "Ipu21Interleaved",
+                members=members,
+                conflicts=entry.conflicts,
+                stride=None if entry.region1_stride is ABSENT else entry.region1_stride,
+                member_spans=member_spans,
             )
-        )  # fmt: skip
+        )
     return tuple(requests)
 
 

@@ -85,7 +85,7 @@ def read(source: Source, options: Options) -> Alloc:
         cpu_operators=schedule.cpu_operators,
     )
     return Alloc(
-        requests=tuple(tensors.placed),
+        _requests=tuple(tensors.placed),
         memory=Memory((), arenas=_arenas(needed, tensors.fast_scratch_bytes, capacity)),
         state="placed",
         _places=Places("the plan"),
@@ -138,7 +138,7 @@ def _without_offsets(fault: str, capacity: int | None) -> Alloc:
     cure = "Compile the original model again: an edit after the planner's run breaks its plan."
     program = Program(dict.fromkeys(_OWN_FACTS), Usage(()), {}, "the plan does not fit the model")
     return Alloc(
-        requests=(),
+        _requests=(),
         memory=Memory(()),
         state="placed",
         _places=Places("the plan"),

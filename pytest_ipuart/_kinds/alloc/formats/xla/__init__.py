@@ -72,7 +72,7 @@ def read(source: Source, options: Options) -> Alloc:
     facts = _facts(document, values, usage)
     notes = [*_missing_parts(parts, values, source.name), *_wrong_total(parts, document, facts)]
     return Alloc(
-        requests=values.requests,
+        _requests=values.requests,
         memory=Memory((), arenas=values.arenas),
         state="placed",
         _places=Places("the plan"),
