@@ -90,8 +90,8 @@ def whole_chip(folder, rounds):
     floor = costs["floor"].seconds
 
     def against(base, what, name, limit=None):
-        seconds = costs[name].seconds
-        return row(what, seconds / costs[base].seconds, limit, detail=f"{seconds:.2f} s")
+        cost = costs[name]
+        return row(what, cost.against(costs[base]), limit, detail=f"{cost.seconds:.2f} s")
 
     megabytes = _size(folder / "build") / 1e6
     yield against("floor", f"the floor: json.loads of {megabytes:.0f} MB", "floor")
@@ -138,19 +138,17 @@ def start_up(folder, rounds):
         "hook": _check("small.json"),
         "import": Command([PYTHON, "-c", "import pytest"]),
     }
-    costs = {
-        name: cost.seconds for name, cost in side_by_side(commands, folder, 7 * rounds).items()
-    }
+    costs = side_by_side(commands, folder, 7 * rounds)
     yield row(
         "a pytest run that does not use us, against one without",
-        costs["with"] / costs["without"],
+        costs["with"].against(costs["without"]),
         1.05,
     )
     yield row(
         "the hook on one small file, against `import pytest`",
-        costs["hook"] / costs["import"],
+        costs["hook"].against(costs["import"]),
         2,
-        detail=f"{costs['hook']:.2f} s",
+        detail=f"{costs['hook'].seconds:.2f} s",
     )
 
 
@@ -167,6 +165,4 @@ def scaling(folder, rounds):
     }.items():
         costs = side_by_side({name: command(name) for name in shapes}, folder, rounds)
         for name in ("tiles", "requests"):
-            yield row(
-                f"{tool}, ten times the {name}", costs[name].seconds / costs["base"].seconds, 12
-            )
+            yield row(f"{tool}, ten times the {name}", costs[name].against(costs["base"]), 12)

@@ -33,10 +33,10 @@ def log(folder, rounds):
         if storage == "packed":
             git(folder, "gc", "--quiet")
         costs = side_by_side(commands, folder, rounds)
-        ours, floor = costs["log"], costs["git"].seconds
-        detail = f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB; git {floor:.2f} s"
+        ours, floor = costs["log"], costs["git"]
+        detail = f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB; git {floor.seconds:.2f} s"
         what = f"ipuart log against git, {len(objects):,} {storage} files"
-        yield row(what, ours.seconds / floor, 3, detail=detail)
+        yield row(what, ours.against(floor), 3, detail=detail)
 
 
 def _grown(golden):

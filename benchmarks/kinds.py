@@ -23,7 +23,7 @@ def _growth(what, folder, rounds, small, large, limit):
     builds.write(folder / "large", large)
     costs = side_by_side(commands, folder, rounds)
     detail = f"{costs['large'].seconds:.2f} s, {costs['large'].megabytes:.0f} MB"
-    return row(what, costs["large"].seconds / costs["small"].seconds, limit, detail=detail)
+    return row(what, costs["large"].against(costs["small"]), limit, detail=detail)
 
 
 def allocations(folder, rounds):
@@ -49,7 +49,7 @@ def plans(folder, rounds):
     costs = side_by_side({name: Command([IPUART, "check", name]) for name in sizes}, folder, rounds)
     small, large = costs.values()
     what = "an XLA plan of 100,000 values, against 10,000"
-    yield row(what, large.seconds / small.seconds, 12, detail=f"{large.seconds:.2f} s")
+    yield row(what, large.against(small), 12, detail=f"{large.seconds:.2f} s")
     yield row("  its memory", large.megabytes, 1024, " MB")
 
 
@@ -93,7 +93,7 @@ def schedules(folder, rounds):
         "check": Command([IPUART, "check", "ring.xml"]),
     }
     costs = side_by_side(commands, folder, rounds)
-    ratio = costs["check"].seconds / costs["parse"].seconds
+    ratio = costs["check"].against(costs["parse"])
     yield row(
         "a ring of 130,048 steps, against ElementTree",
         ratio,

@@ -30,6 +30,25 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+class Costs(NamedTuple):
+    """Those of one command, a round each."""
+
+    rounds: list[Cost]
+
+    @property
+    def seconds(self):
+        return statistics.median(cost.seconds for cost in self.rounds)
+
+    @property
+    def megabytes(self):
+        return statistics.median(cost.megabytes for cost in self.rounds)
+
+    def against(self, base):
+        """Round by round: if the machine's speed changes, two medians may be of two speeds."""
+        pairs = zip(self.rounds, base.rounds, strict=True)
+        return statistics.median(own.seconds / other.seconds for own, other in pairs)
+
+
 def _start(command, folder, output, **options):
     environment = os.environ | _ONLY_OURS
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
@@ -69,14 +88,12 @@ def run(command, folder):
 
 
 def side_by_side(commands, folder, rounds):
-    """Medians over rounds in which the commands take turns, so that noise hits all alike."""
+    """The commands take turns, so that noise hits all alike."""
     costs = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
             costs[name].append(run(command, folder))
-    return {
-        name: Cost(*map(statistics.median, zip(*runs, strict=True))) for name, runs in costs.items()
-    }
+    return {name: Costs(runs) for name, runs in costs.items()}
 
 
 def row(what, value, limit=None, unit="x", detail=""):
