@@ -89,6 +89,10 @@ class Part(NamedTuple):
     """The facts that are the whole file's, and that each of its parts repeats."""
     circumstances: Circumstances = ()
     """What tells its faults from like ones in another part."""
+    may_be_higher: Mapping[str, str] = FrozenDict()
+    """The facts that are only lower bounds, each with the cause. None of them meets a `max`."""
+    may_be_lower: Mapping[str, str] = FrozenDict()
+    """The facts that are only upper bounds, each with the cause. None of them meets a `min`."""
 
 
 def beyond_bounds(
@@ -96,6 +100,7 @@ def beyond_bounds(
 ) -> Iterator[Finding]:
     """Bounds on facts that this kind does not have are for other kinds, and are passed over."""
     for side, words in (("min", "at least"), ("max", "at most")):
+        doubts = part.may_be_lower if side == "min" else part.may_be_higher
         for fact, bound in expectation.get(side, {}).items():
             if fact not in part.facts:
                 continue
@@ -108,7 +113,10 @@ def beyond_bounds(
                 message = f"{prefix}{fact} {wanted}, but is no number: {figure(value)}"
                 finding = EXPECT_FAILED.finding(message)
             elif value >= bound if side == "min" else value <= bound:
-                continue
+                if fact not in doubts:
+                    continue
+                told = f"the {figure(value)} that was counted does not prove it"
+                finding = unanswered(f"{prefix}{fact} {wanted}, but {told}: {doubts[fact]}")
             else:
                 background = part.each_background.get(fact, part.background)
                 message = f"{prefix}{fact} is {figure(value)}, and {wanted}\n{background}".strip()

@@ -146,7 +146,8 @@ def _beyond_totals(
     for key, side in _TOTALS.items():
         for fact, bound in entry.get(key, {}).items():
             having = [[f for f in unit if _may_have(artifacts[f], fact)] for unit in units]
-            values = {file: _value(parts_of(file), fact) for unit in having for file in unit}
+            parts = {file: parts_of(file) for unit in having for file in unit}
+            values = {file: _value(each, fact) for file, each in parts.items()}
             known = {file: value for file, value in values.items() if value is not None}
             if lacking := [excerpt(file.name) for file in values if file not in known]:
                 total = Part({fact: None}, why_unknown=f"it is no number in {listing(lacking, 3)}")
@@ -160,10 +161,27 @@ def _beyond_totals(
                     f"summed over {count(len(counted), 'artifact')} of {quoted_path(entry)}; "
                     f"{extreme} in {', '.join(shares)}"
                 )
-                total = Part({fact: sum(known[file] for file in counted)}, background=background)
+                total = Part(
+                    {fact: sum(known[file] for file in counted)},
+                    background=background,
+                    may_be_higher=_doubts(parts, lambda part: part.may_be_higher),
+                    may_be_lower=_doubts(parts, lambda part: part.may_be_lower),
+                )
             else:
                 continue  # the entry is idle
             yield from beyond_bounds(total, {side: {fact: bound}}, prefix="the total of ")
+
+
+def _doubts(
+    parts: Mapping[File, Sequence[Part]], of: Callable[[Part], Mapping[str, str]]
+) -> Mapping[str, str]:
+    """A sum is only a bound if one of its terms is."""
+    return {
+        fact: f"in {excerpt(file.name)}, {why}"
+        for file in parts
+        for part in parts[file]
+        for fact, why in of(part).items()
+    }
 
 
 def _may_have(known: Known, fact: str) -> bool:
