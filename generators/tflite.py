@@ -6,13 +6,20 @@ from typing import NamedTuple
 
 import flatbuffers
 
-TYPES = {"float32": 0, "int32": 2, "uint8": 3, "string": 5, "bool": 6, "int8": 9, "int4": 17}
+TYPES = {
+    "float32": 0, "int32": 2, "uint8": 3, "string": 5, "bool": 6, "int8": 9, "variant": 14,
+    "int4": 17, "int2": 19, "uint4": 20, "float8": 21, "unknown": 99,
+}  # fmt: skip
 # Each operator's code, and that of its type of options.
 _CODES = {
     "ADD": (0, 11), "CONV_2D": (3, 1), "MUL": (18, 21), "RESHAPE": (22, 0), "SOFTMAX": (25, 9),
     "LESS": (58, 41), "IF": (118, 92), "WHILE": (119, 93), "CALL_ONCE": (129, 103),
+    "CONCATENATION": (2, 10), "TANH": (28, 0), "TRANSPOSE": (39, 0), "SUB": (41, 28),
+    "SPLIT": (49, 35), "SHAPE": (77, 0),
 }  # fmt: skip
 _CUSTOM = 32
+_OPTIONS = {"CONV_2D": {1: 1, 2: 1}, "SPLIT": {0: 2}}
+"""By their fields' numbers: strides of 1, and two parts."""
 
 
 class Tensor(NamedTuple):
@@ -29,6 +36,7 @@ class Operator(NamedTuple):
     inputs: list[int]
     outputs: list[int]
     subgraphs: tuple[int, ...] = ()
+    intermediates: tuple[int, ...] = ()
 
 
 class Subgraph(NamedTuple):
@@ -39,7 +47,7 @@ class Subgraph(NamedTuple):
     name: str = "main"
 
 
-def model(*subgraphs, plan=True):
+def model(*subgraphs, plan=True, description=""):
     """``plan`` may also be the plan's own words."""
     tensors = [tensor for subgraph in subgraphs for tensor in subgraph.tensors]
     if plan is True:
@@ -56,8 +64,19 @@ def model(*subgraphs, plan=True):
         4: out.tables(buffers),
         6: out.tables([out.table(entry, integers={1: len(buffers) - 1})]),
     }
+    if description:
+        root[3] = out.text(description)
     out.builder.Finish(out.table(root, integers={0: 3}), file_identifier=b"TFL3")
     return bytes(out.builder.Output())
+
+
+def c_array(content, name="model", spelling="0x{:02x}", per_line=12):
+    """As `xxd -i` writes it."""
+    items = [spelling.format(byte) for byte in content]
+    rows = (", ".join(items[at : at + per_line]) for at in range(0, len(items), per_line))
+    body = ",\n  ".join(rows)
+    length = f"unsigned int {name}_len = {len(items)};"
+    return f"unsigned char {name}[] = {{\n  {body}\n}};\n{length}\n"
 
 
 def _code(out, name):
@@ -90,8 +109,10 @@ def _operator(out, operator, code):
     fields = {1: out.numbers("i", operator.inputs), 2: out.numbers("i", operator.outputs)}
     _, options = _CODES.get(operator.name, (_CUSTOM, 0))
     if options:
-        strides = {1: 1, 2: 1} if operator.name == "CONV_2D" else {}
-        fields[4] = out.table({}, integers=strides or dict(enumerate(operator.subgraphs)))
+        values = _OPTIONS.get(operator.name, dict(enumerate(operator.subgraphs)))
+        fields[4] = out.table({}, integers=values)
+    if operator.intermediates:
+        fields[8] = out.numbers("i", operator.intermediates)
     return out.table(fields, integers={0: code}, octets={3: options})
 
 
@@ -118,7 +139,7 @@ class _Writer:
         return self._list(tables, 4, self.builder.PrependUOffsetTRelative)
 
     def table(self, parts, integers=None, octets=None):
-        self.builder.StartObject(8)
+        self.builder.StartObject(9)
         for fields, prepend in (
             (parts, self.builder.PrependUOffsetTRelativeSlot),
             (integers or {}, self.builder.PrependInt32Slot),

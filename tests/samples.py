@@ -2,7 +2,7 @@
 
 import json
 
-from generators import alloc, collective, partition, patch, plans, runtime, xla
+from generators import alloc, collective, partition, patch, plans, runtime, tflite, xla
 
 REPORT = {
     "deviceStat": [
@@ -18,6 +18,7 @@ SAMPLES = {
     "problem": json.dumps(alloc.problem(alloc.tile(1, 10)["requests"]), indent=1),
     "table": "id,lower,upper,size,gaps,offset\nx,0,9,64,2-4 5-7@0:16,0\ny,2,4,64,,0\n",
     "plan": xla.text(*xla.training_step(layers=2)),
+    "model": tflite.c_array(tflite.compiled()),
     "patch": json.dumps(patch.table(2, 3, 1), indent=1),
     "log": partition.render(partition.classifier()),
     "session log": runtime.detector(),

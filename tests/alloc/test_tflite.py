@@ -13,7 +13,7 @@ from generators.tflite import Operator, Subgraph, Tensor, model
 from pytest_ipuart import ArtifactError, check, diff, load, loads
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, form, refusal, write
+from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
 
 COMPILED = tflite.compiled()
 BRANCHING = model(*tflite.branching(skip=8192))
@@ -39,7 +39,8 @@ def lives(content):
         ("ADD", Tensor("out", 16), ["alloc.overlap"]),
         ("ADD", Tensor("out", 0, (65,)), ["alloc.overlap"]),
         ("ethos-u", Tensor("out", 16, (65,)), []),
-        ("other-npu", Tensor("out", 0), ["alloc.overlap"]),
+        ("SOFTMAX", Tensor("out", 0, data=b"state", is_variable=True), ["alloc.overlap"]),
+        ("SOFTMAX", Tensor("out", 64, data=b"state", is_variable=True), []),
         ("SOFTMAX", Tensor("out", 80), []),
         ("SOFTMAX", Tensor("out", 72), ["alloc.alignment"]),
         ("SOFTMAX", Tensor("out", -1), []),
@@ -81,6 +82,51 @@ def test_a_variable_may_be_listed_again(again, broken):
     assert (errors(content), artifact(content).facts["requests"]) == (broken, 2)
 
 
+def test_two_variables_of_one_name_are_two_where_the_cpu_keeps_them():
+    tensors = [Tensor("in", 64), Tensor("", 0, is_variable=True), Tensor("out", 128)]
+    operators = [Operator("MUL", [0, 1], [2]), Operator("MUL", [2, 3], [4])]
+    graph = Subgraph([*tensors, tensors[1], Tensor("last", 192)], operators, [0], [4])
+    assert errors(model(graph)) == ["alloc.overlap"]
+
+
+@pytest.mark.parametrize(
+    ("offset", "results", "found"),
+    [
+        (0, [1], [("alloc.undecided", "warning")]),
+        (48, [1], [("alloc.undecided", "warning")]),
+        (64, [1], []),
+        (0, [0, 1], [("alloc.overlap", "error")]),
+    ],
+)
+def test_only_its_kernel_knows_whether_a_custom_operator_works_in_place(offset, results, found):
+    content = single("VENDOR_pad", Tensor("out", offset), results=results)
+    assert [(each.rule, each.severity) for each in findings(content)] == found
+
+
+@pytest.mark.parametrize(("results", "broken"), [([2], []), ([1, 2], ["alloc.overlap"])])
+def test_a_reshape_does_not_read_its_shape(results, broken):
+    tensors = [Tensor("in", 0), Tensor("shape", 80, (2,), "int32"), Tensor("out", 64)]
+    operators = [Operator("SHAPE", [0], [1]), Operator("RESHAPE", [0, 1], [2])]
+    assert errors(model(Subgraph(tensors, operators, [0], results))) == broken
+
+
+@pytest.mark.parametrize(
+    ("description", "operator", "warned"),
+    [
+        ("Vela Optimised", "SOFTMAX", ["partition.no_offload"]),
+        ("Vela 4.1.0 Optimised", "SOFTMAX", ["partition.no_offload"]),
+        ("Vela Optimised", "ethos-u", []),
+        ("MLIR Converted.", "SOFTMAX", []),
+    ],
+)
+def test_vela_put_nothing_on_the_npu(description, operator, warned):
+    graph = Subgraph([Tensor("in", 0), Tensor("out", 64)], [Operator(operator, [0], [1])], [0], [1])
+    content = model(graph, description=description)
+    assert warnings_of(artifact(content, "a_vela.tflite")) == warned
+    configure('severity = { "partition.no_offload" = "error" }')
+    assert errors(content) == warned
+
+
 def test_lifetimes_around_a_branch():
     assert lives(BRANCHING) == {
         "x": (0, 2),
@@ -96,13 +142,13 @@ def test_lifetimes_around_a_branch():
 
 
 @pytest.mark.parametrize(
-    ("name", "called"), [("WHILE", (1, 1)), ("CALL_ONCE", (1,)), ("IF", (0, 1))]
+    ("name", "called"), [("WHILE", (1, 1)), ("CALL_ONCE", (1,)), ("IF", (1, 1))]
 )
-def test_a_subgraph_runs_once_and_one_that_nothing_calls_is_ignored(name, called):
+def test_a_subgraph_has_steps_once_and_one_that_nothing_calls_has_none(name, called):
     def inner(name):
         return Subgraph([Tensor(name, 0)], [Operator("ADD", [0, 0], [0])], [0], [0])
 
-    tensors = [Tensor("in", 0), Tensor("out", 0), Tensor("unused", 5)]
+    tensors = [Tensor("in", 0), Tensor("out", 64), Tensor("unused", 5)]
     main = Subgraph(tensors, [Operator(name, [0], [1], called)], [0], [1])
     content = model(main, inner("called"), inner("idle"))
     assert lives(content) == {"in": (0, 1), "called": (2, 3), "out": (4, 4)}
@@ -136,7 +182,7 @@ def test_facts():
     }
 
 
-def test_the_fast_scratch_and_online_tensors_are_outside_the_arena():
+def test_arena_bytes_leaves_out_the_fast_scratch_and_online_tensors():
     tensors = [
         Tensor("scratch", 0, (100,)),
         Tensor("fast", 0, (9000,)),
@@ -154,7 +200,7 @@ def test_the_fast_scratch_and_online_tensors_are_outside_the_arena():
     assert (findings(content), {name: facts[name] for name in wanted}) == ([], wanted)
 
 
-@pytest.mark.parametrize(("capacity", "found"), [(9000, []), (8999, ["alloc.undecided"])])
+@pytest.mark.parametrize(("capacity", "found"), [(9008, []), (9007, ["alloc.range"])])
 def test_the_runtime_reserves_the_fast_scratch_too(capacity, found):
     tensors = [Tensor("scratch", 0), Tensor("fast", 0, (9000,))]
     content = model(Subgraph(tensors, [Operator("ethos-u", [-1, -1, 0, 1], [])], [], []))
@@ -271,7 +317,7 @@ def test_every_cut_is_unreadable():
         ),
         (single("MUL", Tensor("out", 64, (-1, -8))), "int8[-1, -8] has no size"),
         (single("MUL", Tensor("out", 64, (2**16, 2**16))), "has no size"),
-        (single("MUL", Tensor("out", 64, type="string")), "string[64] has no size"),
+        (model(Subgraph([], [Operator("CALL_ONCE", [], [], (0,))], [], [])), "0 calls itself"),
         (single("MUL", Tensor("out", 64, (1,) * 65)), "at most 64 dimensions"),
         (model(Subgraph([], [Operator("IF", [], [], (0, 1))], [], [])), "names subgraph 1"),
         (model(), "no subgraph"),

@@ -80,8 +80,15 @@ def test_no_false_alarm_around_control_flow(subgraphs, core):
 
 def test_velas_fault_on_a_float_branch_is_found():
     found = check(vela(branching("float32", with_skip=True)))
-    assert {finding.rule for finding in found} == {"alloc.overlap"}
-    assert "skip must outlast IF" in found[0].message
+    assert {finding.rule for finding in found} == {"alloc.overlap", "partition.no_offload"}
+    assert any("skip must outlast IF" in finding.message for finding in found)
+
+
+@pytest.mark.parametrize("core", CORES.values(), ids=CORES)
+def test_a_float_model_leaves_nothing_on_the_npu(core):
+    tensors = [Tensor(name, shape=(1, 8), type="float32") for name in "xy"]
+    plan = vela([Subgraph(tensors, [Operator("MUL", [0, 0], [1])], [0], [1])], *core)
+    assert [finding.rule for finding in check(plan)] == ["partition.no_offload"]
 
 
 def test_a_larger_model_outgrows_the_board(pytester):

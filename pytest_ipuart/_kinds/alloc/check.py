@@ -28,7 +28,8 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
         marked = [mark for mark in note.marks if isinstance(mark, int)]
         yield note.identified([identifier.of(marked)]) if marked else note
     if alloc.state == "placed":
-        faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs)
+        clashes = alloc._program.clashes if alloc._program else None
+        faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs, clashes)
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
             yield _finding(alloc, fault, identifier)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc._requests):

@@ -1,6 +1,6 @@
 """Whether a placement is legal. Checks and the solver's answers are both held to this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..._core.findings import Rule
@@ -8,6 +8,7 @@ from ..._core.groups import group_by
 from ..._core.wording import addresses, count, listing
 from . import rules, sweep
 from .handovers import is_handover
+from .program import Clash
 from .records import (
     UNBOUNDED,
     Arena,
@@ -22,7 +23,7 @@ from .records import (
 )
 from .sweep import Box
 
-_MOST_OVERLAPS = 200
+MOST_OVERLAPS = 200
 
 
 class Fault(NamedTuple):
@@ -42,12 +43,18 @@ class _Complaint(NamedTuple):
 
 
 def faults(
-    memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]]
+    memory: Memory,
+    requests: Sequence[Request],
+    pairs: Sequence[tuple[int, int]],
+    clashes: Iterable[Clash] | None = None,
 ) -> Iterator[Fault]:
+    """Overlaps are found from the requests' lifetimes, unless ``clashes`` gives them."""
     for own in _own_faults(memory, requests):
         if (request := requests[own.position]).is_judged:
             yield Fault(own.rule, f"{describe(request)} {own.text}", (own.position,), own.amount)
-    yield from _overlaps(memory, requests)
+    yield from _overlaps(
+        memory, requests, _clashes(memory, requests) if clashes is None else clashes
+    )
     for one, other in pairs:
         element = _shared_element(memory, requests[one].span, requests[other].span)
         if element is not None:
@@ -138,25 +145,34 @@ def _disagreements(index: int, request: Request) -> Iterator[_Complaint]:
         yield _Complaint(index, rules.GROUP, text)
 
 
-def _overlaps(memory: Memory, requests: Sequence[Request]) -> Iterator[Fault]:
+def _overlaps(
+    memory: Memory, requests: Sequence[Request], clashes: Iterable[Clash]
+) -> Iterator[Fault]:
     found: set[tuple[int, int]] = set()
-    for early, late in _clashes(memory, requests):
-        if len(found) == _MOST_OVERLAPS:
-            more = f"the search stopped after {_MOST_OVERLAPS} overlaps; mend those to see the rest"
+    for clash in clashes:
+        if len(found) == MOST_OVERLAPS:
+            more = f"the search stopped after {MOST_OVERLAPS} overlaps; mend those to see the rest"
             yield Fault(rules.OVERLAP, more)
             return
-        pair = (min(early.request, late.request), max(early.request, late.request))
-        if pair not in found:
-            found.add(pair)
-            shared = addresses(max(early.start, late.start), min(early.end, late.end))
+        if clash.pair not in found:
+            found.add(clash.pair)
+            shared = addresses(*clash.shared)
             if len(memory.arenas) > 1:
-                shared += f" of {memory.arenas[requests[late.request].arena].label}"
-            when = steps(late.first, min(early.last, late.last))
+                shared += f" of {memory.arenas[requests[clash.pair[0]].arena].label}"
+            when = steps(clash.first, clash.last)
             claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
-            yield _between(rules.OVERLAP, requests, pair, claim)
+            fault = _between(rules.OVERLAP, requests, clash.pair, claim)
+            yield fault._replace(message=f"{fault.message}\n{clash.cause}".rstrip("\n"))
 
 
-def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[tuple[Box, Box]]:
+def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[Clash]:
+    for early, late in _clashing_boxes(memory, requests):
+        pair = (min(early.request, late.request), max(early.request, late.request))
+        shared = (max(early.start, late.start), min(early.end, late.end))
+        yield Clash(pair, shared, late.first, min(early.last, late.last))
+
+
+def _clashing_boxes(memory: Memory, requests: Sequence[Request]) -> Iterator[tuple[Box, Box]]:
     if not memory.arenas:
         yield from sweep.overlaps(_boxes(requests))
         return

@@ -6,15 +6,21 @@ from typing import NamedTuple
 from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
-from .records import Request
+from .records import Request, Span
 from .usage import Usage
 
 
-class Call(NamedTuple):
-    """An operation that runs other code, and so takes several steps."""
+class Clash(NamedTuple):
+    """Two requests that may not share bytes, and do."""
 
+    pair: tuple[int, int]
+    """Their positions among the requests, the lower first."""
+    shared: Span
     first: int
     last: int
+    """The last of the steps in which they meet."""
+    cause: str = ""
+    """What writes one over the other, if their lifetimes alone do not show it."""
 
 
 class Program(NamedTuple):
@@ -27,6 +33,7 @@ class Program(NamedTuple):
     cures: Mapping[str, str] = FrozenDict()
     """By rule, for users who run the compiler and do not write it."""
     scratches: tuple[Request, ...] = ()
-    calls: Sequence[Call] = ()
+    clashes: Sequence[Clash] | None = None
+    """The reader's own finding, for a program whose lifetimes cannot tell what may share bytes."""
     cpu_operators: Mapping[str, int] | None = None
     """Their number by type, if the program is divided between a CPU and an NPU."""

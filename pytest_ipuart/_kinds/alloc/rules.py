@@ -86,6 +86,13 @@ INFEASIBLE = Rule(
     "The program needs more memory, or more elements, than the tile has.",
     "Shrink or reschedule the requests named: no allocator can place them.",
 )
+REFUSED = Rule(
+    "alloc.refused",
+    "error",
+    "a model has a tensor for which its runtime refuses to plan memory",
+    "The model was converted for another runtime, such as full TensorFlow Lite.",
+    "Convert the model again without such tensors.",
+)
 UNDECIDED = Rule(
     "alloc.undecided",
     "warning",
@@ -95,5 +102,5 @@ UNDECIDED = Rule(
 )
 RULES = (
     MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, LIFETIME, BANK,
-    UNPLACED, INFEASIBLE, UNDECIDED,
+    UNPLACED, INFEASIBLE, REFUSED, UNDECIDED,
 )  # fmt: skip

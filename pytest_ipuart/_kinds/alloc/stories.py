@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..._core.wording import excerpt
 from .handovers import allowed_reuse
 from .program import Program
-from .records import Request, label, steps
+from .records import Request, label
 
 
 def story(program: Program, culprits: Sequence[Request]) -> Iterator[str]:
@@ -45,11 +45,3 @@ def _clash(program: Program, old: Request, new: Request) -> Iterator[str]:
                 yield f"to work in place, {maker} needs the same offset and size for both"
             case _:
                 yield f"{maker} cannot work in place, over {label(old)}"
-    for call in program.calls:
-        if old.first < call.first < new.first < call.last <= old.last:
-            caller = excerpt(program.operations[call.first], 60)
-            yield (
-                f"{label(old)} must outlast {caller} ({steps(call.first, call.last)}), "
-                f"but a subgraph of that {caller} writes {label(new)} over it"
-            )
-            return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Type(NamedTuple):
     name: str
     width: int | None
-    """In bytes. The runtime gives a narrower element a whole one."""
+    """The bytes that the runtime gives an element, or None if it refuses the type."""
 
 
 TYPES = (
@@ -14,7 +14,7 @@ TYPES = (
     Type("string", None), Type("bool", 1), Type("int16", 2), Type("complex64", 8), Type("int8", 1),
     Type("float64", 8), Type("complex128", 16), Type("uint64", 8), Type("resource", 4),
     Type("variant", None), Type("uint32", 4), Type("uint16", 2), Type("int4", 1),
-    Type("bfloat16", 2), Type("int2", 1), Type("uint4", 1), Type("float8_e4m3fn", 1),
+    Type("bfloat16", 2), Type("int2", None), Type("uint4", None), Type("float8_e4m3fn", 1),
     Type("float8_e5m2", 1),
 )  # fmt: skip
 
@@ -48,6 +48,5 @@ def type_of(code: int) -> Type:
     return TYPES[code] if 0 <= code < len(TYPES) else Type(f"type {code}", None)
 
 
-def operator_name(code: int, custom_name: str) -> str:
-    name = _BY_CODE.get(code, f"operator {code}")
-    return custom_name or name if name == "CUSTOM" else name
+def operator_name(code: int) -> str:
+    return _BY_CODE.get(code, f"operator {code}")

@@ -13,6 +13,8 @@ from .tables import Bytes, Table, damaged
 SCHEMA_FILE = schema.SCHEMAS / "alloc-tflite.schema.json"
 Data = dict[str, Any]
 T = TypeVar("T")
+MARK = b"TFL3"
+"""Bytes 4 to 7 of every model."""
 PLAN = "OfflineMemoryAllocation"
 ABSENT = -1
 """An optional input that is left out."""
@@ -29,7 +31,9 @@ _Subgraph = IntEnum(
     "_Subgraph", {"TENSORS": 0, "INPUTS": 1, "OUTPUTS": 2, "OPERATORS": 3, "NAME": 4}
 )
 _Tensor = IntEnum("_Tensor", {"SHAPE": 0, "TYPE": 1, "BUFFER": 2, "NAME": 3, "VARIABLE": 5})
-_Operator = IntEnum("_Operator", {"CODE": 0, "INPUTS": 1, "OUTPUTS": 2, "OPTIONS": 4})
+_Operator = IntEnum(
+    "_Operator", {"CODE": 0, "INPUTS": 1, "OUTPUTS": 2, "OPTIONS": 4, "INTERMEDIATES": 8}
+)
 
 
 def has_plan(data: Bytes) -> bool:
@@ -45,15 +49,15 @@ def document_of(data: Bytes) -> Data:
     are_filled = [
         bool(each.length(_Buffer.DATA) or each.integer(_Buffer.OUTSIDE)) for each in buffers
     ]
-    model.length(_Model.DESCRIPTION)  # some writers put it last, where it shows a cut
-    names = [_operator_name(each) for each in model.tables(_Model.CODES, "operator code")]
+    sorts = [_operator_sort(each) for each in model.tables(_Model.CODES, "operator code")]
     subgraphs = list(model.tables(_Model.SUBGRAPHS, "subgraph"))
     if not subgraphs:
         raise damaged("it has no subgraph")
     plan = _chosen(buffers, entry.integer(_Metadata.BUFFER), "buffer", entry).content(_Buffer.DATA)
     document = {
+        "description": model.text(_Model.DESCRIPTION),
         "plan": list(struct.unpack_from(f"<{len(plan) // 4}i", plan)),
-        "subgraphs": [_subgraph(each, names, are_filled, len(subgraphs)) for each in subgraphs],
+        "subgraphs": [_subgraph(each, sorts, are_filled, len(subgraphs)) for each in subgraphs],
     }
     try:
         schema.validate(document, SCHEMA_FILE)
@@ -69,13 +73,14 @@ def _plan_entry(model: Table) -> Table | None:
     return plans[-1] if plans else None
 
 
-def _operator_name(code: Table) -> str:
-    number = max(code.byte(_Code.SHORT), code.integer(_Code.LONG))
-    return codes.operator_name(number, code.text(_Code.CUSTOM))
+def _operator_sort(code: Table) -> Data:
+    name = codes.operator_name(max(code.byte(_Code.SHORT), code.integer(_Code.LONG)))
+    own_name = code.text(_Code.CUSTOM) or name
+    return {"name": own_name if name == "CUSTOM" else name, "is_custom": name == "CUSTOM"}
 
 
 def _subgraph(
-    table: Table, names: Sequence[str], are_filled: Sequence[bool], subgraphs: int
+    table: Table, sorts: Sequence[Data], are_filled: Sequence[bool], subgraphs: int
 ) -> Data:
     owner = f" of {table.place}"
     tensors = [
@@ -83,7 +88,7 @@ def _subgraph(
     ]
 
     operators = [
-        _operator(each, names, len(tensors), subgraphs)
+        _operator(each, sorts, len(tensors), subgraphs)
         for each in table.tables(_Subgraph.OPERATORS, "operator", owner)
     ]
     return {
@@ -95,14 +100,15 @@ def _subgraph(
     }
 
 
-def _operator(table: Table, names: Sequence[str], tensors: int, subgraphs: int) -> Data:
-    name = _chosen(names, table.integer(_Operator.CODE), "operator code", table)
-    fields = range(_SUBGRAPHS_CALLED.get(name, 0))
+def _operator(table: Table, sorts: Sequence[Data], tensors: int, subgraphs: int) -> Data:
+    sort = _chosen(sorts, table.integer(_Operator.CODE), "operator code", table)
+    fields = range(_SUBGRAPHS_CALLED.get(sort["name"], 0))
     called = [table.table(_Operator.OPTIONS, "options").integer(field) for field in fields]
     return {
-        "name": name,
+        **sort,
         "inputs": _references(table, _Operator.INPUTS, tensors),
         "outputs": _references(table, _Operator.OUTPUTS, tensors),
+        "intermediates": _references(table, _Operator.INTERMEDIATES, tensors),
         "subgraphs": [_chosen(range(subgraphs), each, "subgraph", table) for each in called],
     }
 

@@ -4,17 +4,18 @@ Each operator takes a step. One that runs subgraphs takes a step for its inputs,
 each subgraph that has not run yet, then one for its outputs. A subgraph starts with a step for its
 own inputs, and its outputs must last to its final step.
 
-The runtime's planner keeps the inputs and outputs of such an operator alive throughout. The kernels
-need them only to copy from and to, and Vela's plans rely on that.
+These steps are for goldens, figures and messages. They show only a subgraph's first call, and not
+the order of the copies around it, so `hazards.py` decides what may share bytes.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ....._core import limits
-from ...program import Call
 from .document import ABSENT, Data
+from .tables import damaged
 
 NPU = "ethos-u"
 _SCRATCH, _FAST_SCRATCH = 2, 3
@@ -32,27 +33,39 @@ class Life:
     is_result: bool = False
 
 
+class Turn(NamedTuple):
+    """An operator, and the steps that it takes."""
+
+    operator: Data
+    first: int
+    last: int
+
+
 class Schedule:
-    def __init__(self, subgraphs: Sequence[Data]) -> None:
+    def __init__(self, subgraphs: Sequence[Data], first_step: int) -> None:
+        self.subgraphs = subgraphs
         self.lives: dict[TensorId, Life] = {}
         self.operations: dict[int, str] = {}
-        self.calls: list[Call] = []
+        self.turns: dict[int, list[Turn]] = {}
+        """Those of each subgraph that can run. A subgraph comes after all that it calls."""
         self.cpu_operators: Counter[str] = Counter()
         self.npu_operators = 0
         self.scratches: dict[TensorId, list[int]] = {}
         """Each with the steps in which the NPU works in it."""
         self.fast_scratches: set[TensorId] = set()
-        self.last_step = 0
-        self._subgraphs, self._seen = subgraphs, {0}
-        self._run(0, depth=0)
+        self.first_step = self.last_step = first_step
+        self._run(0, callers=())
 
-    def _run(self, number: int, depth: int) -> None:
-        if depth > limits.NESTING:
+    def _run(self, number: int, callers: tuple[int, ...]) -> None:
+        if number in callers:
+            raise damaged(f"subgraph {number} calls itself, which the runtime cannot plan")
+        if len(callers) > limits.NESTING:
             raise limits.beyond("subgraphs call each other too deeply", limits.NESTING, "levels")
-        subgraph = self._subgraphs[number]
+        subgraph, turns = self.subgraphs[number], []
         self._touch(number, subgraph["inputs"])
         for operator in subgraph["operators"]:
             self._take_step(operator["name"])
+            first = self.last_step
             for life in self._touch(number, operator["inputs"]):
                 life.read_at.append(self.last_step)
             if operator["name"] == NPU:
@@ -61,21 +74,20 @@ class Schedule:
             else:
                 self.cpu_operators[operator["name"]] += 1
             if operator["subgraphs"]:
-                self._call(operator, depth)
+                self._call(operator, (*callers, number))
             for life in self._touch(number, operator["outputs"]):
                 life.made_at = self.last_step if life.made_at is None else life.made_at
+            turns.append(Turn(operator, first, self.last_step))
         for life in self._touch(number, subgraph["outputs"]):
             life.is_result = True
+        self.turns[number] = turns
 
-    def _call(self, operator: Data, depth: int) -> None:
-        first = self.last_step
+    def _call(self, operator: Data, callers: tuple[int, ...]) -> None:
         for called in operator["subgraphs"]:
-            if called not in self._seen:
-                self._seen.add(called)
+            if called not in self.turns:
                 self._take_step(operator["name"])
-                self._run(called, depth + 1)
+                self._run(called, callers)
         self._take_step(operator["name"])
-        self.calls.append(Call(first, self.last_step))
 
     def _take_step(self, operation: str) -> None:
         self.last_step += 1

@@ -1,17 +1,19 @@
-"""A model's tensors as requests, with the offsets of its plan."""
+"""A model's tensors with the offsets of its plan, and those that are placed as requests."""
 
 from collections.abc import Iterator, Sequence
 from math import prod
+from typing import NamedTuple
 
-from ....._core.wording import excerpt
-from ...records import Request, Reuse, Use
+from ....._core.groups import group_by
+from ....._core.wording import count, excerpt
+from ...records import Request, Reuse, Use, plain_shape
 from . import codes
 from .document import Data
-from .schedule import NPU, Life, Schedule, TensorId
+from .schedule import NPU, Schedule, TensorId
 from .tables import damaged
 
 ALIGNMENT = 16
-_ONLINE = -1
+ONLINE = -1
 """The offset that leaves a tensor to the runtime's own planner."""
 _LARGEST_TENSOR = 2**32
 _NO_NAMES = ("", "<unnamed>")
@@ -21,90 +23,146 @@ _IN_PLACE = frozenset({
 })  # fmt: skip
 
 
-class Tensors:
-    def __init__(
-        self, subgraphs: Sequence[Data], offsets: Sequence[int], schedule: Schedule
-    ) -> None:
-        self.placed: list[Request] = []
-        self.scratches: list[Request] = []
-        self.online = self.fast_scratch_bytes = self.fast_scratch_end = 0
-        self._subgraphs, self._schedule = subgraphs, schedule
-        self._variables: set[tuple[str, int, int]] = set()
-        every = ((n, m) for n, each in enumerate(subgraphs) for m in range(len(each["tensors"])))
-        for key, offset in zip(every, offsets, strict=True):
-            tensor = self._tensor(key)
-            if key not in schedule.lives or tensor["has_data"] or 0 in tensor["shape"]:
-                continue
-            if key in schedule.scratches:
-                self.scratches += self._scratch(key, offset) if offset != _ONLINE else ()
-            elif key in schedule.fast_scratches:
-                # The NPU may use another memory for it, whatever its offset.
-                size = self._size(key)
-                self.fast_scratch_bytes = max(self.fast_scratch_bytes, size)
-                self.fast_scratch_end = max(self.fast_scratch_end, max(offset, 0) + size)
-            elif offset == _ONLINE:
-                self.online += 1
-            else:
-                self.placed.append(self._placed(key, offset, schedule.lives[key]))
+class Tensor(NamedTuple):
+    key: TensorId
+    name: str
+    origin: str
+    type: codes.Type
+    dimensions: Sequence[int]
+    size: int
+    """Its bytes. It has none if the runtime refuses its type."""
+    offset: int
+    has_data: bool
+    is_variable: bool
 
-    def _placed(self, key: TensorId, offset: int, life: Life) -> Request:
-        tensor, size = self._tensor(key), self._size(key)
-        is_variable, is_repeated = tensor["is_variable"], False
-        if is_variable:
-            # Vela lists the state of an LSTM again for each write to it.
-            is_repeated = (tensor["name"], offset, size) in self._variables
-            self._variables.add((tensor["name"], offset, size))
-        maker = None if life.made_at is None else self._schedule.operations[life.made_at]
+    @property
+    def label(self) -> str:
+        return f"tensor {self.key[1]}" if self.name in _NO_NAMES else self.name
+
+    @property
+    def shape(self) -> str:
+        return f"{self.type.name}[{','.join(map(str, self.dimensions))}]"
+
+    @property
+    def is_in_arena(self) -> bool:
+        """Whether the runtime gives it memory, which it does even if nothing refers to it."""
+        return self.size > 0 and (self.is_variable or not self.has_data)
+
+    @property
+    def room(self) -> int:
+        """The bytes that the runtime reserves for it."""
+        return self.size + -self.size % ALIGNMENT
+
+    def describe(self) -> str:
+        particulars = f"{plain_shape(self.shape)}, {count(self.size, 'byte')}, {self.origin}"
+        return f"{excerpt(self.label, 60)} ({particulars})"
+
+
+class Tensors:
+    """``first_position`` is the number of requests that the file's earlier models have."""
+
+    def __init__(self, schedule: Schedule, offsets: Sequence[int], first_position: int) -> None:
+        self._schedule = schedule
+        self.every = {each.key: each for each in _tensors(schedule.subgraphs, iter(offsets))}
+        self.placed: dict[int, Request] = {}
+        """The tensors that have an offset and a step, scratches aside, by their positions."""
+        self.positions: dict[TensorId, int] = {}
+        """Where each of those is in `placed`. A variable that is listed again has its first."""
+        self.scratches: list[Request] = []
+        self.without_request: list[Tensor] = []
+        """The other tensors that have an offset: fast scratches, and those that nothing uses."""
+        self.online = self.fast_scratch_bytes = self.top = 0
+
+        in_arena = [tensor for tensor in self.every.values() if tensor.is_in_arena]
+        originals = self._originals(in_arena)
+        for tensor in in_arena:
+            key, has_offset = tensor.key, tensor.offset != ONLINE
+            is_fast_scratch = key in schedule.fast_scratches and key not in schedule.scratches
+            if is_fast_scratch:
+                # The NPU may use another memory for it, whatever its offset.
+                self.fast_scratch_bytes = max(self.fast_scratch_bytes, _sure_size(tensor))
+            elif has_offset:
+                self.top = max(self.top, tensor.offset + tensor.size)
+            if is_fast_scratch or key not in schedule.lives:
+                self.without_request += [tensor] if has_offset else []
+            elif key in schedule.scratches:
+                self.scratches += self._scratch(tensor) if has_offset else ()
+            elif has_offset:
+                position = self.positions[key] = first_position + len(self.placed)
+                self.positions[key] = self.positions[originals.get(key, key)]
+                self.placed[position] = self._placed(tensor, self.positions[key] == position)
+            elif not tensor.has_data:
+                self.online += 1
+
+    def _originals(self, tensors: Sequence[Tensor]) -> dict[TensorId, TensorId]:
+        """Map each variable that only repeats another to that one.
+
+        Vela lists the state of an LSTM again for each time that the NPU writes to it.
+        """
+        lives, operations = self._schedule.lives, self._schedule.operations
+        variables = (each for each in tensors if each.is_variable and each.key in lives)
+        originals = {}
+        for alike in group_by(variables, lambda each: (each.name, each.offset, each.size)).values():
+            writes = filter(None, (lives[each.key].made_at for each in alike))
+            if any(operations[step] == NPU for step in writes):
+                originals.update({each.key: alike[0].key for each in alike})
+        return originals
+
+    def _placed(self, tensor: Tensor, is_judged: bool) -> Request:
+        schedule, size = self._schedule, _sure_size(tensor)
+        life = schedule.lives[tensor.key]
         use = Use(
-            origin=self._origin(key),
-            role="variable" if is_variable else "",
+            origin=tensor.origin,
+            role="variable" if tensor.is_variable else "",
             made_at=life.made_at,
             read_at=tuple(life.read_at),
-            over_input=_reuse(maker),
-            is_kept=is_variable or life.is_result,
-            is_judged=not is_repeated,
+            over_input=_reuse(None if life.made_at is None else schedule.operations[life.made_at]),
+            is_kept=tensor.is_variable or life.is_result,
+            is_judged=is_judged,
         )
-        first, last = (0, self._schedule.last_step) if is_variable else (life.first, life.last)
-        shape = f"{codes.type_of(tensor['type']).name}[{','.join(map(str, tensor['shape']))}]"
-        span = (offset, offset + size)
+        first, last = life.first, life.last
+        if tensor.is_variable:
+            first, last = schedule.first_step, schedule.last_step
+        span = (tensor.offset, tensor.offset + size)
         return Request(
-            first, last, size, ALIGNMENT, span, name=self._name(key), shape=shape, use=use
+            first, last, size, ALIGNMENT, span, name=tensor.label, shape=tensor.shape, use=use
         )
 
-    def _scratch(self, key: TensorId, offset: int) -> Iterator[Request]:
+    def _scratch(self, tensor: Tensor) -> Iterator[Request]:
         """A request for each run of the NPU, as the scratch holds nothing between them."""
-        size, steps = self._size(key), self._schedule.scratches[key]
+        size, steps = _sure_size(tensor), self._schedule.scratches[tensor.key]
         for step in steps:
             use = Use(role="scratch", is_judged=step == steps[0])
-            span = (offset, offset + size)
+            span = (tensor.offset, tensor.offset + size)
             yield Request(
-                step, step, size, 1, span, name=self._name(key), shape="NPU scratch", use=use
+                step, step, size, 1, span, name=tensor.label, shape="NPU scratch", use=use
             )
 
-    def _tensor(self, key: TensorId) -> Data:
-        subgraph, number = key
-        tensor: Data = self._subgraphs[subgraph]["tensors"][number]
-        return tensor
 
-    def _size(self, key: TensorId) -> int:
-        tensor = self._tensor(key)
-        name, width = codes.type_of(tensor["type"])
-        size = prod(tensor["shape"]) * (width or 0)
-        if min(tensor["shape"], default=1) < 0 or not 0 < size < _LARGEST_TENSOR:
-            what = excerpt(f"{name}{tensor['shape']}")
-            raise damaged(f"{self._origin(key)} has an offset, but {what} has no size to place")
-        return size
+def _tensors(subgraphs: Sequence[Data], offsets: Iterator[int]) -> Iterator[Tensor]:
+    for owner, subgraph in enumerate(subgraphs):
+        title = f" ({excerpt(subgraph['name'], 40)})" if subgraph["name"] else ""
+        for number, tensor in enumerate(subgraph["tensors"]):
+            type_ = codes.type_of(tensor["type"])
+            yield Tensor(
+                key=(owner, number),
+                name=tensor["name"],
+                origin=f"tensor {number} of subgraph {owner}{title}",
+                type=type_,
+                dimensions=tensor["shape"],
+                # A kernel works out a dimension of -1 as the model loads, and it is at least 1.
+                size=abs(prod(tensor["shape"])) * (type_.width or 0),
+                offset=next(offsets),
+                has_data=tensor["has_data"],
+                is_variable=tensor["is_variable"],
+            )
 
-    def _name(self, key: TensorId) -> str:
-        name: str = self._tensor(key)["name"]
-        return f"tensor {key[1]}" if name in _NO_NAMES else name
 
-    def _origin(self, key: TensorId) -> str:
-        subgraph, number = key
-        name = self._subgraphs[subgraph]["name"]
-        return f"tensor {number} of subgraph {subgraph}" + (
-            f" ({excerpt(name, 40)})" if name else ""
-        )
+def _sure_size(tensor: Tensor) -> int:
+    if min(tensor.dimensions, default=1) < 0 or tensor.size >= _LARGEST_TENSOR:
+        what = excerpt(f"{tensor.type.name}{tensor.dimensions}")
+        raise damaged(f"{tensor.origin} has an offset, but {what} has no size to place")
+    return tensor.size
 
 
 def _reuse(maker: str | None) -> Reuse:
