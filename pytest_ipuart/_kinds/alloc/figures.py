@@ -13,7 +13,7 @@ from .maps import Maps
 from .model import Alloc
 from .program import Program
 from .recorded import RecordedPlan, live_bytes_of
-from .records import Arena
+from .records import Arena, on_device
 from .sweep import Curve
 
 _MOST_POINTS, _LEVELS = 2000, 256
@@ -25,7 +25,7 @@ def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> I
         live = sweep.live_bytes(sweep.loads(alloc._occupants))
         yield together([*maps.of_whole(live), _usage(alloc, maps.steps, live, golden)])
         return
-    live = program.usage.curve()
+    live = program.usage.curve(on_device(alloc.memory.arenas))
     usage = [_usage(alloc, maps.steps, live, golden)] if live.steps else []
     yield together([*maps.of_arenas(program), *usage, *_costs(alloc, program, golden)])
     if operators := most_first(program.cpu_operators or {}):
@@ -36,7 +36,7 @@ def _costs(alloc: Alloc, program: Program, golden: Form | None) -> Iterator[Figu
     arenas = alloc.memory.arenas
     if len((by_role := _by_role(arenas, golden))["rows"]) > 1:
         yield by_role
-    working = [position for position, arena in enumerate(arenas) if arena.is_working_memory]
+    working = [position for position, arena in on_device(arenas).items() if arena.is_working_memory]
     if holders := shares(program.usage, alloc._requests, working):
         rows = [
             (shape, each.size, len(each.values), named(each.values))
@@ -53,7 +53,8 @@ def _costs(alloc: Alloc, program: Program, golden: Form | None) -> Iterator[Figu
 
 
 def _roles(arena: Arena) -> str:
-    return " and ".join(arena.roles).replace("_", " ")
+    roles = " and ".join(arena.roles).replace("_", " ")
+    return f"{roles}, on the host" if arena.is_on_host else roles
 
 
 def _by_role(arenas: Sequence[Arena], golden: Form | None) -> Figure:
@@ -69,9 +70,11 @@ def _by_role(arenas: Sequence[Arena], golden: Form | None) -> Figure:
 def _usage(alloc: Alloc, steps: Sequence[int], live: Curve, golden: Form | None) -> Figure:
     peak, step = live.peak
     unit = peak // _LEVELS + 1
+    arenas = alloc.memory.arenas
+    where = "on the device" if any(arena.is_on_host for arena in arenas) else "in all the memory"
     return {
         "type": "usage",
-        "title": "Live bytes" + (" in all the memory" if len(alloc.memory.arenas) > 1 else ""),
+        "title": f"Live bytes {where}" if len(arenas) > 1 else "Live bytes",
         "steps": steps,
         "peak": [step, peak],
         "unit": unit,

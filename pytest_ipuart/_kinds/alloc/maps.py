@@ -90,8 +90,8 @@ class Maps:
             arena, within = arenas[position], {at: requests[at] for at in held[position]}
             memory, live = Memory(((0, arena.limit),)), program.usage.curve([position])
             found = self._map(f"Memory map of {arena.label}", within, memory, live)
-            # A golden tells apart only the roles of arenas, and one working memory has each.
-            yield {**found, "space": arena.roles[0] if arena.is_working_memory else None}
+            # A golden tells apart only the spaces of arenas, and one working memory has each.
+            yield {**found, "space": arena.space if arena.is_working_memory else None}
 
     def _map(
         self, title: str, requests: Mapping[int, Request], memory: Memory, live: Curve

@@ -12,6 +12,8 @@ FOR_EVER = 2**32 - 1
 UNBOUNDED = 2**63
 NO_STEP = -1
 """The last step of a value whose lifetime is unknown. Its first is 0."""
+HOST_COLOUR = 5
+"""The colour of the host's memory in XLA, which calls it `kHostMemorySpace`."""
 
 
 class Piece(NamedTuple):
@@ -61,7 +63,16 @@ class Arena(NamedTuple):
     shape: str = ""
     """That of the argument which it holds."""
     colour: int = 0
-    """Which of a device's memories it is in."""
+    """Which memory it is in: one of the device's, or the host's."""
+
+    @property
+    def is_on_host(self) -> bool:
+        return self.colour == HOST_COLOUR
+
+    @property
+    def space(self) -> str:
+        """What drift calls it before an address, as in `temp+0x40`."""
+        return f"host {self.roles[0]}" if self.is_on_host else self.roles[0]
 
     @property
     def is_working_memory(self) -> bool:
@@ -149,6 +160,11 @@ class Memory(NamedTuple):
         """A span, widened to the memory elements that it touches."""
         high = end + -end % self.element_size(end - 1)
         return self.element_start(start), min(high, self.boundary) if end <= self.boundary else high
+
+
+def on_device(arenas: Iterable[Arena]) -> dict[int, Arena]:
+    """Pick the arenas that take the device's memory, each under its position."""
+    return {position: arena for position, arena in enumerate(arenas) if not arena.is_on_host}
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
