@@ -29,10 +29,16 @@ class Claim(NamedTuple):
 
 
 def unproved(stages: Sequence[str], obstacles: Sequence[Finding]) -> Finding:
-    names = tuple(dict.fromkeys(finding.rule for finding in obstacles))
+    names = dict.fromkeys(finding.rule for finding in obstacles)
     message = f"the proof stops at {' and '.join(names)}; not proved: {', '.join(stages)}"
-    finding = rules.UNPROVED.finding(message, line=obstacles[0].line)._replace(behind=names)
+    finding = behind(obstacles, rules.UNPROVED.finding(message, line=obstacles[0].line))
     return finding.identified([Identity(", ".join(stages))]).hiding_more()
+
+
+def behind(errors: Sequence[Finding], finding: Finding) -> Finding:
+    """The finding, to be shown only once these errors are waived or demoted."""
+    names = dict.fromkeys(error.rule for error in errors if error.rule != finding.rule)
+    return finding._replace(behind=tuple(names))
 
 
 def prove_result(computation: Computation, root: int | None) -> tuple[list[Finding], int | None]:

@@ -42,6 +42,7 @@ def forced(
             masks[counter] |= bits[wait.event]
             counter_of.append(counter)
     of_waits = (1 << len(bits)) - 1
+    relaxed = sum(bits[w.event] for each in counters for w in events.waits[each] if w.is_relaxed)
     queue_of: dict[int, tuple[Request, Sequence[Request]]] = {}
     for port in sorted(ports):
         for at, request in enumerate(requests := events.requests[port]):
@@ -67,16 +68,16 @@ def forced(
             counter = counter_of[news.bit_length() - 1]
             had, has = ((each & masks[counter]).bit_count() for each in (counted, mask))
             counted |= mask & masks[counter]
+            has_waited_relaxed = bool(news & masks[counter] & relaxed)
             for waits, sure, is_relaxed in implied[counter]:
                 if had < waits <= has:
-                    yield Edge(sure, event, is_relaxed)
+                    yield Edge(sure, event, is_relaxed or has_waited_relaxed)
                     mask |= known[sure]
         known.append(mask)
 
 
 def _implied(events: Events, counter: Counter) -> Iterator[_Implied]:
     signals = events.signals[counter]
-    only_relaxed_waits = all(wait.is_relaxed for wait in events.waits[counter])
 
     def needs(later: Sequence[Use]) -> int:
         """Enough waits that all signals but these cannot have ended them."""
@@ -86,8 +87,7 @@ def _implied(events: Events, counter: Counter) -> Iterator[_Implied]:
     yield _Implied(needs(signals), events.starts[counter.sender], is_relaxed=False)
     for own in group_by(signals, lambda signal: events.stretch[signal.by].block).values():
         for at, signal in enumerate(own):
-            is_relaxed = signal.is_relaxed or only_relaxed_waits
             later = [each for each in own[at:] if events.are_plainly_ordered(signal.by, each.by)]
-            yield _Implied(needs(later), signal.event, is_relaxed)
+            yield _Implied(needs(later), signal.event, signal.is_relaxed)
             # Of two threads that signal at once, either one vouches for the sync before them.
-            yield _Implied(needs(own[at:]), events.stretch[signal.by].opener, is_relaxed)
+            yield _Implied(needs(own[at:]), events.stretch[signal.by].opener, signal.is_relaxed)

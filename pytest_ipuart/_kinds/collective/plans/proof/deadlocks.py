@@ -33,16 +33,21 @@ def explain(program: Program, stalls: Mapping[int, Stall], listing: Listing) -> 
 
 
 def _releasers(program: Program, stalls: Mapping[int, Stall]) -> dict[Hashable, Action]:
-    """For each thing that is awaited, an action not yet done that would supply it."""
+    """For each thing that is awaited, an action not yet done that would supply it.
+
+    A block that waits for a counter itself is named last, as another may be holding it like a lock.
+    """
     releasers: dict[Hashable, Action] = {}
     awaited = {stall.key for stall in stalls.values()}
+    last_resorts: dict[Hashable, Action] = {}
     for block, stall in stalls.items():
         for action in program.actions[stall.action : program.extents[block].stop]:
-            has_arrived = action.sort == "barrier" and action.key == stall.key
-            if action.sort in ("signal", "barrier") and not has_arrived:
+            if action.sort in ("signal", "barrier") and action.key != stall.key:
                 releasers.setdefault(action.key, action)
+            elif action.sort == "signal":
+                last_resorts.setdefault(action.key, action)
             for region in action.writes:
                 slots = region.numbers(action.cells)
                 for slot in awaited.intersection(slots) if region.is_packets else ():
                     releasers.setdefault(slot, action)
-    return releasers
+    return last_resorts | releasers

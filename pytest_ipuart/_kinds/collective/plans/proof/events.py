@@ -57,6 +57,8 @@ class Events:
         self.cells: list[Cell] = []
         self.first_writer: dict[int, int] = {}
         """For each cell of packets, the event that its readers wait for."""
+        self.packet_reads: list[int] = []
+        """The events that wait for packets. All their edges but the first come from the writers."""
         self.signals: dict[Counter, list[Use]] = {}
         self.waits: dict[Counter, list[Use]] = {}
         self.requests: dict[Counter, list[Request]] = {}
@@ -131,6 +133,8 @@ class Events:
                 writers = [first_packets[start + PACKET_STRIDE * cell] for start in awaited]
                 first = self._in_lane(action.block, ("first", cell) if cell else 0, index, writers)
             self._note(Cell(event, index, cell), action, first)
+            if awaited:
+                self.packet_reads += {event, first}
 
     def _note(self, done: Cell, action: Action, first_packet: int) -> None:
         self.cells.append(done)
@@ -162,11 +166,18 @@ class Events:
         self.requests.setdefault(port, []).append(Request(posted, begun, ended))
         return ended
 
-    def action_of(self, event: int) -> Action:
-        """For any event but a sync, or a kernel's start or end."""
+    def index_of(self, event: int) -> int:
+        """The position of an event's action. A sync has none, nor has a kernel's start or end."""
         index = self.action[event]
         assert index is not None
-        return self.program.actions[index]
+        return index
+
+    def action_of(self, event: int) -> Action:
+        return self.program.actions[self.index_of(event)]
+
+    def previous(self, event: int) -> int:
+        """The last thing that an event's thread did before it began this one."""
+        return self.edges[event][0]
 
     def are_plainly_ordered(self, early: int, late: int) -> bool:
         """By one thread, or by one block with a sync between them."""

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from .ordering import Order
 from .races import Race
+from .reach import Pair
 
 
 class Gap(NamedTuple):
@@ -26,12 +27,15 @@ class _Node(NamedTuple):
 
 
 class Paths:
-    """Edges are free. Each `nop`, flush or relaxed edge that a path needs costs one."""
+    """Edges are free. Each `nop`, flush, relaxed signal or packet that a path needs costs one."""
 
     def __init__(self, order: Order, *, counts_relaxed: bool) -> None:
         self._events = events = order.events
-        costly = {(e.early, e.late) for e in order.added if e.is_relaxed and counts_relaxed}
-        self._relaxed, self._may_add = costly, not counts_relaxed
+        self._relaxed: set[Pair] = set()
+        if counts_relaxed:
+            self._relaxed = {(e.early, e.late) for e in order.added if e.is_relaxed}
+            self._relaxed |= {(w, r) for r in events.packet_reads for w in events.edges[r][1:]}
+        self._may_add = not counts_relaxed
         self._later: list[list[int]] = [[] for _ in order.edges]
         for late, before in enumerate(order.edges):
             for early in before:

@@ -1,7 +1,6 @@
-"""Findings on order: races, writes that only relaxed signals publish, and shared counters."""
+"""Findings on order: races, writes that no fence publishes, and shared counters."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise, product
 from typing import NamedTuple
 
 from ....._core.findings import Finding
@@ -79,12 +78,12 @@ class Hazards:
         if race.sort == "in a call":
             use = str(cite(race.late.operation))
         lines = [
-            f"only relaxed operations, which fence nothing, publish what {write.place} writes",
+            f"only relaxed signals or packets, which are no fence, publish what {write.place} writes",
             f"{write} writes {name}",
             f"the write must be seen by {use}",
         ]
         for gap in Paths(self._order, counts_relaxed=True).gaps(race) or ():
-            lines.append(f"relaxed: from {cite(gap.after)} to {cite(gap.before)}")
+            lines.append(f"no fence: from {cite(gap.after)} to {cite(gap.before)}")
         writers = list(map(cite, dict.fromkeys(each.early.operation for each in races)))
         if others := writers[1:]:
             gpus = runs(each.step.gpu for each in others)
@@ -92,39 +91,18 @@ class Hazards:
         finding = rules.at_steps(rules.RELAXED_PUBLISH, "\n".join(lines), [write])
         return finding.identified(Identity(each.signature) for each in writers)
 
-    def shared(self, counters: Mapping[Counter, Pair]) -> Iterator[Finding]:
-        events = self._order.events
-        for has_rivals, alike in group_by(counters, self._has_rivals).items():
-            first, *others = alike
-            one, other = (
-                self._listing.cite(events.action_of(e).operation) for e in counters[first]
-            )
-            lines = [f"the uses of {describe(first)} are not ordered among themselves"]
-            if one == other:
-                lines.append(f"{one} uses it from several threads")
-            else:
-                lines.append(f"{one} and {other} can come in either order")
-            lines.append("so only the order that counting forces was used")
-            if has_rivals:
-                lines[0] += "; freedom from deadlock is not proved"
-                lines.append(
-                    "several blocks or threads wait on it, and one can take another's signal"
-                )
-            lines += [f"likewise {describe(counter)}" for counter in others]
-            finding = rules.at_steps(rules.SHARED_COUNTER, "\n".join(lines), [one, other])
-            finding = finding.identified(Identity(lasting_name(counter)) for counter in alike)
-            yield finding.hiding_more() if has_rivals else finding
-
-    def _has_rivals(self, counter: Counter) -> bool:
-        """The waits of one operation are no rivals, as its block goes on only after them all."""
-        events = self._order.events
-
-        def instance(wait: int) -> tuple[int, int]:
-            return events.action_of(wait).block, events.action_of(wait).instance
-
-        waits = group_by((wait.event for wait in events.waits[counter]), instance).values()
-        pairs = (pair for early, late in pairwise(waits) for pair in product(early, late))
-        return bool(self._order.unordered(pairs))
+    def shared(self, counters: Mapping[Counter, Pair]) -> Finding:
+        events, (first, *others) = self._order.events, counters
+        one, other = (self._listing.cite(events.action_of(e).operation) for e in counters[first])
+        lines = [f"the uses of {describe(first)} are not ordered among themselves"]
+        if one == other:
+            lines.append(f"{one} uses it from several threads")
+        else:
+            lines.append(f"{one} and {other} can come in either order")
+        lines.append("so only the order that counting forces was used")
+        lines += [f"likewise {describe(counter)}" for counter in others]
+        finding = rules.at_steps(rules.SHARED_COUNTER, "\n".join(lines), [one, other])
+        return finding.identified(Identity(lasting_name(counter)) for counter in counters)
 
     def _cases(self, races: Sequence[Race]) -> list[_Case]:
         """A search can visit every event, so a large plan has only one of each shape searched."""

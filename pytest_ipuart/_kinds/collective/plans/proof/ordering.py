@@ -24,11 +24,16 @@ conflict only in equal elements, so either sort of path will do. The exception i
 over plain data, where elements do not match up: there the path must pass a sync.
 
 **Why the pairing holds.** It is taken from one run, and is right for every run if a counter's
-signals are ordered among themselves, and its waits too, and likewise a port's posts. That is
-checked with the paired edges in place. It is no circle: take the first moment at which some run
-breaks an edge. Up to then all paths hold, so signals and waits come in the order checked, and the
-edge holds too. What fails the check loses its edges, and gets only those of `counting.py`; the rest
-is then checked again.
+signals are ordered among themselves, each of its waits ends before the next *begins*, and a port's
+posts are ordered. That is checked with the paired edges in place. Take the first moment at which
+some run breaks one: wait k ends too early. The paths to all that came before it hold, and its
+beginning came before it. So the earlier waits have ended, k - initial signals have been sent, and
+they are the first so many, which is what the edge says. The check must stop at the beginning, as
+the edge in question leads to the end: two blocks that take and return a lock would seem ordered.
+
+What fails the check loses its edges, and gets only those of `counting.py`, which any pairing
+implies. The rest is then checked again. So the counters that are left are the largest set that
+passes, whichever run was taken and however the blocks are numbered.
 
 **From call to call.** Every call has the same graph. Order leaves a call by few doors: a kernel
 ends before the next starts on its GPU, and a port serves this call's requests before the next
@@ -52,15 +57,18 @@ from .reach import Pair
 
 
 class Order:
-    def __init__(self, events: Events, added: Sequence[Edge]) -> None:
+    def __init__(self, events: Events, added: Sequence[Edge], *, by_packets: bool = True) -> None:
         self.events, self.added = events, added
         self.edges: Edges = list(events.edges)
+        for read in () if by_packets else events.packet_reads:
+            self.edges[read] = (events.previous(read),)
         for early, late, _ in added:
             self.edges[late] += (early,)
         self._carried: dict[int, int] = {}
 
-    def without_relaxed(self) -> "Order":
-        return Order(self.events, [edge for edge in self.added if not edge.is_relaxed])
+    def without_relaxed(self, *, by_packets: bool) -> "Order":
+        fenced = [edge for edge in self.added if not edge.is_relaxed]
+        return Order(self.events, fenced, by_packets=by_packets)
 
     def unordered(self, pairs: Iterable[Pair]) -> set[Pair]:
         """Of pairs in one call, in the order that was run."""
@@ -116,8 +124,8 @@ class Order:
 
     @cached_property
     def _doors_out(self) -> list[int]:
-        bits = {event: door for door, (exits, _) in enumerate(self.doors) for event in exits}
-        return reach.backward(self.edges, bits)
+        masks = {event: 1 << door for door, (exits, _) in enumerate(self.doors) for event in exits}
+        return reach.backward(self.edges, masks)
 
     def _through_a_call(self, doors: int) -> int:
         if doors not in self._carried:
@@ -140,21 +148,25 @@ def settle(events: Events) -> tuple[Order, dict[Counter, Pair]]:
         if shared or crowded:
             left = forced(events, order.edges, shared.keys(), crowded)
             order = Order(events, [*order.added, *left])
-        uses = {
-            (early.event, late.event): counter
-            for counter in counters
-            for side in (events.signals, events.waits)
-            for early, late in pairwise(side[counter])
-        }
+        uses = [(counter, *each) for counter in counters for each in _successions(events, counter)]
         posts = {
             (early.posted, late.posted): port
             for port in ports
             for early, late in pairwise(events.requests[port])
         }
-        if not (failed := order.unordered([*uses, *posts])):
+        if not (failed := order.unordered([*(path for _, path, _ in uses), *posts])):
             return order, shared
-        shared |= {counter: pair for pair, counter in uses.items() if pair in failed}
+        shared |= {counter: pair for counter, path, pair in uses if path in failed}
         crowded |= {port for pair, port in posts.items() if pair in failed}
+
+
+def _successions(events: Events, counter: Counter) -> Iterator[tuple[Pair, Pair]]:
+    """Each path that the counter's pairing needs, with the two uses that it would order."""
+    for early, late in pairwise(signal.event for signal in events.signals[counter]):
+        yield (early, late), (early, late)
+    for early, late in pairwise(wait.event for wait in events.waits[counter]):
+        if not events.are_plainly_ordered(early, late):
+            yield (early, events.previous(late)), (early, late)
 
 
 def _paired(events: Events, counters: Iterable[Counter]) -> Iterator[Edge]:

@@ -2,23 +2,34 @@
 
 A block does its actions in order, and an action its cells in order. Threads that wait for different
 ids could overtake each other, but they share a warp, which may just as well hold them together.
-The state is each block's next cell, what each counter holds, and which packets have been written.
+The state is each block's next cell, how often each counter was raised and taken, and which packets
+have been written. Counters are matched, so a call leaves them as it found them, and stands for
+every call.
 
-Nothing is bounded, and a packet stays. So while each counter has one waiting block, no block can
-take away what another waits for: every interleaving ends in the same state, and one greedy run
-decides. Counters are matched, so a call leaves them as it found them, and stands for every call.
+Nothing is bounded, and a packet stays. So while the waits of each counter are ordered, no wait can
+take what another needs: every interleaving ends in the same state, and one greedy run decides.
 
-Rival waiters can take each other's signal. Rival blocks are served last, when as many as possible
-have arrived, and the call is run once for each as the winner. That finds hangs, but need not find
-them all, nor any among the threads of one block. `collective.shared_counter` then says so.
+Waits that are not ordered are *rivals*, and `rivals.py` gives each its *need*: the number of waits
+on its counter that can have begun by the time it ends, itself included. In the *starved* run, a
+rival ends only once its counter has been raised that often. If that run ends, then every run does:
+by induction along it, each of its actions comes in any run, as no order of service can leave a
+wait without a signal then. That holds too where threads overtake, and for the kernel's semaphore,
+which can miss a release if a further thread begins to wait just then.
+
+If the starved run is stuck, a search serves the rivals in every order, to find a run that hangs.
+It need choose only when nothing else can go on, since no other action takes anything away.
 """
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping
+from copy import copy
+from itertools import islice
+from math import inf
 from typing import NamedTuple
 
-from ....._core.groups import group_by
 from .program import PACKET_STRIDE, Action, Counter, Program, barrier_members
+
+_ACTIONS_TO_SEARCH = 1_000_000
 
 
 class Piece(NamedTuple):
@@ -34,56 +45,91 @@ class Stall(NamedTuple):
     """The counter, the barrier or the cell of packets that it waits for."""
 
 
+Stalls = dict[int, Stall]
+"""Where each block that did not finish is stuck."""
+
+
 class Run(NamedTuple):
     pieces: list[Piece]
     """As they were done: an order that agrees with happens-before."""
-    stalls: dict[int, Stall]
-    """Where each block that did not finish is stuck."""
+    stalls: Stalls
 
 
 def run(program: Program) -> Run:
-    """A run that is stuck, if one is found."""
-    machine = _Machine(program, winner=0)
-    first = machine.run()
-    others = (_Machine(program, winner).run() for winner in range(1, machine.most_rivals))
-    return first if first.stalls else next((each for each in others if each.stalls), first)
+    """One of the runs that can happen."""
+    machine = _Machine(program, {})
+    stalls = machine.run()
+    return Run(machine.pieces, stalls)
+
+
+def starve(program: Program, needs: Mapping[int, int]) -> Stalls:
+    """Where the starved run is stuck. ``needs`` is by the position of each rival's action."""
+    return _Machine(program, needs).run()
+
+
+def find_hang(program: Program, needs: Mapping[int, int]) -> Stalls:
+    """Where some order of the rivals leaves the blocks. It is empty if the search finds none."""
+    runs = _runs(_Machine(program, dict.fromkeys(needs, inf)))
+    return next(filter(None, islice(runs, _ACTIONS_TO_SEARCH // len(program.actions))), {})
+
+
+def _runs(start: "_Machine") -> Iterator[Stalls]:
+    """Go depth first through the choices of a rival. Yield for each the hang that it is, if any."""
+    pending, seen = [iter([start])], set[tuple[int, ...]]()
+    while pending:
+        if (machine := next(pending[-1], None)) is None:
+            pending.pop()
+            continue
+        stalls = machine.run()
+        servable = [block for block, stall in stalls.items() if machine.has_signal(stall.key)]
+        yield {} if servable else stalls
+        if (state := tuple(machine.next_action)) not in seen:
+            seen.add(state)
+            pending.append(machine.serving_each(servable))
 
 
 class _Machine:
     """A block leaves the queue only when it is stuck, and whatever could free it puts it back."""
 
-    def __init__(self, program: Program, winner: int) -> None:
-        self._program, self._winner = program, winner
-        self.most_rivals = 1
-        users = group_by((a for a in program.actions if a.key), lambda a: (a.sort, a.key))
-        blocks = {use: len({a.block for a in actions}) for use, actions in users.items()}
+    def __init__(self, program: Program, needs: Mapping[int, float]) -> None:
+        self._program, self._needs = program, needs
         self._members = barrier_members(program)
-        self._contested = {key for (sort, key), n in blocks.items() if sort == "wait" and n > 1}
-        self._held: dict[Hashable, int] = {
-            key: key.initial for _, key in users if isinstance(key, Counter)
-        }
+        counters = {action.key for action in program.actions if isinstance(action.key, Counter)}
+        self._raised: dict[Hashable, int] = {counter: counter.initial for counter in counters}
+        self._taken: dict[Hashable, int] = dict.fromkeys(counters, 0)
         self._packets: set[int] = set()
-        self._next_action = [extent.start for extent in program.extents]
+        self.next_action = [extent.start for extent in program.extents]
         self._next_cell = [0 for _ in program.extents]
         self._queue = deque(range(len(program.extents)))
-        self._asleep_on: dict[Hashable, list[int]] = {}
-        self._pieces: list[Piece] = []
+        self._asleep_on: dict[Hashable, tuple[int, ...]] = {}
+        self.pieces: list[Piece] = []
 
-    def run(self) -> Run:
+    def run(self) -> Stalls:
         while self._queue:
-            while self._queue:
-                self._advance(self._queue.popleft())
-            self._serve_rivals()
-        stalls = {
-            block: Stall(self._next_action[block], key)
-            for key, blocks in self._asleep_on.items()
-            for block in blocks
-        }
-        return Run(self._pieces, dict(sorted(stalls.items())))
+            self._advance(self._queue.popleft())
+        asleep = ((block, key) for key, blocks in self._asleep_on.items() for block in blocks)
+        return dict(sorted((block, Stall(self.next_action[block], key)) for block, key in asleep))
+
+    def has_signal(self, key: Hashable) -> bool:
+        return key in self._raised and self._raised[key] > self._taken[key]
+
+    def serving_each(self, blocks: list[int]) -> Iterator["_Machine"]:
+        """For each of these blocks, a copy of this machine in which it has ended its wait."""
+        for block in blocks:
+            twin = copy(self)
+            twin._raised, twin._taken = dict(self._raised), dict(self._taken)
+            twin.next_action, twin._next_cell = list(self.next_action), list(self._next_cell)
+            twin._packets, twin._asleep_on = set(self._packets), dict(self._asleep_on)
+            twin._queue, twin.pieces = deque(), []
+            key = self._program.actions[self.next_action[block]].key
+            twin._taken[key] += 1
+            twin._asleep_on[key] = tuple(other for other in self._asleep_on[key] if other != block)
+            twin._pass(block)
+            yield twin
 
     def _advance(self, block: int) -> None:
         actions = self._program.actions
-        for index in range(self._next_action[block], self._program.extents[block].stop):
+        for index in range(self.next_action[block], self._program.extents[block].stop):
             action, key = actions[index], actions[index].key
             if action.sort == "move":
                 if not self._move(index, action):
@@ -94,18 +140,17 @@ class _Machine:
                     for member in self._asleep_on.pop(key):
                         self._pass(member)
                 return
-            elif action.sort == "wait" and (key in self._contested or self._held[key] < 1):
-                self._sleep(block, key)
-                return
             else:
-                self._pieces.append(Piece(index))
                 if action.sort == "wait":
-                    self._held[key] -= 1
+                    if self._raised[key] < self._needs.get(index, self._taken[key] + 1):
+                        self._sleep(block, key)
+                        return
+                    self._taken[key] += 1
                 elif action.sort == "signal":
-                    self._held[key] += 1
-                    if key not in self._contested:
-                        self._queue += self._asleep_on.pop(key, ())
-            self._next_action[block] += 1
+                    self._raised[key] += 1
+                    self._queue += self._asleep_on.pop(key, ())
+                self.pieces.append(Piece(index))
+            self.next_action[block] += 1
 
     def _move(self, index: int, action: Action) -> bool:
         """Do as many of its cells as can be done, and say whether that was all."""
@@ -125,25 +170,16 @@ class _Machine:
                     self._queue += self._asleep_on.pop(slot, ())
                 cell += 1
         if cell > first or missing is None:
-            self._pieces.append(Piece(index, range(first, cell)))
+            self.pieces.append(Piece(index, range(first, cell)))
         if missing is not None:
             self._sleep(block, missing)
         self._next_cell[block] = 0 if missing is None else cell
         return missing is None
 
     def _sleep(self, block: int, key: Hashable) -> None:
-        self._asleep_on.setdefault(key, []).append(block)
+        self._asleep_on[key] = (*self._asleep_on.get(key, ()), block)
 
     def _pass(self, block: int) -> None:
-        self._pieces.append(Piece(self._next_action[block]))
-        self._next_action[block] += 1
+        self.pieces.append(Piece(self.next_action[block]))
+        self.next_action[block] += 1
         self._queue.append(block)
-
-    def _serve_rivals(self) -> None:
-        for key in [key for key in self._asleep_on if key in self._contested]:
-            rivals = self._asleep_on[key]
-            if rivals and self._held[key] > 0:
-                self.most_rivals = max(self.most_rivals, len(rivals))
-                rivals.sort()
-                self._held[key] -= 1
-                self._pass(rivals.pop(min(self._winner, len(rivals) - 1)))

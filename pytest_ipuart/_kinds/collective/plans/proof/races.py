@@ -91,16 +91,31 @@ def find(order: Order, calls: Sequence[Accesses], *, is_double: bool) -> list[Ra
 
 
 def unfenced(order: Order, calls: Sequence[Accesses]) -> list[Race]:
-    """In a plan with no race: writes that only relaxed edges order before their next use.
+    """In a plan with no race: the writes that no fence orders before their next use.
 
-    The end of a kernel is a fence, so what a later call does is never among them.
+    Relaxed signals fence nothing, and a packet publishes only its own payload. Packets do count as
+    an order between two writes, on which MSCCL++'s default reduce-scatter relies. The end of a
+    kernel is a fence, so what a later call does is never among these.
     """
-    if not any(edge.is_relaxed for edge in order.added):
+    has_relaxed = any(edge.is_relaxed for edge in order.added)
+    if not has_relaxed and not order.events.packet_reads:
         return []
-    fenced = order.without_relaxed()
     after_writes = [pair for call in calls for pair in call.neighbours if pair[0].is_write]
-    writes = [access for access in calls[0].from_outside if access.is_write]
-    return [*_in_a_call(fenced, after_writes), *_outlasting(fenced, writes)]
+    outside = [access for access in calls[0].from_outside if access.is_write]
+    plain_reads = [
+        (write, read)
+        for write, read in after_writes
+        if not (write.region.is_packets or read.is_write)
+        and not order.events.are_plainly_ordered(write.event, read.event)
+    ]
+    found: list[Race] = []
+    if plain_reads or outside:
+        fenced = order.without_relaxed(by_packets=False)
+        found += [*_in_a_call(fenced, plain_reads), *_outlasting(fenced, outside)]
+    if has_relaxed:
+        others = [(a, b) for a, b in after_writes if a.region.is_packets or b.is_write]
+        found += _in_a_call(order.without_relaxed(by_packets=True), others)
+    return found
 
 
 def _in_a_call(order: Order, neighbours: Sequence[tuple[Access, Access]]) -> Iterator[Race]:

@@ -41,11 +41,11 @@ def forward(edges: Edges, bits: Mapping[int, int], events: range | None = None) 
     return known
 
 
-def backward(edges: Edges, bits: Mapping[int, int]) -> list[int]:
-    """For each event, a mask of its own bit and those of all that it leads to."""
+def backward(edges: Edges, masks: Mapping[int, int]) -> list[int]:
+    """For each event, the union of its own mask and those of all that it leads to."""
     ahead = [0] * len(edges)
-    for event, bit in bits.items():
-        ahead[event] = 1 << bit
+    for event, mask in masks.items():
+        ahead[event] = mask
     for event in reversed(range(len(edges))):
         if mask := ahead[event]:
             for earlier in edges[event]:

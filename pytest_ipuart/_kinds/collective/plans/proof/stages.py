@@ -1,6 +1,6 @@
 """The proof of a plan, stage by stage."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from ....._core.findings import Finding, InputError, identities_of
@@ -14,17 +14,20 @@ from ...proof.stages import (
     RESULT,
     Claim,
     Proof,
+    behind,
     prove_result,
     unproved,
 )
 from ...records import message_size
 from ..records import Flaw, Gpu, Header
 from ..wording import Listing
-from . import deadlocks, matching, operands, ordering, progress, races, structure
+from . import deadlocks, matching, operands, ordering, progress, races, rivals, structure
 from .events import Events
 from .hazards import Hazards
-from .program import Assembler, Program, lay_out
+from .ordering import Order
+from .program import Assembler, Counter, Program, lay_out
 from .quirks import QUIRKS, Quirk
+from .reach import Pair
 from .simulation import Simulation, simulate
 from .sizing import Size, Sizes, refuse_too_large
 
@@ -86,21 +89,31 @@ class _Prover:
         pieces, stalls = progress.run(program)
         if stalls:
             return _Attempt(list(deadlocks.explain(program, stalls, listing)), FROM_RACES)
+        order, shared = ordering.settle(Events(program, pieces))
+        needs = rivals.needs_of(order, shared)
+        starved = progress.starve(program, needs) if needs else {}
+        if starved and (stalls := progress.find_hang(program, needs)):
+            return _Attempt(list(deadlocks.explain(program, stalls, listing)), FROM_RACES)
         programs = [program]
         if program.halves_differ:
             programs.append(self._assemble(size, quirks, second_half=True))
-        return self._order_and_result(programs, Events(program, pieces))
+        attempt = self._races_and_result(programs, order, shared)
+        if starved:
+            doubt = rivals.undecided(program, starved, needs, listing)
+            attempt.findings.append(behind(attempt.errors, doubt))
+        return attempt
 
     def _assemble(self, size: Size, quirks: Set[Quirk], *, second_half: bool) -> Program:
         layout = lay_out(self._header, self._gpus, self._claim.collective, size)
         assembler = Assembler(self._header, layout, size, quirks, second_half=second_half)
         return assembler.assemble(self._listing.operations)
 
-    def _order_and_result(self, programs: Sequence[Program], events: Events) -> _Attempt:
+    def _races_and_result(
+        self, programs: Sequence[Program], order: Order, shared: Mapping[Counter, Pair]
+    ) -> _Attempt:
         """Values come first, as a packet that is written twice races only if it changes."""
-        order, shared = ordering.settle(events)
-        hazards, chain = Hazards(order, self._listing), order.longest_chain()
-        findings = list(hazards.shared(shared))
+        events, hazards, chain = order.events, Hazards(order, self._listing), order.longest_chain()
+        findings = [hazards.shared(shared)] if shared else []
         simulations = [simulate(program, events.cells, self._listing) for program in programs]
         calls = [
             races.Accesses(program, events, simulation.repeats)
