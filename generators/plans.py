@@ -38,7 +38,7 @@ def barrier(blocks, number=0):
     return {"name": "barrier", "barrier_id": number, "num_threadblocks": blocks}
 
 
-def pipeline(operations, unit=1024, chunks=1):
+def pipeline(operations, unit=2**20, chunks=1):
     context = {"unit_size": unit, "num_chunks": chunks}
     return {"name": "pipeline", "iter_context": context, "ops": operations}
 

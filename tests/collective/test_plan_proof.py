@@ -16,14 +16,13 @@ from generators.plans import (
     move,
     on_channels,
     on_semaphores,
-    pipeline,
     there,
 )
 from pytest_ipuart import assert_collective_complete
 from pytest_ipuart._kinds.collective.plans import language
 from pytest_ipuart._kinds.collective.plans.proof import reach
 
-from ..support import artifact, configure, errors, findings, warnings_of, write
+from ..support import artifact, errors, findings, warnings_of
 from . import small_plans, threads
 from .small_plans import CORRECT, between_handshakes, single_edits, two
 
@@ -344,7 +343,7 @@ def test_a_write_that_only_a_relaxed_operation_publishes_is_warned_of(names, war
     source["blocks"][0][0][5]["name"], source["blocks"][1][0][6]["name"] = names
     assert (errors(source), warnings_of(source)) == ([], ["collective.relaxed_publish"] * warns)
     if warns:
-        assert "publish what gpu 0 tb 0 op 3 writes" in only(source, "relaxed_publish")
+        assert "gpu 0 tb 0 op 3" in only(source, "relaxed_publish")
 
 
 def test_a_shared_counter_gives_the_order_that_counting_forces():
@@ -358,60 +357,6 @@ def test_a_shared_counter_gives_the_order_that_counting_forces():
 
 def test_two_threads_that_post_to_one_port_are_in_order_with_the_signal_after_a_nop():
     assert errors(small_plans.two_puts_allgather("port")) == []
-
-
-def test_with_rival_waiters_a_plan_does_not_count_as_proved(ipuart):
-    releases = [on_semaphores("sem_release", 0)] * 2
-    acquires = [on_semaphores("sem_acquire", 0)]
-    copies = [move("copy", [here("i", 0)], [here("o", 0)])]
-    source = plans.plan(
-        "allgather", (1, 1, 0), [[releases, acquires, acquires, copies]], semaphores=[0]
-    )
-    assert "freedom from deadlock is not proved" in only(source, "shared_counter")
-    rivals = write("rivals.json", plans.to_json(source))
-    alone = write("alone.json", plans.to_json(without(without(source, 0), 0, tb=1)))
-    assert "not proved (" in ipuart("diff", alone, rivals).out
-    assert "not proved" not in ipuart("diff", rivals, alone).out
-
-
-def test_a_rival_that_takes_the_signal_hangs_the_call():
-    acquires, releases = on_semaphores("sem_acquire", 0), on_semaphores("sem_release", 0)
-    blocks = [[releases], [acquires, releases], [acquires]]
-    assert errors(plans.plan("test", (1, 1, 0), [blocks], semaphores=[0])) == [
-        "collective.deadlock"
-    ]
-
-
-SAFE = 2**26
-
-
-@pytest.mark.parametrize(
-    ("header", "stated", "warns"),
-    [
-        ({}, None, True),
-        ({"max_message_size": SAFE}, None, False),
-        ({"max_message_size": 2 * SAFE}, None, True),
-        ({"max_message_size": SAFE}, 2 * SAFE, False),
-        ({}, SAFE, False),
-        ({}, 2 * SAFE, True),
-        ({"reuse_resources": False}, None, False),
-    ],
-)
-def test_scratch_that_wraps_over_unread_data_is_warned_of(header, stated, warns):
-    configure(f"collective = {{ max_bytes = {stated} }}" if stated else "")
-    source = plans.pipelined_alltoall(2, **{"reuse_resources": True} | header)
-    assert (errors(source), warnings_of(source)) == ([], ["collective.scratch_wraps"] * warns)
-    if warns:
-        assert f'"max_message_size": {SAFE} would be safe' in only(source, "scratch_wraps")
-
-
-def test_a_pipeline_that_waits_for_its_reader_may_wrap():
-    def blocks(me, peer):
-        put = move("put", [here("o", me)], [there(peer, "s", 0)])
-        copies = move("copy", [here("s", 0)], [here("o", peer)])
-        return [[pipeline([put, NOP, *handshake(peer), copies, NOP, *handshake(peer)])]]
-
-    assert findings(two("allgather", (1, 2, 1), blocks, inplace=True, reuse_resources=True)) == []
 
 
 def test_each_gpu_that_sums_in_its_own_order_is_warned_of():

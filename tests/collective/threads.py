@@ -334,7 +334,7 @@ class Search:
         return reads | writes, changed
 
     def computes_wrongly(self):
-        """In one interleaving. A value is a multiset of (GPU, input element)."""
+        """In some order of the rival waits. A value is a multiset of (GPU, input element)."""
         machine, memory, faults = self.machine, {}, []
 
         def on_access(step, access):
@@ -360,9 +360,15 @@ class Search:
             for place in access.writes:
                 memory.update(dict.fromkeys(place.covered(), (access.call, place.is_packet, value)))
 
-        state, able = self.after(((0,) * len(self.threads), ()), None, False, on_access)
-        while able:
-            state, able = self.after(state, able[0], False, on_access)
+        pending, seen = [(((0,) * len(self.threads), ()), None, {})], set()
+        while pending:
+            state, thread, before = pending.pop()
+            memory.clear()
+            memory.update(before)
+            state, able = self.after(state, thread, False, on_access)
+            if (key := (state, repr(sorted(memory.items())))) not in seen:
+                seen.add(key)
+                pending += [(state, each, dict(memory)) for each in able]
         return any(faults)
 
 

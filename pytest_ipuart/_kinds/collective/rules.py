@@ -57,8 +57,8 @@ INCOMPLETE = Rule(
 UNPROVED = Rule(
     "collective.unproved",
     "error",
-    "a fault that stops the proof is waived or demoted, so the later stages are not proved",
-    "A waiver or a severity lets a fault pass, behind which others may hide.",
+    "the proof cannot decide, or a fault that stops it is waived or demoted",
+    "A plan has rival waits or breaks an assumption, or a waived fault may hide others.",
     "Mend the fault named. To use the schedule with no proof, waive `collective.unproved` too.",
 )
 SUM_ORDER = Rule(
@@ -92,8 +92,8 @@ NEVER_CHOSEN = Rule(
 RELAXED_PUBLISH = Rule(
     "collective.relaxed_publish",
     "warning",
-    "in an MSCCL++ plan, only a relaxed signal or wait stands between a write and its use",
-    "Relaxed operations order execution, and fence no memory.",
+    "in an MSCCL++ plan, only a relaxed signal or a packet stands between a write and its use",
+    "Relaxed operations and packets order execution, and fence no other memory.",
     "Use `signal` and `wait` after the write. Relaxed ones can say that a buffer is ready.",
 )
 SHARED_COUNTER = Rule(
@@ -105,9 +105,9 @@ SHARED_COUNTER = Rule(
 )
 SCRATCH_WRAPS = Rule(
     "collective.scratch_wraps",
-    "warning",
-    "an MSCCL++ plan admits messages that outgrow its scratch slots, and fails at those sizes",
-    "With `reuse_resources`, all scratch chunks share 64 MiB, whatever the size of a chunk.",
+    "error",
+    "an MSCCL++ plan admits messages at which it fails, as scratch or the count of turns wraps",
+    "With `reuse_resources`, all scratch chunks share 64 MiB. A pipeline has at most 65,535 turns.",
     "Lower `max_message_size` to the safe size, or state your size in `collective.max_bytes`.",
 )
 RULES = (

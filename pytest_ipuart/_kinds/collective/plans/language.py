@@ -12,7 +12,11 @@ MAX_OPERANDS = 10
 MAX_SEMAPHORE_IDS = 16
 MAX_BARRIER_ID = 15
 MAX_THREADS = 1024
-SHARED_SCRATCH_BYTES = 2**26
+MAX_TURNS = 2**16 - 1
+LARGEST_OFFSET = 2**32 - 1
+SHARED_SCRATCH_BYTES = 2**27
+SLOTTED_BYTES = 2**26
+"""The part of the shared scratch buffer that is divided into slots. Packets take twice that."""
 
 SIZE_KEYS = {"i": "input_chunks", "o": "output_chunks", "s": "scratch_chunks"}
 

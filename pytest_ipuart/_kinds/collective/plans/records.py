@@ -1,5 +1,9 @@
 """The parts of a plan, with every index resolved to what it names."""
 
+import re
+from difflib import get_close_matches
+from fractions import Fraction
+from functools import cache
 from typing import Literal, NamedTuple
 
 from ...._core.findings import JsonPath
@@ -18,6 +22,20 @@ class Operand(NamedTuple):
     buffer: str
     first: int
     size: int
+    buffer_id: int | None = None
+    """For a remote one, its position in its block's list of remote buffers."""
+    spaced_like: str | None = None
+    """The buffer by whose rules the kernel spaces its chunks, if a quirk makes that another."""
+    wraps_like: str | None = None
+    """The buffer by whose rules the kernel wraps its turns, if a quirk makes that another."""
+
+    @property
+    def is_spaced_by_slots(self) -> bool:
+        return (self.spaced_like or self.buffer) == "s"
+
+    @property
+    def wraps(self) -> bool:
+        return (self.wraps_like or self.buffer) == "s"
 
 
 class Link(NamedTuple):
@@ -47,6 +65,14 @@ class Barrier(NamedTuple):
 class Pipeline(NamedTuple):
     unit_bytes: int
     chunks: int
+
+    @property
+    def stride(self) -> Fraction:
+        """By how many bytes a chunk must grow to give it another turn."""
+        return Fraction(self.unit_bytes, self.chunks)
+
+    def turns(self, chunk: int) -> int:
+        return -(-self.chunks * chunk // self.unit_bytes)
 
 
 class Operation(NamedTuple):
@@ -98,7 +124,19 @@ class Header(NamedTuple):
     @property
     def promise(self) -> str | None:
         """The runtime knows the buffers of four collectives. Any other name is only a label."""
-        return normal_name(self.collective) if self.collective in _PROMISING else None
+        return _promise(self.collective) if self.collective else None
+
+    @property
+    def halves(self) -> int:
+        return 2 if self.double_scratch else 1
+
+
+@cache
+def _promise(name: str) -> str | None:
+    """A near spelling, such as `all_reduce`, is read. A final v or w names another collective."""
+    letters = re.sub(r"[\W_]", "", name[:100].lower().replace("2", "to"))
+    near = get_close_matches(letters, _PROMISING, n=1, cutoff=0.875)
+    return normal_name(near[0]) if near and not letters.endswith(("v", "w")) else None
 
 
 class Flaw(NamedTuple):

@@ -171,7 +171,7 @@ class _Block:
             return Operand("r", *NO_TARGET, first, size)
         what = f"remote {via} buffer"
         buffer = node.look_up(targets[via], keys["buffer_id"], what, "block", NO_TARGET)
-        return Operand("r", *buffer, first, size)
+        return Operand("r", *buffer, first, size, keys["buffer_id"])
 
 
 def _pipeline(node: Node) -> Pipeline:

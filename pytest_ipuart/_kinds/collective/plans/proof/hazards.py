@@ -78,7 +78,7 @@ class Hazards:
         if race.sort == "in a call":
             use = str(cite(race.late.operation))
         lines = [
-            f"only relaxed signals or packets, which are no fence, publish what {write.place} writes",
+            f"no fence, but only a relaxed signal or a packet, publishes what {write.place} writes",
             f"{write} writes {name}",
             f"the write must be seen by {use}",
         ]

@@ -8,16 +8,15 @@ from ...proof.bounds import Overreach, grouped, leaves
 from .. import language
 from ..records import Gpu, Header, Operation
 from ..wording import Listing, spell_operand
-from .program import Program
 from .quirks import Quirk, as_run
-from .sizing import Size
+from .sizing import Sizes, round_up
 
 _FEWER_TURNS = "Lower the pipeline's `num_chunks` to the size of this operation's share."
 _MORE_SCRATCH = "Declare the protocol LL, which doubles scratch, or declare more scratch chunks."
 
 
 def out_of_bounds(
-    header: Header, gpus: Sequence[Gpu], listing: Listing, size: Size, quirks: Set[Quirk]
+    header: Header, gpus: Sequence[Gpu], listing: Listing, sizes: Sizes, quirks: Set[Quirk]
 ) -> Iterator[Finding]:
     def overreaches(number: int, operation: Operation) -> Iterator[Overreach]:
         for flow in language.flows(operation):
@@ -32,7 +31,7 @@ def out_of_bounds(
                         )
                     cure = _MORE_SCRATCH if room < declared else ""
                     yield Overreach(operand.buffer, listing.cite(number), message, cure)
-            if idle := _idle_turn(operation, flow.sources[0].operand.size, size):
+            if idle := _idle_turn(operation, flow.sources[0].operand.size, sizes):
                 yield Overreach("turns", listing.cite(number), idle, _FEWER_TURNS)
 
     return grouped(
@@ -50,24 +49,18 @@ def _room(header: Header, declared: int, is_packets: bool) -> int:
     return plain // 2 if is_packets else plain
 
 
-def _idle_turn(operation: Operation, chunks: int, size: Size) -> str | None:
+def _idle_turn(operation: Operation, chunks: int, sizes: Sizes) -> str | None:
+    """The last turn has least to do just after it is added, so those sizes are the ones tried."""
     pipeline = operation.pipeline
     if not pipeline or language.works_on_packets(operation):
         return None
-    share, turns = size.share(operation, chunks), size.turns(pipeline)
-    if (turns - 1) * pipeline.unit_bytes <= share:
-        return None
-    return (
-        f"with chunks of {size.chunk:,} bytes, the pipeline makes {count(turns, 'turn')}, and the "
-        f"last starts beyond this operation's {share:,} bytes; the kernel then moves a whole unit"
-    )
-
-
-def overruns_last_slot(program: Program, gpus: Sequence[Gpu], size: Size) -> bool:
-    """At a size at which scratch wraps."""
-    return any(
-        (region.offset + action.cells) * size.cell > gpus[region.gpu].sizes["s"] * size.slot
-        for action in program.actions
-        for region in (*action.reads, *action.writes)
-        if region.buffer == "s"
-    )
+    one_more_turn = round_up(int(pipeline.turns(sizes.least) * pipeline.stride) + 1, sizes.even)
+    for chunk in (round_up(sizes.least, sizes.even), one_more_turn):
+        share, turns = chunks * chunk // operation.slice.of, pipeline.turns(chunk)
+        if chunk <= sizes.largest and (turns - 1) * pipeline.unit_bytes > share:
+            return (
+                f"with chunks of {chunk:,} bytes, the pipeline makes {count(turns, 'turn')}, "
+                f"and the last starts beyond this operation's {share:,} bytes; "
+                "the kernel then moves a whole unit"
+            )
+    return None

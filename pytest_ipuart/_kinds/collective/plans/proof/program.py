@@ -12,6 +12,7 @@ from ..language import Flow, Use
 from ..records import Gpu, Header, Link, Operation
 from .quirks import IDLE_FLUSH, Quirk, as_run, changes_halves, displacement
 from .sizing import Size
+from .slots import offset_of
 
 PACKET_STRIDE = 2
 """Packets are half flags, so a cell of them lies over two plain ones."""
@@ -139,7 +140,11 @@ class Assembler:
         for (gpu, _), own in groupby(numbered, lambda each: (each[1].gpu, each[1].tb)):
             start = len(actions)
             for instance, (number, operation, turn) in enumerate(self._unrolled(list(own))):
-                actions += self._actions(operation, turn, _Place(number, len(extents), instance))
+                place = _Place(number, len(extents), instance)
+                for action in self._actions(operation, turn, place):
+                    actions.append(action)
+                    if self._header.threads == 1:  # A single thread does all its work in order.
+                        actions.append(Action("sync", *place))
             extents.append(range(start, len(actions)))
             gpu_of.append(gpu)
         return Program(
@@ -219,10 +224,9 @@ class Assembler:
         """The bytes ``before`` are other blocks' slices, and those ``done`` are earlier turns."""
         operand, size, header = use.operand, self._size, self._header
         stride, half = PACKET_STRIDE if use.is_packets else 1, 0
-        spacing = size.slot if operand.buffer == "s" else size.chunk
-        if spacing < size.chunk:
-            done %= spacing
-        offset = (operand.first * spacing + before + done) // size.cell
+        offset = true_offset = (operand.first * size.chunk + before + done) // size.cell
+        if size.slots and (slot := size.slots[operation.gpu]):
+            true_offset = offset_of(operand, size.chunk, slot, before, done) // size.cell
         if operand.buffer == "s":
             self._has_plain_scratch |= not use.is_packets
             if header.double_scratch and not changes_halves(operation, use, self._quirks):
@@ -230,7 +234,7 @@ class Assembler:
             elif self._second_half:
                 half = _SECOND_HALF
         for gpu in operand.gpus:
-            start = self._bases[gpu][operand.buffer] + half + offset * stride
+            start = self._bases[gpu][operand.buffer] + half + true_offset * stride
             if header.in_place:
                 start += displacement(operation, operand, gpu, self._layout, self._quirks)
             yield Region(gpu, operand.buffer, offset, start, stride)

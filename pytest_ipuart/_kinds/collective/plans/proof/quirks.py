@@ -5,6 +5,7 @@ one: it rests on a quirk if a kernel without that quirk would not have it.
 """
 
 from collections.abc import Callable, Set
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from ...layout import Layout
@@ -16,10 +17,6 @@ class Quirk(NamedTuple):
     name: str
     effect: str
     may_touch: Callable[[Operation, Header], bool]
-
-
-def _has_crossed_indexes(operation: Operation, header: Header) -> bool:
-    return _with_crossed_indexes(operation) != operation
 
 
 def _has_mixed_sources(operation: Operation, header: Header) -> bool:
@@ -45,8 +42,8 @@ IDLE_FLUSH = Quirk(
 )
 CROSSED_GET = Quirk(
     "crossed get",
-    "`get` uses the source's index on the destination, and the reverse",
-    _has_crossed_indexes,
+    "`get` uses the source's offset on the destination, and the reverse",
+    lambda operation, _: operation.name == "get",
 )
 FIRST_SOURCE = Quirk(
     "first source",
@@ -63,31 +60,58 @@ OWN_OFFSET = Quirk(
     "in place, the smaller buffer is sought at this GPU's offset on a peer, and at 0 by a port",
     _has_shifted_buffer,
 )
-QUIRKS = (IDLE_FLUSH, CROSSED_GET, FIRST_SOURCE, FIRST_HALF, OWN_OFFSET)
+WRONG_WRAP = Quirk(
+    "wrong wrap",
+    "in `re` and `res`, a later source wraps only if the destination in its place has buffer_id 2",
+    lambda operation, header: header.reuse_resources and operation.name in ("re", "res"),
+)
+QUIRKS = (IDLE_FLUSH, CROSSED_GET, FIRST_SOURCE, FIRST_HALF, OWN_OFFSET, WRONG_WRAP)
+THE_KERNEL = frozenset(QUIRKS)
+_BUFFER_CODES: dict[int | None, str] = dict(enumerate("ios"))
 
 
 def as_run(operation: Operation, quirks: Set[Quirk]) -> Operation:
     """With the operands that the kernel really uses."""
-    if CROSSED_GET in quirks:
-        operation = _with_crossed_indexes(operation)
+    if operation.name == "get" and CROSSED_GET in quirks:
+        return _with_crossed_offsets(operation)
+    if operation.name in ("re", "res") and operation.pipeline and WRONG_WRAP in quirks:
+        return _wrapped_by_destinations(operation)
     return _from_the_first_buffer(operation) if FIRST_SOURCE in quirks else operation
 
 
-def _with_crossed_indexes(operation: Operation) -> Operation:
-    if operation.name != "get":
-        return operation
-    pairs = list(zip(operation.sources, operation.destinations, strict=True))
+def _with_crossed_offsets(operation: Operation) -> Operation:
+    def at_offset_of(operand: Operand, other: Operand) -> Operand:
+        return operand._replace(
+            first=other.first, spaced_like=other.buffer, wraps_like=other.buffer
+        )
+
     return operation._replace(
-        sources=tuple(source._replace(first=target.first) for source, target in pairs),
-        destinations=tuple(target._replace(first=source.first) for source, target in pairs),
+        sources=tuple(map(at_offset_of, operation.sources, operation.destinations)),
+        destinations=tuple(map(at_offset_of, operation.destinations, operation.sources)),
     )
+
+
+def _wrapped_by_destinations(operation: Operation) -> Operation:
+    """The kernel takes destination k's `buffer_id` for the code of source k's buffer, or else 0."""
+    first, *others = operation.sources
+    codes = chain((each.buffer_id for each in operation.destinations[1:]), repeat(0))
+    others = [
+        source._replace(wraps_like=_BUFFER_CODES.get(code, "i"))
+        for source, code in zip(others, codes, strict=False)
+    ]
+    return operation._replace(sources=(first, *others))
 
 
 def _from_the_first_buffer(operation: Operation) -> Operation:
     if operation.name not in ("put", "ppkt") or operation.via != "memory":
         return operation
     first, *others = operation.sources
-    others = [source._replace(buffer=first.buffer) for source in others]
+    others = [
+        each
+        if each.buffer == first.buffer
+        else each._replace(buffer=first.buffer, spaced_like=each.buffer, wraps_like=each.buffer)
+        for each in others
+    ]
     return operation._replace(sources=(first, *others))
 
 

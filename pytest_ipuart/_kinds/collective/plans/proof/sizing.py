@@ -1,12 +1,14 @@
-"""The size of message at which a plan is proved, and the cells into which that cuts its buffers.
+"""The sizes of message at which a plan is proved, and the cells into which they cut its buffers.
 
-At the ordinary size every group splits evenly, and every pipeline makes three turns more than any
-semaphore lets it run ahead. A cell is the greatest common divisor of all that operations start and
-end at. So each operation treats all elements of a cell alike, and the cell can stand for them.
+At an ordinary size every group splits evenly, scratch lies as the file says, and every pipeline
+makes three turns more than any semaphore lets it run ahead. A cell is the greatest common divisor
+of all that operations start and end at. So each operation treats all elements of a cell alike, and
+the cell can stand for them. `growth.py` chooses the sizes beyond the ordinary ones.
 """
 
 from collections.abc import Iterator, Sequence
-from math import gcd, lcm
+from fractions import Fraction
+from math import ceil, gcd, lcm
 from typing import NamedTuple
 
 from ....._core import limits
@@ -14,19 +16,19 @@ from ....._core.findings import InputError
 from .. import language
 from ..records import Gpu, Header, Operation, Pipeline
 
-_SPARE_TURNS = 3
+SPARE_TURNS = 3
 
 
 class Size(NamedTuple):
-    """All three are in bytes."""
+    """All are in bytes."""
 
     chunk: int
     cell: int
-    slot: int
-    """From one scratch chunk to the next. It is less than a chunk only where scratch wraps."""
+    slots: Sequence[int] = ()
+    """By GPU, the slot of a scratch chunk. An ordinary size has none, as they play no part."""
 
     def turns(self, pipeline: Pipeline | None) -> int:
-        return _turns(pipeline, self.chunk) if pipeline else 1
+        return pipeline.turns(self.chunk) if pipeline else 1
 
     def share(self, operation: Operation, chunks: int) -> int:
         """The bytes in this block's slice of an operand."""
@@ -34,7 +36,7 @@ class Size(NamedTuple):
 
 
 class Sizes:
-    """``max_bytes`` is the largest message that the user sends, if they have said."""
+    """Sizes are those of a chunk. ``max_bytes`` is the largest message that the user sends."""
 
     def __init__(
         self,
@@ -43,67 +45,63 @@ class Sizes:
         operations: Sequence[Operation],
         max_bytes: int | None,
     ) -> None:
-        self._pipelines = {each.pipeline for each in operations if each.pipeline}
+        self.pipelines = {each.pipeline for each in operations if each.pipeline}
         self._slices = {(one.size, each.slice.of) for each in operations for one in each.sources}
-        self._even = header.alignment * lcm(*(of // gcd(of, size) for size, of in self._slices))
-        semaphores = {link for each in operations for link in each.links if link.initial > 0}
-        self._head_starts = [
-            [link.initial for link in semaphores if link.peer == gpu]
-            for gpu in {link.peer for link in semaphores}
-        ]
-        self.chunks_in_message = gpus[0].sizes["o" if header.collective == "allgather" else "i"]
+        self.longest_operand = max((size for size, _ in self._slices), default=1)
+        self.alignment = header.alignment
+        self.even = header.alignment * lcm(*(of // gcd(of, size) for size, of in self._slices))
+        """Its multiples are the sizes at which every group splits evenly."""
+        self._head_start = max((k.initial for each in operations for k in each.links), default=0)
+        counts = gpus[0].sizes
+        self.chunks_in_message = counts["o" if header.collective == "allgather" else "i"]
         most = header.max_bytes
         if max_bytes is not None:
             most = min(most, max(max_bytes, header.min_bytes))
-        self._largest = most // self.chunks_in_message
-        self.slot: int | None = None
-        """The bytes that a scratch chunk has room for, if that is fixed."""
-        if header.reuse_resources and (scratch := max(gpu.sizes["s"] for gpu in gpus)):
-            room = language.SHARED_SCRATCH_BYTES // (2 if header.double_scratch else 1)
-            self.slot = room // scratch // header.alignment * header.alignment
+        self.least = round_up(
+            Fraction(max(header.min_bytes, 1), self.chunks_in_message), self.alignment
+        )
+        self.largest = self.aligned(most // self.chunks_in_message)
+        self.addressable = self.aligned(language.LARGEST_OFFSET // max(counts["i"], counts["o"]))
+        """The largest at which the runtime's offsets reach all of the input and the output."""
 
-    def ordinary(self) -> Size:
-        chunk = self._chunk(_SPARE_TURNS + max(map(max, self._head_starts), default=0))
-        return self._cut(chunk, chunk)
+    def aligned(self, chunk: int) -> int:
+        return chunk - chunk % self.alignment
 
-    def wrapping(self) -> Size | None:
-        """A size of two slots, if the plan admits more than one.
-
-        The slot is scaled down to a few turns more than all of a GPU's semaphores together let a
-        block run ahead. What is safe with that slot is safe with the true one.
-        """
-        if self.slot is None or self._largest <= self.slot:
-            return None
-        slot = self._chunk(_SPARE_TURNS + max(map(sum, self._head_starts), default=0))
-        return self._cut(2 * slot, slot)
-
-    def _chunk(self, turns: int) -> int:
-        """A round size that gives each pipeline so many turns, or as many as it can have."""
-        wanted = max((-(-turns * unit // chunks) for unit, chunks in self._pipelines), default=1)
-        room = min(self._largest, self.slot or self._largest)
-        chunk = 0
+    def ordinary(self, room: int) -> Size:
+        """A round size up to ``room`` that gives each pipeline its turns, or all it can have."""
+        turns = SPARE_TURNS + max(self._head_start, 0)
+        wanted = max((ceil(turns * each.stride) for each in self.pipelines), default=1)
+        most, chunk = min(wanted, room), 0
         for step in self._steps():
             chunk = max(min(-(-wanted // step), room // step), 1) * step
-            most = min(wanted, room)
-            if chunk <= room and all(_turns(p, chunk) >= _turns(p, most) for p in self._pipelines):
+            if chunk <= room and all(p.turns(chunk) >= p.turns(most) for p in self.pipelines):
                 break
-        return chunk
+        return self.cut(chunk)
+
+    def out_of_step(self, ordinary: Size) -> Size | None:
+        """A size at which only the fastest pipelines have a turn less, if they differ in pace."""
+        strides = {each.stride for each in self.pipelines}
+        if len(strides) < 2:
+            return None
+        less = round_up(min(strides), self.even)
+        is_possible = less < ordinary.chunk and less <= self.largest - self.least
+        return self.cut(ordinary.chunk - less) if is_possible else None
 
     def _steps(self) -> Iterator[int]:
         """Sizes whose multiples split evenly. The larger, the fewer the cells."""
-        yield (step := lcm(self._even, *(pipeline.unit_bytes for pipeline in self._pipelines)))
-        while step % (2 * self._even) == 0:
+        yield (step := lcm(self.even, *(pipeline.unit_bytes for pipeline in self.pipelines)))
+        while step % (2 * self.even) == 0:
             yield (step := step // 2)
 
-    def _cut(self, chunk: int, slot: int) -> Size:
+    def cut(self, chunk: int, slots: Sequence[int] = ()) -> Size:
         shares = [chunks * chunk // of for chunks, of in self._slices]
         longest = max(shares, default=0)
-        units = [unit for unit, _ in self._pipelines if unit < longest]
-        return Size(chunk, gcd(chunk, slot, *shares, *units), slot)
+        units = [unit for unit, _ in self.pipelines if unit < longest]
+        return Size(chunk, gcd(chunk, *slots, *shares, *units), slots)
 
 
-def _turns(pipeline: Pipeline, chunk: int) -> int:
-    return -(-pipeline.chunks * chunk // pipeline.unit_bytes)
+def round_up(number: int | Fraction, step: int) -> int:
+    return -(-number // step) * step
 
 
 def refuse_too_large(gpus: Sequence[Gpu], operations: Sequence[Operation], size: Size) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from ....._core.findings import Finding, InputError, identities_of
+from ....._core.findings import LIMIT, Finding, InputError, Rule, identities_of
 from ....._core.identity import Identity
 from ... import rules
 from ...proof import results
@@ -21,17 +21,28 @@ from ...proof.stages import (
 from ...records import message_size
 from ..records import Flaw, Gpu, Header
 from ..wording import Listing
-from . import deadlocks, matching, operands, ordering, progress, races, rivals, structure
+from . import (
+    assumptions,
+    deadlocks,
+    matching,
+    operands,
+    ordering,
+    progress,
+    races,
+    rivals,
+    structure,
+)
 from .events import Events
+from .growth import Growth
 from .hazards import Hazards
 from .ordering import Order
 from .program import Assembler, Counter, Program, lay_out
-from .quirks import QUIRKS, Quirk
+from .quirks import QUIRKS, THE_KERNEL, Quirk
 from .reach import Pair
 from .simulation import Simulation, simulate
 from .sizing import Size, Sizes, refuse_too_large
 
-_THE_KERNEL = frozenset(QUIRKS)
+_BLAME = "this rests on the kernel's quirk"
 
 
 class _Attempt(NamedTuple):
@@ -58,32 +69,80 @@ def prove(
     if not has_meaning:
         return Proof([*findings, unproved(FROM_OPERANDS, findings)])
     sizes = Sizes(header, gpus, listing.operations, max_bytes)
-    prover, size = _Prover(header, gpus, listing, claim), sizes.ordinary()
-    attempt = prover.attempt(size, _THE_KERNEL)
-    if attempt.errors:
-        findings += prover.traced_to_quirks(attempt, size)
-    else:
-        findings += [*attempt.findings, *prover.beyond_the_slots(sizes)]
+    findings += assumptions.broken(header, gpus, listing, sizes, max_bytes)
+    growth = Growth(header, gpus, listing.operations, sizes)
+    prover = _Prover(header, gpus, listing, claim, sizes)
+    attempt = prover.at_ordinary_sizes(growth.ordinary_up_to)
+    findings += attempt.findings
     if attempt.left:
         findings.append(unproved(attempt.left, attempt.errors))
+    elif not attempt.errors:
+        findings += prover.at_larger_sizes(growth)
+    elif growth.ordinary_up_to < sizes.largest:
+        findings.append(unproved(["larger messages"], attempt.errors))
     return Proof(findings, attempt.longest_chain, attempt.root)
 
 
 class _Prover:
-    def __init__(self, header: Header, gpus: Sequence[Gpu], listing: Listing, claim: Claim) -> None:
-        self._header, self._gpus, self._listing, self._claim = header, gpus, listing, claim
+    def __init__(
+        self, header: Header, gpus: Sequence[Gpu], listing: Listing, claim: Claim, sizes: Sizes
+    ) -> None:
+        self._header, self._gpus, self._listing = header, gpus, listing
+        self._claim, self._sizes = claim, sizes
 
-    def attempt(self, size: Size, quirks: Set[Quirk]) -> _Attempt:
+    def at_ordinary_sizes(self, room: int) -> _Attempt:
+        size = self._sizes.ordinary(room)
+        attempt = self._traced_to_quirks(size)
+        if attempt.errors or not (ragged := self._sizes.out_of_step(size)):
+            return attempt
+        other = self._traced_to_quirks(ragged)
+        when = f"with chunks of {ragged.chunk:,} bytes, at which its pipelines fall out of step"
+        errors = [each._replace(message=f"{when}, {each.message}") for each in other.errors]
+        return attempt._replace(findings=attempt.findings + errors, left=other.left)
+
+    def at_larger_sizes(self, growth: Growth) -> list[Finding]:
+        """The first fault that a growing message meets, or the first doubt."""
+        for above, size in growth.trials():
+            errors = self._traced_to_quirks(size).errors if size else []
+            if not size or (errors and errors[0].rule in (LIMIT.name, rules.UNPROVED.name)):
+                why = errors[0].message.split("\n")[0] if errors else "it has too many layouts"
+                finding = self._unsafe(rules.UNPROVED, above, f"the plan is not proved: {why}")
+                return [finding.identified([Identity("larger messages")]).hiding_more()]
+            if errors:
+                cause, *details = errors[0].message.split("\n")
+                lines = [
+                    "scratch wraps round or outgrows its slots, and the plan fails",
+                    f"at such a size, {errors[0].rule}: {cause}",
+                    *(line for line in details if line.startswith(_BLAME)),
+                ]
+                finding = self._unsafe(rules.SCRATCH_WRAPS, above, "\n".join(lines))
+                finding = finding._replace(line=errors[0].line, marks=errors[0].marks)
+                return [finding.identified([Identity("scratch wraps")])]
+        if not (ceiling := growth.ceiling):
+            return []
+        cited = self._listing.cite(ceiling.operation)
+        finding = self._unsafe(rules.SCRATCH_WRAPS, ceiling.chunk, f"{ceiling.cause}\nat {cited}")
+        finding = finding._replace(line=cited.step.line, marks=(cited.step,))
+        return [finding.identified([Identity(ceiling.sort)])]
+
+    def _unsafe(self, rule: Rule, chunk: int, why: str) -> Finding:
+        """A finding on the messages whose chunks are larger than this."""
+        sizes = self._sizes
+        above, safe = (
+            each * sizes.chunks_in_message for each in (chunk, min(chunk, sizes.addressable))
+        )
+        message = f'above {message_size(above)}, {why}\n"max_message_size": {safe} would be safe'
+        return rule.finding(message, cure=rules.SCRATCH_WRAPS.cure)
+
+    def _attempt(self, size: Size, quirks: Set[Quirk]) -> _Attempt:
         header, gpus, listing = self._header, self._gpus, self._listing
-        if faults := list(operands.out_of_bounds(header, gpus, listing, size, quirks)):
+        if faults := list(operands.out_of_bounds(header, gpus, listing, self._sizes, quirks)):
             return _Attempt(faults, FROM_OPERANDS)
         try:
             refuse_too_large(gpus, listing.operations, size)
         except InputError as error:
             return _Attempt(list(error.findings), FROM_OPERANDS)
         program = self._assemble(size, quirks, second_half=False)
-        if size.slot < size.chunk and operands.overruns_last_slot(program, gpus, size):
-            return _Attempt([rules.BOUNDS.finding("an operation overruns the last slot")])
         if faults := list(matching.unmatched(program, listing)):
             return _Attempt(faults, FROM_DEADLOCK)
         pieces, stalls = progress.run(program)
@@ -149,9 +208,11 @@ class _Prover:
         )
         return results.overwritten_input(list(map(self._listing.cite, writers)))
 
-    def traced_to_quirks(self, attempt: _Attempt, size: Size) -> Iterator[Finding]:
+    def _traced_to_quirks(self, size: Size) -> _Attempt:
         """An error rests on the quirks without which the proof gets as far, and lacks its fault."""
-        operations = self._listing.operations
+        attempt, operations = self._attempt(size, THE_KERNEL), self._listing.operations
+        if not attempt.errors:
+            return attempt
         suspects = [
             q for q in QUIRKS if any(q.may_touch(each, self._header) for each in operations)
         ]
@@ -160,32 +221,16 @@ class _Prover:
         for mended in trials:
             if len(blamed) == len(attempt.errors):
                 break
-            without = self.attempt(size, _THE_KERNEL.difference(mended))
+            without = self._attempt(size, THE_KERNEL.difference(mended))
             if len(without.left) <= len(attempt.left):
                 faults = {fault for each in without.errors for fault in identities_of(each)}
                 for error in attempt.errors:
                     if identities_of(error)[0] not in faults:
                         blamed.setdefault(error, mended)
-        for finding in attempt.findings:
-            headline, *details = finding.message.split("\n")
-            notes = [
-                f"this rests on the kernel's quirk '{quirk.name}': {quirk.effect}"
-                for quirk in blamed.get(finding, ())
-            ]
-            yield finding._replace(message="\n".join([headline, *notes, *details]))
 
-    def beyond_the_slots(self, sizes: Sizes) -> Iterator[Finding]:
-        size = sizes.wrapping()
-        if size and sizes.slot is not None and (errors := self.attempt(size, _THE_KERNEL).errors):
-            safe = sizes.slot * sizes.chunks_in_message
-            cause = f"{errors[0].rule}: {errors[0].message.splitlines()[0]}"
-            lines = [
-                f"above {message_size(safe)}, a chunk outgrows its slot in scratch, "
-                "and the proof fails",
-                f"at such a size, {cause}",
-                f'"max_message_size": {safe} would be safe',
-            ]
-            finding = rules.SCRATCH_WRAPS.finding(
-                "\n".join(lines), line=errors[0].line, marks=errors[0].marks
-            )
-            yield finding.identified([Identity("scratch wraps")])
+        def with_blame(finding: Finding) -> Finding:
+            headline, *details = finding.message.split("\n")
+            notes = [f"{_BLAME} '{q.name}': {q.effect}" for q in blamed.get(finding, ())]
+            return finding._replace(message="\n".join([headline, *notes, *details]))
+
+        return attempt._replace(findings=list(map(with_blame, attempt.findings)))
