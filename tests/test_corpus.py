@@ -39,7 +39,7 @@ def test_tiles_and_patch_tables(corpus, ipuart, kind):
         )
 
 
-@pytest.mark.parametrize("folder", ["xla", "tflite"])
+@pytest.mark.parametrize("folder", ["xla", "xla-gpu", "tflite"])
 def test_compilers_plans(corpus, ipuart, folder):
     for path, answer in expected(corpus, folder):
         found = ipuart("check", path, "--format", "json").json["artifacts"]
@@ -91,7 +91,7 @@ def test_schedules(corpus):
 
 
 def test_execution_plans(corpus):
-    of_plans = {f"collective.{w}" for w in ("relaxed_publish", "scratch_wraps", "shared_counter")}
+    of_plans = {"collective.relaxed_publish", "collective.shared_counter"}
     for path, answer in expected(corpus, "mscclpp"):
         plan = load(path)
         assert errors(plan) == sorted(f"collective.{f}" for f in answer["faults"]), path.name
@@ -171,16 +171,25 @@ def test_four_real_files_end_to_end(corpus, pytester):
     assert f"the call on tile {call['tile']} at {call['address']:#x}" in result.stdout.str()
 
 
-def test_files_from_the_field(corpus, ipuart):
-    for path, answer in expected(corpus, "field"):
+@pytest.mark.parametrize("folder", ["field", "field-2"])
+def test_files_from_the_field(corpus, ipuart, folder):
+    for path, answer in expected(corpus, folder):
         configure(answer.get("settings", ""))
         (result,) = ipuart("check", path, "--format", "json").json["artifacts"]
         found = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
         assert (result["kind"], sorted(found)) == (answer["kind"], answer["errors"]), path.name
         assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
-        if answer["kind"] == "partition":
+        if answer["kind"] == "partition" or folder == "field-2":
             warned = {f["rule"] for f in result["findings"] if f["severity"] == "warning"}
             assert set(answer.get("warnings", ())) <= warned - {"partition.unrecognized"}, path.name
+
+
+def test_files_from_the_field_that_are_no_artifacts(corpus):
+    answers = json.loads((corpus / "field-2/expected.json").read_text(encoding="utf-8"))
+    assert answers["passed_over"]
+    for name in answers["passed_over"]:
+        with pytest.raises(ArtifactError, match=name):
+            load(corpus / "field-2" / name)
 
 
 def of_onnx_runtime(path):

@@ -385,6 +385,20 @@ def test_a_custom_plan_is_held_to_the_result_that_the_user_names():
         assert_collective_complete(artifact(source), "reducescatter")
 
 
+@pytest.mark.parametrize(
+    ("name", "is_read"),
+    [
+        *((name, True) for name in ("reduce_scatter", "ReduceScatter", "reduce-scater")),
+        *((name, False) for name in ("reduce", "scatter", "reducescatterv", "sendrecv")),
+    ],
+)
+def test_a_near_spelling_promises_the_same_result(name, is_read):
+    source = deepcopy(with_header("rre", collective=name))
+    assert warnings_of(source) == ([] if is_read else ["collective.unchecked"])
+    source["blocks"][0][0][3]["src"].pop()
+    assert errors(source) == (["collective.incomplete"] if is_read else [])
+
+
 def test_a_broadcast_can_be_expected_with_its_root():
     def blocks(me, peer):
         get = move("get", [there(1, "i", 0)], [here("o", 0)])

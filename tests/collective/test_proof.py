@@ -130,6 +130,33 @@ def test_a_hang_that_depends_on_size_gives_the_safe_size(proto, runtime, cnt, sa
     assert f'maxBytes="{safe}" would be safe' in finding.message
 
 
+def one_gpu(steps, coll="broadcast"):
+    return made.schedule(coll, 1, (1, 1, 0), [[block([step("cpy")] * steps)]])
+
+
+@pytest.mark.parametrize(
+    ("algo", "runtimes"),
+    [
+        (made.alltoall(2, 9, proto="LL", maxBytes=2**13 * 18), []),
+        (made.alltoall(2, 9, proto="LL", maxBytes=2**13 * 18 + 1), ["rccl"]),
+        (one_gpu(64), []),
+        (one_gpu(65), ["azure", "rccl"]),
+        (one_gpu(64, "reducescatter"), []),
+        (one_gpu(65, "reducescatter"), ["msccl", "azure", "rccl"]),
+        (one_gpu(1, "reduce_scatter") | {"name": None}, ["msccl", "azure", "rccl"]),
+    ],
+)
+def test_with_no_runtime_named_those_that_fail_are_said(algo, runtimes):
+    found = findings(algo)
+    assert [each.rule for each in found] == ["collective.not_portable"] * bool(runtimes)
+    assert [
+        line.split(":")[0] for each in found for line in each.message.split("\n")[1:]
+    ] == runtimes
+    for runtime in runtimes:
+        configure(f'collective = {{ runtime = "{runtime}" }}')
+        assert (bool(errors(algo)), warnings_of(algo)) == (True, [])
+
+
 @pytest.mark.parametrize(
     ("coll", "proto", "cnt", "piece"),
     [

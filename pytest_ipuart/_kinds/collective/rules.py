@@ -89,6 +89,13 @@ NEVER_CHOSEN = Rule(
     "Neither placement is offered, or the byte range is empty.",
     "Correct `inplace`, `outofplace`, `minBytes` or `maxBytes`.",
 )
+NOT_PORTABLE = Rule(
+    "collective.not_portable",
+    "warning",
+    "no runtime is named, and a schedule is beyond the limits of one, hangs on one, or suits none",
+    "The runtimes differ in their limits, their FIFOs and their dialects.",
+    "Name yours in the setting `collective.runtime`, and the schedule is proved for that one.",
+)
 RELAXED_PUBLISH = Rule(
     "collective.relaxed_publish",
     "warning",
@@ -112,7 +119,7 @@ SCRATCH_WRAPS = Rule(
 )
 RULES = (
     STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE, UNPROVED,
-    SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN,
+    SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN, NOT_PORTABLE,
     RELAXED_PUBLISH, SHARED_COUNTER, SCRATCH_WRAPS,
 )  # fmt: skip
 

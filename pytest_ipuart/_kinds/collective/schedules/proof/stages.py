@@ -19,9 +19,9 @@ from ...proof.stages import (
 )
 from ..program import Program
 from ..records import Gpu, Header, cite
-from ..runtimes import Runtime, fifo_for
+from ..runtimes import LOOSEST, Runtime, fifo_for
 from ..sizes import lay_out
-from . import deadlocks, operands, progress, races, structure
+from . import deadlocks, operands, portability, progress, races, structure
 from .execution import Execution, execute, relevance
 from .simulation import simulate
 
@@ -58,6 +58,8 @@ def prove(
     found, root = _prove_placements(header, program, order, layout, claim.root)
     if stalls:
         return Proof(findings + found)
+    if runtime is LOOSEST and not findings:
+        found += portability.exceptions(header, gpus, program, max_bytes)
     return Proof(findings + found, progress.longest_chain(program, order), root)
 
 

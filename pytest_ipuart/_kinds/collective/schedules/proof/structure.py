@@ -52,6 +52,19 @@ def examine(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> tuple[list
     return list(grouped(placed)), not any(flaw.is_fatal for flaw in flaws)
 
 
+def refusals(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iterator[Flaw]:
+    """Why this runtime would not load a schedule that has no flaw under the loosest limits."""
+    yield from _header_flaws(header, gpus, runtime)
+    if runtime.is_original:
+        yield from _size_flaws(header, gpus)
+    for gpu in gpus:
+        yield from _gpu_flaws(header, gpu, runtime)
+        for block in gpu.blocks:
+            yield from _block_flaws(header, block, runtime)
+            if sum([step.type == "re" for step in block.steps]) > runtimes.MAX_FUSED:
+                yield from _fusion_flaws(block, runtime)
+
+
 def _spot(flaw: Flaw) -> Spot:
     line = flaw.element.line
     match flaw.element:
