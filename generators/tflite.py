@@ -15,11 +15,11 @@ _CODES = {
     "ADD": (0, 11), "CONV_2D": (3, 1), "MUL": (18, 21), "RESHAPE": (22, 0), "SOFTMAX": (25, 9),
     "LESS": (58, 41), "IF": (118, 92), "WHILE": (119, 93), "CALL_ONCE": (129, 103),
     "CONCATENATION": (2, 10), "TANH": (28, 0), "TRANSPOSE": (39, 0), "SUB": (41, 28),
-    "SPLIT": (49, 35), "SHAPE": (77, 0),
+    "SPLIT": (49, 35), "SHAPE": (77, 0), "SVDF": (27, 6), "UNIDIRECTIONAL_SEQUENCE_LSTM": (44, 71),
 }  # fmt: skip
 _CUSTOM = 32
-_OPTIONS = {"CONV_2D": {1: 1, 2: 1}, "SPLIT": {0: 2}}
-"""By their fields' numbers: strides of 1, and two parts."""
+_OPTIONS = {"CONV_2D": {1: 1, 2: 1}, "SPLIT": {0: 2}, "SVDF": {0: 1}}
+"""By their fields' numbers: strides of 1, two parts, and a rank of 1."""
 
 
 class Tensor(NamedTuple):
@@ -190,6 +190,23 @@ def branching(skip=0, type="float32"):
         Operator("ADD", [2, 1], [3]),
     ]
     return [Subgraph(tensors, operators, [0, 4], [3]), branch("then", "MUL"), branch("else", "ADD")]
+
+
+def filters(layers=2):
+    """Layers of SVDF in floats, each with a state. The NPU can run none of it."""
+
+    def floats(name, *shape, is_constant=True):
+        numbers = [(n * 7 % 11 - 5) / 9 for n in range(prod(shape) * is_constant)]
+        return Tensor(name, -1, shape, "float32", struct.pack(f"<{len(numbers)}f", *numbers))
+
+    tensors, operators = [floats("sound", 1, 8, is_constant=False)], []
+    for layer in range(layers):
+        before = len(tensors) - 1
+        tensors += [floats("features", 8, 8), floats("times", 8, 4), floats("offsets", 8)]
+        tensors.append(Tensor(f"state_{layer}", -1, (1, 32), "float32", is_variable=True))
+        tensors.append(floats(f"filtered_{layer}", 1, 8, is_constant=False))
+        operators.append(Operator("SVDF", list(range(before, before + 5)), [before + 5]))
+    return Subgraph(tensors, operators, [0], [len(tensors) - 1])
 
 
 def convolutions(side=32, layers=3):

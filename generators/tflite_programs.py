@@ -83,6 +83,7 @@ class _Graph:
 
     def compute(self, operators, results):
         steps = [self.arithmetic] * 3 + [self.transpose, self.reshape, self.swap, self.accumulate]
+        steps.append(self.filter)
         for _ in range(operators):
             self.random.choice(steps + [self.branch, self.loop] * 2 * bool(self.depth))()
         return self.pick(results - 1) + self.values[-1:]
@@ -106,6 +107,14 @@ class _Graph:
         state = self.tensor(is_variable=True, data=self.random.choice([b"", bytes(36)]))
         self.apply("ADD", [state, *self.pick(1)], [state])
         self.apply("SUB", [state, *self.pick(1)], self.take(1))
+
+    def filter(self):
+        """Its kernel asks the runtime for a work buffer."""
+        weights = self.tensor(data=struct.pack("<9f", *(self.random.random() for _ in range(9))))
+        times = self.tensor((3, 2), data=struct.pack("<6f", 0.5, -1, 0.25, 1, -0.5, 0.75))
+        bias = self.tensor((3,), data=bytes(12))
+        state = self.tensor((3, 6), is_variable=True)
+        self.apply("SVDF", [*self.pick(1), weights, times, bias, state], self.take(1))
 
     def branch(self):
         if not self.flags or self.random.random() < 0.5:

@@ -107,3 +107,45 @@ def test_the_runtime_plans_over_a_variable_after_its_last_reader(last_reader, br
     operators = [Operator("MUL", [1], [2]), Operator("MUL", [2], [3])]
     operators[last_reader].inputs.append(0)
     assert errors(model(Subgraph([*tensors, Tensor("out")], operators, [1], [3]))) == broken
+
+
+@pytest.mark.parametrize(
+    ("first_state", "found"),
+    [(0, ["alloc.overlap"]), (1024, ["alloc.undecided"]), (-1, [])],
+    ids=["in the lowest gap", "in a higher gap", "left to the runtime"],
+)
+def test_a_kernels_work_buffer_can_take_a_variables_bytes(first_state, found):
+    graph = tflite.filters()
+    offsets = {"sound": 256, "filtered_0": 288, "filtered_1": 256, "state_1": 128}
+    offsets["state_0"] = first_state
+    tensors = [each._replace(offset=offsets.get(each.name, -1)) for each in graph.tensors]
+    content = model(graph._replace(tensors=tensors))
+    assert [(each.rule, each.where) for each in findings(content)] == [
+        (r, "state_0") for r in found
+    ]
+
+
+@pytest.mark.parametrize(("scratch", "found"), [(256, []), (255, ["alloc.undecided"])])
+def test_a_later_run_of_the_npu_keeps_its_scratch_and_a_variable_in_it(scratch, found):
+    tensors = [IN, OUT, Tensor("state", 192, is_variable=True), Tensor("scratch", 0, (scratch,))]
+    operators = [
+        Operator("MUL", [0, 2], [1]),
+        Operator("CONV_2D", [1], [4]),
+        Operator("ethos-u", [-1, -1, 3, 3, 4], []),
+    ]
+    graph = Subgraph([*tensors, Tensor("last", 0)], operators, [0], [])
+    assert [each.rule for each in findings(model(graph))] == found
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "work_bytes"),
+    [
+        ("SVDF", [0, 2], 2 * 32 * 4 + 64 * 4),
+        ("UNIDIRECTIONAL_SEQUENCE_LSTM", [0, *[-1] * 18, 2], 4 * 32 * 32),
+    ],
+)
+def test_known_work_buffers_count_toward_the_capacity(name, inputs, work_bytes):
+    tensors = [IN._replace(shape=(2, 32)), OUT, Tensor("other", shape=(32, 32), data=b"\1")]
+    configure("alloc = { capacity = 8192 }")
+    content = model(Subgraph(tensors, [Operator(name, inputs, [1])], [0], [1]))
+    assert artifact(content).facts["headroom_bytes"] == 8192 - 128 - work_bytes

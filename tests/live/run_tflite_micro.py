@@ -10,27 +10,32 @@ from pathlib import Path
 
 import numpy as np
 from tflite_micro.python.tflite_micro.runtime import Interpreter
+from tflite_micro.tensorflow.lite.micro.python.schema_py_generated import Model
 
 _SECONDS_FOR_A_HANG = 5
 
 
-def results(interpreter):
+def results(interpreter, graph):
     """Several inferences, so that both branches run and variables carry over."""
     random = np.random.default_rng(0)
     for flag in (True, False, True):
-        interpreter.set_input(np.array([flag]), 0)
-        for number in (1, 2):
-            interpreter.set_input(random.uniform(-1, 1, (3, 3)).astype(np.float32), number)
+        for number in range(graph.InputsLength()):
+            details = interpreter.get_input_details(number)
+            values = random.uniform(-1, 1, details["shape"]).astype(np.float32)
+            is_flag = details["dtype"] == np.bool_
+            interpreter.set_input(np.array([flag]) if is_flag else values, number)
         interpreter.invoke()
-        yield from (interpreter.get_output(number).tobytes().hex() for number in (0, 1))
+        for number in range(graph.OutputsLength()):
+            yield interpreter.get_output(number).tobytes().hex()
 
 
 if __name__ == "__main__":
     action, *names = sys.argv[1:]
     for name in names:
         signal.alarm(_SECONDS_FOR_A_HANG)
-        interpreter = Interpreter.from_bytes(Path(name).read_bytes(), arena_size=2**20)
+        content = Path(name).read_bytes()
+        interpreter = Interpreter.from_bytes(content, arena_size=2**20)
         if action == "load":
             interpreter.print_allocations()
         else:
-            print(*results(interpreter), flush=True)
+            print(*results(interpreter, Model.GetRootAs(content).Subgraphs(0)), flush=True)

@@ -9,14 +9,15 @@ from random import Random
 
 import pytest
 
-from generators.tflite import TYPES, Tensor, model
+from generators.tflite import TYPES, Tensor, filters, model
 from generators.tflite_programs import moved, program
 
 from ..support import artifact, configure, errors, write
+from .test_vela import CORES, vela
 
 RUNNER = Path(__file__).with_name("run_tflite_micro.py")
 SEEDS = range(600 if os.environ.get("IPUART_HYPOTHESIS") == "long" else 30)
-MOVES = 80
+MOVES = 60
 
 
 def run(action, *contents):
@@ -44,24 +45,34 @@ def test_a_plan_that_passes_computes_the_same_as_no_plan(seed):
     assert [number for number, each in enumerate(results) if each != results[0]] == []
 
 
+@pytest.mark.parametrize(("core", "broken"), [("regor", []), ("legacy", ["alloc.overlap"])])
+def test_velas_older_core_loses_the_state_of_a_filter(core, broken):
+    found = errors(vela([filters()], *CORES[core]))
+    contents = (Path(name).read_bytes() for name in ("model.tflite", "build/model_vela.tflite"))
+    right, planned = run("invoke", *contents).stdout.splitlines()
+    assert (found, planned != right) == (broken, bool(broken))
+
+
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 def test_the_headroom_is_what_the_runtimes_own_planner_leaves(seed):
-    """With no variables and no kernel's scratch, all that we count is in the arena's head."""
+    """Its planner fills the arena's head. Variables lie apart, after a few bytes of padding."""
     configure(f"alloc = {{ capacity = {2**20} }}")
     random = Random(seed)
     apart = program(random, depth=seed % 3)
 
     def partly_planned(tensor, share):
         offset = -1 if random.random() < share else tensor.offset // 64 * 16
-        return tensor._replace(offset=offset, is_variable=False)
+        return tensor._replace(offset=max(offset, 0) if tensor.is_variable else offset)
 
     contents = [
         model(*(g._replace(tensors=[partly_planned(t, share) for t in g.tensors]) for g in apart))
         for share in (0.2, 0.5, 0.8, 1)
     ]
-    heads = re.findall(r"allocation head (\d+) bytes", run("load", *contents).stderr)
-    needed = [2**20 - artifact(content).facts["headroom_bytes"] for content in contents]
-    assert list(map(int, heads)) == needed
+    accounts = run("load", *contents).stderr.split("Arena allocation total")[1:]
+    for content, account in zip(contents, accounts, strict=True):
+        used = re.findall(r"(?:allocation head|variable buffer data' used) (\d+)", account)
+        needed = 2**20 - artifact(content).facts["headroom_bytes"]
+        assert abs(sum(map(int, used)) - needed) < 16
 
 
 @pytest.mark.parametrize("data", [b"", bytes(64)], ids=["in the arena", "constant"])

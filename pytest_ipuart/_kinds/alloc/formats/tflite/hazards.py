@@ -23,7 +23,7 @@ from typing import NamedTuple
 from ....._core.wording import excerpt
 from ...handovers import is_handover
 from ...program import Clash
-from ...records import Request, Span, label, steps
+from ...records import Request, label, steps
 from .document import Data
 from .intervals import Intervals
 from .schedule import NPU, Schedule, TensorId, Turn
@@ -87,9 +87,9 @@ def _read_by(operator: Data) -> list[int]:
 class _Needed:
     """The placed tensors that are needed, by their positions."""
 
-    def __init__(self, requests: dict[int, Request]) -> None:
-        self.spans: dict[int, Span] = {at: r.span for at, r in requests.items() if r.span}
-        self.variables = {at for at, r in requests.items() if r.use and r.use.role and r.is_judged}
+    def __init__(self, tensors: Tensors) -> None:
+        self.spans = {at: request.span for at, request in tensors.placed.items() if request.span}
+        self.variables = set(tensors.variables)
         self.others: set[int] = set()
         self.intervals = Intervals()
         for variable in self.variables:
@@ -122,7 +122,7 @@ class _Needed:
 class _Walk:
     def __init__(self, schedule: Schedule, tensors: Tensors) -> None:
         self._schedule, self._positions = schedule, tensors.positions
-        self._requests, self._needed = tensors.placed, _Needed(tensors.placed)
+        self._requests, self._needed = tensors.placed, _Needed(tensors)
         self._across: dict[int, dict[int, Turn]] = defaultdict(dict)
         """For each subgraph, the tensors that are needed across its calls, with one such call."""
         self._outer: dict[int, Turn] = {}

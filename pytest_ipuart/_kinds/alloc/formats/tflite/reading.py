@@ -26,7 +26,7 @@ from .document import PLAN, Data
 from .hazards import hazards
 from .runtime import TOO_LARGE, WRONGLY_PLANNED, Loading
 from .schedule import Schedule
-from .tensors import ALIGNMENT, Tensors
+from .tensors import ALIGNMENT, Tensors, aligned
 
 _HEADER_WORDS = 3
 """A plan starts with a version, a number of subgraphs and, last, the number of its offsets."""
@@ -101,7 +101,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
     top = max(model.tensors.top for model in models)
     peak, peak_step = usage.curve().peak
     facts: Facts = {
-        "arena_bytes": top + -top % ALIGNMENT,
+        "arena_bytes": aligned(top),
         "fast_scratch_bytes": max(model.tensors.fast_scratch_bytes for model in models),
         "cpu_operators": on_the_cpu.total(),
         "npu_operators": sum(model.schedule.npu_operators for model in models),

@@ -8,11 +8,11 @@ from ....._core.groups import group_by
 from ....._core.identity import Identity
 from ....._core.wording import addresses, count, excerpt
 from ... import rules
-from ...records import Span
-from . import planner
+from ...records import describe, label
 from .intervals import Intervals
-from .schedule import Schedule, TensorId
-from .tensors import ALIGNMENT, ONLINE, Tensor, Tensors
+from .planner import Buffer, Layout
+from .schedule import Schedule
+from .tensors import ALIGNMENT, ONLINE, Tensor, Tensors, aligned
 
 TOO_LARGE = (
     "Compile for less memory, as with Vela's `--optimise Size` or `--arena-cache-size`, or raise "
@@ -32,8 +32,8 @@ class Loading:
 
     @cached_property
     def needed_bytes(self) -> int:
-        """The arena that all the tensors take together."""
-        top = max([0, *(end for _, end in self._layout.values())])
+        """The least arena that holds all the tensors, and the kernels' known work buffers."""
+        top = max([0, *(each.start + aligned(each.size) for each in self._layout.buffers)])
         return top + self._bytes_set_aside
 
     def faults(self, capacity: int | None) -> Iterator[Finding]:
@@ -49,8 +49,8 @@ class Loading:
             yield from self._beyond(capacity)
 
     @cached_property
-    def _layout(self) -> dict[TensorId, Span]:
-        return planner.layout(self._schedule, self._every.values())
+    def _layout(self) -> Layout:
+        return Layout(self._schedule, self._every)
 
     def _is_set_aside(self, variable: Tensor) -> bool:
         """Whether the runtime gives a variable memory of its own, at the arena's far end.
@@ -62,7 +62,7 @@ class Loading:
 
     @cached_property
     def _bytes_set_aside(self) -> int:
-        return sum(variable.room for variable in self._variables if self._is_set_aside(variable))
+        return sum(aligned(each.size) for each in self._variables if self._is_set_aside(each))
 
     def _refused_types(self) -> Iterator[Finding]:
         refused = (tensor for tensor in self._every.values() if tensor.type.width is None)
@@ -103,25 +103,31 @@ class Loading:
 
     def _variables_planned_over(self) -> Iterator[Finding]:
         """The runtime's planner takes a variable to be free after its last operator."""
-        tensors, placed = self._tensors, Intervals()
-        for position, request in tensors.placed.items():
-            if request.span and request.use and request.use.role and request.is_judged:
-                placed.add(request.span, position)
-        if not self._variables:
+        variables, spans = self._tensors.variables, Intervals()
+        if not variables:
             return
-        for key, (start, _) in self._layout.items():
-            tensor = self._every[key]
-            if tensor.offset == ONLINE and key in self._schedule.lives:
-                span = (start, start + tensor.size)
-                for position in placed.meeting(span):
-                    name = excerpt(tensors.placed[position].name or "", 60)
-                    message = (
-                        f"TFLite Micro puts {tensor.describe()} at {addresses(*span)}, over the "
-                        f"variable {name}\nits planner does not keep a variable that has an offset "
-                        "for the next inference"
-                    )
-                    cure = "Give that tensor an offset, or leave the variable to the runtime too."
-                    yield _at(tensor, rules.OVERLAP.finding(message, cure=cure))
+        for position, span in variables.items():
+            spans.add(span, position)
+        intruders: dict[int, Buffer] = {}
+        for buffer in self._layout.buffers:
+            if buffer.offset == ONLINE and self._is_used(buffer):
+                intruders |= dict.fromkeys(spans.meeting(buffer.span), buffer)
+        threats = self._layout.threats(variables)
+        for position in sorted({*intruders, *threats}):
+            variable = self._tensors.placed[position]
+            if intruder := intruders.get(position):
+                rule, place = rules.OVERLAP, addresses(*intruder.span)
+                fate = f"is lost: at {place}, TFLite Micro puts {_described(intruder)}"
+            else:
+                rule = rules.UNDECIDED
+                fate = f"may be lost, if the kernel of {threats[position]} asks for a work buffer"
+            message = (
+                f"the variable {describe(variable)} {fate}\n"
+                f"the runtime takes its bytes, {addresses(*variables[position])}, to be free once "
+                "the last operator has used it, though the next inference needs it"
+            )
+            cure = "Leave variables to the runtime, with the offset -1. Vela's default core does."
+            yield rule.finding(message, label(variable), marks=(position,), cure=cure)
 
     def _beyond(self, capacity: int) -> Iterator[Finding]:
         """Each request that is beyond the capacity has a finding already. This is for the rest."""
@@ -133,23 +139,30 @@ class Loading:
             f"TFLite Micro needs at least {self.needed_bytes:,} bytes of arena, "
             f"and `alloc.capacity` is {capacity:,}"
         ]
-        if self._layout:
-            highest = self._every[max(self._layout, key=lambda key: self._layout[key][1])]
-            span = addresses(*self._layout[highest.key])
-            lines.append(f"it reserves {span} for {highest.describe()}{self._remark(highest)}")
+        if highest := max(self._layout.buffers, key=lambda buffer: buffer.span[1], default=None):
+            reserved = f"{addresses(*highest.span)} for {_described(highest)}"
+            lines.append(f"it reserves {reserved}{self._remark(highest)}")
         if self._bytes_set_aside:
             lines.append(f"it sets {count(self._bytes_set_aside, 'byte')} aside for variables")
         identity = Identity("what the runtime adds", amount=self.needed_bytes - capacity)
         finding = rules.RANGE.finding("\n".join(lines), "the plan", cure=TOO_LARGE)
         yield finding.identified([identity])
 
-    def _remark(self, tensor: Tensor) -> str:
-        if tensor.key not in self._schedule.lives:
+    def _is_used(self, buffer: Buffer) -> bool:
+        return isinstance(buffer.owner, str) or buffer.owner.key in self._schedule.lives
+
+    def _remark(self, buffer: Buffer) -> str:
+        if not self._is_used(buffer):
             return ", though nothing uses it"
-        if tensor.offset == ONLINE:
+        if buffer.offset == ONLINE:
             return ", which has no offset"
-        is_fast_scratch = tensor in self._tensors.without_request
+        is_fast_scratch = buffer.owner in self._tensors.without_request
         return ", the fast scratch, even if the NPU has it elsewhere" if is_fast_scratch else ""
+
+
+def _described(buffer: Buffer) -> str:
+    owner = buffer.owner
+    return f"a work buffer of {owner}" if isinstance(owner, str) else owner.describe()
 
 
 def _at(tensor: Tensor, finding: Finding) -> Finding:

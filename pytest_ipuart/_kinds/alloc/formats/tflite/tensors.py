@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....._core.groups import group_by
 from ....._core.wording import count, excerpt
-from ...records import Request, Reuse, Use, plain_shape
+from ...records import Request, Reuse, Span, Use, plain_shape
 from . import codes
 from .document import Data
 from .schedule import NPU, Schedule, TensorId
@@ -21,6 +21,10 @@ _NO_NAMES = ("", "<unnamed>")
 _IN_PLACE = frozenset({
     "ADD", "SUB", "MUL", "RELU", "RELU6", "LOGISTIC", "TANH", "RESHAPE", "SQUEEZE", "EXPAND_DIMS",
 })  # fmt: skip
+
+
+def aligned(size: int) -> int:
+    return size + -size % ALIGNMENT
 
 
 class Tensor(NamedTuple):
@@ -48,11 +52,6 @@ class Tensor(NamedTuple):
         """Whether the runtime gives it memory, which it does even if nothing refers to it."""
         return self.size > 0 and (self.is_variable or not self.has_data)
 
-    @property
-    def room(self) -> int:
-        """The bytes that the runtime reserves for it."""
-        return self.size + -self.size % ALIGNMENT
-
     def describe(self) -> str:
         particulars = f"{plain_shape(self.shape)}, {count(self.size, 'byte')}, {self.origin}"
         return f"{excerpt(self.label, 60)} ({particulars})"
@@ -68,10 +67,14 @@ class Tensors:
         """The tensors that have an offset and a step, scratches aside, by their positions."""
         self.positions: dict[TensorId, int] = {}
         """Where each of those is in `placed`. A variable that is listed again has its first."""
+        self.variables: dict[int, Span] = {}
+        """The spans of the variables among those, by their positions. None is listed again."""
         self.scratches: list[Request] = []
         self.without_request: list[Tensor] = []
         """The other tensors that have an offset: fast scratches, and those that nothing uses."""
-        self.online = self.fast_scratch_bytes = self.top = 0
+        self.top = 0
+        """The highest end of a tensor that has an offset, fast scratches aside."""
+        self.online = self.fast_scratch_bytes = 0
 
         in_arena = [tensor for tensor in self.every.values() if tensor.is_in_arena]
         originals = self._originals(in_arena)
@@ -88,9 +91,7 @@ class Tensors:
             elif key in schedule.scratches:
                 self.scratches += self._scratch(tensor) if has_offset else ()
             elif has_offset:
-                position = self.positions[key] = first_position + len(self.placed)
-                self.positions[key] = self.positions[originals.get(key, key)]
-                self.placed[position] = self._placed(tensor, self.positions[key] == position)
+                self._place(tensor, first_position + len(self.placed), originals.get(key, key))
             elif not tensor.has_data:
                 self.online += 1
 
@@ -108,7 +109,7 @@ class Tensors:
                 originals.update({each.key: alike[0].key for each in alike})
         return originals
 
-    def _placed(self, tensor: Tensor, is_judged: bool) -> Request:
+    def _place(self, tensor: Tensor, position: int, original: TensorId) -> None:
         schedule, size = self._schedule, _sure_size(tensor)
         life = schedule.lives[tensor.key]
         use = Use(
@@ -118,15 +119,18 @@ class Tensors:
             read_at=tuple(life.read_at),
             over_input=_reuse(None if life.made_at is None else schedule.operations[life.made_at]),
             is_kept=tensor.is_variable or life.is_result,
-            is_judged=is_judged,
+            is_judged=tensor.key == original,
         )
         first, last = life.first, life.last
         if tensor.is_variable:
             first, last = schedule.first_step, schedule.last_step
         span = (tensor.offset, tensor.offset + size)
-        return Request(
+        self.placed[position] = Request(
             first, last, size, ALIGNMENT, span, name=tensor.label, shape=tensor.shape, use=use
         )
+        self.positions[tensor.key] = self.positions.get(original, position)
+        if tensor.is_variable and use.is_judged:
+            self.variables[position] = span
 
     def _scratch(self, tensor: Tensor) -> Iterator[Request]:
         """A request for each run of the NPU, as the scratch holds nothing between them."""
