@@ -30,6 +30,7 @@ SPELLINGS = {
     "words": "static uint32_t m[] = {" + "".join(f"{word:#010x}, " for word in WORDS) + "};",
     "comments": c_array(FAULTY, per_line=5).replace(",\n", ", // it's }, 0x01\n/* {, */"),
     "to be included": BODY,
+    "a macro": "#define MODEL {" + BODY.replace("\n", " \\\n") + "}\n",
     "crlf": XXD.replace("\n", "\r\n"),
     "long licence": "/*" + " * Provided as is {sic}.\n" * 50_000 + "*/\n" + XXD,
     "among other code": (

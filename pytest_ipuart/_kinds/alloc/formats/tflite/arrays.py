@@ -17,7 +17,7 @@ _STARTS_LIKE_C = re.compile(
 )
 _SHORTEST_MODEL = 64
 """In bytes. A shorter array is a stub, or the mark that some code compares a model with."""
-_GAP = r"[uU]?(?:\s|//[^\n]*+|/\*[^*]{0,200}+\*/|\(\w[\w ]{0,20}\)|,){1,200}+"
+_GAP = r"[uU]?(?:[\s,\\]|//.{0,200}+|/\*.{0,200}?\*/|\(\w[\w ]{0,20}\)){1,200}+"
 # The mark's bytes in hex, in decimal, and as one word. Each pattern opens with a literal, which
 # makes the search of an ordinary source several times faster.
 _SPELLED_MARKS = (
@@ -25,8 +25,9 @@ _SPELLED_MARKS = (
     re.compile(rf"84{_GAP}70{_GAP}76{_GAP}51"),
     re.compile("334[cC]4654"),
 )
+# Comments, joined lines, strings, characters, and what `#if 0` leaves out.
 _NO_CODE = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
+    r"""//[^\n]*|\\\r?\n|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
     r"|\#[ \t]*if[ \t]+0[ \t\r]*(?=[\n/]).*?(?:\#[ \t]*(?:else|elif|endif)|\Z)",
     re.DOTALL,
 )

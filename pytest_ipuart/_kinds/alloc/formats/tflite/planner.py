@@ -64,19 +64,24 @@ class Layout:
             wanted += [Buffer(operator["name"], size, ONLINE, life) for size in sizes if size]
         online = [buffer for buffer in reversed(wanted) if buffer.offset == ONLINE]
         self.buffers: list[Buffer] = []
+        self._reserved: list[Span] = []
+        """Their spans, with each end rounded up."""
         self._lives = Intervals()
         for buffer in wanted:
             if buffer.offset != ONLINE:
                 self._put(buffer, buffer.offset)
         for buffer in sorted(online, key=lambda each: -aligned(each.size)):
-            self._put(buffer, _lowest_gap(aligned(buffer.size), self._alive(buffer.life)))
+            taken = [self._reserved[number] for number in self._lives.meeting(buffer.life)]
+            self._put(buffer, _lowest_gap(aligned(buffer.size), taken))
+        self.top = max([0, *(end for _, end in self._reserved)])
 
     def threats(self, spans: Mapping[int, Span]) -> dict[int, str]:
         """For each span that is free while a kernel may ask for a buffer, that kernel's name."""
         found: dict[int, str] = {}
         for _, operator, life in self._times.runs:
             if operator["name"] in _MAY_ASK_FOR_BUFFERS:
-                held = [buffer.span for buffer in self._alive(life) if buffer.offset != ONLINE]
+                alive = (self.buffers[number] for number in self._lives.meeting(life))
+                held = [buffer.span for buffer in alive if buffer.offset != ONLINE]
                 self._lives.spend(len(spans) * len(held))
                 for number, (start, end) in spans.items():
                     if not any(low <= start and end <= high for low, high in held):
@@ -86,9 +91,7 @@ class Layout:
     def _put(self, buffer: Buffer, start: int) -> None:
         self._lives.add(buffer.life, len(self.buffers))
         self.buffers.append(buffer._replace(start=start))
-
-    def _alive(self, life: Span) -> list[Buffer]:
-        return [self.buffers[number] for number in self._lives.meeting(life)]
+        self._reserved.append((start, start + aligned(buffer.size)))
 
 
 def _work_buffers(name: str, operands: Sequence[Tensor | None]) -> list[int]:
@@ -104,12 +107,12 @@ def _work_buffers(name: str, operands: Sequence[Tensor | None]) -> list[int]:
     return []
 
 
-def _lowest_gap(size: int, taken: Iterable[Buffer]) -> int:
+def _lowest_gap(size: int, taken: Iterable[Span]) -> int:
     free = 0
-    for start, its_size in sorted((buffer.start, buffer.size) for buffer in taken):
+    for start, end in sorted(taken):
         if start - free >= size:
             break
-        free = max(free, start + aligned(its_size))
+        free = max(free, end)
     return free
 
 

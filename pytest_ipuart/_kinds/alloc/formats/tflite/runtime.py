@@ -33,8 +33,7 @@ class Loading:
     @cached_property
     def needed_bytes(self) -> int:
         """The least arena that holds all the tensors, and the kernels' known work buffers."""
-        top = max([0, *(each.start + aligned(each.size) for each in self._layout.buffers)])
-        return top + self._bytes_set_aside
+        return self._layout.top + self._bytes_set_aside
 
     def faults(self, capacity: int | None) -> Iterator[Finding]:
         yield from self._refused_types()

@@ -3,7 +3,6 @@
 import mmap
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ....._core import limits
@@ -41,7 +40,7 @@ class Table:
 
     def __init__(self, file: _File, position: int, place: str) -> None:
         self._file, self.place = file, place
-        with self._reading():
+        with self:
             self._table: Any = file.open_table(file.data, position)
 
     @classmethod
@@ -72,7 +71,7 @@ class Table:
         return list(struct.unpack_from(f"<{length}i", self._file.data, start))
 
     def table(self, field: int, noun: str) -> "Table":
-        with self._reading():
+        with self:
             if not (offset := self._table.Offset(_slot(field))):
                 raise damaged(f"{self.place} lacks its {noun}")
             position = self._table.Indirect(self._table.Pos + offset)
@@ -87,12 +86,12 @@ class Table:
             )
 
     def _scalar(self, field: int, code: str) -> int:
-        with self._reading():
+        with self:
             return int(self._table.GetSlot(_slot(field), 0, self._file.flags[code]))
 
     def _list(self, field: int, width: int) -> tuple[int, int]:
         """Its start and its length."""
-        with self._reading():
+        with self:
             if not (offset := self._table.Offset(_slot(field))):
                 return 0, 0
             start, length = self._table.Vector(offset), self._table.VectorLen(offset)
@@ -100,11 +99,11 @@ class Table:
             raise self._outside()
         return start, length
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (struct.error, TypeError):  # the second is the library's word for a bad offset
+    def __enter__(self) -> None:
+        """Within `with self`, the library's errors become ours. A generator would be slower."""
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, struct.error | TypeError):  # the second is its word for a bad offset
             raise self._outside() from None
 
     def _outside(self) -> InputError:
