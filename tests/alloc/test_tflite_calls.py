@@ -137,6 +137,13 @@ def test_a_branchs_input_may_lie_on_its_source_while_nothing_writes_there(moves,
     assert overlaps(laid_out([main, BRANCH], **moves)) == found
 
 
+@pytest.mark.parametrize(("result", "found"), [("p", []), ("p x", ["a x"])])
+def test_the_npu_may_spoil_a_branchs_input_and_so_the_source_under_it(result, found):
+    main = graph("flag x", result, ("IF", "flag x", "p", 1, 1))
+    branch = graph("a", "b", ("ethos-u", "a", "b"))
+    assert overlaps(laid_out([main, branch], a="x")) == found
+
+
 def test_one_branch_may_use_the_inputs_that_the_other_would_copy():
     main = graph("flag x", "p", ("IF", "flag x", "p", 1, 2))
     branches = [graph(f"in{n}", f"out{n}", ("SOFTMAX", f"in{n}", f"out{n}")) for n in (1, 2)]

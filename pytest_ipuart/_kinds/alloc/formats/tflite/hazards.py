@@ -130,16 +130,12 @@ class _Walk:
         self._used_inputs = cache(self._find_used_inputs)
 
     def through(self, number: int) -> Iterator[Hazard]:
-        subgraph, lives = self._schedule.subgraphs[number], self._schedule.lives
+        subgraph = self._schedule.subgraphs[number]
         self._outer = self._across.pop(number, {})
         self._needed.become({*self._outer, *self._placed(number, subgraph["outputs"])})
-        yield from self._filled(
-            self._positions[number, output]
-            for output in set(subgraph["outputs"]).difference(subgraph["inputs"])
-            if (number, output) in self._positions
-            and lives[number, output].made_at is None
-            and not lives[number, output].read_at
-        )
+        operands = (n for each in subgraph["operators"] for n in each["inputs"] + each["outputs"])
+        untouched = set(subgraph["outputs"]).difference(subgraph["inputs"], operands)
+        yield from self._filled(self._placed(number, untouched))
         for turn in reversed(self._schedule.turns[number]):
             reads = self._placed(number, _read_by(turn.operator))
             outputs = self._placed(number, turn.operator["outputs"])
@@ -163,6 +159,10 @@ class _Walk:
         """A kernel reads and writes in any order, and may write the variables among its inputs."""
         needed, name = self._needed, turn.operator["name"]
         ending = {tensor for tensor in reads - outputs if tensor not in needed}
+        if name == NPU:  # it may work in the bytes of an input that it is the last to read
+            for tensor in sorted(ending):
+                under = (other for other in needed.under(tensor) if other not in outputs)
+                yield from (Hazard(self._clash(tensor, other, turn)) for other in under)
         needed.add(reads | outputs)
         for written in sorted(outputs | (reads & needed.variables)):
             for other in needed.under(written):
@@ -242,7 +242,7 @@ class _Walk:
         return {self._positions[key] for key in keys if key in self._positions}
 
 
-def _call(turn: Turn) -> str:
+def _named(turn: Turn) -> str:
     return f"{turn.operator['name']} ({steps(turn.first, turn.last)})"
 
 
@@ -250,12 +250,12 @@ def _cause(written: Request, victim: Request, call: Turn, *, is_in_subgraph: boo
     is_in_call = is_in_subgraph or not (written.use and written.use.made_at == call.last)
     if is_in_call and victim.first < call.first and call.last < victim.last:
         return (
-            f"{label(victim)} must outlast {_call(call)}, "
+            f"{label(victim)} must outlast {_named(call)}, "
             f"but a subgraph of that {call.operator['name']} writes {label(written)} over it"
         )
     if is_in_subgraph:
         return (
-            f"{label(victim)} is needed while {_call(call)} runs a subgraph, "
+            f"{label(victim)} is needed while {_named(call)} runs a subgraph, "
             f"which writes {label(written)} over it"
         )
-    return f"{_call(call)} copies into {label(written)} while {label(victim)} is still needed"
+    return f"{_named(call)} copies into {label(written)} while {label(victim)} is still needed"

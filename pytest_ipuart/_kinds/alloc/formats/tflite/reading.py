@@ -46,7 +46,9 @@ class Planned(NamedTuple):
     """Where its array starts, if it is in a C source."""
 
 
-class _Model:
+class _Judged:
+    """One model of the file. Its steps and its requests follow those of the models before."""
+
     def __init__(self, planned: Planned, first_step: int, first_position: int) -> None:
         document, self.line = planned
         self._description = document["description"]
@@ -87,12 +89,12 @@ def _in_order(clash: Clash) -> tuple[object, ...]:
 
 
 def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
-    models: list[_Model] = []
+    models: list[_Judged] = []
     steps = positions = 0
     for planned in every:
         if fault := _misfit(planned.document):
             return _without_offsets(fault, planned.line, capacity)
-        models.append(model := _Model(planned, steps, positions))
+        models.append(model := _Judged(planned, steps, positions))
         steps, positions = model.schedule.last_step + 1, positions + len(model.tensors.placed)
     placed = tuple(r for model in models for r in model.located(model.tensors.placed.values()))
     scratches = tuple(r for model in models for r in model.located(model.tensors.scratches))

@@ -25,6 +25,8 @@ WRONGLY_PLANNED = (
 
 
 class Loading:
+    """The arena that a model needs, and the faults that arise before its first inference."""
+
     def __init__(self, schedule: Schedule, tensors: Tensors) -> None:
         self._schedule, self._tensors, self._every = schedule, tensors, tensors.every
         self._variables = [t for t in self._every.values() if t.is_variable and t.is_in_arena]
@@ -154,7 +156,7 @@ class Loading:
         if not self._is_used(buffer):
             return ", though nothing uses it"
         if buffer.offset == ONLINE:
-            return ", which has no offset"
+            return ", which the plan leaves to it"
         is_fast_scratch = buffer.owner in self._tensors.without_request
         return ", the fast scratch, even if the NPU has it elsewhere" if is_fast_scratch else ""
 
