@@ -11,8 +11,8 @@ def test_every_tile_has_room_to_grow(ipu_alloc):
     assert ipu_alloc.facts["headroom_bytes"] >= 4096
 
 
-def test_convolutions_run_on_the_npu(ipu_partition):
-    assert_partition(ipu_partition, min_offload=0.95, not_on_cpu=["Conv"])
+def test_the_model_runs_on_the_npu_in_one_piece(ipu_partition):
+    assert_partition(ipu_partition, min_offload=0.95, max_subgraphs=1)
 
 
 def test_the_allreduce_takes_two_hops(ipu_collective):

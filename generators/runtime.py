@@ -6,6 +6,7 @@ from .partition import ort, render
 
 CPU, QNN, CUDA, COREML = (f"{name}ExecutionProvider" for name in ("CPU", "QNN", "CUDA", "CoreML"))
 START = ("I", "Initializing session.")
+MADE = ("I", "Session successfully initialized.")
 SOME_ON_CPU = (
     "W",
     "Some nodes were not assigned to the preferred execution providers which may or may not have "
@@ -66,6 +67,20 @@ def library_missing(library="cuda", needs="libcudnn.so.9"):
 
 def not_created(provider=CUDA):
     return "W", f"Failed to create {provider}. Please install all dependencies."
+
+
+def thrown(folder, cause):
+    """An error's text, which opens with the place in a provider's folder that threw it."""
+    return f"/src/onnxruntime/core/providers/{folder}/op.cc:77 void onnxruntime::Run(int) {cause}"
+
+
+def node_failed(kind, name, status):
+    text = f"Non-zero status code returned while running {kind} node. Name:'{name}'"
+    return "E", f"{text} Status Message: {status}"
+
+
+def optimiser(name, has_changed_graph):
+    return "I", f"GraphTransformer {name} modified: {int(has_changed_graph)} with status: OK"
 
 
 def unavailable(provider, available=("AzureExecutionProvider", CPU)):

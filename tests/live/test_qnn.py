@@ -6,6 +6,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+import onnx.parser
 import pytest
 
 from pytest_ipuart import ArtifactError, diff, load, loads, partition_from_session
@@ -14,7 +16,7 @@ from ..partition.sessions import complaint, verdict
 from ..support import errors, warnings_of
 from . import run_model
 from .conftest import ZOO
-from .run_model import CASES, models, onnxruntime, session_of
+from .run_model import CASES, models, onnxruntime, open_session, session_of
 
 QNN = "QNNExecutionProvider"
 VERBOSE, DEFAULT = 0, 2
@@ -133,3 +135,47 @@ def test_a_session_that_kept_no_record():
     session = onnxruntime.InferenceSession(models.classifier(), providers=["CPUExecutionProvider"])
     with pytest.raises(ArtifactError, match=r"next: .*session\.record_ep_graph_assignment_info"):
         partition_from_session(session)
+
+
+def session_from(graph, **settings):
+    options = onnxruntime.SessionOptions()
+    for name, value in settings.items():
+        setattr(options, name, value)
+    model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : 18]> g {graph}')
+    return open_session(model.SerializeToString(), options)
+
+
+def test_a_node_on_the_cpu_that_refuses_its_input_is_no_failure(capfd):
+    graph = """(float[1,3,4,4] x, int64[N] i) => (float[?,?] y)
+        { [relu] r = Relu(x)  [det] d = Det(r)  [pick] y = Gather(d, i) }"""
+    session = session_from(graph, log_severity_level=VERBOSE)
+    with pytest.raises(Exception, match="Gather") as caught:
+        session.run(None, {"x": np.ones((1, 3, 4, 4), np.float32), "i": np.array([7])})
+    said = f"{capfd.readouterr().err}{caught.value}\n"
+    assert "[E:onnxruntime" in said
+    assert (errors(said), warnings_of(said)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("hidden", "nodes"),
+    [
+        ("CenterCropPad", "[crop] y = CenterCropPad(z, size)"),
+        ("Pad", "[pad] p = Pad(z, pads)  [conv] y = Conv(p, w)"),
+    ],
+)
+def test_an_operator_that_vanished_on_its_way_to_the_cpu(capfd, hidden, nodes):
+    graph = f"""(float[1,1,4,4] x, float[N,1,4,4] z, int64[4] size) => (float[] r, float[] y)
+        <int64[8] pads = {{0,0,1,1,0,0,1,1}}, float[1,1,1,1] w = {{2}}>
+        {{ [relu] r = Relu(x)  {nodes} }}"""
+    session = session_from(graph, log_severity_level=VERBOSE)
+    for partition in (loads(capfd.readouterr().err), partition_from_session(session)):
+        assert verdict(partition, not_on_cpu=[hidden]) == "unanswered"
+        assert verdict(partition, not_on_cpu=["Det"]) == "holds"
+
+
+def test_a_record_hides_nothing_without_optimisations():
+    graph = """(float[1,1,4,4] x, float[N,1,4,4] z) => (float[] r, float[] y)
+        <float[1,1,1,1] w = {2}> { [relu] r = Relu(x)  [conv] y = Conv(z, w) }"""
+    level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    record = partition_from_session(session_from(graph, graph_optimization_level=level))
+    assert verdict(record, not_on_cpu=["Pad"]) == "holds"

@@ -40,4 +40,5 @@ def verdict(content, **expectation):
     ]
     if not said:
         return "holds"
-    return "unanswered" if "cannot be answered" in said[0] or "is unknown" in said[0] else "fails"
+    doubts = ("cannot be answered", "is unknown", "does not prove")
+    return "unanswered" if any(words in said[0] for words in doubts) else "fails"

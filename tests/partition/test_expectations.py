@@ -25,7 +25,7 @@ def failure(messages, **expectation):
     ("key", "inside", "outside", "words"),
     [
         ("min_offload", 0.95, 0.951, "offload is 0.95, and should be at least 0.951"),
-        ("max_cpu_ops", 5, 4, "cpu_ops is 5, and should be at most 4"),
+        ("max_cpu_ops", 3, 2, "cpu_ops is 3, and should be at most 2"),
         ("max_subgraphs", 1, 0, "subgraphs is 1"),
         ("not_on_cpu", ["ConvTranspose", "Relu"], ["Conv"], "such as /stem/Conv_output_0, line 12"),
         ("not_on_cpu", ["/body/*"], ["/head/Soft*"], "1 softmax"),
@@ -40,7 +40,7 @@ def failure(messages, **expectation):
     ],
 )
 def test_an_expectation_at_its_limit_in_the_helper_and_in_settings(key, inside, outside, words):
-    messages = classifier([CONV], cpu=5, npu=95)
+    messages = classifier([CONV], cpu=3, npu=57)
     assert_partition(artifact(render(messages)), **{key: inside})
     assert words in failure(messages, **{key: outside})
     configure(f"[[expect]]\n{key} = {inside!r}")
@@ -92,7 +92,7 @@ def test_a_summary_cannot_say_which_types_are_on_the_cpu_unless_none_is():
 @pytest.mark.parametrize("key", ["not_on_cpu", "only_on_cpu", "allowed_reasons"])
 def test_a_line_that_was_not_understood_could_name_any_operator(key):
     wanted = {"not_on_cpu": ["Conv"], "only_on_cpu": ["Softmax"], "allowed_reasons": ["not"]}
-    assert_partition(artifact(render(classifier())), **{key: wanted[key]})
+    assert_partition(artifact(render(classifier(cpu=2))), **{key: wanted[key]})
     unknown = ("W", f"{logs.operator('stem', 'conv2d-fix')} was banished to the CPU")
     words = failure(classifier([unknown]), **{key: wanted[key]})
     assert "cannot be answered: this was not understood" in words
@@ -123,7 +123,7 @@ def test_placements_hide_no_fallback_and_must_be_whole():
         fused = " All nodes placed on [VitisAIExecutionProvider]. Number of nodes: 1"
         return [("I", fused), ("I", heading), ("I", "  Relu (a)")]
 
-    assert_partition(artifact(render(placed(1))), not_on_cpu=["Conv"])
+    assert_partition(artifact(render([*logs.summary(1, 9), *placed(1)])), not_on_cpu=["Conv"])
     assert "only 1 of 39 CPU nodes" in failure(placed(39), not_on_cpu=["Conv"])
     assert "depthwise-conv2d-fix" in failure([*classifier([CONV]), *placed(1)], not_on_cpu=["Conv"])
 

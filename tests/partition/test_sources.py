@@ -214,7 +214,7 @@ def test_a_type_covers_what_the_cpu_renames_it_to(kind, name, covers, other):
 def test_what_may_have_vanished_into_a_fused_node_is_not_proved_absent(kind, name, hidden):
     assert "may have become" in complaint(beside(kind, name), not_on_cpu=[hidden])
     assert verdict(beside(kind, name), not_on_cpu=["Det"]) == "holds"
-    assert verdict(beside("Conv", "n"), not_on_cpu=[hidden]) == "holds"
+    assert verdict(beside("Resize", "n"), not_on_cpu=[hidden]) == "holds"
 
 
 @pytest.mark.parametrize(

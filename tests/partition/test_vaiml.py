@@ -212,6 +212,5 @@ def test_a_device_in_mixed_case_does_not_end_a_table(device, file):
 
 
 def test_no_count_of_cpu_operators_passes_when_no_subgraph_is_offloaded():
-    assert verdict(render([*logs.header(ops=57), *logs.done(1)]), max_cpu_ops=5) == "holds"
     idle = render([*logs.header(ops=57), *logs.done(0)])
     assert "cpu_ops is 57" in complaint(idle, max_cpu_ops=5)

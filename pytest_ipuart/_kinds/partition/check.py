@@ -23,6 +23,9 @@ _FATAL_CURES = {
     "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
 }
 _FOLDER_OF_LIBRARY = re.compile(r"""(?<![^\s"'=(])[^\s"'=(]*[\\/](?=[\w.+-]+\.(?:so|dll)\b)""")
+_FUNCTION = re.compile(
+    r"(?<!\S)\S*?\.(?:cc|h):\d++ [^(]{0,200}+\([^()]{0,400}+\)(?: const)?(?: \[with [^\]]*+\])? "
+)
 # Whether the mask takes these in depends on where the path starts.
 _PATH_AND_PUNCTUATION = re.compile(r"<path>[:;,.)\]]*+")
 
@@ -73,10 +76,16 @@ def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:
     by_provider = group_by(run.failures, lambda failure: failure.provider)
     for name, (first, *_) in by_provider.items():
         if name or len(by_provider) == 1:
-            message = f'{excerpt(name or "a provider", 60)} failed: "{excerpt(first.text, 300)}"'
-            cure = _sentence(provider(name).to_load)
+            message = f'{excerpt(name or "ONNX Runtime", 60)} failed: "{_cause(first.text)}"'
+            has_run = first.text.startswith("Non-zero status")
+            cure = _sentence(provider(name).to_load) if name and not has_run else ""
             finding = rules.PROVIDER_FAILED.finding(message, where, line=first.line, cure=cure)
             yield finding.identified([_quoting(f"{name or 'a provider'}: {first.text}")])
+
+
+def _cause(text: str) -> str:
+    """Leave out the C++ functions that an exception names before its cause, if it is long."""
+    return excerpt(_FUNCTION.sub("", text) if len(text) > 300 else text, 300)
 
 
 def _quoting(text: str) -> Identity:

@@ -10,9 +10,11 @@ from ..._core.identity import Identity
 from ..._core.wording import count, excerpt, listing
 from . import explain
 from .canonical import lasting_name
-from .operators import is_follower, matches, may_hide
-from .providers import CPU_PROVIDER, VITIS_PROVIDER, short_name
-from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
+from .doubts import why_more_than_named
+from .hiding import hidden_in
+from .operators import is_follower, matches
+from .providers import VITIS_PROVIDER, short_name
+from .records import Compilation, Fallback, why_nothing_is_offloaded
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -98,7 +100,9 @@ def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> Finding 
         some = f" for {count(len(placed), 'operator')}" if run.session else ""
         doubt: str | None = f"this file gives no reasons{some}; {explain.for_reasons(run)}"
     else:
-        doubt = _doubt(run) or (_hidden(run, wanted) if key == "not_on_cpu" else None)
+        doubt = why_more_than_named(run)
+        if not doubt and key == "not_on_cpu":
+            doubt = _hidden(run, wanted)
     details = explain.breakdown(suspects, run) if run.session else []
     return _unanswered(f"{stated} cannot be answered: {doubt}", *details) if doubt else None
 
@@ -115,36 +119,15 @@ def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallba
     return [f for f in named if not is_follower(f.type) and not is_listed(f)]
 
 
-def _doubt(run: Compilation) -> str | None:
-    """Why operators could be on the CPU that the file does not name."""
-    if run.session and run.session.has_branches:
-        return f"a profile lacks the branches that were not taken; {explain.LIST_ALL_NODES}"
-    if (run.devices is not None or run.session) and run.facts["cpu_ops"] == 0:
-        return None
-    if run.fatals and run.devices is None:
-        return f"the compiler failed on line {run.fatals[0].line}"
-    if run.unrecognized:
-        return f"this was not understood: '{excerpt(run.unrecognized[0].text)}'"
-    announced = (run.providers or {}).get(CPU_PROVIDER, 0)
-    if run.listing == "placements" and len(run.fallbacks) < announced:
-        return (
-            f"only {len(run.fallbacks):,} of {announced:,} CPU nodes are listed; keep the whole log"
-        )
-    is_partial = run.ending == "truncated" or is_filtered(run) or lacks_cpu_list(run)
-    return explain.why_unknown(run) if is_partial or run.listing in (None, "refusals") else None
-
-
 def _hidden(run: Compilation, wanted: Sequence[str]) -> str | None:
     """Why one of these could be on the CPU, though a whole list lacks it."""
+    if run.listing == "compiler":
+        return None  # these are XIR operators, which ONNX Runtime has not touched
+    hosts = [(fallback, hidden_in(fallback, run)) for fallback in run.fallbacks]
     for pattern in wanted:
-        if host := next((f for f in run.fallbacks if may_hide(f, pattern)), None):
-            remedy = (
-                "use only_on_cpu, or set graph_optimization_level to ORT_DISABLE_ALL"
-                if run.listing == "record"
-                else explain.FROM_SESSION
-            )
+        if host := next((fallback for fallback, hidden in hosts if hidden.may_be(pattern)), None):
             node = f"{excerpt(host.type, 40)} node {excerpt(host.name, 80) or 'with no name'}"
-            return f"{pattern} may have become the CPU's {node}; {remedy}"
+            return f"{pattern} may have become the CPU's {node}; use only_on_cpu"
     return None
 
 

@@ -10,10 +10,19 @@ from ..._core.wording import count, excerpt, listing
 from .masking import mask
 from .operators import is_follower
 from .providers import CPU_PROVIDER, LOG_PLACEMENTS, VITIS_PROVIDER, provider, short_name
-from .records import OP, Compilation, Fallback, Session, lacks_cpu_list, why_nothing_is_offloaded
+from .records import (
+    OP,
+    Compilation,
+    Fallback,
+    Session,
+    lacks_cpu_list,
+    on_unknown_devices,
+    why_nothing_is_offloaded,
+)
 
 VERBOSE = "set the session's log_severity_level to 1"
 REPORT = "set XLNX_ONNX_EP_REPORT_FILE and check that report"
+SUMMARY = f"keep its summary from stdout, or {REPORT}"
 NO_CACHE = "turn the cache off with XLNX_ENABLE_CACHE=0"
 RECORD = (
     'call add_session_config_entry("session.record_ep_graph_assignment_info", "1") on its options'
@@ -56,13 +65,15 @@ def _vitis_gap(run: Compilation) -> Gap:
     if run.listing is None:
         return Gap("only a summary is logged", f"{VERBOSE} and {NO_CACHE}, or {REPORT}")
     if run.devices is None and run.verbose:
-        cause = "XIR counts give no share, and no summary follows"
-        return Gap(cause, f"keep stdout in order, or {REPORT}")
+        return Gap("XIR counts give no share, and no summary follows", SUMMARY)
     return Gap("the log level may hide it", f"{VERBOSE}, or {REPORT}")
 
 
 def _session_gap(run: Compilation, session: Session) -> Gap:
     placed = sorted({*(run.providers or ())} - {CPU_PROVIDER})
+    if session.is_interleaved:
+        cause = "threads made several sessions at once, and their messages are mixed"
+        return Gap(cause, "create the sessions one after another")
     if session.is_on_providers_cpu:
         return Gap(
             "OpenVINO moved the model to its own CPU device, which the placements do not show"
@@ -118,8 +129,10 @@ def for_reasons(run: Compilation) -> str:
 
 def background(run: Compilation) -> list[str]:
     idle = why_nothing_is_offloaded(run)
+    unknown = on_unknown_devices(run)
     return [
         *([f"nothing runs on the accelerator: {idle}"] if idle else []),
+        *([f"{unknown:,} on a device of unknown name, which may be the CPU"] if unknown else []),
         *breakdown(run.fallbacks or run.also_named, run),
     ]
 

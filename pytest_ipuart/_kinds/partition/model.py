@@ -8,10 +8,18 @@ from typing import ClassVar
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts, Part
 from ..._core.wording import excerpt, figure
+from .doubts import UNTAKEN_BRANCHES, why_more_than_counted
 from .explain import background, why_no_subgraphs, why_no_time, why_unknown
 from .masking import mask_name
 from .providers import VITIS_PROVIDER
-from .records import Compilation, Fallback, is_filtered, lacks_cpu_list, why_nothing_is_offloaded
+from .records import (
+    Compilation,
+    Fallback,
+    is_filtered,
+    lacks_cpu_list,
+    on_unknown_devices,
+    why_nothing_is_offloaded,
+)
 
 CPU_OPS = Fact("cpu_ops", "operator", worse="higher", adds_up=True)
 OFFLOAD = Fact("offload", worse="lower")
@@ -73,6 +81,8 @@ class Partition(Artifact):
                 },
                 shared=tuple(whole_file),
                 circumstances=(("compilation", str(index)), ("model", _model(run))),
+                may_be_higher=_may_be_higher(run),
+                may_be_lower=_may_be_lower(run),
             )
             for index, run in enumerate(self.compilations, 1)
         ]
@@ -83,10 +93,34 @@ def _model(run: Compilation) -> str:
     return f"inputs {inputs}, operators {figure(run.facts['total_ops'])}"
 
 
+def _may_be_higher(run: Compilation) -> dict[str, str]:
+    if run.session and run.session.has_branches:
+        counts = ("total_ops", "cpu_ops", "accelerator_ops", "subgraphs", "offload")
+        return dict.fromkeys(counts, UNTAKEN_BRANCHES)
+    why = why_more_than_counted(run)
+    counts_too_few = ("cpu_ops", "total_ops") if run.may_omit_cpu else ("cpu_ops",)
+    return dict.fromkeys(counts_too_few, why) if why else {}
+
+
+def _may_be_lower(run: Compilation) -> dict[str, str]:
+    """The nodes that a file has off the CPU are so, unless OpenVINO may move them there."""
+    why = why_more_than_counted(run)
+    may_move = run.session and run.session.mixed_devices
+    counts_too_many = ("offload", "accelerator_ops") if may_move else ("offload",)
+    return dict.fromkeys(counts_too_many, why) if why else {}
+
+
 def _in_effect(run: Compilation) -> Facts:
     """Where a count would let a limit pass that the run does not meet."""
     if why_nothing_is_offloaded(run):
         return {"offload": 0.0, "cpu_ops": run.facts["total_ops"], "cpu_time_share": 1.0}
+    if unknown := on_unknown_devices(run):
+        total, cpu_ops = run.facts["total_ops"], run.facts["cpu_ops"] + unknown
+        return {
+            "cpu_ops": cpu_ops,
+            "accelerator_ops": total - cpu_ops,
+            "offload": (total - cpu_ops) / total,
+        }
     if run.devices is None and (is_filtered(run) or lacks_cpu_list(run)):
         return {"cpu_ops": None}
     # Vitis AI runs some of the nodes that it takes on the CPU.

@@ -16,6 +16,8 @@ class Provider(NamedTuple):
     """Whether it fuses each subgraph that it takes into one node."""
     has_kernels: bool = False
     """Whether it leaves each node that it takes as it is. A provider may do some of both."""
+    is_cpu: bool = False
+    """Whether it runs its nodes on the CPU, so that they are not offloaded."""
     to_load: str = "check that this build of ONNX Runtime has the provider, and check its options"
     for_reasons: str = ""
     """How to make it say why it refuses a node, if it can."""
@@ -25,6 +27,8 @@ LOG_PLACEMENTS = "set the session's log_severity_level to 0"
 _LEVELS_0 = f"{LOG_PLACEMENTS} and call set_default_logger_severity(0)"
 _GPU_PACKAGE = "check that onnxruntime-gpu is installed in place of onnxruntime"
 _PROVIDERS = {
+    **dict.fromkeys(("CPU", "Xnnpack", "ACL", "ArmNN"), Provider(has_kernels=True, is_cpu=True)),
+    "Dnnl": Provider(compiles=True, is_cpu=True),
     "QNN": Provider(
         compiles=True,
         to_load="check the provider option backend_path, and that onnxruntime-qnn is installed",
@@ -69,7 +73,11 @@ _PROVIDERS = {
         "NPU's driver"
     ),
 }
-_SPELLINGS = {name.lower(): name for name in (*_PROVIDERS, "CANN", "Dnnl", "WebNN")}
+_OTHERS = ("CANN", "WebNN", "SNPE", "VSINPU", "Rknpu")
+SPELLINGS = {name.lower(): name for name in (*_PROVIDERS, *_OTHERS)} | {
+    "ov": "OpenVINO", "onednn": "Dnnl", "directml": "Dml", "nv": "NvTensorRTRTX", "wasm": "CPU",
+}  # fmt: skip
+"""From what messages, files and libraries call a provider, in lower case, to its short name."""
 
 
 def provider(name: str | None) -> Provider:
@@ -84,4 +92,4 @@ def full_name(word: str) -> str:
     """Of a provider as a message or a library's name calls it: cuda, TensorRT, nv_tensorrt_rtx."""
     if word.endswith(_SUFFIX):
         return word
-    return _SPELLINGS.get(word.lower().replace("_", ""), word) + _SUFFIX
+    return SPELLINGS.get(word.lower().replace("_", ""), word) + _SUFFIX

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
-from .providers import CPU_PROVIDER, short_name
+from .providers import CPU_PROVIDER, provider, short_name
 
 CPU_DEVICES = frozenset({"CPU", "VITIS_EP_CPU"})
 NPU_NAMES = frozenset({"DPU", "IPU", "NPU"})
@@ -67,6 +67,14 @@ class Session(NamedTuple):
     cpu_time_share: float | None = None
     refuser: str | None = None
     """The provider that turned nodes down."""
+    is_interleaved: bool = False
+    """Whether its messages are mixed with those of a session that another thread made."""
+    set_to_cpu: tuple[str, ...] = ()
+    """The providers that were told to use the CPU as their device."""
+    mixed_devices: str | None = None
+    """The devices among which OpenVINO may choose, if they are the CPU and others."""
+    optimisers: tuple[str, ...] | None = None
+    """The runtime's optimisers that may have changed the graph, or None if any may have."""
 
 
 class Compilation(NamedTuple):
@@ -92,6 +100,7 @@ class Compilation(NamedTuple):
     unrecognized: tuple[Quote, ...]
     failures: tuple[Failure, ...] = ()
     session: Session | None = None
+    may_omit_cpu: bool = False
 
     @property
     def facts(self) -> Facts:
@@ -177,11 +186,23 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
 
 
 def _why_session_is_idle(run: Compilation, session: Session) -> str:
+    if others := sorted({*cpu_providers(run), *session.set_to_cpu} - {CPU_PROVIDER}):
+        how = "was set to run" if others[0] in session.set_to_cpu else "runs"
+        return f"{short_name(others[0])} {how} its nodes on the CPU"
     if claimant := next((name for name in session.claimed or () if name != CPU_PROVIDER), None):
         return f"{short_name(claimant)} supports none of the nodes"
     if run.providers is None:
         return "no provider is left but the CPU's"
     return f"ONNX Runtime placed every node on the {CPU_PROVIDER}"
+
+
+def cpu_providers(run: Compilation) -> list[str]:
+    """The providers that hold a node, and can only run it on the CPU."""
+    return [name for name in run.providers or () if provider(name).is_cpu]
+
+
+def on_unknown_devices(run: Compilation) -> int:
+    return sum(n for device, n in (run.devices or {}).items() if device not in KNOWN_DEVICES)
 
 
 def is_filtered(run: Compilation) -> bool:

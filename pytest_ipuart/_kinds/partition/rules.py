@@ -1,5 +1,6 @@
 """The rules for partitions."""
 
+from ..._core.findings import NO_OFFLOAD as NO_OFFLOAD
 from ..._core.findings import Rule
 
 FATAL = Rule(
@@ -12,9 +13,9 @@ FATAL = Rule(
 PROVIDER_FAILED = Rule(
     "partition.provider_failed",
     "error",
-    "an execution provider of ONNX Runtime failed to load or to start",
-    "The package, a library, the driver or the device is missing, and the session goes on without.",
-    "Install what the message names, and check the provider's options.",
+    "an execution provider failed to load, to start or to run, or ONNX Runtime logged an error",
+    "A library, the driver or the device is missing or at fault, and the program goes on without.",
+    "Mend what the message names, and check the provider's options.",
 )
 TRUNCATED = Rule(
     "partition.truncated",
@@ -23,27 +24,19 @@ TRUNCATED = Rule(
     "The process was killed, or the log was cut.",
     "Run it again, and keep all of stdout and stderr.",
 )
-NO_OFFLOAD = Rule(
-    "partition.no_offload",
-    "warning",
-    "nothing runs on the accelerator",
-    "The compiler gave up, never ran, or supports none of the operators.",
-    "Check the provider's options, and the model's quantisation and dynamic shapes. "
-    "Expect `provider` or `min_offload` to make this fail.",
-)
 UNRECOGNIZED = Rule(
     "partition.unrecognized",
     "warning",
-    "a line looks like a fallback and matches no known wording",
-    "A new release changed its wording, so the counts may be too low.",
+    "a line looks like a fallback and matches no known wording, or an error cannot be placed",
+    "A new release changed its wording, or the log lacks the placements of the nodes.",
     "Read the line, and report it so that its wording can be added.",
 )
 UNKNOWN_DEVICE = Rule(
     "partition.unknown_device",
     "warning",
-    "nodes are on a device of unknown name, which is counted as an accelerator",
+    "nodes are on a device of unknown name, which every limit takes for the CPU",
     "A new release added a back end.",
-    "Make sure that this device is not the CPU.",
+    "If the device is an accelerator, report its name so that it can be added.",
 )
 NO_INFORMATION = Rule(
     "partition.no_information",

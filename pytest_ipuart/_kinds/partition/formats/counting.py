@@ -1,7 +1,7 @@
 """From where ONNX Runtime says that nodes are to counts. Each source can tell some of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..operators import is_copy
@@ -43,8 +43,8 @@ def by_provider(nodes: Iterable[Node]) -> dict[str, int]:
 def before_fusion(entries: Sequence[Sequence[Node]]) -> Counts:
     """Of a session's record. A provider that compiles has one entry for each subgraph."""
     nodes = [node for entry in entries for node in entry]
-    holders = [entry[0].provider for entry in entries if entry[0].provider != CPU_PROVIDER]
-    cpu_ops = sum(node.provider == CPU_PROVIDER for node in nodes)
+    holders = [each[0].provider for each in entries if not provider(each[0].provider).is_cpu]
+    cpu_ops = sum(provider(node.provider).is_cpu for node in nodes)
     counts = Counts(
         cpu_ops=cpu_ops,
         subgraphs=len(holders) if all(provider(name).compiles for name in holders) else None,
@@ -56,24 +56,31 @@ def before_fusion(entries: Sequence[Sequence[Node]]) -> Counts:
     return counts._replace(total_ops=len(nodes), accelerator_ops=len(nodes) - cpu_ops)
 
 
-def after_fusion(placed: Mapping[str, int], listed: Sequence[Node], *, is_whole: bool) -> Counts:
+def after_fusion(
+    placed: Mapping[str, int],
+    listed: Sequence[Node],
+    *,
+    is_whole: bool,
+    set_to_cpu: Collection[str] = (),
+) -> Counts:
     """Of placements or a profile. ``is_whole`` says that no copy is missing from the list."""
-    cpu_ops = placed.get(CPU_PROVIDER, 0)
+    on_cpu = {name: n for name, n in placed.items() if provider(name).is_cpu or name in set_to_cpu}
+    # A subgraph that was compiled for the CPU does not tell how many nodes it holds.
+    cpu_ops = None if any(provider(name).compiles for name in on_cpu) else sum(on_cpu.values())
     copies = Counter(node.provider for node in listed if is_copy(node.type))
-    held = Counter(placed) - copies
-    del held[CPU_PROVIDER]
+    held = Counter(placed) - Counter(on_cpu) - copies
     if not held and is_whole:
         return nothing_offloaded(cpu_ops)
     counts = Counts(cpu_ops=cpu_ops, providers=tuple(sorted(held)) or None)
-    if is_whole and all(provider(name).has_kernels for name in held):
+    if is_whole and cpu_ops is not None and all(provider(name).has_kernels for name in held):
         return counts._replace(total_ops=cpu_ops + held.total(), accelerator_ops=held.total())
     if is_whole and all(provider(name).compiles for name in held):
         return counts._replace(subgraphs=held.total())
     return counts
 
 
-def as_claimed(line: Capability) -> Counts:
-    if not line.supported:
+def as_claimed(line: Capability, set_to_cpu: Collection[str]) -> Counts:
+    if not line.supported or line.provider in set_to_cpu:
         return nothing_offloaded(line.nodes)
     counts = Counts(
         cpu_ops=line.claimed.get(CPU_PROVIDER), subgraphs=line.subgraphs, providers=(line.provider,)

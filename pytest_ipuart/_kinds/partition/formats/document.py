@@ -8,7 +8,7 @@ from boltons.dictutils import FrozenDict
 
 from ...._core import schema
 from ..model import Partition
-from ..providers import CPU_PROVIDER
+from ..providers import provider
 from ..records import Compilation, Counts, Failure, Fallback, Quote, Session
 from .counting import Node
 
@@ -19,7 +19,7 @@ Document = dict[str, Any]
 def blank_compilation(line: int | None) -> Document:
     lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized", "failures")
     blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
-    return blank | {"line": line, "verbose": False}
+    return blank | {"line": line, "verbose": False, "may_omit_cpu": False}
 
 
 def position_around(line: int, compilations: Sequence[Document]) -> int:
@@ -40,13 +40,19 @@ def fallback(node: Node, reasons: Iterable[str] = ()) -> Document:
 
 
 def on_cpu(nodes: Iterable[Node]) -> list[Document]:
-    return [fallback(node) for node in nodes if node.provider == CPU_PROVIDER]
+    return [fallback(node) for node in nodes if provider(node.provider).is_cpu]
 
 
 def session_document(session: Session) -> Document:
-    providers = session.counts.providers
-    counts = session.counts._asdict() | {"providers": None if providers is None else [*providers]}
-    return session._asdict() | {"counts": counts}
+    return _lists(session._asdict()) | {"counts": _lists(session.counts._asdict())}
+
+
+def _lists(fields: Document) -> Document:
+    return {key: list(each) if isinstance(each, tuple) else each for key, each in fields.items()}
+
+
+def _tuples(fields: Document) -> Document:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
 
 
 def to_partition(
@@ -60,12 +66,9 @@ def to_partition(
 
 
 def _session(document: Document) -> Session:
-    counts, claimed = Counts(**document["counts"]), document["claimed"]
-    return Session(**document)._replace(
-        counts=counts._replace(
-            providers=None if counts.providers is None else tuple(counts.providers)
-        ),
-        claimed=claimed and FrozenDict(claimed),
+    counts, claimed = Counts(**_tuples(document["counts"])), document["claimed"]
+    return Session(**_tuples(document))._replace(
+        counts=counts, claimed=claimed and FrozenDict(claimed)
     )
 
 

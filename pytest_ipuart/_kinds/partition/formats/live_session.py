@@ -5,6 +5,7 @@ from typing import Any
 from ...._core.findings import UNREADABLE, InputError
 from ...._core.wording import excerpt
 from ..explain import RECORD
+from ..hiding import BASIC_OPTIMISER
 from ..model import Partition
 from ..records import Session
 from . import counting
@@ -30,9 +31,15 @@ def read(session: Any) -> Partition:
         "providers": counting.by_provider(nodes),
         "listing": "record",
         "fallbacks": on_cpu(nodes),
-        "session": session_document(Session("record", counts)),
+        "session": session_document(Session("record", counts, optimisers=_optimisers(session))),
     }
     return to_partition([compilation])
+
+
+def _optimisers(session: Any) -> tuple[str, ...]:
+    """Only the basic optimisations come before the record, and ORT_DISABLE_ALL is level 0."""
+    options = session.get_session_options() if hasattr(session, "get_session_options") else None
+    return () if options and int(options.graph_optimization_level) == 0 else (BASIC_OPTIMISER,)
 
 
 def _record_of(session: Any) -> Any:

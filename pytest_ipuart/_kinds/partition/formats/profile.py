@@ -9,7 +9,7 @@ from ...._core.format import Format, Naming, Options
 from ...._core.source import Source
 from ..model import Partition
 from ..operators import BRANCHING
-from ..providers import CPU_PROVIDER
+from ..providers import provider
 from ..records import Session
 from . import counting
 from .counting import Node
@@ -57,7 +57,8 @@ def read(source: Source, options: Options) -> Partition:
     compilation, session = blank_compilation(None), Session("profile")
     if nodes := [node for node, _ in dict.fromkeys((k.node, k.node_index) for k in kernels)]:
         placed = counting.by_provider(nodes)
-        compilation |= {"providers": placed, "listing": "profile", "fallbacks": on_cpu(nodes)}
+        plain = on_cpu(node for node in nodes if not provider(node.provider).compiles)
+        compilation |= {"providers": placed, "listing": "profile", "fallbacks": plain}
         session = session._replace(
             counts=counting.after_fusion(placed, nodes, is_whole=True),
             has_branches=any(node.type in BRANCHING for node in nodes),
@@ -75,7 +76,7 @@ def _cpu_time_share(kernels: Sequence[_Kernel], runs: Sequence[_Span]) -> float 
     on_the_cpu = (
         span.duration
         for node, _, span in kernels
-        if node.provider == CPU_PROVIDER and node.type not in BRANCHING
+        if provider(node.provider).is_cpu and node.type not in BRANCHING
         if span.start >= warm[0].start
     )
     return sum(on_the_cpu) / whole

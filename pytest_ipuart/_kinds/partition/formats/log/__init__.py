@@ -4,8 +4,8 @@ from ....._core.format import Format, Options
 from ....._core.source import Source
 from ...model import Partition
 from ..document import to_partition
-from . import lines, search
-from .reading import Log
+from . import search
+from .cleaning import clean
 
 _QUOTING = (".md", ".rst", ".py", ".ipynb")
 """A manual or a program that quotes a log has the very same lines, so only its name can tell."""
@@ -25,7 +25,7 @@ def resembles(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Partition:
-    log = Log(lines.clean(source.text))
+    log = search.log_of(clean(source.text))
     return to_partition(log.compilations(), log.as_first_read())
 
 

@@ -7,20 +7,21 @@ from ...providers import full_name
 from ...records import Failure
 from ..counting import Capability, Node
 from . import printed
+from .errors import Error, error_at, start_of_error
 from .runtime_wordings import (
     EXCEPTION,
     LISTED_NODE,
     LOADER,
     NODE,
+    REMOVED,
     UNIT_NODE,
     UNIT_REASON,
     WORDINGS,
     failure_within,
 )
-from .stamps import MOST_QUOTED, Message
+from .stamps import MOST_QUOTED, Message, is_mention
 from .wording import Understood, understand
 
-_ALIASES = {"OV": "OpenVINO"}
 _QNN = full_name("QNN")
 
 
@@ -63,7 +64,19 @@ class Mark(NamedTuple):
     event: str
 
 
-Content = Lost | Capability | Refused | KeptOnCpu | Placed | Mark
+class Chosen(NamedTuple):
+    """The device that a provider uses from here on, as the provider names it."""
+
+    provider: str
+    device: str
+
+
+class Optimised(NamedTuple):
+    optimiser: str
+    has_changed_graph: bool
+
+
+Content = Lost | Error | Capability | Refused | KeptOnCpu | Placed | Mark | Chosen | Optimised
 
 
 class Event(NamedTuple):
@@ -81,7 +94,7 @@ def events(messages: Sequence[Message]) -> Iterator[Event]:
         elif loss := printed.loss_at(messages, index):
             content, length = _printed(loss, message), loss.length
         else:
-            content = _within_error(message) or _raised(message)
+            content = _within_error(message) or _relayed(message) or error_at(messages, index)
         if content is not None:
             yield Event(message, content)
         index += length
@@ -89,15 +102,20 @@ def events(messages: Sequence[Message]) -> Iterator[Event]:
 
 def is_evidence(event: Event) -> bool:
     """Whether this alone shows that the file is a partition log."""
-    if isinstance(event.content, Mark) and event.content.event in ("start", "placements"):
-        return event.content.event == "placements" and event.message.logger == "ort"
+    match event.content:
+        case Chosen() | Optimised() | Mark(event="start" | "made"):
+            return False
+        case Mark(event="placements"):
+            return event.message.logger == "ort"
+        case Error(sort=sort):
+            return sort == "failure"
     return True
 
 
 def _content(messages: Sequence[Message], index: int, known: Understood) -> Content | None:
     message, (wording, fields) = messages[index], known
     word = fields.get("provider", "")
-    provider = full_name(_ALIASES.get(word, word)) if word else ""
+    provider = full_name(word) if word else ""
     match wording.event:
         case "unloaded" | "failed" | "moved":
             return Lost(
@@ -122,9 +140,13 @@ def _content(messages: Sequence[Message], index: int, known: Understood) -> Cont
             name, number = fields["provider"], int(fields["count"])
             nodes = None if fields["all"] else list(_listed(messages, index, name, number))
             return Placed(name, number, nodes, (nodes and nodes[-1].line) or message.line)
+        case "device":
+            return Chosen(provider, fields["device"])
+        case "optimiser":
+            return Optimised(fields["name"], fields["changes"] == "1")
         case "noise":
             return None
-        case "start" if not message.logger:
+        case "start" | "made" if not message.logger:
             return None  # any program may print these words
     return Mark(wording.event)
 
@@ -145,7 +167,7 @@ def _printed(loss: printed.Loss, message: Message) -> Lost:
 
 
 def _within_error(message: Message) -> Lost | None:
-    if message.level not in ("E", "W") and (message.level or not EXCEPTION.search(message.text)):
+    if message.level not in ("E", "W") and (message.level or not start_of_error(message.text)):
         return None
     if found := failure_within(message.text):
         failure = _failure(full_name(found["provider"]), message.text[found.start() :], message)
@@ -156,13 +178,20 @@ def _within_error(message: Message) -> Lost | None:
     return None
 
 
-def _raised(message: Message) -> Lost | None:
-    """Some failures are not logged, and show only in a traceback."""
-    if message.logger or not EXCEPTION.search(message.text):
+def _relayed(message: Message) -> Lost | None:
+    """Find a known failure that was not logged, and shows only in a traceback or a console."""
+    text = message.text
+    if message.logger == "ort":
         return None
-    known = understand(EXCEPTION.split(message.text)[-1], WORDINGS)
-    lost = known and _content([message], 0, known)
-    return lost._replace(is_echo=True) if isinstance(lost, Lost) else None
+    if (found := REMOVED.search(text, 0, MOST_QUOTED)) and not is_mention(text[: found.start()]):
+        cause, is_echo = text[found.start() :], False
+    elif start_of_error(text):
+        cause, is_echo = EXCEPTION.split(text)[-1], True
+    else:
+        return None
+    known = understand(cause, WORDINGS)
+    lost = known and _content([message._replace(text=cause)], 0, known)
+    return lost._replace(is_echo=is_echo) if isinstance(lost, Lost) else None
 
 
 def _capability(provider: str, fields: dict[str, str], message: Message) -> Capability | Mark:

@@ -3,27 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from . import printed, runtime_wordings, vaiml_wordings, vitis_wordings, wrapping
+from . import errors, printed, runtime_wordings, vaiml_wordings, vitis_wordings, wrapping
 from .stamps import START, Line, Message, stamped, unstamp, without_any
 
-_ESCAPES = ("\x1b", "\u2190", "^[")
-_COLOUR = re.compile(rf"(?:{'|'.join(map(re.escape, _ESCAPES))})\[[0-9;?]{{0,24}}[mKGHJAhl]")
 _BARE_START = re.compile(
     f"{vitis_wordings.BARE_START.pattern}|{runtime_wordings.BARE_START.pattern}"
 )
 # Far from any logged line, a line without one of these is some other program's output.
-_CLUES = (_BARE_START, vaiml_wordings.CLUE, printed.OPENING, runtime_wordings.EXCEPTION)
+_CLUES = (_BARE_START, vaiml_wordings.CLUE, printed.OPENING, errors.CLUE)
 _CLUE = re.compile("|".join([r"CPU|cpu| : \[|\)\Z", *(clue.pattern for clue in _CLUES)]))
 
 
-def clean(text: str) -> str:
-    """Without what an encoding or a terminal's colours have left in it."""
-    text = text.replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
-    return _COLOUR.sub("", text) if any(escape in text for escape in _ESCAPES) else text
-
-
 def messages(text: str) -> Iterator[Message]:
-    """``text`` has been through ``clean``."""
+    """``text`` has been through ``cleaning.clean``."""
     lines, width = wrapping.prepare(list(_lines(text)))
     prefix, index = "", 0
     while index < len(lines):

@@ -24,6 +24,11 @@ PLACEMENTS = (
 WORDINGS = (
     *PLACEMENTS,
     row("start", r"Initializing session\."),
+    row("made", r"Session successfully initialized\."),
+    row("optimiser", r"GraphTransformer (?P<name>\w++) modified: (?P<changes>[01]) with status: .*",
+        is_open=True),
+    row("device", r"\[(?P<provider>OpenVINO)-EP\] Choosing Device: (?P<device>\S++)", is_open=True),
+    row("device", r"Using backend path: .*?(?P<provider>Qnn)(?P<device>[A-Za-z]++)\.(?:so|dll)"),
     row("capability", r"(?P<provider>\w++)::GetCapability, number of partitions supported by \w++: "
         r"(?P<subgraphs><n>);? number of nodes in the graph: (?P<nodes><n>);? "
         r"number of nodes supported by \w++: (?P<supported><n>)", is_open=True),
@@ -53,7 +58,7 @@ WORDINGS = (
     _opening("unloaded",
         r"No execution providers (?:from session options )?registered successfully"),
     _opening("unloaded",
-        r'removing requested execution provider "(?P<provider>\w++)" from session options'),
+        r'removing requested execution provider \\?"(?P<provider>\w++)\\?" from session options'),
     _opening("failed", r"(?P<provider>QNN) SetupBackend failed"),
     _opening("failed", r"Failed to (?:finalize|compose) (?P<provider>QNN|Qnn) graph"),
     _opening("failed", r"OrtEp::GetCapability\(\) for (?P<provider>\w++) (?:failed|set|did not) "),
@@ -73,9 +78,20 @@ _WITHIN_ERRORS = tuple(map(re.compile, (
     r"\[ERROR\] \[(?P<provider>OpenVINO)(?:-EP)?\] Device \S++ is not available",
     r"(?<=Ort)SessionOptionsAppendExecutionProvider_(?P<provider>[A-Za-z]++)\w*+: Failed to load",
 )))  # fmt: skip
-EXCEPTION = re.compile(r"\[ONNXRuntimeError\] : \d++ : \w++ : |\bOrt(?=SessionOptionsAppend)")
+# Each binding opens the text of an exception in its own way.
+_OPENINGS = (
+    r"\[ONNXRuntimeError\] : \d++ : \w++ : ",  # Python
+    r"\[ErrorCode:\w++\] ",  # .NET
+    r"Error code - ORT_\w++ - message: ",  # Java
+    r"what\(\): ++",  # C++
+    r"ERROR_CODE: \d++, ERROR_MESSAGE: ",  # the web
+    r"Error \{ code: \w++, msg: \"",  # Rust
+    r"\bOrt(?=SessionOptionsAppend)",
+)
+EXCEPTION = re.compile("|".join(_OPENINGS))
 """What follows this in an error's text is its cause."""
-RAISED = re.compile(r"Exception during initialization: ")
+REMOVED = re.compile(r'removing requested execution provider \\?"')
+"""onnxruntime-web prints this to a console, which may put anything before it."""
 LOADER = re.compile(r"TryGetProviderInfo_(?P<provider>\w++)")
 """An error that this function logs is a failure to load, whatever it says."""
 

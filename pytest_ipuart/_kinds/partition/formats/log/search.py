@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from ...providers import LOG_PLACEMENTS
-from . import lines
-from .reading import Log
-from .stamps import Message
+from .cleaning import clean
+
+if TYPE_CHECKING:
+    from .reading import Log
 
 # Every partition log has one of these.
 _CLUES = (
@@ -14,7 +15,9 @@ _CLUES = (
     "No. of Operators", "onnxruntime", "VAIML", "vaiml", "flexml", "xclbin", "xcompiler",
     "[aiecompiler", "pass_main.cpp", "runner_requests_queue.cpp", "deployment only", " ort::",
     "ExecutionProvider", "execution provider", "QNN", "Op type: ", "Operator type: ", "OV NPU",
-    "NNAPI", "[ONNXRuntimeError]",
+    "NNAPI", "[ONNXRuntimeError]", "[ErrorCode:", "Error code - ORT_", "what():", "ERROR_MESSAGE: ",
+    "Error { code: ", "Non-zero status", "in Initialize()", " ; GPU=", "no available backend",
+    "[WebGPU] Kernel", "NHWC format", "[ORT] [",
 )  # fmt: skip
 # Every message that is evidence of one has one of these. Each starts with plain text, which a
 # search finds fast; joined into one pattern, they would not.
@@ -58,6 +61,23 @@ _ANCHORS = (
     r"QNN (?:Setup|EP)",
     r"OrtEp::",
     r"\[ONNXRuntimeError\]",
+    r"\[E:onnxruntime",
+    r"\[ORT\] \[ERROR",
+    r"ERROR ++[^\n]{0,400}?ort::",
+    r"\[ErrorCode:",
+    r"Error code - ORT_",
+    r"what\(\):",
+    r"ERROR_MESSAGE: ",
+    r"Error \{ code: ",
+    r"Non-zero status",
+    r"in Initialize\(\)",
+    r"Exception during init",
+    r" ; GPU=",
+    r"no available backend",
+    r"\[WebGPU\] Kernel",
+    r"NHWC format",
+    r"Error: [^\n]{0,200}?onnxruntime",
+    r"Exception: [^\n]{0,200}?onnxruntime",
 )
 _READ_WHOLE = 2**16
 _CONTEXT = 2**13
@@ -66,31 +86,26 @@ _MARGIN = 2**11
 
 
 def is_log(text: str) -> bool:
-    text = lines.clean(text)
+    text = clean(text)
     if not any(clue in text for clue in _CLUES):
         return False
     # A console may have wrapped a message inside its anchor, which matters in a short log.
     excerpts = [text] if len(text) <= _READ_WHOLE else _around_anchors(text)
-    return any(Log(excerpt).is_of_partitions for excerpt in excerpts)
+    return any(log_of(excerpt).is_of_partitions for excerpt in excerpts)
 
 
 def why_it_is_nearly_a_log(text: str) -> str | None:
-    text = lines.clean(text[:_READ_WHOLE])
-    if not any(clue in text for clue in ("AI EP", "VAIML", ":onnxruntime")):
+    text = clean(text[:_READ_WHOLE])
+    if not any(clue in text for clue in ("AI EP", "VAIML", ":onnxruntime", "Non-zero status")):
         return None
-    log = Log(text)
-    if any(message.text.startswith(("[Vitis AI EP]", "[VITIS AI EP]")) for message in log.messages):
-        return "it has lines of the Vitis AI provider, but none that says where operators run"
-    if any(said.event == "preliminary" for said in log.said_by_vaiml):
-        return "it is VAIML's plan, and no result; check final-vaiml-pass-summary.txt"
-    if any(map(_is_of_a_session, log.messages)):
-        return f"it is ONNX Runtime's log, but does not say where nodes run; {LOG_PLACEMENTS}"
-    return None
+    return log_of(text).why_it_falls_short
 
 
-def _is_of_a_session(message: Message) -> bool:
-    is_start = message.text.startswith("Initializing session")
-    return message.logger == "ort" and (is_start or "_execution_provider.cc:" in message.place)
+def log_of(text: str) -> "Log":
+    """The reader is imported only here, as its patterns are slow to compile and seldom needed."""
+    from .reading import Log
+
+    return Log(text)
 
 
 def _around_anchors(text: str) -> Iterator[str]:

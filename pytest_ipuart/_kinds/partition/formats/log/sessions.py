@@ -7,19 +7,23 @@ from enum import IntEnum
 from itertools import product
 
 from ...operators import BRANCHING, has_lost_its_name, names, origins
-from ...providers import CPU_PROVIDER, NO_ACCELERATORS
+from ...providers import CPU_PROVIDER, NO_ACCELERATORS, provider
 from ...records import Counts, Session
 from .. import counting
 from ..counting import Capability, Node
 from ..document import Document, blank_compilation, fallback, position_around, session_document
-from .events import Content, Event, KeptOnCpu, Lost, Mark, Placed, Refused
-from .runtime_wordings import RAISED, WORDINGS
+from . import failures
+from .errors import Error
+from .events import Chosen, Content, Event, KeptOnCpu, Lost, Mark, Optimised, Placed, Refused
+from .runtime_wordings import WORDINGS
 from .stamps import Message, quote
 from .vitis_wordings import PLAINLY_FALLBACK
 from .wording import understand
 
 _NOT_ASSIGNED = re.compile(r"\S++ node `<op>` will not be assigned to QNN EP")
 _MOST_BUFFERED = 100
+# OpenVINO may add a precision, or list devices after a mode, as in AUTO:CPU.
+_CPU = re.compile(r"(?i)(?:\w++:)?(?:CPU[\w.]*+,?)++")
 
 
 class _Stage(IntEnum):
@@ -36,24 +40,14 @@ _STAGE_OF_MARK = {"start": _Stage.START, "placements": _Stage.PLACEMENTS, "some_
 
 
 def read(events: Sequence[Event], messages: Sequence[Message]) -> list[Document]:
-    sessions: list[_Session] = []
-    for event in events:
-        if waiting := _waiting_for(event.content, sessions):
-            waiting.take(event)
-            continue
-        if not sessions or sessions[-1].ends_before(event.content):
-            sessions.append(_Session(event.message.line))
-        sessions[-1].take(event)
-    compilations = [session.document(messages[-1].line) for session in sessions]
-    losses = (message.line for message, content in events if isinstance(content, Lost))
-    last_loss = max(losses, default=0)
+    sessions = _sessions(events) or [_Session(1)]
+    _mark_interleaved(sessions)
+    last_line = messages[-1].line if messages else 1
+    compilations = [session.document(last_line) for session in sessions]
+    failures.add_errors(events, compilations)
     for message in messages:
         if message.level == "F":
             _around(message.line, compilations)["fatals"].append(quote(message))
-        elif message.level == "E" and RAISED.match(message.text) and message.line > last_loss:
-            # No session came of it, whatever a provider had claimed.
-            failure = {"provider": None, **quote(message)}
-            _around(message.line, compilations)["failures"].append(failure)
         elif _looks_like_fallback(message):
             around = _around(message.line, compilations)
             if around["providers"] is None and not around["failures"]:
@@ -61,15 +55,48 @@ def read(events: Sequence[Event], messages: Sequence[Message]) -> list[Document]
     return compilations
 
 
-def add_failures(events: Iterable[Event], compilations: Sequence[Document]) -> None:
-    """To compilations that Vitis AI's messages have set apart. Providers load before those."""
-    for message, content in events:
-        if isinstance(content, Lost):
-            at = position_around(message.line, compilations)
-            is_for_next = content.is_at_loading and not content.is_retry
-            if is_for_next and compilations[at]["line"] <= message.line:
-                at = min(at + 1, len(compilations) - 1)
-            compilations[at]["failures"] += [each._asdict() for each in content.failures]
+def _sessions(events: Iterable[Event]) -> list["_Session"]:
+    sessions: list[_Session] = []
+    # Sessions may share their options, so a provider keeps its device until it chooses another.
+    devices: dict[str, str] = {}
+    for event in events:
+        content = event.content
+        if isinstance(content, Chosen):
+            devices = devices | {content.provider: content.device}
+        elif isinstance(content, Error | Optimised) or content == Mark("made"):
+            # These begin no session.
+            if sessions:
+                sessions[-1].note(content)
+        elif waiting := _waiting_for(content, sessions):
+            waiting.take(event, devices)
+        else:
+            if not sessions or sessions[-1].ends_before(content):
+                sessions.append(_Session(event.message.line))
+            sessions[-1].take(event, devices)
+    return sessions
+
+
+def _mark_interleaved(sessions: Sequence["_Session"]) -> None:
+    """Find the sessions that threads made at the same time, though no message names its thread.
+
+    A session that has not ended when the next starts may just have failed. But if a later one ends
+    once too often, that end is the open session's, and all from the one to the other are mixed.
+    """
+    still_open: list[int] = []
+    mixed_from: dict[int, int] = {}
+    last_start = 0
+    for at, session in enumerate(sessions):
+        last_start = at if session.has_start else last_start
+        surplus = session.ends - session.has_start
+        if surplus < 0:
+            still_open.append(at)
+        for _ in range(min(surplus, len(still_open))):
+            if (first := still_open.pop()) < last_start:
+                mixed_from[at] = first
+    first = len(sessions)
+    for at in reversed(range(len(sessions))):
+        first = min(first, mixed_from.get(at, first))
+        sessions[at].is_interleaved = first <= at
 
 
 def _waiting_for(content: Content, sessions: Sequence["_Session"]) -> "_Session | None":
@@ -103,7 +130,10 @@ class _Session:
     def __init__(self, line: int) -> None:
         self._document = blank_compilation(line)
         self._stage = _Stage.LOADING
-        self._has_start = False
+        self.has_start = self.is_interleaved = False
+        self._has_heading, self._times_made = False, 0
+        self._devices: Mapping[str, str] = {}
+        self._optimisers: set[str] | None = None
         self._losses: list[Lost] = []
         self._reported: set[tuple[Hashable, str | None]] = set()
         self._capability: Capability | None = None
@@ -125,9 +155,9 @@ class _Session:
         if isinstance(content, Mark):
             return content.event in _STAGE_OF_MARK
         # A provider may partition twice. With no start line, that looks like a second session.
-        if isinstance(content, Lost) and not self._has_start:
+        if isinstance(content, Lost) and not self.has_start:
             return any((content.wording, f.provider) in self._reported for f in content.failures)
-        return isinstance(content, Capability) and bool(self._capability) and not self._has_start
+        return isinstance(content, Capability) and bool(self._capability) and not self.has_start
 
     def lacks_retry_for(self, retry: Lost) -> bool:
         if any(loss.is_retry for loss in self._losses):
@@ -135,9 +165,21 @@ class _Session:
         return retry.failures[0].provider in self._failed()
 
     def _failed(self) -> set[str | None]:
-        return {provider for _, provider in self._reported}
+        return {name for _, name in self._reported}
 
-    def take(self, event: Event) -> None:
+    @property
+    def ends(self) -> int:
+        """How many sessions these messages show to have been partitioned."""
+        return max(self._has_heading, self._times_made)
+
+    def note(self, content: Content) -> None:
+        if isinstance(content, Mark):
+            self._times_made += 1
+        elif isinstance(content, Optimised) and not self.ends:
+            changed = {content.optimiser} if content.has_changed_graph else set()
+            self._optimisers = (self._optimisers or set()) | changed
+
+    def take(self, event: Event, devices: Mapping[str, str]) -> None:
         message, content = event
         self._stage = max(self._stage, _stage(content))
         self._document["verbose"] |= message.level in ("I", "V")
@@ -146,15 +188,17 @@ class _Session:
                 self._losses.append(content)
                 self._reported.update((content.wording, f.provider) for f in content.failures)
             case Capability():
-                self._capability = content
+                self._capability, self._devices = content, devices
             case Placed():
-                self._placed[content.provider] = content
+                self._placed[content.provider], self._devices = content, devices
             case Refused():
                 self._note_refusal(content)
             case KeptOnCpu():
                 self._reasons.setdefault((None, content.name), set()).add(content.reason)
             case Mark(event="start"):
-                self._has_start = True
+                self.has_start = True
+            case Mark(event="placements"):
+                self._has_heading = True
             case Mark(event="unrecognized"):
                 self._document["unrecognized"].append(quote(message))
 
@@ -169,13 +213,20 @@ class _Session:
                 self._reasons.setdefault((node.type, node.name), set()).add(reason)
 
     def document(self, last_line: int) -> Document:
-        failures = [failure._asdict() for loss in self._losses for failure in loss.failures]
-        document = self._document | {"failures": failures}
+        lost = [failure._asdict() for loss in self._losses for failure in loss.failures]
+        document = self._document | {"failures": lost}
         refusers = (node.provider for node in self._refused.values())
-        session = Session("log", refuser=next(filter(None, refusers), None))
-        if any(loss.is_on_providers_cpu for loss in self._losses):
-            # The placements still name the provider, so every figure would mislead.
-            session = session._replace(is_on_providers_cpu=True)
+        session = Session(
+            "log",
+            refuser=next(filter(None, refusers), None),
+            is_on_providers_cpu=any(loss.is_on_providers_cpu for loss in self._losses),
+            is_interleaved=self.is_interleaved,
+            set_to_cpu=tuple(self._set_to_cpu()),
+            mixed_devices=self._mixed_devices(),
+            optimisers=None if self._optimisers is None else tuple(sorted(self._optimisers)),
+        )
+        if session.is_on_providers_cpu or session.is_interleaved:
+            # The placements name a provider that does not run the nodes, or another session's.
             return document | {"session": session_document(session)}
         is_cut = self._is_cut(last_line)
         if self._placed:
@@ -185,11 +236,11 @@ class _Session:
         else:
             counts = self._by_failures()
         if self._capability and self._agrees_with_placements(self._capability, counts):
-            counts = counting.as_claimed(self._capability)
+            counts = counting.as_claimed(self._capability, session.set_to_cpu)
             session = session._replace(claimed=self._capability.claimed)
         if is_cut:
             document["ending"] = "truncated"
-        elif self._is_listed() or (self._placed and CPU_PROVIDER not in self._placed):
+        elif self._is_listed() or (self._placed and counts.cpu_ops == 0):
             document |= {"listing": "placements", "fallbacks": self._with_reasons(self._on_cpu())}
         elif self._refused and counts.cpu_ops != 0:
             refused = self._with_reasons(list(self._refused.values()))
@@ -200,7 +251,21 @@ class _Session:
         return any(each.nodes is not None for each in self._placed.values())
 
     def _on_cpu(self) -> Sequence[Node]:
-        return (self._placed[CPU_PROVIDER].nodes or ()) if CPU_PROVIDER in self._placed else ()
+        """The nodes that the CPU runs as they are. A compiled subgraph names no operator."""
+        holders = (each for each in self._placed.values() if provider(each.provider).is_cpu)
+        plain = (each for each in holders if provider(each.provider).has_kernels)
+        return [node for each in plain for node in each.nodes or ()]
+
+    def _devices_in_use(self) -> dict[str, str]:
+        holders = [*self._placed, *([self._capability.provider] if self._capability else ())]
+        return {name: self._devices[name] for name in holders if name in self._devices}
+
+    def _set_to_cpu(self) -> list[str]:
+        return [name for name, device in self._devices_in_use().items() if _CPU.fullmatch(device)]
+
+    def _mixed_devices(self) -> str | None:
+        devices = self._devices_in_use().values()
+        return next((each for each in devices if "CPU" in each and not _CPU.fullmatch(each)), None)
 
     def _with_reasons(self, nodes: Sequence[Node]) -> list[Document]:
         """A refusal has the node's type and name as they were before the CPU renamed it."""
@@ -235,6 +300,7 @@ class _Session:
             numbers,
             [node for each in others for node in each.nodes or ()],
             is_whole=are_all_listed and not (self._is_listed() and not others),
+            set_to_cpu=self._set_to_cpu(),
         )
 
     def _by_failures(self) -> Counts:

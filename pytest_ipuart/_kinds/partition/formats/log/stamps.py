@@ -18,6 +18,14 @@ RECORD = re.compile(rf"{_GLOG}|{_ORT}")
 _USUAL_PREFIX = re.compile(
     r"\A(?: *+(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
 )
+_LITERAL = re.compile(r"""(?<!\w)[rfb]{0,2}(["'`])(?:\\.?|(?!\1).)*+(?P<end>\1)?""")
+# A logger puts a message in quotes after a key, and Python does so after an exception's class.
+_PASSED_ON = re.compile(
+    r"(?:: ?|\S=|,|(?<!raise )(?<!= )(?<!new )(?<![\w.])[\w.]*(?:Fail|Exception|Error)\()\Z"
+)
+_REMARK = re.compile(
+    r"""\A(?:#|//) |(?:(?:Provider|ONNX Runtime) failed|not counted|not understood): \\?["']"""
+)
 _ZEROED = str.maketrans("123456789", "000000000")
 LONGEST_PREFIX = 200
 MOST_QUOTED = 4000
@@ -57,10 +65,28 @@ def is_quoted(before: str) -> bool:
     return before.endswith(("'", '"', "`")) and before.count(before[-1]) % 2 == 1
 
 
+def is_mention(before: str) -> bool:
+    """Whether the message after this stands in source code, in prose or in our own findings."""
+    literals = list(_LITERAL.finditer(before))
+    if literals and not literals[-1]["end"]:
+        start = literals[-1].start()
+        if not _PASSED_ON.search(before, max(start - LONGEST_PREFIX, 0), start):
+            return True
+    return bool(_REMARK.search(before))
+
+
+def _is_literal(before: str) -> bool:
+    """Whether a stamp is quoted. With its date, a quoted line may also be one that was printed."""
+    if '"' not in before and "'" not in before and "`" not in before:
+        return False
+    undated = _DATE.sub("", before).removeprefix("b")
+    return is_quoted(before) or (len(undated) > 1 and is_quoted(undated) and is_mention(before))
+
+
 def stamped(number: int, text: str) -> list[Line]:
     """The records on a line: none, one, or several where a line feed was lost between them."""
     found = START.search(text)
-    if not found or is_quoted(text[: found.start()]):
+    if not found or _is_literal(text[: found.start()]):
         return []
     records, begin, start = [], 0, found.start()
     for later in RECORD.finditer(text, found.end()):

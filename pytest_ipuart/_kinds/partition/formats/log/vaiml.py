@@ -190,6 +190,9 @@ class _Run:
             # This table can leave out the CPU, so it is no total if some nodes stayed there.
             elif "partial" not in self._first or CPU_DEVICES & table.counts.keys():
                 result["devices"] = table.counts or None
+                result["may_omit_cpu"] = (
+                    bool(table.counts) and not CPU_DEVICES & table.counts.keys()
+                )
         if "device" in self._first:
             result["target"] = result["target"] or self._first["device"].fields["target"]
         if result["device_subgraphs"] is None:

@@ -45,7 +45,8 @@ def prepare(lines: list[Line]) -> tuple[list[Line], int | None]:
         line, following = lines[at].text, lines[at + 1].text
         # A whole message that merely is the longest must not take in the line after it.
         is_usual = any(len(line) <= w and _may_break(line, following, w) for w in _USUAL_WIDTHS)
-        is_likely = is_unfinished or is_usual or len(following) == width
+        is_open = is_unfinished and not _is_any_error(lines, at)
+        is_likely = is_open or is_usual or len(following) == width
         if is_likely and _may_break(line, following, width):
             return lines, width
     return lines, None
@@ -97,11 +98,24 @@ def _maybe_unfinished(lines: list[Line], logged: list[int]) -> Iterator[tuple[in
             yield at, is_complete is None
 
 
-def _lost_its_space(lines: list[Line], at: int) -> bool:
-    """Whether the message that starts here is whole only with spaces between its pieces."""
+def _is_any_error(lines: list[Line], at: int) -> bool:
+    """Whether this is an error that has no known wording, even with the lines after it."""
+    pieces = _pieces(lines, at)
+    first = unstamp(0, pieces[0])
+    is_error = (first.logger, first.level) == ("ort", "E")
+    return is_error and all(_is_complete(pieces[:n]) is None for n in range(2, len(pieces) + 1))
+
+
+def _pieces(lines: list[Line], at: int) -> list[str]:
+    """A logged line, and the few that may continue it."""
     first = lines[at]
     rest = takewhile(lambda line: line.start is None, lines[at + 1 : at + 5])
-    pieces = [first.text[first.start :], *(without(first.prefix, line.text) for line in rest)]
+    return [first.text[first.start :], *(without(first.prefix, line.text) for line in rest)]
+
+
+def _lost_its_space(lines: list[Line], at: int) -> bool:
+    """Whether the message that starts here is whole only with spaces between its pieces."""
+    pieces = _pieces(lines, at)
     joins = [pieces[:number] for number in range(2, len(pieces) + 1)]
     if any(_is_complete(join) is not None for join in joins):
         return False
