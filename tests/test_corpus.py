@@ -16,7 +16,7 @@ from pytest_ipuart import (
 
 from .partition.saving import WAYS
 from .partition.sessions import stand_in, verdict
-from .support import configure, errors, form, warnings_of
+from .support import configure, errors, findings, form, warnings_of
 
 
 def expected(corpus, kind):
@@ -51,7 +51,9 @@ def test_compilers_plans(corpus, ipuart, folder):
         assert (result["kind"], sorted(broken)) == ("alloc", answer["errors"]), path.name
         assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
         warned = {f["rule"] for f in result["findings"]} - broken
-        assert warned == ({"alloc.undecided"} if "no-live-ranges" in path.parts else set())
+        doubts = {"alloc.undecided"} if "no-live-ranges" in path.parts else set()
+        is_all_on_cpu = result["facts"].get("npu_operators") == 0
+        assert warned == ({"partition.no_offload"} if is_all_on_cpu else doubts), path.name
         if "same_as" in answer:
             assert form(load(path)) == form(load(corpus / folder / answer["same_as"]))
         if "regresses" in answer:
@@ -62,7 +64,7 @@ def test_compilers_plans(corpus, ipuart, folder):
 
 
 def test_velas_own_fault_can_be_seen(corpus):
-    first, second = check(load(corpus / "tflite/u55/if_float_vela.tflite"))
+    first, second = findings(load(corpus / "tflite/u55/if_float_vela.tflite"), "error")
     assert "g0_keep must outlast IF (steps 4-12), but a subgraph" in first.message
     assert ("subgraph 1 (g1)" in first.message, "subgraph 2 (g2)" in second.message) == (True, True)
 

@@ -124,7 +124,9 @@ class Growth:
         units = {pipeline.unit_bytes for pipeline in sizes.pipelines} or {sizes.even}
         turns = SPARE_TURNS + self._head_start() if sizes.pipelines else 1
         grain, period = gcd(*units), lcm(*units)
-        while grain > true_slots[0] and grain % 2 == 0:
+        # The grain must tell apart the slots that are too short to be shortened, and these from 0.
+        short = [0, *(slot for slot in true_slots if slot < turns * max(units))]
+        while len({slot // grain for slot in short}) < len(short) and grain % 2 == 0:
             grain //= 2
         half, model = max(grain // 2, 1), dict[int, int]()
         for true in true_slots:
