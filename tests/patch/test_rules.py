@@ -105,3 +105,14 @@ def test_a_dump_that_changes_is_read_again():
     write("dump", alloc.problem([], [[0, 0x70000]]))
     with pytest.raises(AssertionError, match=r"patch\.data.*which dump gives to data"):
         assert_patches_in_bounds(table)
+
+
+@pytest.mark.parametrize(
+    ("dumped", "named"), [([], None), ([3, 4, 5, 9], None), ([4], "3, 5, 9"), ([0, 9], "3-5")]
+)
+def test_tiles_with_no_dump_among_others_are_named(dumped, named):
+    for tile in dumped:
+        write(f"build/tile-{tile}.json", alloc.problem([], [[0, 8]], tile))
+    table = load(write("build/calls", {"calls": [call(tile=tile) for tile in (3, 4, 5, 9)]}))
+    found = [(f.rule, f.severity, f.message.rpartition(": ")[2]) for f in findings(table)]
+    assert found == ([("patch.unchecked", "warning", named)] if named else [])

@@ -7,7 +7,7 @@ from ..._core.findings import Finding, JsonPath, Rule
 from ..._core.format import Options
 from ..._core.identity import Identity, ranks
 from ..._core.kind import Locate
-from ..._core.wording import addresses, excerpt
+from ..._core.wording import addresses, count, excerpt, runs
 from . import rules
 from .geometry import Geometry
 from .model import Patches
@@ -89,7 +89,15 @@ def calls_in_data(
     footprint: Mapping[str, list[Any]], data: Mapping[int, Sequence[DataRange]]
 ) -> Iterator[Finding]:
     calls = list(map(Call._make, footprint["calls"]))
-    return _findings(calls, _in_data(calls, footprint["lines"], data))
+    yield from _findings(calls, _in_data(calls, footprint["lines"], data))
+    tiles = {call.tile for call in calls}
+    # A table with no dumps at all was meant to be checked alone.
+    if data and (lacking := tiles - data.keys()):
+        message = (
+            f"calls are not checked against data on {len(lacking):,} of {count(len(tiles), 'tile')}"
+            f", which have no dump in this folder: {excerpt(runs(lacking, 20), 300)}"
+        )
+        yield rules.UNCHECKED.finding(message).hiding_more()
 
 
 def _in_data(

@@ -44,4 +44,11 @@ DATA = Rule(
     "The code grew after the data ranges were fixed, so data would be placed over it.",
     "Start the tile's ranges after its code, or remove dumps left by an earlier build.",
 )
-RULES = (BOUNDS, ALIGNMENT, TILE, DUPLICATE, OVERLAP, DATA)
+UNCHECKED = Rule(
+    "patch.unchecked",
+    "warning",
+    "the folder has allocation dumps, but none for a tile with calls, so `patch.data` skips it",
+    "The compiler dumps only the tiles that it could not place, unless it is asked for all.",
+    "Dump every tile with IPU_STACK_PLACEMENT_DUMP_ALL=1, into the table's folder.",
+)
+RULES = (BOUNDS, ALIGNMENT, TILE, DUPLICATE, OVERLAP, DATA, UNCHECKED)
