@@ -5,10 +5,17 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._core.artifact import Artifact
+from .._core.wording import inert
 from .._engine.settings_reader import check_expectation
+from .._kinds.alloc.model import Alloc
 from .._render.findings import finding_lines
-from .artifacts import checked
+from .artifacts import OF_BUFFERS, checked
 from .context import provenance_of
+
+_PLACE_THEM = (
+    "    next: Give each buffer its offset. To ask only whether a placement exists, "
+    'assert that facts["verdict"] is "fits".'
+)
 
 
 class ArtifactWarning(UserWarning):
@@ -16,9 +23,15 @@ class ArtifactWarning(UserWarning):
 
 
 def assert_alloc_legal(artifact: Artifact) -> None:
-    """Fail on all that would fail this allocation's ``::check``."""
+    """Fail on all that would fail this allocation's ``::check``, and on buffers with no offsets."""
     __tracebackhide__ = True
     _assert_sound(artifact, "alloc", {})
+    # A tile's bare dump has no place for addresses, so no allocator can have left them out.
+    if isinstance(artifact, Alloc) and artifact.state == "problem" and artifact.tile is None:
+        message = f"{inert(artifact.name)}: no buffer has an offset, so no address was checked"
+        if artifact.name == OF_BUFFERS:
+            raise AssertionError(f"{message}\n{_PLACE_THEM}")
+        warnings.warn(message, ArtifactWarning, stacklevel=2)
 
 
 def assert_patches_in_bounds(artifact: Artifact) -> None:

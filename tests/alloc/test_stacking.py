@@ -49,7 +49,7 @@ small = st.integers(0, 5)
 @given(st.lists(st.tuples(small, small, small, st.sampled_from([1, 2, 3, 4])), max_size=6))
 def test_with_room_for_all_its_answer_is_legal_whatever_the_alignments(shapes):
     buffers = [Buffer("first", 0, 0, 1)] + [
-        Buffer(str(n), first, first + length - 1, size, alignment=alignment)
+        Buffer(str(n), first, first + length, size, alignment=alignment)
         for n, (first, length, size, alignment) in enumerate(shapes)
     ]
     assert stacked(buffers, 12 * len(buffers)) == []

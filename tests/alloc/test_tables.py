@@ -3,9 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ipuart import ArtifactError, Buffer, alloc_from_buffers, assert_alloc_legal
+from generators import alloc
+from pytest_ipuart import (
+    ArtifactError,
+    ArtifactWarning,
+    Buffer,
+    alloc_from_buffers,
+    assert_alloc_legal,
+    load,
+)
 
-from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
+from ..support import artifact, configure, errors, findings, form, refusal, write
 
 CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
 
@@ -65,8 +73,185 @@ def test_a_blank_offset_in_a_placement_is_missing():
     assert errors(CLEAN + "z,0,1,8,\n") == ["alloc.missing"]
 
 
-def test_a_misspelt_offset_column_is_not_passed_over_in_silence():
-    assert warnings_of(CLEAN.replace("offset", "address")) == ["input.salvaged"]
+ROWS = "\nx,0,2,1024,0\ny,3,5,64,16\n"
+OVERLAPPING = ROWS.replace("y,3", "y,2")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "name,start,end,size,address",
+        "id,begin,end,size,Addr",
+        "tensor,first,last,bytes,address",
+        "Buffer Name,First Use,Last Use,Size (bytes),Start Address",
+        "tensorId,firstStep,lastStep,nbytes,byteOffset",
+        "value,def,last_use,length,sram_offset",
+        "kernel,live_start,live_end,size_in_bytes,base_addr",
+        "# var,start_time,end_time,buffer_size,mem.offset",
+    ],
+)
+def test_other_headings_are_read(header):
+    assert (form(header + ROWS), findings(header + ROWS)) == (form(CLEAN), [])
+    assert errors(header + OVERLAPPING) == ["alloc.overlap"]
+
+
+def test_a_problem_may_have_other_headings_too():
+    problem = artifact("tensor,first,last,bytes,align\nx,0,2,1024,16\n")
+    assert (problem.requests[0][:4], problem.facts["verdict"]) == ((0, 2, 1024, 16), "fits")
+
+
+def test_minimallocs_own_heading_wins_over_another():
+    both = "name,id,address,first,lower,upper,bytes,size,offset\n"
+    assert form(both + "n,x,9,9,0,3,9,1024,0\nn,y,9,9,3,6,9,64,16\n") == form(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("header", "named"),
+    [
+        ("id,start,stop,size,offset", "'stop'"),
+        ("tensor,birth,death,bytes,address", "'death'"),
+        ("name,alloc_step,free_step,size,addr", "'free_step'"),
+        ("id,first,until_op_no,size,offset", "'until_op_no'"),
+        ("id,from,to,size,address", "'from'"),
+        ("wert,von,bis,size,offset", "'bis'"),
+        ("id,start,end,size_kb,offset", "'size_kb'"),
+        ("id,start,end,size_bytes,buffer_size,offset", "'buffer_size'"),
+    ],
+)
+def test_a_placement_whose_headings_are_unclear_fails_and_names_them(ipuart, header, named):
+    write("build/sound.csv", CLEAN)
+    write("build/plan.csv", header + ROWS)
+    ran = ipuart("check", "build")
+    assert (ran.status, "plan.csv:1: error input.schema" in ran.out) == (1, True)
+    assert named in ran.out
+
+
+def test_a_placement_with_whole_lifetimes_in_one_column_fails():
+    assert refusal("id,lifetime,size,offset\nx,0-2,64,0\ny,1-3,64,0\n").rule == "input.schema"
+
+
+def test_unknown_steps_fail_also_when_memory_is_reused_only_far_down():
+    rows = "".join(f"b{n},0,9,64,{64 * n}\n" for n in range(300))
+    assert refusal(f"id,t0,t1,size,offset\n{rows}late,0,9,64,0\n").rule == "input.schema"
+
+
+@pytest.mark.parametrize("steps", ["id,lower,upper", "name,start,end", "tensor,first,last"])
+@pytest.mark.parametrize(
+    ("heading", "one", "other", "fails"),
+    [
+        ("ofset", "0", "1024", True),
+        ("place", "0", "0", True),
+        ("place", "0", "257", True),
+        ("place", "0", "", True),
+        ("where", "sram+0x0", "sram+0x400", True),
+        ("where", "0000h", "0400h", True),
+        ("layer", "0", "255", False),
+        ("priority", "10", "20", False),
+        ("dtype", "f32", "bf16", False),
+        ("shape", "10x32", "32x8", False),
+        ("note", "", "", False),
+    ],
+)
+def test_a_column_that_may_hold_addresses_is_not_ignored(ipuart, steps, heading, one, other, fails):
+    table = f"{steps},size,{heading}\nx,0,2,1024,{one}\ny,1,5,1024,{other}\n"
+    ran = ipuart("check", write("plan.csv", table), write("sound.csv", CLEAN))
+    assert (ran.status, "error alloc.missing" in ran.out) == (int(fails), fails)
+    assert heading in ran.out or not steps.startswith("id")
+
+
+def test_start_and_end_beside_other_steps_may_be_addresses():
+    table = "name,first,last,start,end,size\nx,0,2,0,64,64\ny,1,3,32,96,64\n"
+    assert errors(table) == ["alloc.missing"]
+
+
+def test_an_address_that_may_be_hex_is_refused():
+    table = "id,start,end,size,address\nx,0,2,512,00000000\ny,0,2,512,{}\n"
+    assert (refusal(table.format("00000200")).line, findings(table.format("0x0200"))) == (3, [])
+
+
+def test_fit_keeps_other_headings_readable(ipuart):
+    write("plan.csv", "Tensor,First Use,lastUse,Bytes,Address\nx,0,2,64,\ny,2,3,64,\n")
+    assert ipuart("fit", "plan.csv", "-o", "placed.csv").status == 0
+    placed = load("placed.csv")
+    assert (findings(placed), placed.facts["peak_bytes"]) == ([], 128)
+
+
+@pytest.mark.parametrize(
+    ("rows", "requests"),
+    [
+        ("a,0,2,8,0\nb,1,3,8,8\nTotal,,,16,", 2),
+        ("a,0,2,8,0\nb,1,3,8,8\nsum,,,16,", 2),
+        ("a,0,2,8,0\nb,1,3,8,8\nTotal,1,5,16,8", 2),
+        ("a,0,2,8,0\nb,1,3,8,8\nTotal,1,5,16,", 2),
+        ("a,0,2,8,0\nTotal,,,8,", 1),
+        ("a,0,2,8,0\nb,1,3,8,8\nsum,1,5,16,8", 3),
+        ("a,0,2,8,0\nb,1,3,8,8\ntotal,2,4,16,8", 3),
+        ("a,0,2,8,0\nb,1,3,8,8\ntotal,1,5,16,0", 3),
+        ("a,0,2,8,0\ntotal,0,2,8,0", 2),
+    ],
+)
+@pytest.mark.parametrize("ending", ["upper", "end"])
+def test_a_last_row_with_steps_of_its_own_is_a_buffer(rows, requests, ending):
+    table = artifact(f"id,lower,{ending},size,offset\n{rows}\n")
+    is_buffer = requests == rows.count("\n") + 1
+    assert table.facts["requests"] == requests
+    assert errors(table) == (["alloc.overlap"] if is_buffer else [])
+
+
+@pytest.mark.parametrize(
+    "number",
+    ["1999", "2025", "202506", "20250611", "20220928", "250611", "11062025", "06302025",
+     "202506111430", "20250611143059", "1749652259", "1749652259123", "2025.06.11", "2025-10.24",
+     "20250611.1430", "20250611.143059", "0", "3", "17", "v1.2", "0128"],
+)  # fmt: skip
+def test_a_date_or_a_counter_in_a_name_is_no_capacity(number):
+    table = artifact(CLEAN, f"plan.{number}.csv")
+    assert (table.facts["capacity_bytes"], findings(table)) == (None, [])
+
+
+@pytest.mark.parametrize(
+    "number", [64, 1000, 1969, 2048, 2100, 131072, 200000, 262144, 2**31, 1_600_000_000, 3 * 2**29]
+)
+@pytest.mark.parametrize("stem", ["plan", "resnet50", "tile.3", "20250611.plan"])
+def test_any_other_number_in_a_name_is_the_capacity(stem, number):
+    assert artifact(CLEAN, f"{stem}.{number}.csv").facts["capacity_bytes"] == number
+
+
+@pytest.mark.parametrize(("size", "capacity"), [(47, 12), (48, None)])
+def test_a_tiny_capacity_needs_tiny_buffers(size, capacity):
+    table = artifact(f"id,lower,upper,size\nx,0,1,{size}\n", "toy.12.csv")
+    assert table.facts["capacity_bytes"] == capacity
+
+
+@pytest.mark.parametrize(("ending", "least"), [("upper", 6), ("end", 5), ("last", 5)])
+@pytest.mark.parametrize("place", ["", ",offset"])
+def test_a_lifetime_has_at_least_one_step(ending, least, place):
+    table = f"id,lower,{ending},size{place}\nx,5,{{}},{{}}" + ",0" * bool(place)
+    assert findings(table.format(least, 8)) == findings(table.format(least - 1, 0)) == []
+    for end, size in [(least - 1, 8), (least - 2, 0)]:
+        finding = refusal(table.format(end, size))
+        assert (finding.rule, finding.where, finding.line) == ("input.schema", "buffer x", 2)
+
+
+def test_a_backward_lifetime_from_python_is_refused():
+    assert findings(alloc_from_buffers([Buffer("x", 5, 5, 8, 0)])) == []
+    with pytest.raises(ArtifactError, match="buffer x"):
+        alloc_from_buffers([Buffer("x", 5, 4, 8, 0)])
+
+
+@pytest.mark.parametrize("buffers", [[], [("x", 0, 1, 8)], [Buffer("x", 0, 1, 8, None)] * 2])
+def test_buffers_with_no_offsets_are_no_legal_placement(buffers):
+    problem = alloc_from_buffers(buffers, capacity=16)
+    assert (findings(problem), problem.facts["verdict"]) == ([], "fits")
+    with pytest.raises(AssertionError, match="offset"):
+        assert_alloc_legal(problem)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_file_that_states_only_a_problem_passes_as_its_check_does():
+    with pytest.warns(ArtifactWarning, match=r"plan\.csv.*offset"):
+        assert_alloc_legal(artifact("id,lower,upper,size\nx,0,1,8\n", "plan.csv"))
+    assert_alloc_legal(artifact(alloc.problem([alloc.request(1, 1, 2, 64)])))
 
 
 @pytest.mark.parametrize(

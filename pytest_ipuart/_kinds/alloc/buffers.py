@@ -46,8 +46,10 @@ def from_rows(
 
 def _request(row: dict[str, Any], line: int | None) -> Request:
     first, last, size, offset = row["lower"], row["upper"] - 1, row["size"], row.get("offset")
-    if last < first - 1:
-        raise ValueError(f"its last step, {last}, is before its first, {first}")
+    # A row with no steps would escape every check, which is harmless only if it has no bytes.
+    if last < (first if size else first - 1):
+        ends = "the last step is `last` or `end` itself, and one less than `upper`"
+        raise ValueError(f"its last step, {last}, is before its first, {first}; {ends}")
     pieces = _pieces(first, last, size, row["gaps"]) if row.get("gaps") else None
     if pieces is not None:
         first, last = (pieces[0].first, pieces[-1].last) if pieces else (first, first - 1)

@@ -17,13 +17,20 @@ from ... import rules
 from ...buffers import from_rows
 from ...dividing import by_request
 from ...model import PROBLEM_FACTS, Alloc
-from . import cells
-from .header import COLUMNS, REQUIRED, Header, Search, find, may_follow
+from . import capacity, cells
+from .header import REQUIRED, Header, Search, find, may_follow
 from .rows import rows
 
-_COLUMNS_CURE = f"Give the table one column each for {listing(REQUIRED)}."
+Entry = dict[str, Any]
+_COLUMNS_CURE = (
+    "Give the table one column each for `id`, `size`, `lower` (the first step), and either `end` "
+    "(the last step) or `upper` (one past it). If it is no buffer table, list it under `exclude`."
+)
+_ADDRESS_CURE = (
+    "If it holds addresses, call it `offset`. If this is a problem to solve, remove the column, "
+    "or waive this rule for the table's path."
+)
 _NUMBERS = ("lower", "upper", "size", "alignment", "offset")
-_CAPACITY_IN_NAME = re.compile(r"\.(\d{1,15})\.[A-Za-z]+(?:\.gz)?$")
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum:?")
 
 
@@ -37,33 +44,40 @@ def resembles(source: Source) -> str | None:
 
 def read(source: Source, options: Options) -> Alloc:
     header, header_line = _header(source)
-    position = {name: index for index, name in enumerate(header.columns) if name}
-    numbers = [(name, position[name]) for name in _NUMBERS if name in position]
-    # A column named `end` holds the last step itself; `upper` is one past it.
-    to_upper = 1 if "end" in header.names else 0
-    entries, lines = [], []
-    for line, row in rows(source.text, header, header_line):
-        entry: dict[str, Any] = {"id": row[position["id"]].strip()}
-        for name, index in numbers:
-            cell = row[index].strip()
-            if cell:
-                entry[name] = cells.integer(cell, header.delimiter, name, line)
-        if "upper" in entry:
-            entry["upper"] += to_upper
-        if "gaps" in position:
-            entry["gaps"] = [
-                cells.gap(gap, to_upper, line) for gap in row[position["gaps"]].split()
-            ]
-        entries.append(entry)
-        lines.append(line)
-    in_name = _CAPACITY_IN_NAME.search(source.name)
-    capacity = options.get("capacity", int(in_name[1]) if in_name else None)
+    entries, lines = _entries(source.text, header, header_line)
     notes = []
-    if _ends_with_total(entries):
+    if _ends_with_totals(entries):
         message = f"dropped the row '{excerpt(entries.pop()['id'])}', which sums the others"
         notes.append(SALVAGED.finding(message, line=lines.pop()))
-    notes += _left_unchecked(header, header_line, entries)
-    return from_rows(entries, lines, capacity, options.get("time_limit", 0), notes)
+    for entry in entries:
+        if "upper" in entry:
+            entry["upper"] += header.to_upper
+    notes += _left_unchecked(source.text, header, header_line, entries)
+    largest = max((entry.get("size", 0) for entry in entries), default=0)
+    room = options.get("capacity") or capacity.in_name(source.name, largest)
+    return from_rows(entries, lines, room, options.get("time_limit", 0), notes)
+
+
+def _entries(text: str, header: Header, header_line: int) -> tuple[list[Entry], list[int]]:
+    """Read each row's cells by what their columns give, and note its line."""
+    position = {name: header.columns.index(name) for name in header.columns if name}
+    heading = {name: excerpt(header.names[index], 30) for name, index in position.items()}
+    numbers = [(name, position[name]) for name in _NUMBERS if name in position]
+    has_addresses = "addr" in heading.get("offset", "")
+    entries, lines = [], []
+    for line, row in rows(text, header, header_line):
+        entry: Entry = {"id": row[position["id"]].strip()}
+        for name, index in numbers:
+            if cell := row[index].strip():
+                entry[name] = cells.integer(cell, header.delimiter, heading[name], line)
+        if has_addresses:
+            cells.refuse_padding(row[position["offset"]].strip(), heading["offset"], line)
+        if "gaps" in position:
+            gaps = row[position["gaps"]].split()
+            entry["gaps"] = [cells.gap(gap, header.to_upper, line) for gap in gaps]
+        entries.append(entry)
+        lines.append(line)
+    return entries, lines
 
 
 def write(source: Source, placed: Alloc) -> str:
@@ -109,38 +123,63 @@ def _header(source: Source) -> tuple[Header, int]:
     if (header := find(source.text).header) is None:
         raise InputError(UNREADABLE.finding(f"no line names the columns {listing(REQUIRED)}"))
     line = len(io.StringIO(source.text[: header.start + 1], newline=None).readlines())
-    for name in dict.fromkeys(COLUMNS.values()):
-        if (number := header.columns.count(name)) > 1 or name in header.missing:
-            cause = (
-                f"{number} columns give '{name}'" if number else f"the column '{name}' is missing"
-            )
-            raise InputError(SCHEMA.finding(cause, "header", line=line, cure=_COLUMNS_CURE))
+    if cause := next(_faults_of(header), None):
+        raise InputError(SCHEMA.finding(cause, "header", line=line, cure=_COLUMNS_CURE))
     return header, line
 
 
-def _left_unchecked(header: Header, line: int, entries: list[dict[str, Any]]) -> Iterator[Finding]:
+def _faults_of(header: Header) -> Iterator[str]:
+    for name in (*_NUMBERS, "gaps"):
+        if len(rivals := [at for at, each in enumerate(header.columns) if each == name]) > 1:
+            yield f"{len(rivals)} columns give '{name}': {_quoted(header, rivals)}"
+    for name in header.missing:
+        unknown = f"; not understood: {_quoted(header, header.unknown)}" if header.unknown else ""
+        yield f"the column '{name}' is missing{unknown}"
+    if header.ending == "unclear":
+        heading = _quoted(header, [header.columns.index("upper")])
+        yield f"the column {heading} is ambiguous: it may hold the last step, or the one after it"
+
+
+def _quoted(header: Header, positions: Iterable[int]) -> str:
+    return listing([f"'{excerpt(header.names[at], 30)}'" for at in positions])
+
+
+def _left_unchecked(
+    text: str, header: Header, line: int, entries: list[Entry]
+) -> Iterator[Finding]:
     """The table can still be read, so that it has a canonical form and `fit` can fill it in."""
-    unknown = [
-        f"'{excerpt(name, 30)}'"
-        for name, column in zip(header.names, header.columns, strict=True)
-        if name and not column
-    ]
     if not entries:
         cure = "Write the table again. If it is meant to be empty, waive this for its path."
         yield SCHEMA.finding("the table has a header, and no rows", line=line, cure=cure)
-    elif "offset" in header.columns and not any("offset" in entry for entry in entries):
-        message = "the column 'offset' has no values, so no address is checked"
-        cure = "Write each buffer's offset. If this is a problem to solve, remove the column."
-        yield rules.MISSING.finding(message, "header", line=line, cure=cure).hiding_more()
-    elif "offset" not in header.columns and unknown:
-        message = f"ignored the column {listing(unknown)}; with no 'offset', no address is checked"
+    elif "offset" in header.columns:
+        if not any("offset" in entry for entry in entries):
+            heading = _quoted(header, [header.columns.index("offset")])
+            message = f"the column {heading} has no values, so no address is checked"
+            cure = "Write each buffer's offset. If this is a problem to solve, remove the column."
+            yield rules.MISSING.finding(message, "header", line=line, cure=cure).hiding_more()
+    elif suspects := header.suspects(row for _, row in rows(text, header, line)):
+        message = f"the column {_quoted(header, suspects)} may hold addresses, and none is checked"
+        yield rules.MISSING.finding(message, "header", line=line, cure=_ADDRESS_CURE).hiding_more()
+    elif header.unknown:
+        ignored = _quoted(header, header.unknown)
+        message = f"ignored the column {ignored}; with no 'offset', no address is checked"
         yield SALVAGED.finding(message, "header", cure="Call a column of addresses `offset`.")
 
 
-def _ends_with_total(entries: list[dict[str, Any]]) -> bool:
+def _ends_with_totals(entries: list[Entry]) -> bool:
+    """Whether the last row sums the others, and has no steps of its own.
+
+    A spreadsheet may sum the steps too. A buffer's could equal those sums by chance, so such a
+    row is kept if only one stands above it, or if it is called `sum`, as operations are.
+    """
     if len(entries) < 2 or not _TOTAL.fullmatch(entries[-1]["id"]):
         return False
-    return bool(entries[-1].get("size") == sum(entry.get("size", 0) for entry in entries[:-1]))
+    *others, last = entries
+    summed = {name for name in _NUMBERS if last.get(name) == sum(e.get(name, 0) for e in others)}
+    if "lower" not in last and "upper" not in last:
+        return "size" in summed
+    stated = last.keys() & {"lower", "upper", "offset"}
+    return summed >= {"size", *stated} and len(others) > 1 and last["id"].lower() != "sum"
 
 
 FORMAT = Format(

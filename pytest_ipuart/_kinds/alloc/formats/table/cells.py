@@ -1,6 +1,7 @@
 """The text of one cell, as spreadsheets write it."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +12,8 @@ _GAP = re.compile(r"(\w+)-(\w+)(?:@(\w+):(\w+))?")
 _INTEGER = re.compile(r"([-+]?[0-9]{1,30})(?:[.,](?:0|00|0{4,}))?")
 _SCIENTIFIC = re.compile(r"-?[0-9](?:[.,]([0-9]{1,20}))?[eE]\+?([0-9]{1,2})")
 _HEX = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,30}")
+_LIKE_AN_ADDRESS = re.compile(r"(?i)\b0x[0-9a-f]|^[0-9][0-9a-f]*+ ?(?:h|[kmg]i?b?)?$")
+_PADDED = re.compile(r"0++[1-9][0-9]++")
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.' _\u00a0\u202f\u2019])[0-9]{3}((?:\1[0-9]{3}){0,6})")
 
 
@@ -43,6 +46,32 @@ def is_integer(cell: str, delimiter: str) -> bool:
     except InputError:
         return False
     return True
+
+
+def may_be_address(cell: str, delimiter: str) -> bool:
+    """Whether this is an address in a spelling that we read, or in another, such as `sram+0x40`."""
+    return is_integer(cell, delimiter) or bool(_LIKE_AN_ADDRESS.search(cell))
+
+
+def may_be_addresses(column: Iterable[str], delimiter: str, usual_size: float) -> bool:
+    """Whether a column could hold addresses. Text cannot, and nor can a count such as a layer's.
+
+    Addresses are aligned, or else reach about as far as a buffer is long. A count does neither.
+    """
+    stated = list(filter(None, map(str.strip, column)))
+    if 2 * sum(may_be_address(cell, delimiter) for cell in stated) <= len(stated):
+        return False
+    if not all(is_integer(cell, delimiter) for cell in stated):
+        return True
+    values = [integer(cell, delimiter, "", 0) for cell in stated]
+    return all(value % 4 == 0 for value in values) or 4 * max(values) >= usual_size
+
+
+def refuse_padding(address: str, column: str, line: int) -> None:
+    """Linkers print addresses in hex with leading zeros, and without 0x."""
+    if _PADDED.fullmatch(address):
+        cause = f"'{excerpt(address, 40)}' is ambiguous; write hex with 0x, or no leading zeros"
+        raise InputError(SCHEMA.finding(cause, f"column {column}", line=line))
 
 
 def gap(text: str, to_upper: int, line: int) -> dict[str, Any]:

@@ -2,56 +2,83 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import filterfalse, islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse, islice, pairwise
 from typing import NamedTuple
 
 from ....._core.wording import listing
-from . import cells, lookalikes
+from . import cells, headings, lookalikes
 
-_OWN_NAMES = ("id", "lower", "upper", "size", "alignment", "offset", "gaps", "hint")
-COLUMNS = {name: name for name in _OWN_NAMES} | {
-    "buffer": "id",
-    "buffer_id": "id",
-    "start": "lower",
-    "begin": "lower",
-    "end": "upper",
-}
+Rows = Sequence[Sequence[str]]
 REQUIRED = ("id", "lower", "upper", "size")
 _STEPS = ("lower", "upper")
-# These only suggest a table. Whether `last` or `death` is a step of the lifetime is open.
-_LIKE_COLUMNS = COLUMNS | {
-    **dict.fromkeys(("name", "tensor", "value"), "id"),
-    **dict.fromkeys(("first", "first_use", "birth"), "lower"),
-    **dict.fromkeys(("last", "last_use", "death", "stop"), "upper"),
-    **dict.fromkeys(("bytes", "size_bytes", "length"), "size"),
-    **dict.fromkeys(("address", "addr"), "offset"),
-}
-_FIRST_WORDS = {name.partition("_")[0]: column for name, column in _LIKE_COLUMNS.items()}
 _LEAST_COLUMNS = 3
 _MOST_TITLE_LINES = 20
 _LINES_SEARCHED = 500
 _ROWS_JUDGED = 20
+_ROWS_SEARCHED_FOR_REUSE = 500
 _LINE = re.compile(r"[^\r\n]{1,4096}")
 _COMMENT = re.compile(r"\s*+(?:[#*]|% |/[/*]|-- |; )")
 _MARKDOWN_RULE = re.compile(r"[ |:]*+-[ |:+-]*+")
 
 
-class Header(NamedTuple):
+@dataclass(frozen=True)
+class Header:
     start: int
     """Its position in the text."""
     delimiter: str
     names: list[str]
 
-    @property
+    @cached_property
+    def meanings(self) -> list[headings.Meaning | None]:
+        return headings.chosen(self.names)
+
+    @cached_property
     def columns(self) -> list[str | None]:
-        """What each column gives. `name` serves as the id where there is no other."""
-        known = COLUMNS if self.has_id else COLUMNS | {"name": "id"}
-        return [known.get(name) for name in self.names]
+        """What each column gives. Beside addresses, a first column of any heading can be the id."""
+        columns = [each.column if each else None for each in self.meanings]
+        if 0 in self.unknown and {"offset", *REQUIRED}.difference(columns) == {"id"}:
+            columns[0] = "id"
+        return columns
+
+    @cached_property
+    def unknown(self) -> list[int]:
+        """The positions of the headings that mean nothing to us."""
+        return [at for at, name in enumerate(self.names) if name and not headings.meaning(name)]
 
     @property
-    def has_id(self) -> bool:
-        return any(COLUMNS.get(name) == "id" for name in self.names)
+    def starts(self) -> list[int]:
+        """The positions of the headings that can mean a first step."""
+        meanings = map(headings.meaning, self.names)
+        return [at for at, each in enumerate(meanings) if each and each.column == "lower"]
+
+    @property
+    def ending(self) -> headings.Ending | None:
+        return next((each.ending for each in self.meanings if each and each.ending), None)
+
+    @property
+    def to_upper(self) -> int:
+        """What to add to the end of a lifetime or a gap, to get the step after it."""
+        return 1 if self.ending == "last step" else 0
+
+    def suspects(self, rows: Iterable[Sequence[str]]) -> list[int]:
+        """Find the columns that may hold addresses: unknown ones, and `start` beside `first`."""
+        candidates = sorted({*self.unknown, *(self.starts if len(self.starts) > 1 else ())})
+        whole = [row for row in rows if len(row) >= len(self.names)] if candidates else []
+        sizes = sorted(numbers.get("size", 0) for numbers in _numbers(self, whole))
+        return [
+            at
+            for at in (candidates if whole else ())
+            if cells.may_be_addresses(
+                [r[at] for r in whole], self.delimiter, sizes[len(sizes) // 2]
+            )
+        ]
+
+    def is_as_in_minimalloc(self, *columns: str) -> bool:
+        """Whether each of these columns has one of the headings that MiniMalloc reads."""
+        return {each.column for each in self.meanings if each and not each.rank} >= {*columns}
 
     @property
     def missing(self) -> list[str]:
@@ -73,8 +100,7 @@ def find(text: str) -> Search:
     resemblance = None
     for header, titles, is_comment in _candidates(text):
         below = (line[0] for line in islice(_lines(text, header.start), 1, None))
-        rows = list(islice(filterfalse(_COMMENT.match, below), _ROWS_JUDGED))
-        found = _judge(header, rows, is_comment=is_comment)
+        found = _judge(header, filterfalse(_COMMENT.match, below), is_comment=is_comment)
         if found.header and titles <= _MOST_TITLE_LINES:
             return found
         if found.header and "offset" in header.columns and not is_comment:
@@ -112,17 +138,16 @@ def _candidates(text: str) -> Iterator[tuple[Header, int, bool]]:
 
 
 def _as_header(line: re.Match[str]) -> Header | None:
-    lowered = line[0].lower()
-    if not any(word in lowered for word in ("size", "offset", "addr")):
+    if not headings.may_be_in(line[0]):
         return None
-    # Splitting is slow, and each line of a large file with addresses in it would get here.
-    if len({column for word, column in _FIRST_WORDS.items() if word in lowered}) < _LEAST_COLUMNS:
-        return None
-    for delimiter in ",;\t| ":
+    # Spaces separate the words of any text, so they count only in a line of bare words.
+    for delimiter in " " if line[0].replace(" ", "").isalpha() else ",;\t|":
         if line[0].count(delimiter) >= 2:
-            names = [_column_name(cell) for cell in _split(line[0], delimiter)]
-            if len({_LIKE_COLUMNS.get(name) for name in names} - {None}) >= _LEAST_COLUMNS:
-                return Header(line.start(), delimiter, names)
+            names = list(map(headings.plain, _split(line[0], delimiter)))
+            header = Header(line.start(), delimiter, names)
+            given = {*header.columns} - {None}
+            if len(given) >= _LEAST_COLUMNS or given == {"size", "offset"}:
+                return header
     return None
 
 
@@ -130,39 +155,33 @@ def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
-def _column_name(cell: str) -> str:
-    name = re.sub(r"\s*\(bytes\)$", "", cell.strip().lstrip("#/\ufeff ").lower())
-    return re.sub(r"[\s-]+", "_", name)
-
-
-def _judge(header: Header, lines: Sequence[str], *, is_comment: bool) -> Search:
+def _judge(header: Header, below: Iterator[str], *, is_comment: bool) -> Search:
     """By the columns first, and by the values where the columns could be another table's."""
+    lines = list(islice(below, _ROWS_JUDGED))
     missing, is_placement = header.missing, "offset" in header.columns
+    is_plain = header.is_as_in_minimalloc(*_STEPS, "size") and not missing
     is_unmistakable = header.has_own_words and is_placement and not missing and not is_comment
     if lines and _MARKDOWN_RULE.fullmatch(lines[0]) and header.delimiter == "|":
         return Search(resemblance="it is written in Markdown" if is_unmistakable else None)
     if header.delimiter == " ":
-        is_alike = (
-            is_placement and not (missing or is_comment) and all(map(str.isalpha, header.names))
-        )
+        is_alike = is_placement and is_plain
         return Search(resemblance="only spaces separate its columns" if is_alike else None)
     if is_unmistakable:
         return Search(header)
 
     rows = [_split(line, header.delimiter) for line in lines]
-    others = [name for name in header.names if name and name not in COLUMNS]
+    others = [name for name in header.names if name and name not in headings.OF_MINIMALLOC]
     if not _counts_steps(header, rows):
         is_alike = header.has_own_words and not (missing or others or is_comment)
         return Search(resemblance="its steps are no integers" if is_alike else None)
-    if len(missing) > 1 or (missing and not header.has_own_words):
-        roles = {_LIKE_COLUMNS.get(name) for name in header.names} - {None}
-        is_alike = "offset" in roles and len(roles) >= 4
-        return Search(resemblance=f"it has no column {listing(missing)}" if is_alike else None)
-    if not header.has_id and lookalikes.is_another_table(
-        _numbers(header, rows), has_own_words=header.has_own_words
-    ):
+    if not (is_plain or (header.has_own_words and len(missing) <= 1)):
+        return _judge_other_headings(header, rows, below) if rows or not is_comment else Search()
+    has_id = header.is_as_in_minimalloc("id")
+    if not has_id and _is_another_table(header, rows):
         return Search()
-    if not (is_placement or header.has_id) and (len(others) > 1 or "id" in missing):
+    if not (is_placement or has_id) and (
+        "id" in missing or (len(others) > 1 and not header.suspects(rows))
+    ):
         return Search(resemblance="it has neither a column 'id' nor a column 'offset'")
     if not rows and is_comment:
         return Search(resemblance="it has no rows" if header.has_own_words else None)
@@ -171,9 +190,56 @@ def _judge(header: Header, lines: Sequence[str], *, is_comment: bool) -> Search:
     return Search(header)
 
 
-def _counts_steps(header: Header, rows: Sequence[Sequence[str]]) -> bool:
+def _judge_other_headings(header: Header, rows: Rows, below: Iterator[str]) -> Search:
+    """Judge a table whose headings many other tables have too, so that its values must speak.
+
+    One that seems to place buffers counts even if we cannot read it, so that it fails.
+    """
+    if _is_another_table(header, rows) or lookalikes.are_times(_numbers(header, rows)):
+        return Search()
+    if "offset" not in header.columns:
+        if header.missing or not rows or any("time" in name for name in header.names):
+            return Search()
+        is_clear = header.ending != "unclear" and not header.unknown
+        return Search(header if is_clear or header.suspects(rows) else None)
+    at = header.columns.index("offset")
+    stated = [cell for row in rows for cell in map(str.strip, row[at : at + 1]) if cell]
+    if stated and not any(cells.may_be_address(cell, header.delimiter) for cell in stated):
+        return Search()
+    lacking = {*header.missing} - {"id"}
+    if not lacking or _has_them_unnamed(header, lacking, rows, below):
+        return Search(header)
+    is_alike = len({*header.columns} - {None, "alignment"}) >= 4
+    return Search(resemblance=f"it has no column {listing(header.missing)}" if is_alike else None)
+
+
+def _is_another_table(header: Header, rows: Rows) -> bool:
+    """With `first` beside `start`, the latter may be an address in a buffer table too."""
+    return len(header.starts) < 2 and lookalikes.is_another_table(
+        _numbers(header, rows), has_own_words=header.has_own_words
+    )
+
+
+def _has_them_unnamed(header: Header, lacking: set[str], rows: Rows, below: Iterator[str]) -> bool:
+    """Whether the size or the steps that a placement lacks seem to stand under other headings."""
+    numbers = _numbers(header, rows)
+    keys = _keys(header)
+    spare = {keys[at] for at in header.unknown if rows and keys[at] in numbers[0]}
+    if "size" in lacking:
+        return len(lacking) == 1 and bool(spare)
+    pairs = (pair for pair in pairwise(keys) if spare.union(_STEPS).issuperset(pair))
+    if "lifetime" not in keys and not any(lookalikes.are_steps(numbers, *pair) for pair in pairs):
+        return False
+    if len(lacking) == 1:
+        return True
+    # An index of a file has offsets and sizes too, but gives no byte to two of its entries.
+    more = [_split(line, header.delimiter) for line in islice(below, _ROWS_SEARCHED_FOR_REUSE)]
+    return lookalikes.share_bytes([*numbers, *_numbers(header, more)])
+
+
+def _counts_steps(header: Header, rows: Rows) -> bool:
     """Whether at least half of the lifetimes' ends are integers, and no times or measurements."""
-    ends = [at for at, name in enumerate(header.names) if _LIKE_COLUMNS.get(name) in _STEPS]
+    ends = [at for at, column in enumerate(header.columns) if column in _STEPS]
     # A lone row may be cut short, so what it lacks says nothing.
     is_lone = len(rows) == 1 and not header.missing
     values = [row[at].strip() if at < len(row) else None for row in rows for at in ends]
@@ -182,9 +248,14 @@ def _counts_steps(header: Header, rows: Sequence[Sequence[str]]) -> bool:
     return 2 * len(integers) >= len(judged)
 
 
-def _numbers(header: Header, rows: Sequence[Sequence[str]]) -> list[dict[str, int]]:
-    """Each row's integers, by what their columns give, or else by the columns' names."""
-    keys = [column or name for column, name in zip(header.columns, header.names, strict=True)]
+def _keys(header: Header) -> list[str]:
+    """Name each column by what it gives, or else by its heading."""
+    return [column or name for column, name in zip(header.columns, header.names, strict=True)]
+
+
+def _numbers(header: Header, rows: Rows) -> list[dict[str, int]]:
+    """Pick each row's integers, under the keys of their columns."""
+    keys = _keys(header)
     return [
         {
             key: cells.integer(cell, header.delimiter, "", 0)

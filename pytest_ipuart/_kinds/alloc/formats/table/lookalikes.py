@@ -1,6 +1,6 @@
 """Other tables that have a buffer table's columns, known by their values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 Rows = Sequence[Mapping[str, int]]
@@ -16,7 +16,23 @@ def is_another_table(rows: Rows, *, has_own_words: bool) -> bool:
         return not has_own_words and _is_address_map(rows) and _are_apart(rows)
     if has_own_words:
         return _has_estimates(rows)
-    return _is_address_map(rows) or all(row["lower"] >= _YEAR_2001 for row in rows)
+    return _is_address_map(rows) or are_times(rows)
+
+
+def are_times(rows: Rows) -> bool:
+    return bool(rows) and all(row.get("lower", 0) >= _YEAR_2001 for row in rows)
+
+
+def are_steps(rows: Rows, first: str, last: str) -> bool:
+    """Whether these two columns could hold the ends of lifetimes."""
+    ends = [(row[first], row[last]) for row in rows if first in row and last in row]
+    return bool(ends) and all(start <= end < _YEAR_2001 for start, end in ends)
+
+
+def share_bytes(rows: Rows) -> bool:
+    """Whether two rows have a byte in common. If none do, no lifetimes could make them overlap."""
+    placed = (row for row in rows if "offset" in row and row.get("size"))
+    return not _are_disjoint((row["offset"], row["offset"] + row["size"]) for row in placed)
 
 
 def _is_address_map(rows: Rows) -> bool:
@@ -26,8 +42,11 @@ def _is_address_map(rows: Rows) -> bool:
 
 def _are_apart(rows: Rows) -> bool:
     """Buffers that are never alive together cannot overlap, so passing them over hides nothing."""
-    spans = sorted((row["lower"], row["upper"]) for row in rows)
-    return len(spans) > 1 and all(end <= start for (_, end), (start, _) in pairwise(spans))
+    return len(rows) > 1 and _are_disjoint((row["lower"], row["upper"]) for row in rows)
+
+
+def _are_disjoint(spans: Iterable[tuple[int, int]]) -> bool:
+    return all(end <= start for (_, end), (start, _) in pairwise(sorted(spans)))
 
 
 def _has_estimates(rows: Rows) -> bool:

@@ -1,0 +1,81 @@
+"""What the heading of a column says that the column gives."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+Ending = Literal["last step", "one past", "unclear"]
+
+
+class Meaning(NamedTuple):
+    column: str
+    """MiniMalloc's name for it, or "lifetime" for a whole lifetime in one cell."""
+    rank: int
+    """Of several headings for one column, the lowest rank counts. MiniMalloc's own have 0."""
+    ending: Ending | None = None
+    """For the end of a lifetime, which step it holds."""
+
+
+OF_MINIMALLOC = {
+    **dict.fromkeys(("id", "buffer", "buffer_id"), Meaning("id", 0)),
+    **dict.fromkeys(("lower", "start", "begin"), Meaning("lower", 0)),
+    "upper": Meaning("upper", 0, "one past"),
+    "end": Meaning("upper", 0, "last step"),
+    **{name: Meaning(name, 0) for name in ("size", "alignment", "offset", "gaps", "hint")},
+}
+# A heading may have these words before or after its main one, as in `first_use` or `sram_offset`.
+_OF_STEPS = "step|time|cycle|use|used|live|life|op|node|index|idx|at"
+_OF_MEMORY = "buffer|buf|tensor|memory|mem|sram|arena|bytes|byte|in"
+# In the order of their ranks: the column, its ending, the main words, and the words beside those.
+_OTHERS: tuple[tuple[str, Ending | None, str, str], ...] = (
+    ("id", None, "name", ""),
+    ("id", None, "name|id|tensor|buffer|buf|value|variable|var|label", "tensor|buffer|buf|value"),
+    ("lower", None, "start|begin|first|birth|born|def|defined|alloc|allocated", _OF_STEPS),
+    ("upper", "last step", "end|last", _OF_STEPS),
+    ("upper", "unclear", "stop|death|dies|free|freed|until|kill|release|released", _OF_STEPS),
+    ("size", None, "size", _OF_MEMORY),
+    ("size", None, "bytes|nbytes|numbytes", _OF_MEMORY),
+    ("size", None, "length|len", _OF_MEMORY),
+    ("offset", None, "offset", f"{_OF_MEMORY}|start|base"),
+    ("offset", None, "address|addr", f"{_OF_MEMORY}|start|base"),
+    ("alignment", None, "alignment|align", _OF_MEMORY),
+    ("lifetime", None, "lifetime|liveness|liverange|interval|duration|steps", "live|steps"),
+)
+_PATTERNS = [
+    (re.compile(f"(?:{beside}){{0,3}}(?:{main})(?:{beside}){{0,3}}"), Meaning(column, rank, ending))
+    for rank, (column, ending, main, beside) in enumerate(_OTHERS, 1)
+]
+_STEP_CLUE = re.compile("lower|upper|start|begin|first|end|last")
+
+
+def may_be_in(line: str) -> bool:
+    """Whether a line may name two of a size, an offset and a step. Splitting it would be slow."""
+    lowered = line.lower()
+    has_size = "size" in lowered or "bytes" in lowered or "len" in lowered
+    has_offset = "offset" in lowered or "addr" in lowered
+    return (has_size and has_offset) or (
+        (has_size or has_offset) and bool(_STEP_CLUE.search(lowered))
+    )
+
+
+def plain(cell: str) -> str:
+    """Spell a heading in small letters, with underscores between its words."""
+    name = re.sub(r"\s*\(bytes\)$", "", cell.strip().lstrip("#/\ufeff ").lower())
+    return re.sub(r"[\s-]+", "_", name)
+
+
+@lru_cache(maxsize=1024)
+def meaning(name: str) -> Meaning | None:
+    """Look up a plain heading. What stands between its words is ignored, so `firstUse` is known."""
+    letters = re.sub(r"[_.()\[\]]", "", name)
+    others = (meant for pattern, meant in _PATTERNS if pattern.fullmatch(letters))
+    return OF_MINIMALLOC.get(name) or next(others, None)
+
+
+def chosen(names: Sequence[str]) -> list[Meaning | None]:
+    """Give each heading its meaning, unless a better heading gives the same column."""
+    meanings = list(map(meaning, names))
+    worst_first = sorted(filter(None, meanings), key=lambda each: -each.rank)
+    best = {each.column: each.rank for each in worst_first}
+    return [each if each and each.rank == best[each.column] else None for each in meanings]
