@@ -18,6 +18,7 @@ class Value(NamedTuple):
     opcode: str = "fusion"
     shape: str = ""
     op_name: str = ""
+    layout: str = "{0}"
 
 
 class Allocation(NamedTuple):
@@ -36,6 +37,13 @@ def argument(number, value, *borrowers, donated=False):
     return Allocation(value.size, f"{flags}, {OUTPUT}" if donated else flags, values)
 
 
+def on_host(allocation, *, coloured=True):
+    """The layout of its values names the host's memory, and so may its colour."""
+    values = [value._replace(layout="{0:S(5)}") for value in allocation.values]
+    flags = f"color 5, {allocation.flags}" if coloured else allocation.flags
+    return allocation._replace(flags=flags, values=values)
+
+
 def _shape(value):
     return value.shape or f"u8[{value.size}]"
 
@@ -46,7 +54,7 @@ def parts(*allocations):
     for number, allocation in enumerate(allocations):
         addresses.append(f"allocation {number}: size {allocation.size}, {allocation.flags}:")
         for value in allocation.values:
-            head, shape = f"<{len(uses)} {value.name} @0>", f"{_shape(value)}{{0}}"
+            head, shape = f"<{len(uses)} {value.name} @0>", _shape(value) + value.layout
             instruction, brace, _ = value.name.partition("{")
             addresses.append(f" value: {head} (size={value.size},offset={value.offset}): {shape}")
             readers = "".join(f"  {each}, operand 0\n" for each in value.readers) or "  (none)\n"
@@ -64,6 +72,12 @@ def parts(*allocations):
     lives += ["  BufferLiveRange:", *ranges, "  Live ranges at 0 (peak):"]
     of_uses = ["", f"Total bytes used: {total} ({total}B)", "", "Used values:", *uses]
     return ["\n".join(lines) + "\n" for lines in (addresses, of_uses, lives)]
+
+
+def report(*memories):
+    """The totals in XLA's report on memory usage. Each memory is a list of allocations."""
+    totals = (sum(allocation.size for allocation in memory) for memory in memories)
+    return "".join(f"Memory Space: any (color=0)\nTotal bytes: {n} ({n}B)\n\n" for n in totals)
 
 
 def text(*allocations):

@@ -172,6 +172,9 @@ def test_facts():
         "peak_step": 3,
         "temp_peak_bytes": 2 * layer,
         "fragmentation": 1.5,
+        "host_bytes": 0,
+        "capacity_bytes": None,
+        "headroom_bytes": None,
     }
     assert "fragmentation" not in artifact(text(argument(0, OLD))).facts
 

@@ -13,9 +13,9 @@ import pytest
 from jax import lax
 from train_step import inputs, make_train_step
 
-from pytest_ipuart import check, load
+from pytest_ipuart import ArtifactError, check, load
 
-from ..support import configure, write
+from ..support import configure, errors, write
 from .conftest import JAX_STEP
 
 SQUARE = np.ones((32, 32), np.float32)
@@ -92,6 +92,34 @@ def test_a_dump_without_the_analysis_is_undecided():
     path, theirs = dumped(make_train_step(), inputs(), **options)
     assert [finding.rule for finding in check(load(path))] == ["alloc.undecided"]
     assert load(path).facts["temp_bytes"] == theirs.temp_size_in_bytes
+
+
+def test_the_report_shows_whether_a_dump_without_the_analysis_is_whole():
+    configure("expect = [{ max = { temp_bytes = 1_000_000_000 } }]")
+    path, _ = dumped(make_train_step(), inputs(), xla_dump_buffer_assignment_analysis=False)
+    assert errors(load(path)) == []
+    write(path, path.read_text(encoding="utf-8").rpartition("allocation ")[0])
+    with pytest.raises(ArtifactError, match=r"input\.unreadable"):
+        load(path)
+    next(path.parent.glob("*-memory-usage-report.txt")).unlink()
+    assert errors(load(path)) == ["expect.failed"]
+
+
+def test_a_program_from_the_cache_fails_until_it_is_dumped_without_one(ipuart):
+    script = write("step.py", "import jax, numpy\njax.jit(lambda x: x @ x)(numpy.eye(4))\n")
+    cached = {
+        "XLA_FLAGS": "--xla_dump_to=build",
+        "JAX_COMPILATION_CACHE_DIR": "cache",
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    }
+
+    def status_after_a_run(**more):
+        subprocess.run([sys.executable, script], env=os.environ | cached | more, check=True)
+        return ipuart("check", "build").status
+
+    assert (status_after_a_run(), status_after_a_run()) == (0, 1)
+    shutil.rmtree("build")
+    assert status_after_a_run(JAX_ENABLE_COMPILATION_CACHE="false") == 0
 
 
 def test_taking_the_checkpoint_off_fails_a_budget_and_names_the_cause(pytester):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._core.groups import group_by, most_first
 from ..._core.wording import count, excerpt, listing
 from .program import Program
-from .records import Arena, Memory, Request, label, plain_shape
+from .records import Arena, Memory, Request, label, on_device, plain_shape
 from .usage import Usage
 
 _MOST_LINES = 40
@@ -72,8 +72,9 @@ def by_type(operators: Mapping[str, int]) -> list[str]:
 
 
 def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -> dict[str, str]:
-    """By fact: what accounts for it."""
-    working = [n for n, arena in enumerate(memory.arenas) if arena.is_working_memory]
+    """Say of each fact what accounts for it."""
+    device = on_device(memory.arenas)
+    working = [position for position, arena in device.items() if arena.is_working_memory]
 
     def holders(subject: str, arenas: Sequence[int]) -> str:
         peak, step = program.usage.curve(arenas).peak
@@ -84,21 +85,26 @@ def backgrounds(program: Program, memory: Memory, requests: Sequence[Request]) -
         ]
         return _listed(f"{when}, {subject} holds", lines)
 
-    of_working = ("temp_bytes", "temp_peak_bytes", "fragmentation", "arena_bytes", "headroom_bytes")
+    def largest(title: str, arenas: Iterable[Arena], most: int | None = None) -> str:
+        by_size = sorted(arenas, key=lambda arena: -arena.size)[:most]
+        return _listed(title, [f"{count(a.size, 'byte')} in {a.label}" for a in by_size])
+
+    of_working = ("temp_bytes", "temp_peak_bytes", "fragmentation", "arena_bytes")
     told = dict.fromkeys(of_working, holders("the working memory", working))
-    told["peak_bytes"] = holders("the memory", range(len(memory.arenas)))
-    by_size = sorted(memory.arenas, key=lambda arena: -arena.size)
-
-    def largest(title: str, arenas: Iterable[Arena]) -> str:
-        return _listed(title, [f"{count(a.size, 'byte')} in {a.label}" for a in arenas])
-
-    kept = (arena for arena in by_size if "argument" in arena.roles and not arena.is_donated)
+    told["peak_bytes"] = holders("the memory", list(device))
+    kept = (a for a in device.values() if "argument" in a.roles and not a.is_donated)
     told["alias_bytes"] = largest("these arguments are not donated", kept)
     told["total_bytes"] = "\n".join(
-        [largest("the largest allocations", by_size[:3]), told["temp_bytes"]]
+        [largest("the largest allocations", device.values(), 3), told["temp_bytes"]]
     )
+    # The capacity bounds all of the device's memory for XLA, and the arena for TFLite Micro.
+    told["headroom_bytes"] = told[
+        "total_bytes" if "total_bytes" in program.facts else "arena_bytes"
+    ]
     for role in ("argument", "output", "constant"):
-        told[f"{role}_bytes"] = largest("it is made of", (a for a in by_size if role in a.roles))
+        of_role = (arena for arena in device.values() if role in arena.roles)
+        told[f"{role}_bytes"] = largest("it is made of", of_role)
+    told["host_bytes"] = largest("it is made of", (a for a in memory.arenas if a.is_on_host))
     told["cpu_operators"] = _listed("on the CPU", by_type(program.cpu_operators or {}))
     return told
 

@@ -20,6 +20,7 @@ NAMES = (
     "alloc.placement",
     "alloc.memory",
     "alloc.donation",
+    "alloc.host",
     "alloc.operators",
     *(name for name in SORTS if name != "alloc.moved"),
     "alloc.conflicts",

@@ -27,10 +27,12 @@ _WAYS = (
 
 
 def cost_changes(old: RecordedPlan, new: RecordedPlan) -> Iterator[Change]:
-    scale = Scale(unit="byte", whole=sum(arena.size for arena in old.arenas))
-    for role in dict.fromkeys(role for arena in (*new.arenas, *old.arenas) for role in arena.roles):
+    before, after = (list(plan.on_device.values()) for plan in (old, new))
+    scale = Scale(unit="byte", whole=sum(arena.size for arena in before))
+    for role in dict.fromkeys(role for arena in (*after, *before) for role in arena.roles):
         yield from _led("alloc.memory", list(_role_edits(role, old, new)), scale)
-    yield from _led("alloc.donation", list(_donation_edits(old.arenas, new.arenas)), scale)
+    yield from _led("alloc.donation", list(_donation_edits(before, after)), scale)
+    yield from _led("alloc.host", list(_host_edits(old, new)), Scale(unit="byte"))
     operators = Scale(unit="operator", whole=sum(old.cpu_operators.values()))
     yield from _led("alloc.operators", list(_operator_edits(old, new)), operators)
 
@@ -46,7 +48,7 @@ def _movement(fact: str, was: int, now: int) -> str:
 
 
 def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan) -> Iterator[Edit]:
-    before, after = ([a for a in plan.arenas if role in a.roles] for plan in (old, new))
+    before, after = ([a for a in p.on_device.values() if role in a.roles] for p in (old, new))
     if sorted((a.size, a.colour) for a in before) == sorted((a.size, a.colour) for a in after):
         return
     fact, subjects = f"{role}_bytes", (("arenas", role),)
@@ -61,8 +63,20 @@ def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan) -> Iterator[Edi
         yield from (Edit(line, effect, subjects) for line in lines)
 
 
+def _host_edits(old: RecordedPlan, new: RecordedPlan) -> Iterator[Edit]:
+    """More on the host is often the price of less on the device, so this is no loss or gain."""
+    before, after = (
+        sorted((a.size, a.roles) for a in plan.arenas if a.is_on_host) for plan in (old, new)
+    )
+    was, now = (sum(size for size, _ in side) for side in (before, after))
+    if was != now:
+        yield Edit(_movement("host_bytes", was, now), subjects=("host",), amount=now - was)
+    elif before != after:
+        yield Edit(f"host_bytes is still {now:,}, in other allocations", subjects=("host",))
+
+
 def _shares(role: str, plan: RecordedPlan) -> dict[str, Share]:
-    positions = [position for position, arena in enumerate(plan.arenas) if role in arena.roles]
+    positions = [position for position, arena in plan.on_device.items() if role in arena.roles]
     return shares(plan.usage, plan.requests, positions)
 
 

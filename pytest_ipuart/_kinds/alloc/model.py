@@ -1,9 +1,11 @@
 """The allocation artifact."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
+
+from boltons.dictutils import FrozenDict
 
 from ..._core.artifact import Artifact
 from ..._core.facts import NO_FACTS, Fact, Facts, Part
@@ -37,6 +39,7 @@ FACTS = (
     Fact("output_bytes", "byte", worse="higher"),
     Fact("alias_bytes", "byte", worse="lower", leads=True),
     Fact("constant_bytes", "byte", worse="higher"),
+    Fact("host_bytes", "byte", worse="higher"),
     Fact("temp_peak_bytes", "byte", worse="higher"),
     Fact("fragmentation"),
     Fact("arena_bytes", "byte", worse="higher", leads=True),
@@ -44,6 +47,9 @@ FACTS = (
     Fact("online_tensors", "tensor"),
     Fact("npu_operators", "operator"),
     Fact("cpu_operators", "operator", worse="higher", adds_up=True, leads=True),
+)
+_WITHOUT_CAPACITY = dict.fromkeys(
+    (CAPACITY.name, HEADROOM.name), "the setting `alloc.capacity` does not give the memory's size"
 )
 
 
@@ -72,6 +78,10 @@ class Alloc(Artifact):
     _program: Program | None = field(default=None, compare=False)
     _facts_from_settings: Facts = field(default=NO_FACTS, compare=False)
     """No golden holds these, so that a change of the settings is no drift."""
+    _may_be_higher: Mapping[str, str] = field(default=FrozenDict(), compare=False)
+    """The facts that are only lower bounds, each with the cause."""
+    _may_be_lower: Mapping[str, str] = field(default=FrozenDict(), compare=False)
+    """The facts that are only upper bounds, each with the cause."""
 
     @cached_property
     def requests(self) -> tuple[public.Request, ...]:
@@ -119,7 +129,10 @@ class Alloc(Artifact):
 
     @cached_property
     def _parts(self) -> Sequence[Part]:
-        if not (program := self._program):
-            return [Part(self.facts)]
-        told = backgrounds(program, self.memory, self._requests)
-        return [Part(self.facts, why_unknown=program.why_unknown, each_background=told)]
+        part = Part(self.facts, may_be_higher=self._may_be_higher, may_be_lower=self._may_be_lower)
+        if self.facts.get(CAPACITY.name) is None:
+            part = part._replace(why_each_unknown=_WITHOUT_CAPACITY)
+        if program := self._program:
+            told = backgrounds(program, self.memory, self._requests)
+            part = part._replace(why_unknown=program.why_unknown, each_background=told)
+        return [part]

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ..._core.form import Form, Record, labels_of
 from ..._core.groups import group_by, match, match_cheapest
 from . import shifts
+from .recorded import RecordedPlan
 from .records import NO_STEP, Piece
 from .shifts import Moved, Shift
 
@@ -170,7 +171,7 @@ def _entries(form: Form) -> list[Entry]:
     records = form.sections["requests"]
     labels = labels_of(form).get("requests") or [""] * len(records)
     # Not by id, which holds a size and a rank, and so changes though nothing has moved.
-    arenas = {each["id"]: f"{each['roles'][0]}+" for each in form.sections.get("arenas", ())}
+    arenas = {name: f"{arena.space}+" for name, arena in RecordedPlan(form).arenas_by_id.items()}
     entries = []
     for position, record in enumerate(records):
         layout, at = _ONE_VALUE, record.get("at", "")

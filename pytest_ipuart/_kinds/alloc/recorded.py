@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..._core.form import Form, labels_of
 from . import sweep
-from .records import FOR_EVER, Arena, Piece, Request, Use
+from .records import FOR_EVER, Arena, Piece, Request, Use, on_device
 from .usage import Usage
 
 
@@ -30,6 +30,14 @@ class RecordedPlan:
             )
             for position, record in enumerate(self._arenas)
         ]
+
+    @cached_property
+    def arenas_by_id(self) -> dict[str, Arena]:
+        return dict(zip((record["id"] for record in self._arenas), self.arenas, strict=True))
+
+    @cached_property
+    def on_device(self) -> dict[int, Arena]:
+        return on_device(self.arenas)
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -61,7 +69,8 @@ class RecordedPlan:
 
 def live_bytes_of(form: Form) -> sweep.Curve:
     if "arenas" in form.sections:
-        return RecordedPlan(form).usage.curve()
+        plan = RecordedPlan(form)
+        return plan.usage.curve(plan.on_device)
     return sweep.live_bytes(_loads(form))
 
 

@@ -2,26 +2,37 @@
 
 from collections.abc import Iterator
 
-from ....._core.facts import Facts
+from ....._core.facts import Facts, unanswered
 from ....._core.findings import SALVAGED, UNREADABLE, Finding
 from ....._core.format import Format, Options
+from ....._core.identity import Identity
 from ....._core.source import Source
 from ....._core.wording import count, excerpt, listing
 from ... import rules
 from ...model import Alloc, Places
 from ...program import Program
-from ...records import NO_STEP, Memory, describe, label
+from ...records import HOST_COLOUR, NO_STEP, Memory, describe, label, on_device
 from ...usage import Usage
-from . import files
-from .document import document_of
+from . import cached, files
+from .document import allocated_bytes, document_of, has_all_allocations
 from .grammar import Data
 from .parts import DUMP_AGAIN, OPENINGS, Parts, parts_of, plain
 from .values import ROLES, Values
 
-_FACTS = (
-    "verdict", "temp_bytes", "total_bytes", "argument_bytes", "output_bytes", "alias_bytes",
-    "constant_bytes", "requests", "peak_bytes", "peak_step", "temp_peak_bytes", "fragmentation",
+_SIZES = (
+    "temp_bytes", "total_bytes", "argument_bytes", "output_bytes", "alias_bytes", "constant_bytes",
 )  # fmt: skip
+_OF_LIFETIMES = ("peak_bytes", "peak_step", "temp_peak_bytes", "fragmentation")
+_RECORDED = (*_SIZES, "requests", *_OF_LIFETIMES)
+_FACTS = ("verdict", *_RECORDED, "host_bytes", "capacity_bytes", "headroom_bytes")
+_MAY_BE_CUT = (
+    "the plan may be cut short, as no total of XLA's confirms it; keep the file that ends in "
+    f"{files.USES} or {files.REPORT} beside it"
+)
+_TOO_LARGE = (
+    "Make the program smaller, as with a checkpoint, a donation or more sharding, or raise "
+    "`alloc.capacity` if the device has more."
+)
 _NO_RANGES = "the plan has no live ranges"
 _WITH_ANALYSIS = (
     "Dump without --xla_dump_buffer_assignment_analysis=false, and keep the files that end in "
@@ -37,6 +48,8 @@ _CURES = {
 
 
 def recognise(source: Source) -> bool:
+    if cached.is_from_cache(source):
+        return True
     first, _, rest = plain(source.head).lstrip().partition("\n")
     is_opening = first.strip() == OPENINGS[files.ADDRESSES]
     return is_opening and "allocation ".startswith(rest.lstrip()[: len("allocation ")])
@@ -65,57 +78,100 @@ def dismisses(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Alloc:
+    if cached.is_from_cache(source):
+        raise cached.refusal()
     parts = parts_of(source)
     document = document_of(parts)
     values = Values(document)
     usage = Usage(values.requests)
     facts = _facts(document, values, usage)
-    notes = [*_missing_parts(parts, values, source.name), *_wrong_total(parts, document, facts)]
+    capacity, is_whole = options.get("capacity"), has_all_allocations(document)
+    lifeless = list(_without_lifetimes(values)) if parts.live_ranges else []
     return Alloc(
         _requests=values.requests,
         memory=Memory((), arenas=values.arenas),
         state="placed",
         _places=Places("the plan"),
-        _notes=(*notes, *(_without_lifetimes(values) if parts.live_ranges else ())),
+        _notes=(
+            *_missing_parts(parts, values, source.name, is_whole=is_whole),
+            *_wrong_total(parts, document),
+            *lifeless,
+            *_beyond_capacity(facts["total_bytes"], capacity, is_whole=is_whole),
+        ),
         _program=Program(facts, usage, values.operations, why_unknown=_NO_RANGES, cures=_CURES),
+        _facts_from_settings={
+            "host_bytes": allocated_bytes(document) - facts["total_bytes"],
+            "capacity_bytes": capacity,
+            "headroom_bytes": None if capacity is None else capacity - facts["total_bytes"],
+        },
+        _may_be_higher=_lower_bounds(parts, is_whole=is_whole, has_all_ranges=not lifeless),
+        _may_be_lower={} if is_whole else {"headroom_bytes": _MAY_BE_CUT},
     )
 
 
 def _facts(document: Data, values: Values, usage: Usage) -> Facts:
-    arenas = values.arenas
-    known = {
+    """Measure the device's memory alone, as `compiled.memory_analysis()` does."""
+    arenas = on_device(values.arenas)
+    facts: Data = {
         **{
-            f"{role}_bytes": sum(a.size for a in arenas if role in a.roles)
+            f"{role}_bytes": sum(a.size for a in arenas.values() if role in a.roles)
             for role in ROLES.values()
         },
-        "total_bytes": sum(allocation["size"] for allocation in document["allocations"]),
-        "alias_bytes": sum(arena.size for arena in arenas if arena.is_donated),
+        "total_bytes": sum(
+            a["size"] for a in document["allocations"] if a["colour"] != HOST_COLOUR
+        ),
+        "alias_bytes": sum(arena.size for arena in arenas.values() if arena.is_donated),
         "requests": len(values.requests),
     }
-    of_lifetimes: Data = dict.fromkeys(
-        ("peak_bytes", "peak_step", "temp_peak_bytes", "fragmentation")
-    )
     if "live_ranges" in document:
-        peak, step = usage.curve().peak
-        temp_peak, _ = usage.curve(n for n, a in enumerate(arenas) if a.is_working_memory).peak
-        of_lifetimes = {"peak_bytes": peak, "peak_step": step, "temp_peak_bytes": temp_peak}
+        peak, step = usage.curve(arenas).peak
+        temp_peak, _ = usage.curve(n for n, a in arenas.items() if a.is_working_memory).peak
+        facts |= {"peak_bytes": peak, "peak_step": step, "temp_peak_bytes": temp_peak}
         if temp_peak:
-            of_lifetimes["fragmentation"] = round(known["temp_bytes"] / temp_peak, 3)
-    facts = known | of_lifetimes
-    return {name: facts[name] for name in _FACTS if name in facts}
+            facts["fragmentation"] = round(facts["temp_bytes"] / temp_peak, 3)
+    else:
+        facts |= dict.fromkeys(_OF_LIFETIMES)
+    return {name: facts[name] for name in _RECORDED if name in facts}
 
 
-def _missing_parts(parts: Parts, values: Values, name: str) -> Iterator[Finding]:
-    """XLA writes both or neither, so a plan with one has lost the other."""
+def _lower_bounds(parts: Parts, *, is_whole: bool, has_all_ranges: bool) -> dict[str, str]:
+    """List the facts that may be too low because something is missing, each with the cause."""
+    if not is_whole:
+        return dict.fromkeys((*_RECORDED, "host_bytes"), _MAY_BE_CUT)
+    if not parts.uses:
+        cause = "the last allocation may lack values; dump the plan with its uses"
+        return dict.fromkeys(("requests", *_OF_LIFETIMES), cause)
+    cause = "some values have no live range; dump the program again"
+    return {} if has_all_ranges else dict.fromkeys(("peak_bytes", "temp_peak_bytes"), cause)
+
+
+def _beyond_capacity(needed: int, capacity: int | None, *, is_whole: bool) -> Iterator[Finding]:
+    if capacity is None:
+        return
+    stated = f"`alloc.capacity` is {capacity:,}"
+    if needed > capacity:
+        short = needed - capacity
+        message = f"the plan needs {needed:,} bytes of the device's memory, and {stated}"
+        finding = rules.RANGE.finding(f"{message}: {count(short, 'byte')} short", cure=_TOO_LARGE)
+        yield finding.identified([Identity("the plan is beyond the capacity", amount=short)])
+    elif not is_whole:
+        finding = unanswered(f"{stated}, but it is unknown whether the plan fits: {_MAY_BE_CUT}")
+        yield finding.identified([Identity("the plan may be beyond the capacity")])
+
+
+def _missing_parts(parts: Parts, values: Values, name: str, *, is_whole: bool) -> Iterator[Finding]:
+    """XLA writes both companions or neither, so a plan with one has lost the other."""
     if not parts.live_ranges:
         message = f"{_NO_RANGES}, so overlaps and lifetimes are not checked"
-        doubt = "" if parts.uses else "; if that is because it is cut short, its sizes are too low"
-        yield rules.UNDECIDED.finding(message + doubt, cure=_WITH_ANALYSIS).hiding_more()
+        doubt = "" if is_whole else "; if that is because it is cut short, its sizes are too low"
+        finding = rules.UNDECIDED.finding(message + doubt, cure=_WITH_ANALYSIS)
+        yield finding.hiding_more()
     elif lacking := values.without_uses:
         what = f"the uses of {count(lacking, 'value')}"
         message = f"the plan lacks {what}, so late reads and products in place are not checked"
         yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS).hiding_more()
-    if (present := parts.uses or parts.live_ranges) and not (parts.uses and parts.live_ranges):
+    is_complete = parts.uses and (parts.live_ranges or parts.are_ranges_withheld)
+    if (present := parts.uses or parts.live_ranges) and not is_complete:
         lost = files.LIVE_RANGES if parts.uses else files.USES
         if present.companion:
             message = f"{excerpt(f'{files.stem(name)}{lost}', 160)} is missing"
@@ -124,8 +180,8 @@ def _missing_parts(parts: Parts, values: Values, name: str) -> Iterator[Finding]
         yield UNREADABLE.finding(message, cure=DUMP_AGAIN)
 
 
-def _wrong_total(parts: Parts, document: Data, facts: Facts) -> Iterator[Finding]:
-    if parts.uses and (stated := document["total"]) != (added := facts["total_bytes"]):
+def _wrong_total(parts: Parts, document: Data) -> Iterator[Finding]:
+    if parts.uses and (stated := document["total"]) != (added := allocated_bytes(document)):
         message = f"ignored the total of {stated:,} bytes, as the allocations add up to {added:,}"
         yield parts.uses.finding(SALVAGED, message)
 
@@ -158,7 +214,7 @@ FORMAT = Format(
     read=read,
     resembles=resembles,
     dismisses=dismisses,
-    companions=files.companions,
+    companions=lambda name: [*files.companions(name), *cached.companions(name)],
     belongs_to=files.belongs_to,
     naming=files.NAMING,
     is_by_product=files.is_by_product,

@@ -5,10 +5,11 @@ from typing import Any
 
 from ....._core import schema
 from ....._core.findings import SCHEMA, Finding, InputError
+from ....._core.source import Source
 from ....._core.wording import count, excerpt, listing
 from . import grammar
 from .grammar import Data
-from .parts import Part, Parts
+from .parts import Part, Parts, plain
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-xla.schema.json"
 Key = tuple[str, str]
@@ -27,6 +28,16 @@ def is_thread_local(allocation: Data) -> bool:
     return "thread-local" in allocation["flags"]
 
 
+def allocated_bytes(document: Data) -> int:
+    """Add up all allocations, on the device and on the host, as XLA does for its own total."""
+    return sum(allocation["size"] for allocation in document["allocations"])
+
+
+def has_all_allocations(document: Data) -> bool:
+    """The addresses do not mark their end, so only a total that XLA stated can show this."""
+    return "total" in document and document["total"] <= allocated_bytes(document)
+
+
 def document_of(parts: Parts) -> Data:
     document: Data = {"allocations": grammar.allocations(parts.addresses)}
     values = [value for allocation in document["allocations"] for value in allocation["values"]]
@@ -36,6 +47,8 @@ def document_of(parts: Parts) -> Data:
         _require_same_values(values, document["uses"], parts)
     elif not document["allocations"][-1]["values"]:
         raise parts.addresses.refusal("the plan is cut short: its last allocation holds nothing")
+    elif parts.report:
+        document |= _total_from(parts.report, parts.addresses, allocated_bytes(document))
     if parts.live_ranges:
         schedule, ranges, is_closed = grammar.live_ranges(parts.live_ranges)
         document |= {"schedule": schedule, "live_ranges": ranges}
@@ -45,6 +58,15 @@ def document_of(parts: Parts) -> Data:
     except InputError as error:
         raise InputError(*(_located(f, document, parts) for f in error.findings)) from None
     return document
+
+
+def _total_from(report: Source, addresses: Part, allocated: int) -> Data:
+    """Take the plan's total from the report. One that is too low was cut, and shows nothing."""
+    reported = grammar.reported_total(plain(report.text))
+    if reported > allocated:
+        stated = f"{excerpt(report.name, 160)} states {reported:,}"
+        raise addresses.refusal(f"the plan is cut short: it has {allocated:,} bytes, and {stated}")
+    return {"total": reported} if reported == allocated else {}
 
 
 def _require_distinct(entries: Iterable[Data], part: Part) -> None:

@@ -9,6 +9,8 @@ ADDRESSES = "buffer-assignment.txt"
 USES = "buffer-assignment-values.txt"
 LIVE_RANGES = "live-range.txt"
 COMPANIONS = (USES, LIVE_RANGES)
+REPORT = "memory-usage-report.txt"
+"""A summary that is no part of the plan. Its totals show whether addresses alone are whole."""
 _ENDS = ("", ".gz")
 # The number counts all that the process has compiled. A flag puts the time in front of it.
 _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
@@ -22,7 +24,7 @@ def stem(name: str, part: str = ADDRESSES) -> str | None:
 
 def companions(name: str) -> Iterator[str]:
     if (start := stem(name)) is not None:
-        yield from (start + part + end for part in COMPANIONS for end in _ENDS)
+        yield from (start + part + end for part in (*COMPANIONS, REPORT) for end in _ENDS)
 
 
 def belongs_to(name: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from ....._core.wording import excerpt
+from ...records import HOST_COLOUR
 from .parts import Part
 
 Data = dict[str, Any]
@@ -24,10 +25,12 @@ _VALUE = re.compile(
     rf"value: {_VALUE_ID} \(size=(?P<size>{_NUMBER}),offset=(?P<offset>{_NUMBER})\): "
     r"(?P<shape>\(.*\)|\w++\[[^\]]*+\](?:\{.*\})?)"
 )
+_ARRAY_ON_HOST = re.compile(rf"\w++\[.*S\({HOST_COLOUR}\)")
 _BEFORE_A_LAYOUT = re.compile(r"\d\]")
 _REUSED = "reused by buffers of a different color:"
 
 _TOTAL = re.compile(rf"Total bytes used: ({_NUMBER})")
+_TOTAL_OF_A_MEMORY = re.compile(rf"Total bytes: ({_NUMBER})")
 # Early versions glue this to the end of the line before.
 _USED_VALUE = re.compile(rf"{_VALUE_ID}\s++positions:")
 _READER = re.compile(r"^[ \t]*+([^\s,]++), operand \d", re.MULTILINE)
@@ -47,6 +50,9 @@ def allocations(part: Part) -> list[Data]:
         if found and not is_listing_reuses and (value := _VALUE.fullmatch(text)):
             numbers = {"size": int(value["size"]), "offset": int(value["offset"]), "line": line}
             found[-1]["values"].append({**_name(value), "shape": value["shape"], **numbers})
+            # XLA's own figures go by the layout, which not every back end repeats as a colour.
+            if _ARRAY_ON_HOST.match(value["shape"]):
+                found[-1]["colour"] = HOST_COLOUR
         elif allocation := _ALLOCATION.fullmatch(text):
             found.append(_allocation(allocation, line))
             is_listing_reuses = False
@@ -77,6 +83,11 @@ def total(part: Part) -> int:
     if not (found := _TOTAL.search(part.text)):
         raise part.refusal("'Total bytes used' has no number", part.first_line)
     return int(found[1])
+
+
+def reported_total(report: str) -> int:
+    """Add up the totals that the report on memory usage gives, one for each memory."""
+    return sum(map(int, _TOTAL_OF_A_MEMORY.findall(report)))
 
 
 def uses(part: Part) -> list[Data]:

@@ -12,8 +12,9 @@ from . import files
 OPENINGS = {
     files.ADDRESSES: "BufferAssignment:",
     files.USES: "Total bytes used:",
-    files.LIVE_RANGES: "HloLiveRange (max",
+    files.LIVE_RANGES: "HloLiveRange",
 }
+_WITHHELD = "HloLiveRange not available"
 DUMP_AGAIN = "Dump the program again into an empty folder, and keep all three files of its plan."
 
 
@@ -40,6 +41,9 @@ class Parts(NamedTuple):
     addresses: Part
     uses: Part | None
     live_ranges: Part | None
+    are_ranges_withheld: bool
+    """Whether XLA wrote, in place of the live ranges, that it no longer had them."""
+    report: Source | None
 
 
 def plain(text: str) -> str:
@@ -55,7 +59,16 @@ def parts_of(source: Source) -> Parts:
                 found[name] = _of_companion(companion, OPENINGS[name])
     if files.ADDRESSES not in found:
         raise Part("").refusal(f"the plan is cut short within '{OPENINGS[files.ADDRESSES]}'", 1)
-    return Parts(found[files.ADDRESSES], found.get(files.USES), found.get(files.LIVE_RANGES))
+    ranges = found.get(files.LIVE_RANGES)
+    is_withheld = ranges is not None and ranges.text.lstrip().startswith(_WITHHELD)
+    reports = (c for c in source.companions if files.stem(c.name, files.REPORT) is not None)
+    return Parts(
+        addresses=found[files.ADDRESSES],
+        uses=found.get(files.USES),
+        live_ranges=None if is_withheld else ranges,
+        are_ranges_withheld=is_withheld,
+        report=next(reports, None),
+    )
 
 
 def _split(whole: Part) -> dict[str, Part]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ....._core import limits
 from ....._core.wording import excerpt
-from ...records import NO_STEP, Arena, Request, Use, plain_shape
+from ...records import HOST_COLOUR, NO_STEP, Arena, Request, Use, plain_shape
 from .document import is_thread_local, key_of, spelled
 from .grammar import Data
 
@@ -100,7 +100,9 @@ def _arena(allocation: Data, held: Sequence[Request]) -> Arena:
     elif filling and "temp" not in roles:
         about.append(plain_shape(filling[-1].shape))
     label += f" ({excerpt(' '.join(about).strip(), 80)})"
-    return Arena(label, roles, size, limit=size, shape=shape, colour=allocation["colour"])
+    if (colour := allocation["colour"]) == HOST_COLOUR:
+        label += " on the host"
+    return Arena(label, roles, size, limit=size, shape=shape, colour=colour)
 
 
 def _known_as(argument: Request) -> str:
