@@ -67,6 +67,7 @@ BINDINGS = {
     "web": "Error: failed to call OrtRun(). ERROR_CODE: 1, ERROR_MESSAGE: {}",
     "node": "Error: {}",
     "logfmt": 'level=error msg="no session" err="{}"',
+    "json": '{{"exc_info": "' + r"  File \"a.py\"\n" * 400 + 'Error: {}"}}',
     "glog": vitis.glog("E", "caught: {}"),
 }
 PREFIXES = [
@@ -151,6 +152,7 @@ def test_a_fatal_of_unknown_wording_is_not_passed_over():
         "[ONNXRuntimeError] : 1 : FAIL : Load model from a.onnx failed:Type Error",
         "  what():  CUDA error: out of memory",
         "  what():  std::bad_alloc",
+        "  Check(OrtSessionOptionsAppendExecutionProvider_DML(options, 0));",
         "RuntimeError: CUDA error: no kernel image is available",
         "Exception during initialization: java.io.IOException",
         vitis.glog("E", "CUDA failure: 35"),
@@ -169,6 +171,7 @@ def test_what_is_no_failure(line):
         "    assert is_fatal({!r})",
         "    text = f{!r}",
         "    raise RuntimeError({!r})",
+        "    with pytest.raises(Fail, match={!r}):",
         "        {!r},",
         "    assert {!r} in output",
         "If you see `{}`, reinstall",
@@ -288,3 +291,11 @@ def test_our_own_findings_are_no_log(ipuart, output):
         write(f"build/{number}.log", log(("E", cause)))
     write("build/doubt.log", log(logs.SOME_ON_CPU, node_failed("Gather", "g", "bad")))
     assert is_passed_over(ipuart("check", "build", "-v", "--format", output).out)
+
+
+def test_our_own_reports_are_no_logs(pytester, ipuart):
+    for number, (cause, _) in enumerate(CAUSES):
+        write(f"build/{number}.log", log(("E", cause)))
+    pytester.runpytest("--ipu-artifacts=build", "-k", "check", "--junitxml=out/junit.xml")
+    ipuart("report", "build", "-o", "out/report.html")
+    assert "holds no artifacts (files of no known kind: 2)" in ipuart("check", "out").err

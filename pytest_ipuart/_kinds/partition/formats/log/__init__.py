@@ -7,7 +7,7 @@ from ..document import to_partition
 from . import search
 from .cleaning import clean
 
-_QUOTING = (".md", ".rst", ".py", ".ipynb")
+_QUOTING = (".md", ".rst", ".py", ".ipynb", ".html", ".js", ".mjs", ".map")
 """A manual or a program that quotes a log has the very same lines, so only its name can tell."""
 
 

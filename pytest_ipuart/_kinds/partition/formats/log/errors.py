@@ -109,15 +109,16 @@ class Error(NamedTuple):
 
 def error_at(messages: Sequence[Message], index: int) -> Error | None:
     message = messages[index]
-    is_logged, opening, cause = message.logger == "ort", "", message.text[:MOST_QUOTED]
+    is_logged, opening, begin = message.logger == "ort", "", 0
     if is_logged:
         if message.level != "E" or _HARMLESS_SOURCE.search(message.place):
             return None
-    elif start := start_of_error(cause):
+    elif start := start_of_error(message.text):
         opening = start[0] if EXCEPTION.fullmatch(start[0]) else ""
-        cause = cause[start.start() + len(opening) :]
+        begin = start.start() + len(opening)
     else:
         return None
+    cause = message.text[begin : begin + MOST_QUOTED]
     whole = "".join(f"{cause}{_sequels(messages, index)}".split())
     if not whole:
         return None  # a stamp, whose message stands on the next line and is read there
@@ -143,7 +144,7 @@ def start_of_error(text: str) -> re.Match[str] | None:
     # QNN gives the text of an error as its reason for turning a node down.
     if not CLUE.search(text) or text.startswith("REASON"):
         return None
-    found = _START.search(text, 0, MOST_QUOTED)
+    found = _START.search(text)
     return None if found and is_mention(text[: found.start()]) else found
 
 

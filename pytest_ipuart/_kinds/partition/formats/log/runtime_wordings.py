@@ -86,7 +86,7 @@ _OPENINGS = (
     r"what\(\): ++",  # C++
     r"ERROR_CODE: \d++, ERROR_MESSAGE: ",  # the web
     r"Error \{ code: \w++, msg: \"",  # Rust
-    r"\bOrt(?=SessionOptionsAppend)",
+    r"\bOrt(?=SessionOptionsAppend\w++: )",  # the C interface
 )
 EXCEPTION = re.compile("|".join(_OPENINGS))
 """What follows this in an error's text is its cause."""

@@ -15,9 +15,12 @@ _CLUES = (
     "No. of Operators", "onnxruntime", "VAIML", "vaiml", "flexml", "xclbin", "xcompiler",
     "[aiecompiler", "pass_main.cpp", "runner_requests_queue.cpp", "deployment only", " ort::",
     "ExecutionProvider", "execution provider", "QNN", "Op type: ", "Operator type: ", "OV NPU",
-    "NNAPI", "[ONNXRuntimeError]", "[ErrorCode:", "Error code - ORT_", "what():", "ERROR_MESSAGE: ",
-    "Error { code: ", "Non-zero status", "in Initialize()", " ; GPU=", "no available backend",
-    "[WebGPU] Kernel", "NHWC format", "[ORT] [",
+    "NNAPI", "what():", "ERROR_MESSAGE: ", "Non-zero status", "in Initialize()", " ; GPU=",
+    "no available backend",
+)  # fmt: skip
+# Or one of these, which need no search of their own in a text that lacks the word "Error".
+_CLUES_OF_ERRORS = (
+    "[ONNXRuntimeError]", "[ErrorCode:", "Error code - ORT_", "Error { code: ", "[WebGPU] Kernel"
 )  # fmt: skip
 # Every message that is evidence of one has one of these. Each starts with plain text, which a
 # search finds fast; joined into one pattern, they would not.
@@ -76,8 +79,8 @@ _ANCHORS = (
     r"no available backend",
     r"\[WebGPU\] Kernel",
     r"NHWC format",
-    r"Error: [^\n]{0,200}?onnxruntime",
-    r"Exception: [^\n]{0,200}?onnxruntime",
+    r"providers[\\/][\w\\/]{1,200}+\.\w++(?::\d++ |\()",
+    r"pybind_state\.cc",
 )
 _READ_WHOLE = 2**16
 _CONTEXT = 2**13
@@ -87,7 +90,8 @@ _MARGIN = 2**11
 
 def is_log(text: str) -> bool:
     text = clean(text)
-    if not any(clue in text for clue in _CLUES):
+    clues = (*_CLUES, *(_CLUES_OF_ERRORS if "Error" in text else ()))
+    if not any(clue in text for clue in clues):
         return False
     # A console may have wrapped a message inside its anchor, which matters in a short log.
     excerpts = [text] if len(text) <= _READ_WHOLE else _around_anchors(text)

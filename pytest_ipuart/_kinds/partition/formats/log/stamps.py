@@ -21,10 +21,12 @@ _USUAL_PREFIX = re.compile(
 _LITERAL = re.compile(r"""(?<!\w)[rfb]{0,2}(["'`])(?:\\.?|(?!\1).)*+(?P<end>\1)?""")
 # A logger puts a message in quotes after a key, and Python does so after an exception's class.
 _PASSED_ON = re.compile(
-    r"(?:: ?|\S=|,|(?<!raise )(?<!= )(?<!new )(?<![\w.])[\w.]*(?:Fail|Exception|Error)\()\Z"
+    r"(?:: ?|,|(?:msg|message|err|error|exception|stdout)="
+    r"|(?<!raise )(?<!= )(?<!new )(?<![\w.])[\w.]*(?:Fail|Exception|Error)\()\Z"
 )
 _REMARK = re.compile(
-    r"""\A(?:#|//) |(?:(?:Provider|ONNX Runtime) failed|not counted|not understood): \\?["']"""
+    r"""\A(?:#|//) |(?:(?:Provider|ONNX Runtime) failed|not counted|not understood): """
+    r"""(?:\\?["']|&quot;)"""
 )
 _ZEROED = str.maketrans("123456789", "000000000")
 LONGEST_PREFIX = 200
