@@ -85,6 +85,7 @@ OVERLAPPING = ROWS.replace("y,3", "y,2")
         "tensor,first,last,bytes,address",
         "Buffer Name,First Use,Last Use,Size (bytes),Start Address",
         "tensorId,firstStep,lastStep,nbytes,byteOffset",
+        "id,t_start,t_end,size,dram_address",
         "value,def,last_use,length,sram_offset",
         "kernel,live_start,live_end,size_in_bytes,base_addr",
         "# var,start_time,end_time,buffer_size,mem.offset",
@@ -112,6 +113,7 @@ def test_minimallocs_own_heading_wins_over_another():
         ("tensor,birth,death,bytes,address", "'death'"),
         ("name,alloc_step,free_step,size,addr", "'free_step'"),
         ("id,first,until_op_no,size,offset", "'until_op_no'"),
+        ("id,live_from,live_to,size,offset", "'live_to'"),
         ("id,from,to,size,address", "'from'"),
         ("wert,von,bis,size,offset", "'bis'"),
         ("id,start,end,size_kb,offset", "'size_kb'"),
@@ -162,6 +164,12 @@ def test_a_column_that_may_hold_addresses_is_not_ignored(ipuart, steps, heading,
 def test_start_and_end_beside_other_steps_may_be_addresses():
     table = "name,first,last,start,end,size\nx,0,2,0,64,64\ny,1,3,32,96,64\n"
     assert errors(table) == ["alloc.missing"]
+
+
+@pytest.mark.parametrize("cell", ["-", "None", "ff00", "sram:0x10:0"])
+def test_an_address_that_is_no_number_is_refused(cell):
+    finding = refusal(f"tensor,first,last,bytes,address\nx,0,2,64,{cell}\n")
+    assert (finding.rule, finding.where, finding.line) == ("input.schema", "column address", 2)
 
 
 def test_an_address_that_may_be_hex_is_refused():

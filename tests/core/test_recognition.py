@@ -47,6 +47,7 @@ ORDINARY = {
 }
 NEAR = {
     "spans.csv": ("tensor,first,last,address\na,0,3,0\n", "it has no column size"),
+    "named.csv": ("id,first,last,size,addr\na,in,mul,8,0\nb,add,out,8,0\n", "are no integers"),
     "times.csv": ("id,lower,upper,size\na,0.5,1.5,8\n", "its steps are no integers"),
     "bare.csv": ("size,lower,upper\n512,790,860\n", "neither a column 'id' nor"),
     "spaced.txt": ("id  lower upper size offset\na   0 1 8 0\n", "only spaces separate"),

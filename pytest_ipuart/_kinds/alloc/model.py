@@ -77,7 +77,7 @@ class Alloc(Artifact):
     _notes: tuple[Finding, ...] = ()
     _program: Program | None = field(default=None, compare=False)
     _facts_from_settings: Facts = field(default=NO_FACTS, compare=False)
-    """No golden holds these, so that a change of the settings is no drift."""
+    """The facts that no golden holds, such as those that a change of the settings would move."""
     _may_be_higher: Mapping[str, str] = field(default=FrozenDict(), compare=False)
     """The facts that are only lower bounds, each with the cause."""
     _may_be_lower: Mapping[str, str] = field(default=FrozenDict(), compare=False)

@@ -18,8 +18,9 @@ from ...buffers import from_rows
 from ...dividing import by_request
 from ...model import PROBLEM_FACTS, Alloc
 from . import capacity, cells
-from .header import REQUIRED, Header, Search, find, may_follow
+from .header import REQUIRED, Header
 from .rows import rows
+from .search import Search, find, may_follow
 
 Entry = dict[str, Any]
 _COLUMNS_CURE = (
@@ -49,12 +50,12 @@ def read(source: Source, options: Options) -> Alloc:
     if _ends_with_totals(entries):
         message = f"dropped the row '{excerpt(entries.pop()['id'])}', which sums the others"
         notes.append(SALVAGED.finding(message, line=lines.pop()))
-    for entry in entries:
+    for entry in entries if header.to_upper else ():
         if "upper" in entry:
             entry["upper"] += header.to_upper
     notes += _left_unchecked(source.text, header, header_line, entries)
-    largest = max((entry.get("size", 0) for entry in entries), default=0)
-    room = options.get("capacity") or capacity.in_name(source.name, largest)
+    sizes = (entry.get("size", 0) for entry in entries)
+    room = options.get("capacity") or capacity.in_name(source.name, sizes)
     return from_rows(entries, lines, room, options.get("time_limit", 0), notes)
 
 
@@ -62,14 +63,14 @@ def _entries(text: str, header: Header, header_line: int) -> tuple[list[Entry], 
     """Read each row's cells by what their columns give, and note its line."""
     position = {name: header.columns.index(name) for name in header.columns if name}
     heading = {name: excerpt(header.names[index], 30) for name, index in position.items()}
-    numbers = [(name, position[name]) for name in _NUMBERS if name in position]
+    numbers = [(name, position[name], heading[name]) for name in _NUMBERS if name in position]
     has_addresses = "addr" in heading.get("offset", "")
     entries, lines = [], []
     for line, row in rows(text, header, header_line):
         entry: Entry = {"id": row[position["id"]].strip()}
-        for name, index in numbers:
+        for name, index, column in numbers:
             if cell := row[index].strip():
-                entry[name] = cells.integer(cell, header.delimiter, heading[name], line)
+                entry[name] = cells.integer(cell, header.delimiter, column, line)
         if has_addresses:
             cells.refuse_padding(row[position["offset"]].strip(), heading["offset"], line)
         if "gaps" in position:

@@ -1,6 +1,7 @@
 """The capacity that a table's name gives, in MiniMalloc's way: `model.1048576.csv`."""
 
 import re
+from collections.abc import Iterable
 
 _NUMBER = re.compile(r"\.([0-9]{1,15})\.[A-Za-z]+(?:\.gz)?$")
 _YEAR, _SHORT_YEAR = "(?:19[7-9][0-9]|20[0-9][0-9])", "[23][0-9]"
@@ -16,7 +17,7 @@ _AFTER_A_DATE = re.compile(rf"(?<![0-9]){_YEAR}[-_.]?{_MONTH}(?:[-_.]?{_DAY})?$"
 _LEAST_SURE = 64
 
 
-def in_name(name: str, largest_buffer: int) -> int | None:
+def in_name(name: str, sizes: Iterable[int]) -> int | None:
     """Return the number before the extension, unless it is a date, a time or a counter."""
     if not (found := _NUMBER.search(name)) or found[1].startswith("0"):
         return None
@@ -28,5 +29,5 @@ def in_name(name: str, largest_buffer: int) -> int | None:
         f"{_DAY}|{_TIME}", found[1]
     )
     # Only a toy has so little memory, and its buffers are tiny too.
-    is_counter = number < _LEAST_SURE and 4 * number <= largest_buffer
+    is_counter = number < _LEAST_SURE and 4 * number <= max(sizes, default=0)
     return None if _DATE.fullmatch(found[1]) or is_day_or_time or is_counter else number

@@ -25,15 +25,17 @@ OF_MINIMALLOC = {
     **{name: Meaning(name, 0) for name in ("size", "alignment", "offset", "gaps", "hint")},
 }
 # A heading may have these words before or after its main one, as in `first_use` or `sram_offset`.
-_OF_STEPS = "step|time|cycle|use|used|live|life|op|node|index|idx|at"
-_OF_MEMORY = "buffer|buf|tensor|memory|mem|sram|arena|bytes|byte|in"
+_OF_STEPS = "step|time|t|cycle|use|used|live|life|op|node|index|idx|at"
+_OF_MEMORY = "buffer|buf|tensor|memory|mem|sram|dram|arena|device|physical|phys|bytes|byte|in"
+_FIRST = "start|begin|first|birth|born|def|defined|alloc|allocated|produced|livefrom"
+_LAST_OR_NEXT = "stop|death|dies|free|freed|until|kill|release|released|consumed|liveto"
 # In the order of their ranks: the column, its ending, the main words, and the words beside those.
 _OTHERS: tuple[tuple[str, Ending | None, str, str], ...] = (
     ("id", None, "name", ""),
     ("id", None, "name|id|tensor|buffer|buf|value|variable|var|label", "tensor|buffer|buf|value"),
-    ("lower", None, "start|begin|first|birth|born|def|defined|alloc|allocated", _OF_STEPS),
+    ("lower", None, _FIRST, _OF_STEPS),
     ("upper", "last step", "end|last", _OF_STEPS),
-    ("upper", "unclear", "stop|death|dies|free|freed|until|kill|release|released", _OF_STEPS),
+    ("upper", "unclear", _LAST_OR_NEXT, _OF_STEPS),
     ("size", None, "size", _OF_MEMORY),
     ("size", None, "bytes|nbytes|numbytes", _OF_MEMORY),
     ("size", None, "length|len", _OF_MEMORY),

@@ -1,11 +1,13 @@
 """Other tables that have a buffer table's columns, known by their values."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 Rows = Sequence[Mapping[str, int]]
 _YEAR_2001 = 10**9
 """In seconds of Unix time. No program has so many steps."""
+_FOREIGN = re.compile(r"[.:].*[.:]|@|\w [A-Za-z]{4}")
 
 
 def is_another_table(rows: Rows, *, has_own_words: bool) -> bool:
@@ -21,6 +23,11 @@ def is_another_table(rows: Rows, *, has_own_words: bool) -> bool:
 
 def are_times(rows: Rows) -> bool:
     return bool(rows) and all(row.get("lower", 0) >= _YEAR_2001 for row in rows)
+
+
+def are_foreign_addresses(cells: Sequence[str]) -> bool:
+    """Whether these are addresses in a network or a street, and not in a memory."""
+    return bool(cells) and all(_FOREIGN.search(cell) and "0x" not in cell for cell in cells)
 
 
 def are_steps(rows: Rows, first: str, last: str) -> bool:
