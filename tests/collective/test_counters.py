@@ -192,3 +192,15 @@ def test_a_packet_is_no_fence_for_plain_data(to):
         "collective.relaxed_publish"
     ]
     assert findings(behind_a_packet(to, is_signalled=True)) == []
+
+
+@pytest.mark.parametrize(("plain", "found"), [(1, [RACE]), (2, [])])
+def test_a_reader_must_not_poll_for_packets_over_plain_data(plain, found):
+    def blocks(me, peer):
+        keeps = move("copy", [here("o", me)], [here("s", plain)])
+        sends = move("ppkt", [here("o", me)], [there(peer, "s", 0)])
+        unpacks = move("upkt", [here("s", 0)], [here("o", peer)])
+        return [[keeps, NOP, *handshake(peer), sends, unpacks, NOP, *handshake(peer)]]
+
+    source = two("allgather", (1, 2, 2), blocks, inplace=True, protocol="LL")
+    assert (errors(source), threads.verdict(source) == "race") == (found, bool(found))

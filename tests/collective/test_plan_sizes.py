@@ -48,11 +48,11 @@ def streamed(
             drain = [moves("re", drain[::-1] if how == "input first" else drain, result)]
         fill += [NOP, on_channels("signal", peer, channel=full)]
         drain = [on_channels("wait", peer, channel=full), NOP, *drain, NOP]
-        takes, gives = (on_channels(name, peer, channel=free) for name in ("wait", "signal"))
+        awaits, frees = (on_channels(name, peer, channel=free) for name in ("wait", "signal"))
         if not window:
-            return [[*looped(*fill), takes], [*looped(*drain), gives]]
-        sender = [*looped(takes, NOP, *fill), *[takes] * window]
-        return [sender, [*[gives] * window, *looped(*drain, gives)]]
+            return [[*looped(*fill), awaits], [*looped(*drain), frees]]
+        sender = [*looped(awaits, NOP, *fill), *[awaits] * window]
+        return [sender, [*[frees] * window, *looped(*drain, frees)]]
 
     parts = [(lane, part) for lane in range(lanes) for part in range(group)]
     own = [[block for each in parts for block in blocks(peer, *each)] for peer in (1, 0)]
@@ -64,12 +64,12 @@ def streamed(
     return plan
 
 
-def safe_size(plan):
+def safe_size(plan, rules=(WRAPS,)):
     """The size that the one error calls safe, or None if the plan passes."""
     if not (found := findings(plan, "error")):
         return None
     (finding,) = found
-    assert finding.rule == WRAPS
+    assert finding.rule in rules
     return int(re.search(r'"max_message_size": (\d+)', finding.message)[1])
 
 
@@ -82,12 +82,12 @@ def small_random_plan(rng):
         group=group,
         spread=1 if how == "get" else rng.choice([1, 1, 2]),
         spare=spare,
-        unit=rng.choice([0, 32, 32, 48, 64, 64, 128, 512]),
+        unit=rng.choice([0, 32, 32, 48, 64, 64, 128, 384, 512]),
         window=rng.choice([0, 1, 1, 1, 2, 5]),
         how=how,
     )
     slot = SLOTTED_BYTES // plan["gpus"][0]["scratch_chunks"]
-    largest = max(round(rng.uniform(0.3, 4) * slot / 32), 1) * 32
+    largest = max(round(rng.uniform(0.3, 6) * slot / 32), 1) * 32
     return plan | {"max_message_size": largest * plan["gpus"][0]["input_chunks"]}
 
 
@@ -102,7 +102,7 @@ def _small_scratch(monkeypatch):
 def test_a_plan_is_right_at_the_sizes_that_are_called_safe(seed):
     rng = Random(seed)
     plan = small_random_plan(rng)
-    safe = safe_size(plan)
+    safe = safe_size(plan, (WRAPS, UNPROVED))
     most = (safe or plan["max_message_size"]) // plan["gpus"][0]["input_chunks"]
     sizes = range(32, most + 1, 32)
     for chunk in {*sizes[-2:], *rng.choices(sizes, k=2)}:
@@ -184,10 +184,35 @@ def test_the_last_slot_of_packets_must_not_reach_into_the_other_half():
     assert safe == 2 * (32 * MIB // 3 // 16 * 16)
 
 
-def test_a_plan_with_too_many_layouts_is_not_proved_beyond_those_tried():
-    (finding,) = findings(streamed(unit=0, spare=(63, 63)))
-    assert (finding.rule, f": {17 * MIB} would" in finding.message) == (UNPROVED, True)
-    assert findings(streamed(unit=0, spare=(63, 63), max_message_size=17 * MIB)) == []
+def test_a_plan_is_not_proved_beyond_the_slots_that_the_proof_follows():
+    slot, spare = 2**26 // 1024, (1023, 1023)
+    (finding,) = findings(streamed(unit=0, spare=spare))
+    assert (finding.rule, f": {257 * slot} would" in finding.message) == (UNPROVED, True)
+    assert findings(streamed(unit=0, spare=spare, max_message_size=257 * slot)) == []
+
+
+def test_turns_that_are_longer_than_a_slot_are_not_proved_to_wrap():
+    options = {"lanes": 3, "spread": 2, "unit": 16 * MIB}
+    assert errors(streamed(**options, max_message_size=48 * MIB + 48)) == [UNPROVED]
+    assert errors(streamed(**options, max_message_size=48 * MIB)) == []
+
+
+def test_no_size_is_called_safe_that_the_plan_does_not_admit():
+    (finding,) = findings(streamed(window=0, min_message_size=128 * MIB))
+    assert (finding.rule, "max_message_size" in finding.message) == (WRAPS, False)
+
+
+def test_a_ring_holds_each_writer_back_by_the_way_round():
+    def block(me, gpus=8):
+        onward, back = (me + 1) % gpus, (me - 1) % gpus
+        put = move("put", [here("i", 0)], [there(onward, "s", 0)])
+        passes = [on_channels("signal", onward), on_channels("wait", back), NOP]
+        turns = pipeline([put, NOP, *passes, move("copy", [here("s", 0)], [here("o", 0)]), NOP])
+        return [turns, *handshake(onward, back, channel=1)]
+
+    ring = [[block(me)] for me in range(8)]
+    assert errors(plans.plan("sendrecv", (1, 1, 1), ring, reuse_resources=True)) == []
+    assert errors(plans.plan("sendrecv", (1, 1, 16), ring, reuse_resources=True)) == [WRAPS]
 
 
 def test_waiving_a_wrong_result_does_not_hide_the_larger_sizes():
@@ -198,17 +223,66 @@ def test_waiving_a_wrong_result_does_not_hide_the_larger_sizes():
         assert errors(plan) == found
 
 
-def paced(fast, **header):
-    """One block signals in each turn of a fast pipeline, and a slow one waits as often."""
-    signals = pipeline([plans.on_semaphores("sem_release", 0)], fast)
-    waits = pipeline([plans.on_semaphores("sem_acquire", 0)] * (MIB // fast), MIB)
-    return plans.plan("test", (1, 1, 0), [[[signals], [waits]]], semaphores=[0], **header)
+def turns(least, most):
+    return {"min_message_size": least * MIB, "max_message_size": most * MIB}
 
 
-def test_pipelines_that_agree_only_at_round_sizes_are_unmatched():
-    assert errors(paced(MIB // 2)) == ["collective.unmatched"]
-    assert errors(paced(MIB)) == []
-    assert errors(paced(MIB // 2, min_message_size=4 * MIB, max_message_size=4 * MIB)) == []
+def on_one_gpu(*blocks, starts=(0,), sizes=(1, 1, 1), name="test", **header):
+    return plans.plan(name, sizes, [blocks], semaphores=starts, **header)
+
+
+def gives(*semaphores):
+    return plans.on_semaphores("sem_release", *semaphores)
+
+
+def takes(*semaphores):
+    return plans.on_semaphores("sem_acquire", *semaphores)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "starts", "sound", "rule"),
+    [
+        ([[pipeline([gives(0)], MIB // 2)], [pipeline([takes(0)] * 2)]], [0], (4, 4), "unmatched"),
+        ([[pipeline([gives(0)])], [takes(0)] * 3], [0], (3, 3), "unmatched"),
+        ([[pipeline([gives(0)])], [takes(0)] * 8], [0], (8, 8), "unmatched"),
+        (
+            [
+                [pipeline([gives(0)]), takes(1), gives(0), gives(0)],
+                [takes(0), takes(0), gives(1), pipeline([takes(0)])],
+            ],
+            [0, 0],
+            (2, 100),
+            "deadlock",
+        ),
+        (
+            [
+                [pipeline([takes(0)]), gives(2)],
+                [pipeline([takes(1), gives(0)])],
+                [takes(2), pipeline([gives(1)])],
+            ],
+            [3, 3, 0],
+            (0, 6),
+            "deadlock",
+        ),
+    ],
+)
+def test_a_plan_is_proved_for_every_count_of_turns_that_it_admits(blocks, starts, sound, rule):
+    assert errors(on_one_gpu(*blocks, starts=starts, **turns(*sound))) == []
+    assert errors(on_one_gpu(*blocks, starts=starts)) == [f"collective.{rule}"]
+
+
+def test_a_turn_that_starts_where_a_chunk_does_is_no_order():
+    fills = pipeline([move("copy", [here("i", 0, 3)], [here("s", 0, 3)])], chunks=3)
+    reads = move("copy", [here("s", 1)], [here("o", 1)])
+    assert errors(on_one_gpu([fills, reads], sizes=(3, 3, 3))) == ["collective.race"]
+    assert errors(on_one_gpu([fills, NOP, reads], sizes=(3, 3, 3))) == []
+
+
+@pytest.mark.parametrize(("most", "found"), [(MIB, []), (MIB + 32, ["collective.incomplete"])])
+def test_a_pipeline_that_is_too_short_is_right_only_while_one_turn_does(most, found):
+    copies = pipeline([move("copy", [here("i", 0, 2)], [here("o", 0, 2)])])
+    source = on_one_gpu([copies], sizes=(2, 2, 0), name="allgather", max_message_size=most)
+    assert errors(source) == found
 
 
 @pytest.mark.parametrize(("most", "found"), [(MIB, []), (MIB + 64, ["collective.bounds"])])

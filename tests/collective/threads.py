@@ -313,7 +313,14 @@ class Search:
         )
 
     def can_race(self):
+        accesses = [key[1] for key in self.where if key[0] == "access"]
+        plain = {place[:3] for each in accesses for place in each.writes if not place.is_packet}
         for positions, able in self.states(with_accesses=True):
+            for thread, at in enumerate(positions):
+                is_polling = (thread, at) in self.touched and thread not in able
+                places = self.threads[thread][at].what.reads if is_polling else ()
+                if any(place.is_packet and place.covered() & plain for place in places):
+                    return True  # It can take the plain data for a packet's flag.
             steps = [(t, positions[t]) for t in able if (t, positions[t]) in self.touched]
             effects = [self.effects(positions, step) for step in steps]
             for one, (_, writes) in enumerate(effects):

@@ -11,6 +11,7 @@ forward. It adds edges as it goes, and only ever from events that it has passed.
 that more signals come too late, so passes are made until one finds nothing new.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
@@ -32,6 +33,11 @@ class _Implied(NamedTuple):
     signals: int
     event: int
     is_relaxed: bool
+
+
+_Ladder = list[list[_Implied]]
+"""A rung for each stretch in which a block signals, the latest first. A rung ends with the sync
+that opens its stretch, and the signals that vouch for that only grow from rung to rung."""
 
 
 def forced(events: Events, edges: Edges, counters: Set[Counter], ports: Set[Counter]) -> list[Edge]:
@@ -86,9 +92,11 @@ class _Counting:
                 counted |= waits
                 sent = waits.bit_count() - counter.initial
                 in_time = self._signals[counter] & ~too_late[event]
-                has_waited_relaxed = bool(news & waits & self._relaxed_waits)
-                for signals, sure, is_relaxed in self._implied[counter]:
-                    if not mask & signals and (in_time & ~signals).bit_count() < sent:
+                relaxed = waits & self._relaxed_waits
+                is_a_fenced_wait = bits.get(event, 0) & waits & ~relaxed
+                has_waited_relaxed = bool(relaxed and not is_a_fenced_wait)
+                for signals, sure, is_relaxed in _vouched(self._implied[counter], in_time, sent):
+                    if not mask & signals:
                         yield Edge(sure, event, is_relaxed or has_waited_relaxed)
                         mask |= known[sure]
             known.append(mask)
@@ -98,15 +106,39 @@ def _mask(uses: Sequence[Use], bits: Mapping[int, int]) -> int:
     return sum(bits[use.event] for use in uses)
 
 
-def _implied(events: Events, counter: Counter, bits: Mapping[int, int]) -> Iterator[_Implied]:
-    """A block's latest come first, as each makes the earlier ones known."""
+def _implied(events: Events, counter: Counter, bits: Mapping[int, int]) -> Iterator[_Ladder]:
     signals = events.signals[counter]
     for own in group_by(signals, lambda signal: events.stretch[signal.by].block).values():
-        for at, signal in reversed(list(enumerate(own))):
-            later = [each for each in own[at:] if events.are_plainly_ordered(signal.by, each.by)]
-            yield _Implied(_mask(later, bits), signal.event, signal.is_relaxed)
+        ladder: _Ladder = []
+        after_its_stretch = 0
+        for stretch, together in reversed(group_by(own, lambda s: events.stretch[s.by]).items()):
+            in_lane: dict[int, int] = {}
+            ladder.append(rung := [])
+            for signal in reversed(together):
+                lane = events.lane[signal.by]
+                in_lane[lane] = in_lane.get(lane, 0) | bits[signal.event]
+                rung.append(
+                    _Implied(in_lane[lane] | after_its_stretch, signal.event, signal.is_relaxed)
+                )
             # Of two threads that signal at once, either one vouches for the sync before them.
-            opener = events.stretch[signal.by].opener
-            yield _Implied(_mask(own[at:], bits), opener, signal.is_relaxed)
+            after_its_stretch |= _mask(together, bits)
+            is_relaxed = any(signal.is_relaxed for signal in together)
+            rung.append(_Implied(after_its_stretch, stretch.opener, is_relaxed))
+        yield ladder
     # Whichever block has signalled, its kernel has started.
-    yield _Implied(_mask(signals, bits), events.starts[counter.sender], is_relaxed=False)
+    yield [[_Implied(_mask(signals, bits), events.starts[counter.sender], is_relaxed=False)]]
+
+
+def _vouched(ladders: Sequence[_Ladder], in_time: int, sent: int) -> Iterator[_Implied]:
+    """What follows if so many of the signals that are in time were sent, the latest first.
+
+    The first rung that holds and the one after it imply all the rest. The second is needed for a
+    port, whose signals can arrive after the sync that follows them.
+    """
+
+    def holds(implied: _Implied) -> bool:
+        return (in_time & ~implied.signals).bit_count() < sent
+
+    for ladder in ladders:
+        first = bisect_left(ladder, True, key=lambda rung: holds(rung[-1]))
+        yield from (each for rung in ladder[first : first + 2] for each in rung if holds(each))

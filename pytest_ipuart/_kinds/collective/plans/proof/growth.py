@@ -10,23 +10,23 @@ run at twice that edge, where each has gone round its slot twice.
 
 **The model.** A true slot can hold thousands of turns, so these runs use a shorter one. It holds a
 few turns more than a block can run ahead. A turn then comes back to the same bytes sooner, so what
-is safe in the model is safe with the true slot. The model keeps all that can do harm: whether the
-slot is a whole number of turns, and which GPUs have a longer slot than which.
+is safe in the model is safe with the true slot. The model keeps what else can do harm: whether the
+slot is a whole number of turns, and which GPUs have a longer slot than which. How far a turn runs
+past its slot is kept only if that is less than a slot, so longer turns are not proved to wrap.
 """
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import gcd, lcm
+from math import gcd, inf, lcm
 from typing import NamedTuple
 
 from .. import language
 from ..records import Gpu, Header, Operation
-from .sizing import SPARE_TURNS, Size, Sizes, round_up
-from .slots import Stream, slots_of, streams
+from .sizing import SPARE_TURNS, Size, Sizes, accesses, round_up
+from .slots import MOST_EDGES, Stream, slots_of, streams
 
-_MOST_EDGES = 16
+_ACCESSES_IN_ALL = 500_000
 _UNIT_THAT_NEVER_OVERFLOWS = 2**16
 """With a unit this large, the offsets' 32 bits give out before the count of turns does."""
 
@@ -42,8 +42,8 @@ class Ceiling(NamedTuple):
 class Trial(NamedTuple):
     above: int
     """The true size of chunk up to which the earlier trials have proved the plan."""
-    size: Size | None
-    """A size in the model. None stands for the trials that are beyond the limit."""
+    size: Size | str
+    """A size in the model, or why the model cannot tell of the sizes from here on."""
 
 
 class Growth:
@@ -64,7 +64,7 @@ class Growth:
         ceilings = (each for each in self._ceilings() if each.chunk < sizes.largest)
         self.ceiling = min(ceilings, default=None)
         self._top = self.ceiling.chunk if self.ceiling else sizes.largest
-        first_edges = (min(stream.edges(stream.slot, 1)) for stream in self._streams)
+        first_edges = (min(stream.edges(stream.slot, 0)) for stream in self._streams)
         self.ordinary_up_to = min([self._top, *(sizes.aligned(int(e)) for e in first_edges)])
 
     def _ceilings(self) -> Iterator[Ceiling]:
@@ -93,27 +93,32 @@ class Growth:
         edges = sorted(self._edges(model).items())
         last_true, last = edges[-1]
         uppers = [*edges[1:], (max(self._top, last_true), 2 * last)]
-        tried = 0
+        long_turns = (s.unit / s.share for s in self._streams if s.unit and s.unit > s.slot)
+        second_long_turn = min((sizes.aligned(int(each)) for each in long_turns), default=inf)
+        tried = work = 0
         for at, ((true_low, low), (true_high, high)) in enumerate(zip(edges, uppers, strict=True)):
             if true_low >= self._top:
                 return
-            if at == _MOST_EDGES:
-                yield Trial(true_low, None)
+            if at == MOST_EDGES or work > _ACCESSES_IN_ALL:
+                yield Trial(true_low, "its operands run on into more slots than the proof follows")
+                return
+            if true_low >= second_long_turn:
+                yield Trial(true_low, "it makes several turns that are longer than a slot")
                 return
             # A plan that admits only a few turns beyond the edge gets no more in the model.
             highest = min(high - high % grid, round_up(low + self._top - true_low, grid))
             for chunk in (round_up(low + 1, grid), highest):
                 if chunk > tried and true_high >= sizes.least:
-                    yield Trial(true_low, sizes.cut(tried := chunk, slots))
+                    size = sizes.cut(tried := chunk, slots)
+                    work += accesses(self._operations, size)
+                    yield Trial(true_low, size)
 
     def _edges(self, model: Mapping[int, int]) -> dict[int, int]:
         """For each true edge, the highest that stands for it in the model."""
         edges: dict[int, int] = {}
         for stream in self._streams:
             slots = (stream.slot, model[stream.slot])
-            for true, modelled in zip(
-                *(stream.edges(s, _MOST_EDGES + 1) for s in slots), strict=True
-            ):
+            for true, modelled in zip(*(stream.edges(s, self._top) for s in slots), strict=True):
                 at = self._sizes.aligned(int(true))
                 edges[at] = max(edges.get(at, 0), int(modelled))
         return edges
@@ -122,7 +127,7 @@ class Growth:
         """For each true slot the one that stands for it, and the step between sizes of chunk."""
         sizes, true_slots = self._sizes, sorted(set(self._slots) - {0})
         units = {pipeline.unit_bytes for pipeline in sizes.pipelines} or {sizes.even}
-        turns = SPARE_TURNS + self._head_start() if sizes.pipelines else 1
+        turns = SPARE_TURNS + sizes.pacing.lead if sizes.pipelines else 1
         grain, period = gcd(*units), lcm(*units)
         # The grain must tell apart the slots that are too short to be shortened, and these from 0.
         short = [0, *(slot for slot in true_slots if slot < turns * max(units))]
@@ -130,22 +135,12 @@ class Growth:
             grain //= 2
         half, model = max(grain // 2, 1), dict[int, int]()
         for true in true_slots:
-            # Between two multiples of the grain, the middle stands for every length.
-            rounded = true - true % grain + (half if true % grain else 0)
+            # Between two multiples of the grain, the middle stands for every length. A slot that is
+            # shorter than a turn is rounded down, so that the turn covers no fewer of them.
+            rounded = true - true % grain + (half if true % grain and true > max(units) else 0)
             wanted = round_up(Fraction(turns * max(units) * true, true_slots[0]), period)
             slot = min(rounded, wanted + rounded % period)
             while slot <= max(model.values(), default=0):
                 slot += period
             model[true] = slot
         return model, lcm(sizes.even, half)
-
-    def _head_start(self) -> int:
-        """The turns that a block can run ahead, on what semaphores and early signals give it."""
-        credits = Counter[tuple[int, object]]()
-        starts = Counter[int]()
-        for link in {link for each in self._operations for link in each.links}:
-            starts[link.peer] += max(link.initial, 0)
-        for each in self._operations:
-            if each.name in language.RAISING and not each.pipeline:
-                credits.update((each.gpu, link) for link in each.links)
-        return max(starts.values(), default=0) + max(credits.values(), default=0)

@@ -30,6 +30,7 @@ _CURES = {
     ),
     "before the start": "Have the owner signal first, and wait for it, with a `nop`, before this.",
     "after the end": "Put a `nop` and a signal after the access, and have the owner wait for it.",
+    "under packets": "Give the packets and the plain data scratch chunks of their own.",
 }
 _MISSING_WAITS = {
     "in a call": "no wait, semaphore or barrier leads from the one to the other",
@@ -114,7 +115,9 @@ class Hazards:
             shapes = [[[race for alike in shape for race in alike]] for shape in shapes]
         cases = [alike for shape in shapes for alike in shape]
         return [
-            _Case(alike, paths.gaps(alike[0]) if at < searches else None, at < searches)
+            _Case(alike, paths.gaps(alike[0]), True)
+            if at < searches and alike[0].sort != "under packets"
+            else _Case(alike, None, False)
             for at, alike in enumerate(cases)
         ]
 
@@ -181,6 +184,8 @@ class Hazards:
             return f"{late} can {verb} {name} before the kernel of gpu {owner} starts"
         if race.sort == "after the end":
             return f"{late} can still {verb} {name} after the kernel of gpu {owner} has ended"
+        if race.sort == "under packets":
+            return f"{late} can take the plain data of {early} for packets in {name}"
         if race.calls:
             when = "the next call" if race.calls == 1 else "the call after next"
             return f"{late} of {when} and {early} are unordered on {name}"

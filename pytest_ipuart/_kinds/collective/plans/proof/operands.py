@@ -17,7 +17,7 @@ _MORE_SCRATCH = "Declare the protocol LL, which doubles scratch, or declare more
 
 def out_of_bounds(
     header: Header, gpus: Sequence[Gpu], listing: Listing, sizes: Sizes, quirks: Set[Quirk]
-) -> Iterator[Finding]:
+) -> list[Finding]:
     def overreaches(number: int, operation: Operation) -> Iterator[Overreach]:
         for flow in language.flows(operation):
             for operand, is_packets in (*flow.sources, *flow.destinations):
@@ -34,10 +34,9 @@ def out_of_bounds(
             if idle := _idle_turn(operation, flow.sources[0].operand.size, sizes):
                 yield Overreach("turns", listing.cite(number), idle, _FEWER_TURNS)
 
-    return grouped(
-        fault
-        for number, operation in enumerate(listing.operations)
-        for fault in overreaches(number, as_run(operation, quirks))
+    moves = ((number, each) for number, each in enumerate(listing.operations) if each.sources)
+    return list(
+        grouped(f for number, each in moves for f in overreaches(number, as_run(each, quirks)))
     )
 
 
@@ -53,6 +52,8 @@ def _idle_turn(operation: Operation, chunks: int, sizes: Sizes) -> str | None:
     """The last turn has least to do just after it is added, so those sizes are the ones tried."""
     pipeline = operation.pipeline
     if not pipeline or language.works_on_packets(operation):
+        return None
+    if chunks >= pipeline.chunks * operation.slice.of:
         return None
     one_more_turn = round_up(int(pipeline.turns(sizes.least) * pipeline.stride) + 1, sizes.even)
     for chunk in (round_up(sizes.least, sizes.even), one_more_turn):

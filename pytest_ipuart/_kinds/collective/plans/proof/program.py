@@ -1,6 +1,6 @@
 """A plan as one call runs it at one size: pipelines unrolled, and operands as cells of memory."""
 
-from collections.abc import Hashable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -113,12 +113,8 @@ def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None, size: Siz
     return Layout(collective, len(gpus), unit, sizes, parts)
 
 
-class _Place(NamedTuple):
-    """The fields that follow an action's sort."""
-
-    operation: int
-    block: int
-    instance: int
+_Place = tuple[int, int, int]
+"""The fields that follow an action's sort: its operation, its block and its instance."""
 
 
 class Assembler:
@@ -136,15 +132,14 @@ class Assembler:
         actions: list[Action] = []
         extents: list[range] = []
         gpu_of = []
-        numbered = enumerate(as_run(operation, self._quirks) for operation in operations)
-        for (gpu, _), own in groupby(numbered, lambda each: (each[1].gpu, each[1].tb)):
+        for (gpu, _), own in groupby(enumerate(operations), lambda each: (each[1].gpu, each[1].tb)):
             start = len(actions)
-            for instance, (number, operation, turn) in enumerate(self._unrolled(list(own))):
-                place = _Place(number, len(extents), instance)
-                for action in self._actions(operation, turn, place):
-                    actions.append(action)
-                    if self._header.threads == 1:  # A single thread does all its work in order.
-                        actions.append(Action("sync", *place))
+            for instance, (number, operation, flows, turn) in enumerate(self._unrolled(own)):
+                place = (number, len(extents), instance)
+                made = self._actions(operation, flows, turn, place)
+                if self._header.threads == 1:  # A single thread does all its work in order.
+                    made = [each for action in made for each in (action, Action("sync", *place))]
+                actions += made
             extents.append(range(start, len(actions)))
             gpu_of.append(gpu)
         return Program(
@@ -158,32 +153,43 @@ class Assembler:
         )
 
     def _unrolled(
-        self, block: Sequence[tuple[int, Operation]]
-    ) -> Iterator[tuple[int, Operation, int]]:
+        self, block: Iterable[tuple[int, Operation]]
+    ) -> Iterator[tuple[int, Operation, list[Flow], int]]:
+        """Each operation in each of its turns, with its number and the flows that it runs."""
         for _, group in groupby(block, lambda each: each[1].position[0]):
-            (number, outer), *body = group
-            if not outer.pipeline:
-                yield number, outer, 0
-            for turn in range(self._size.turns(outer.pipeline) if body else 0):
-                yield from ((number, operation, turn) for number, operation in body)
+            body = [
+                (
+                    number,
+                    each,
+                    list(language.flows(as_run(each, self._quirks))) if each.sources else [],
+                )
+                for number, each in group
+                if each.name != "pipeline"
+            ]
+            for turn in range(self._size.turns(body[0][1].pipeline) if body else 0):
+                for number, operation, flows in body:
+                    yield number, operation, flows, turn
 
-    def _actions(self, operation: Operation, turn: int, place: _Place) -> Iterator[Action]:
+    def _actions(
+        self, operation: Operation, flows: list[Flow], turn: int, place: _Place
+    ) -> list[Action]:
         name, gpu = operation.name, operation.gpu
         if name == "nop":
-            yield Action("sync", *place)
-        elif operation.barrier:
-            yield Action("barrier", *place, key=(gpu, operation.barrier.id))
-        elif operation.via == "port" and name in language.MOVEMENTS:
-            yield from self._requests(operation, turn, place)
-        elif name in language.MOVEMENTS:
-            yield from (self._move(operation, f, turn, place) for f in language.flows(operation))
-        elif name != "flush" or IDLE_FLUSH not in self._quirks:
-            for thread, link in enumerate(operation.links):
-                yield _on_link(name, gpu, link, thread, place)
+            return [Action("sync", *place)]
+        if operation.barrier:
+            return [Action("barrier", *place, key=(gpu, operation.barrier.id))]
+        if flows and operation.via == "port":
+            return list(self._requests(operation, flows, turn, place))
+        if flows:
+            return [self._move(operation, flow, turn, place) for flow in flows]
+        if name == "flush" and IDLE_FLUSH in self._quirks:
+            return []
+        return [_on_link(name, gpu, link, k, place) for k, link in enumerate(operation.links)]
 
-    def _requests(self, operation: Operation, turn: int, place: _Place) -> Iterator[Action]:
+    def _requests(
+        self, operation: Operation, flows: list[Flow], turn: int, place: _Place
+    ) -> Iterator[Action]:
         """Thread k posts the transfer to destination k, and whatever follows it."""
-        flows = list(language.flows(operation))
         if operation.name == "rppkt":
             ((sources, destinations),) = flows
             yield self._move(operation, Flow(sources, []), turn, place)
@@ -245,12 +251,12 @@ def _outward(gpu: int, link: Link) -> Counter:
 
 
 def _on_link(name: str, gpu: int, link: Link, thread: int, place: _Place) -> Action:
-    counter = _outward(gpu, link)
     # On a port, the kernel takes the relaxed operations for the plain ones.
     is_relaxed = name in language.RELAXED and link.sort == "memory"
     if name in language.AWAITING:
-        inward = counter._replace(sender=link.peer, receiver=gpu)
+        inward = Counter(link.sort, link.peer, gpu, link.number, link.initial)
         return Action("wait", *place, thread=thread, key=inward, is_relaxed=is_relaxed)
+    counter = _outward(gpu, link)
     port = counter if link.sort == "port" else None
     if name in language.RAISING:
         return Action(

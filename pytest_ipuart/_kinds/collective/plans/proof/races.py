@@ -27,7 +27,7 @@ class Access(Struct, gc=False):
 class Race(NamedTuple):
     """With the caller, both sides are the one access that strays outside the kernel."""
 
-    sort: Literal["in a call", "across calls", "before the start", "after the end"]
+    sort: Literal["in a call", "across calls", "before the start", "after the end", "under packets"]
     early: Access
     late: Access
     calls: int = 0
@@ -45,6 +45,8 @@ class Accesses:
         self.readers: dict[int, list[Access]] = {}
         self.opening: dict[int, list[Access]] = {}
         """For a cell of scratch, its first write and the reads before."""
+        self._plain_writes: dict[int, Access] = {}
+        self._polls: list[tuple[int, int, Access]] = []
         for event, index, cell in events.cells:
             action = program.actions[index]
             here = None if action.port else program.gpu_of[action.block]
@@ -59,8 +61,23 @@ class Accesses:
                     self._add(access, at, awaited)
                     if is_packets and program.has_plain_scratch:
                         self._add(access, at + 1, awaited)
+                        if awaited is not None:
+                            self._polls.append((at, awaited, access))
+                    elif is_written and not is_packets and region.buffer == "s":
+                        self._plain_writes[at - at % PACKET_STRIDE] = access
                     if region.buffer != "s" and region.gpu != here:
                         self.from_outside.append(access)
+
+    def polls_over_plain_data(self, order: Order) -> Iterator[Race]:
+        """A reader can take plain data for a packet's flag, unless the packet is there already."""
+        previous, plain = order.events.previous, self._plain_writes
+        polls = {
+            (awaited, previous(read.event)): Race("under packets", plain[at], read)
+            for at, awaited, read in self._polls
+            if at in plain
+        }
+        early = order.unordered(polls)
+        return (race for path, race in polls.items() if path in early)
 
     def _add(self, access: Access, at: int, awaited: int | None) -> None:
         writer = self.writer.get(at)
@@ -87,7 +104,7 @@ def find(order: Order, calls: Sequence[Accesses], *, is_double: bool) -> list[Ra
     races += _across(order, first, first, 2 if is_double else 1)
     for second in others:
         races += [*_across(order, first, second, 1), *_across(order, second, first, 1)]
-    return races
+    return races or [race for call in calls for race in call.polls_over_plain_data(order)]
 
 
 def unfenced(order: Order, calls: Sequence[Accesses]) -> list[Race]:

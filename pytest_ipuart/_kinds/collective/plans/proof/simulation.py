@@ -63,7 +63,8 @@ def _is_same(one: Value, other: Value) -> bool:
 def _links(program: Program) -> set[tuple[int, int]]:
     links = set[tuple[int, int]]()
     for action in program.actions:
-        here = program.gpu_of[action.block]
-        links.update((region.gpu, here) for region in action.reads)
-        links.update((here, region.gpu) for region in action.writes)
+        if action.sort == "move":
+            here = program.gpu_of[action.block]
+            links.update([(region.gpu, here) for region in action.reads])
+            links.update([(here, region.gpu) for region in action.writes])
     return {(sender, receiver) for sender, receiver in links if sender != receiver}

@@ -15,6 +15,8 @@ from ..records import Gpu, Header, Operand, Operation
 from .quirks import THE_KERNEL, as_run
 from .sizing import round_up
 
+MOST_EDGES = 256
+
 
 def slots_of(header: Header, gpus: Sequence[Gpu]) -> list[int]:
     """Each GPU's slot. It is 0 if the GPU has no scratch, or the plan has a buffer of its own."""
@@ -49,30 +51,32 @@ class Stream(NamedTuple):
             length = min(length, Fraction(self.slot + _spill(self.slot, self.unit)))
         return ceil(start + length) * (2 if self.is_packets else 1)
 
-    def edges(self, slot: int, most: int) -> Iterator[Fraction]:
+    def edges(self, slot: int, up_to: int) -> Iterator[Fraction]:
         """The sizes of chunk above which it lies otherwise, if its slot had this length.
 
-        There it begins to wrap, or one of its ends comes to another slot; only the ``most`` first
-        of those are given for each end. Any length of slot gives the same edges in the same order.
+        There it begins to wrap, or one of its ends comes to another slot. Those of an end stop just
+        beyond the true size ``up_to``. Any length of slot gives the same edges in the same order.
         """
         share, unit, operand = self.share, self.unit, self.operand
+
+        def slot_starts(speed: Fraction, last: int) -> range:
+            """Those that an end passes, which moves so many bytes for each that a chunk grows."""
+            passed = min(ceil(last * speed / self.slot) + 1, int(speed) + MOST_EDGES + 1)
+            return range((int(speed) + 1) * slot, (passed + 1) * slot if speed else 0, slot)
+
         yield Fraction(slot)
         if unit:
             yield from (slot / share, round_up(slot, unit) / share)
         if operand.buffer != "s":
             return
-        # An end moves on by so many bytes for each byte that a chunk grows.
         start = self.shares_before * share + (0 if operand.is_spaced_by_slots else operand.first)
-        end = start + share
-        for n in range(1, most + 1):
-            if start:
-                yield (int(start) + n) * slot / start
-            if start and unit:
-                yield max(
-                    Fraction(slot), ((int(start) + n) * slot - _spill(slot, unit) % slot) / start
-                )
-            if not unit or (int(end) + n) * self.slot / end * share <= unit:
-                yield (int(end) + n) * slot / end
+        for place in slot_starts(start, up_to):
+            yield place / start
+            if unit:
+                yield max(Fraction(slot), (place - _spill(slot, unit) % slot) / start)
+        if not unit or unit > self.slot:  # Otherwise its end keeps pace with its start.
+            end, last = start + share, min(up_to, int(unit / share)) if unit else up_to
+            yield from (place / end for place in slot_starts(end, last))
 
 
 def _spill(slot: int, unit: int) -> int:

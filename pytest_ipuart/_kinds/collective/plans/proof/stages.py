@@ -1,10 +1,12 @@
 """The proof of a plan, stage by stage."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache, partial
 from typing import NamedTuple
 
 from ....._core.findings import LIMIT, Finding, InputError, Rule, identities_of
 from ....._core.identity import Identity
+from ....._core.wording import count
 from ... import rules
 from ...proof import results
 from ...proof.stages import (
@@ -89,27 +91,31 @@ class _Prover:
     ) -> None:
         self._header, self._gpus, self._listing = header, gpus, listing
         self._claim, self._sizes = claim, sizes
+        self._out_of_bounds = cache(partial(operands.out_of_bounds, header, gpus, listing, sizes))
 
     def at_ordinary_sizes(self, room: int) -> _Attempt:
-        size = self._sizes.ordinary(room)
-        attempt = self._traced_to_quirks(size)
-        if attempt.errors or not (ragged := self._sizes.out_of_step(size)):
-            return attempt
-        other = self._traced_to_quirks(ragged)
-        when = f"with chunks of {ragged.chunk:,} bytes, at which its pipelines fall out of step"
-        errors = [each._replace(message=f"{when}, {each.message}") for each in other.errors]
-        return attempt._replace(findings=attempt.findings + errors, left=other.left)
+        """The facts are those of the usual size. The faults are those of the first that has any."""
+        size = self._sizes.usual(room)
+        attempt, others = self._traced_to_quirks(size), self._sizes.others(size, room)
+        if attempt.errors and others and not self._sizes.stands_for_admitted(size):
+            attempt = self._traced_to_quirks(others.pop(0))
+        for other in () if attempt.errors else others:
+            if errors := (failed := self._traced_to_quirks(other)).errors:
+                turns = count(max(map(other.turns, self._sizes.pipelines)), "turn")
+                when = f"in messages of {turns}, such as with chunks of {other.chunk:,} bytes"
+                errors = [each._replace(message=f"{when}, {each.message}") for each in errors]
+                return attempt._replace(findings=attempt.findings + errors, left=failed.left)
+        return attempt
 
     def at_larger_sizes(self, growth: Growth) -> list[Finding]:
         """The first fault that a growing message meets, or the first doubt."""
         for above, size in growth.trials():
-            errors = self._traced_to_quirks(size).errors if size else []
-            if not size or (errors and errors[0].rule in (LIMIT.name, rules.UNPROVED.name)):
-                why = errors[0].message.split("\n")[0] if errors else "it has too many layouts"
-                finding = self._unsafe(rules.UNPROVED, above, f"the plan is not proved: {why}")
-                return [finding.identified([Identity("larger messages")]).hiding_more()]
-            if errors:
+            if isinstance(size, str):
+                return [self._doubt(above, size)]
+            if errors := self._traced_to_quirks(size).errors:
                 cause, *details = errors[0].message.split("\n")
+                if errors[0].rule in (LIMIT.name, rules.UNPROVED.name):
+                    return [self._doubt(above, cause)]
                 lines = [
                     "scratch wraps round or outgrows its slots, and the plan fails",
                     f"at such a size, {errors[0].rule}: {cause}",
@@ -125,18 +131,25 @@ class _Prover:
         finding = finding._replace(line=cited.step.line, marks=(cited.step,))
         return [finding.identified([Identity(ceiling.sort)])]
 
+    def _doubt(self, chunk: int, why: str) -> Finding:
+        finding = self._unsafe(rules.UNPROVED, chunk, f"the plan is not proved: {why}")
+        return finding.identified([Identity("larger messages")]).hiding_more()
+
     def _unsafe(self, rule: Rule, chunk: int, why: str) -> Finding:
         """A finding on the messages whose chunks are larger than this."""
-        sizes = self._sizes
-        above, safe = (
-            each * sizes.chunks_in_message for each in (chunk, min(chunk, sizes.addressable))
-        )
-        message = f'above {message_size(above)}, {why}\n"max_message_size": {safe} would be safe'
-        return rule.finding(message, cure=rules.SCRATCH_WRAPS.cure)
+        sizes, safe = self._sizes, min(chunk, self._sizes.addressable)
+        lines = [f"above {message_size(chunk * sizes.chunks_in_message)}, {why}"]
+        if safe < chunk:
+            lines.append("the runtime's offsets of 32 bits give out at a smaller size still")
+        if safe < sizes.least:
+            cure = "No size in its byte range is proved. Change the plan, or lower both limits."
+            return rule.finding("\n".join(lines), cure=cure)
+        lines.append(f'"max_message_size": {safe * sizes.chunks_in_message} would be safe')
+        return rule.finding("\n".join(lines), cure=rules.SCRATCH_WRAPS.cure)
 
-    def _attempt(self, size: Size, quirks: Set[Quirk]) -> _Attempt:
-        header, gpus, listing = self._header, self._gpus, self._listing
-        if faults := list(operands.out_of_bounds(header, gpus, listing, self._sizes, quirks)):
+    def _attempt(self, size: Size, quirks: frozenset[Quirk]) -> _Attempt:
+        gpus, listing = self._gpus, self._listing
+        if faults := self._out_of_bounds(quirks):
             return _Attempt(faults, FROM_OPERANDS)
         try:
             refuse_too_large(gpus, listing.operations, size)
