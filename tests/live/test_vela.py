@@ -44,14 +44,15 @@ def branching(type, *, with_skip):
     return [Subgraph(tensors, operators, [x, number, number + 1], main.outputs), *branches]
 
 
-def looping():
+def looping(*, with_skip):
     def pair(name):
         return [Tensor(f"{name}_i", shape=(1,), type="int32"), Tensor(f"{name}_x", shape=(1, 64))]
 
     one = Tensor("one", shape=(1,), type="int32", data=(1).to_bytes(4, "little"))
     main = [*pair("start"), *pair("end"), Tensor("y", shape=(1, 64))]
     condition = [*pair("test"), one, Tensor("go_on", shape=(1,), type="bool")]
-    outer = [Operator("WHILE", [0, 1], [2, 3], (1, 2)), Operator("ADD", [3, 1], [4])]
+    after = Operator("ADD", [3, 1 if with_skip else 3], [4])
+    outer = [Operator("WHILE", [0, 1], [2, 3], (1, 2)), after]
     inner = [Operator("ADD", [0, 4], [2]), Operator("MUL", [1, 1], [3])]
     return [
         Subgraph(main, outer, [0, 1], [4]),
@@ -69,7 +70,7 @@ def test_no_false_alarm_and_the_compilers_own_figure(core):
 
 @pytest.mark.parametrize(
     ("subgraphs", "core"),
-    [(branching("int8", with_skip=False), "regor"), (looping(), "legacy")],
+    [(branching("int8", with_skip=False), "regor"), (looping(with_skip=False), "legacy")],
     ids=["if", "while"],
 )
 def test_no_false_alarm_around_control_flow(subgraphs, core):
@@ -82,6 +83,14 @@ def test_velas_fault_on_a_float_branch_is_found():
     found = check(vela(branching("float32", with_skip=True)))
     assert {finding.rule for finding in found} == {"alloc.overlap", "partition.no_offload"}
     assert any("skip must outlast IF" in finding.message for finding in found)
+
+
+def test_velas_fault_on_the_copies_into_a_loop_is_found():
+    (finding,) = check(vela(looping(with_skip=True), *CORES["legacy"]))
+    assert (finding.rule, finding.message.split()[:3]) == (
+        "alloc.overlap",
+        ["end_x", "and", "old_i"],
+    )
 
 
 @pytest.mark.parametrize("core", CORES.values(), ids=CORES)
