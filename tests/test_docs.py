@@ -17,7 +17,7 @@ from pytest_ipuart._kinds import BUILT_IN, rules
 
 from .support import ROOT, write
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(console|toml|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PROGRAMS = {"python": [], "pytest": ["-m", "pytest"], "ipuart": ["-m", "pytest_ipuart"]}
 PYTESTS_OWN = re.compile(r"[=_-]{3}|FAILED |[.F]+ +\[|.* in \d+\.\d+s$")

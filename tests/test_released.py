@@ -1,5 +1,6 @@
 """Goldens and baselines that a release wrote must open, whole, in every later one."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,13 +9,16 @@ import pytest
 from .support import ROOT, stored, write
 
 FORMATS = sorted((ROOT / "tests" / "released").iterdir())
+FAULTS = {"format-1-plans": ["build/pipeline.json::check"]}
+"""That plan admits more turns than the kernel counts. Its golden must match all the same."""
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_released_goldens_still_match_their_artifacts(pytester, folder):
     shutil.copytree(folder, pytester.path, dirs_exist_ok=True)
-    result = pytester.runpytest()
-    assert result.ret == 0
+    result = pytester.runpytest("-rf")
+    failed = re.findall(r"^FAILED (\S+)", result.stdout.str(), re.MULTILINE)
+    assert (failed, bool(result.ret)) == (FAULTS.get(folder.name, []), folder.name in FAULTS)
     result.stdout.fnmatch_lines([f"goldens: {len(list(folder.rglob('*.golden')))} unchanged"])
     assert "mended" not in result.stdout.str()
 

@@ -30,7 +30,7 @@ from .._render.findings import finding_lines
 from . import context
 from .context import Context, provenance_of
 
-OF_BUFFERS = "<buffers>"
+_OF_BUFFERS = "<buffers>"
 
 
 class ArtifactError(ValueError):
@@ -99,7 +99,7 @@ def alloc_from_buffers(
     """An allocation with no file. With offsets it is a placement; without, a problem."""
     __tracebackhide__ = True
     found = context.default()
-    options = found.project.settings.options(OF_BUFFERS)[Alloc.kind]
+    options = found.project.settings.options(_OF_BUFFERS)[Alloc.kind]
     rows = []
     for name, first, last, size, offset, alignment in (Buffer(*buffer) for buffer in buffers):
         numbers = {
@@ -112,7 +112,7 @@ def alloc_from_buffers(
         rows.append({"id": str(name)} | {k: index(n) for k, n in numbers.items() if n is not None})
     capacity = options.get("capacity") if capacity is None else index(capacity)
     read = partial(from_rows, rows, [None] * len(rows), capacity, options.get("time_limit", 0))
-    return _without_file(OF_BUFFERS, read, found)
+    return _without_file(_OF_BUFFERS, read, found)
 
 
 def partition_from_session(session: Any) -> Partition:

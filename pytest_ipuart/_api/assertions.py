@@ -9,7 +9,7 @@ from .._core.wording import inert
 from .._engine.settings_reader import check_expectation
 from .._kinds.alloc.model import Alloc
 from .._render.findings import finding_lines
-from .artifacts import OF_BUFFERS, checked
+from .artifacts import checked
 from .context import provenance_of
 
 _PLACE_THEM = (
@@ -23,15 +23,17 @@ class ArtifactWarning(UserWarning):
 
 
 def assert_alloc_legal(artifact: Artifact) -> None:
-    """Fail on all that would fail this allocation's ``::check``, and on buffers with no offsets."""
+    """Fail on all that would fail this allocation's ``::check``, and if nothing is placed."""
     __tracebackhide__ = True
     _assert_sound(artifact, "alloc", {})
-    # A tile's bare dump has no place for addresses, so no allocator can have left them out.
-    if isinstance(artifact, Alloc) and artifact.state == "problem" and artifact.tile is None:
+    if not isinstance(artifact, Alloc) or artifact.state != "problem":
+        return
+    if artifact.tile is None:
         message = f"{inert(artifact.name)}: no buffer has an offset, so no address was checked"
-        if artifact.name == OF_BUFFERS:
-            raise AssertionError(f"{message}\n{_PLACE_THEM}")
-        warnings.warn(message, ArtifactWarning, stacklevel=2)
+        raise AssertionError(f"{message}\n{_PLACE_THEM}")
+    # Such a dump has no key for addresses, so no allocator can have left them out.
+    message = "a tile dump with no `version` has no addresses, so none was checked"
+    warnings.warn(message, ArtifactWarning, stacklevel=2)
 
 
 def assert_patches_in_bounds(artifact: Artifact) -> None:

@@ -255,11 +255,14 @@ def test_buffers_with_no_offsets_are_no_legal_placement(buffers):
         assert_alloc_legal(problem)
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_file_that_states_only_a_problem_passes_as_its_check_does():
-    with pytest.warns(ArtifactWarning, match=r"plan\.csv.*offset"):
+def test_nor_is_a_table_with_no_offsets():
+    with pytest.raises(AssertionError, match=r"plan\.csv.*offset"):
         assert_alloc_legal(artifact("id,lower,upper,size\nx,0,1,8\n", "plan.csv"))
-    assert_alloc_legal(artifact(alloc.problem([alloc.request(1, 1, 2, 64)])))
+
+
+def test_a_dump_in_the_format_that_has_no_addresses_is_said_to_be_unchecked():
+    with pytest.warns(ArtifactWarning, match="version"):
+        assert_alloc_legal(artifact(alloc.problem([alloc.request(1, 1, 2, 64)])))
 
 
 @pytest.mark.parametrize(
