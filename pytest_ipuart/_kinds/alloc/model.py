@@ -76,7 +76,7 @@ class Alloc(Artifact):
     _time_limit: float = field(default=0, compare=False)
     _notes: tuple[Finding, ...] = ()
     _program: Program | None = field(default=None, compare=False)
-    _facts_from_settings: Facts = field(default=NO_FACTS, compare=False)
+    _unrecorded_facts: Facts = field(default=NO_FACTS, compare=False)
     """The facts that no golden holds, such as those that a change of the settings would move."""
     _may_be_higher: Mapping[str, str] = field(default=FrozenDict(), compare=False)
     """The facts that are only lower bounds, each with the cause."""
@@ -125,7 +125,7 @@ class Alloc(Artifact):
         }
 
     def measure(self) -> Facts:
-        return {"verdict": self._verdict.name, **self._lasting_facts, **self._facts_from_settings}
+        return {"verdict": self._verdict.name, **self._lasting_facts, **self._unrecorded_facts}
 
     @cached_property
     def _parts(self) -> Sequence[Part]:

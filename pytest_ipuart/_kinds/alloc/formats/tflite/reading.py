@@ -133,7 +133,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         _places=Places("the plan"),
         _notes=tuple(note._replace(line=m.line) for m in models for note in m.notes(capacity)),
         _program=program,
-        _facts_from_settings={"capacity_bytes": capacity, "headroom_bytes": headroom},
+        _unrecorded_facts={"capacity_bytes": capacity, "headroom_bytes": headroom},
     )
 
 
@@ -163,7 +163,7 @@ def _without_offsets(fault: str, line: int | None, capacity: int | None) -> Allo
         _places=Places("the plan"),
         _notes=(rules.MISSING.finding(message, line=line, cure=cure).hiding_more(),),
         _program=program,
-        _facts_from_settings={"capacity_bytes": capacity, "headroom_bytes": None},
+        _unrecorded_facts={"capacity_bytes": capacity, "headroom_bytes": None},
     )
 
 

@@ -99,7 +99,7 @@ def read(source: Source, options: Options) -> Alloc:
             *_beyond_capacity(facts["total_bytes"], capacity, is_whole=is_whole),
         ),
         _program=Program(facts, usage, values.operations, why_unknown=_NO_RANGES, cures=_CURES),
-        _facts_from_settings={
+        _unrecorded_facts={
             "host_bytes": allocated_bytes(document) - facts["total_bytes"],
             "capacity_bytes": capacity,
             "headroom_bytes": None if capacity is None else capacity - facts["total_bytes"],
