@@ -86,6 +86,7 @@ OVERLAPPING = ROWS.replace("y,3", "y,2")
         "Buffer Name,First Use,Last Use,Size (bytes),Start Address",
         "tensorId,firstStep,lastStep,nbytes,byteOffset",
         "id,t_start,t_end,size,dram_address",
+        "name,first_op,last_op,size,l1_addr",
         "value,def,last_use,length,sram_offset",
         "kernel,live_start,live_end,size_in_bytes,base_addr",
         "# var,start_time,end_time,buffer_size,mem.offset",
@@ -99,6 +100,11 @@ def test_other_headings_are_read(header):
 def test_a_problem_may_have_other_headings_too():
     problem = artifact("tensor,first,last,bytes,align\nx,0,2,1024,16\n")
     assert (problem.requests[0][:4], problem.facts["verdict"]) == ((0, 2, 1024, 16), "fits")
+
+
+def test_a_plain_address_wins_over_that_in_another_memory():
+    both = "name,start,end,size,dram_addr,address\nx,0,2,1024,9,0\ny,3,5,64,9,16\n"
+    assert form(both) == form(CLEAN)
 
 
 def test_minimallocs_own_heading_wins_over_another():
@@ -115,6 +121,8 @@ def test_minimallocs_own_heading_wins_over_another():
         ("id,first,until_op_no,size,offset", "'until_op_no'"),
         ("id,live_from,live_to,size,offset", "'live_to'"),
         ("id,from,to,size,address", "'from'"),
+        ("id,producer_id,consumer_id,size,offset", "'consumer_id'"),
+        ("id,t_min,t_max,size,offset", "'t_max'"),
         ("wert,von,bis,size,offset", "'bis'"),
         ("id,start,end,size_kb,offset", "'size_kb'"),
         ("id,start,end,size_bytes,buffer_size,offset", "'buffer_size'"),
@@ -147,6 +155,13 @@ def test_unknown_steps_fail_also_when_memory_is_reused_only_far_down():
         ("place", "0", "", True),
         ("where", "sram+0x0", "sram+0x400", True),
         ("where", "0000h", "0400h", True),
+        ("offset_in_elements", "0", "256", True),
+        ("slot_id", "0", "1024", True),
+        ("elements", "256", "1024", False),
+        ("alloc_cost", "0", "3400", False),
+        ("num_tiles", "4", "8", False),
+        ("op_id", "1001", "1002", False),
+        ("hash", "0xdeadbeef", "0xcafe1234", False),
         ("layer", "0", "255", False),
         ("priority", "10", "20", False),
         ("dtype", "f32", "bf16", False),
@@ -208,9 +223,9 @@ def test_a_last_row_with_steps_of_its_own_is_a_buffer(rows, requests, ending):
 
 @pytest.mark.parametrize(
     "number",
-    ["1999", "2025", "202506", "20250611", "20220928", "250611", "11062025", "06302025",
-     "202506111430", "20250611143059", "1749652259", "1749652259123", "2025.06.11", "2025-10.24",
-     "20250611.1430", "20250611.143059", "0", "3", "17", "v1.2", "0128"],
+    ["1999", "2025", "202506", "20250611", "20220928", "20250624", "250611", "11062025",
+     "06302025", "202506111430", "20250611143059", "1749652259", "1749652259123", "2025.06.11",
+     "2025-10.24", "20250611.1430", "20250611.143059", "0", "3", "17", "v1.2", "0128"],
 )  # fmt: skip
 def test_a_date_or_a_counter_in_a_name_is_no_capacity(number):
     table = artifact(CLEAN, f"plan.{number}.csv")
@@ -218,8 +233,9 @@ def test_a_date_or_a_counter_in_a_name_is_no_capacity(number):
 
 
 @pytest.mark.parametrize(
-    "number", [64, 1000, 1969, 2048, 2100, 131072, 200000, 262144, 2**31, 1_600_000_000, 3 * 2**29]
-)
+    "number", [64, 1000, 1969, 2048, 2100, 131072, 200000, 200704, 262144, 2**31, 1_600_000_000,
+               3 * 2**29, 1500 * 2**20]
+)  # fmt: skip
 @pytest.mark.parametrize("stem", ["plan", "resnet50", "tile.3", "20250611.plan"])
 def test_any_other_number_in_a_name_is_the_capacity(stem, number):
     assert artifact(CLEAN, f"{stem}.{number}.csv").facts["capacity_bytes"] == number

@@ -148,7 +148,7 @@ def _quoted(header: Header, positions: Iterable[int]) -> str:
 def _left_unchecked(
     text: str, header: Header, line: int, entries: list[Entry]
 ) -> Iterator[Finding]:
-    """The table can still be read, so that it has a canonical form and `fit` can fill it in."""
+    """Say why no address is checked. The table is read all the same, so `fit` can fill it in."""
     if not entries:
         cure = "Write the table again. If it is meant to be empty, waive this for its path."
         yield SCHEMA.finding("the table has a header, and no rows", line=line, cure=cure)

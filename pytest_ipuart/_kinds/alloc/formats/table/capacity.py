@@ -14,7 +14,8 @@ _DATE = re.compile(
     "|1[5-9][0-9]{8}(?:[0-9]{3})?"  # Unix time from 2017 to 2033, in seconds or milliseconds.
 )
 _AFTER_A_DATE = re.compile(rf"(?<![0-9]){_YEAR}[-_.]?{_MONTH}(?:[-_.]?{_DAY})?$")
-_LEAST_SURE = 64
+_COUNTERS_BELOW = 64
+_MEBIBYTE = 2**20
 
 
 def in_name(name: str, sizes: Iterable[int]) -> int | None:
@@ -23,11 +24,11 @@ def in_name(name: str, sizes: Iterable[int]) -> int | None:
         return None
     number = int(found[1])
     # Memories come in round sizes, which few dates are.
-    if number % 2048 == 0 or number % 1_000_000 == 0:
+    if number % (2048 if number < _MEBIBYTE else _MEBIBYTE) == 0 or number % 1_000_000 == 0:
         return number
     is_day_or_time = _AFTER_A_DATE.search(name[: found.start()]) and re.fullmatch(
         f"{_DAY}|{_TIME}", found[1]
     )
     # Only a toy has so little memory, and its buffers are tiny too.
-    is_counter = number < _LEAST_SURE and 4 * number <= max(sizes, default=0)
+    is_counter = number < _COUNTERS_BELOW and 4 * number <= max(sizes, default=0)
     return None if _DATE.fullmatch(found[1]) or is_day_or_time or is_counter else number

@@ -68,7 +68,8 @@ class Header:
 
     def suspects(self, rows: Iterable[Sequence[str]]) -> list[int]:
         """Find the columns that may hold addresses: unknown ones, and `start` beside `first`."""
-        candidates = sorted({*self.unknown, *(self.starts if len(self.starts) > 1 else ())})
+        unknown = (at for at in self.unknown if headings.may_name_addresses(self.names[at]))
+        candidates = sorted({*unknown, *(self.starts if len(self.starts) > 1 else ())})
         if not (candidates and (whole := [row for row in rows if len(row) >= len(self.names)])):
             return []
         sizes = sorted(numbers.get("size", 0) for numbers in self.numbers(whole))

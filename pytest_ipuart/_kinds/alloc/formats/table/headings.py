@@ -26,7 +26,10 @@ OF_MINIMALLOC = {
 }
 # A heading may have these words before or after its main one, as in `first_use` or `sram_offset`.
 _OF_STEPS = "step|time|t|cycle|use|used|live|life|op|node|index|idx|at"
-_OF_MEMORY = "buffer|buf|tensor|memory|mem|sram|dram|arena|device|physical|phys|bytes|byte|in"
+_OF_MEMORY = (
+    "buffer|buf|tensor|memory|mem|arena|device|physical|phys|bytes|byte|in"
+    "|sram|dram|ddr|hbm|tcm|spm|l[0-3]"
+)
 _FIRST = "start|begin|first|birth|born|def|defined|alloc|allocated|produced|livefrom"
 _LAST_OR_NEXT = "stop|death|dies|free|freed|until|kill|release|released|consumed|liveto"
 # In the order of their ranks: the column, its ending, the main words, and the words beside those.
@@ -40,6 +43,7 @@ _OTHERS: tuple[tuple[str, Ending | None, str, str], ...] = (
     ("size", None, "bytes|nbytes|numbytes", _OF_MEMORY),
     ("size", None, "length|len", _OF_MEMORY),
     ("offset", None, "offset", f"{_OF_MEMORY}|start|base"),
+    ("offset", None, "address|addr", ""),
     ("offset", None, "address|addr", f"{_OF_MEMORY}|start|base"),
     ("alignment", None, "alignment|align", _OF_MEMORY),
     ("lifetime", None, "lifetime|liveness|liverange|interval|duration|steps", "live|steps"),
@@ -48,6 +52,15 @@ _PATTERNS = [
     (re.compile(f"(?:{beside}){{0,3}}(?:{main})(?:{beside}){{0,3}}"), Meaning(column, rank, ending))
     for rank, (column, ending, main, beside) in enumerate(_OTHERS, 1)
 ]
+# We read no column whose heading ends in one of these words, but we know what it does not hold.
+_MEASURES = (
+    "size|element|elem|numel|count|bit|lsb|msb|width|height|depth|channel|row|col|column|dim|rank"
+    "|stride|cost|benefit|priority|score|weight|flop|mac|reads|writes|accesses|hash|crc|pid|tid"
+)
+_NO_STEPS = re.compile(rf"num.*|n_.*|min|max|src|dst|(?:.*_)?(?:{_MEASURES})s?")
+_NO_ADDRESSES = re.compile(rf"{_NO_STEPS.pattern}|(?:.*_)?(?:id|line|cycle|time|latency|use)s?")
+_PLACE_CLUE = re.compile("addr|off|base|start|(?<![a-z])(?:pos|loc|slot)")
+"""With one of these, a measure is only the unit of an address, as in `offset_in_elements`."""
 _STEP_CLUE = re.compile("lower|upper|start|begin|first|end|last")
 
 
@@ -73,6 +86,16 @@ def meaning(name: str) -> Meaning | None:
     letters = re.sub(r"[_.()\[\]]", "", name)
     others = (meant for pattern, meant in _PATTERNS if pattern.fullmatch(letters))
     return OF_MINIMALLOC.get(name) or next(others, None)
+
+
+def may_name_steps(name: str) -> bool:
+    """Whether an unknown heading may stand over an end of lifetimes. `width` cannot."""
+    return not _NO_STEPS.fullmatch(name)
+
+
+def may_name_addresses(name: str) -> bool:
+    """Whether an unknown heading may stand over addresses. `cost` cannot."""
+    return bool(_PLACE_CLUE.search(name)) or not _NO_ADDRESSES.fullmatch(name)
 
 
 def chosen(names: Sequence[str]) -> list[Meaning | None]:

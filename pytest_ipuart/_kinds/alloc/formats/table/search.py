@@ -146,7 +146,7 @@ def _judge_other_headings(header: Header, rows: Rows, below: Iterator[str]) -> S
 
 
 def _is_another_table(header: Header, rows: Rows) -> bool:
-    """With `first` beside `start`, the latter may be an address in a buffer table too."""
+    """Whether the values are another table's. They cannot show it if `start` may be an address."""
     return len(header.starts) < 2 and lookalikes.is_another_table(
         header.numbers(rows), has_own_words=header.has_own_words
     )
@@ -159,7 +159,8 @@ def _has_them_unnamed(header: Header, lacking: set[str], rows: Rows, below: Iter
     spare = {keys[at] for at in header.unknown if rows and keys[at] in numbers[0]}
     if "size" in lacking:
         return len(lacking) == 1 and bool(spare)
-    pairs = (pair for pair in pairwise(keys) if spare.union(_STEPS).issuperset(pair))
+    ends = {*filter(headings.may_name_steps, spare), *_STEPS}
+    pairs = filter(ends.issuperset, pairwise(keys))
     if "lifetime" not in keys and not any(lookalikes.are_steps(numbers, *pair) for pair in pairs):
         return False
     if len(lacking) == 1:
