@@ -58,7 +58,7 @@ def is_c(source: Source) -> bool:
 
 
 def models_in(source: Source) -> Sequence[Array]:
-    """Only a source that spells the mark is read whole, and only once."""
+    """Find the arrays that are models. Only a source that spells the mark is read whole."""
     if source.is_binary or not is_c(source):
         return ()
     if source not in _found:

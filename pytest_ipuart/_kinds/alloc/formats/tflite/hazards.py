@@ -36,11 +36,11 @@ _Copies = list[tuple[TensorId, TensorId]]
 class Hazard(NamedTuple):
     clash: Clash
     is_certain: bool = True
-    """It is not if the harm depends on a custom kernel, which the model does not hold."""
+    """False if the harm depends on a custom kernel, which the model does not hold."""
 
 
 def hazards(schedule: Schedule, tensors: Tensors) -> Iterator[Hazard]:
-    """The same two tensors may come more than once."""
+    """Find the harmful writes. The same two tensors may come more than once."""
     walk = _Walk(schedule, tensors)
     for subgraph in reversed(schedule.turns):
         yield from walk.through(subgraph)
@@ -115,7 +115,7 @@ class _Needed:
         self.add(tensors - self.others)
 
     def under(self, tensor: int) -> list[int]:
-        """Those that a write to this tensor would touch."""
+        """List the other needed tensors that a write to this one would touch."""
         return [other for other in self.intervals.meeting(self.spans[tensor]) if other != tensor]
 
 
@@ -126,7 +126,7 @@ class _Walk:
         self._across: dict[int, dict[int, Turn]] = defaultdict(dict)
         """For each subgraph, the tensors that are needed across its calls, with one such call."""
         self._outer: dict[int, Turn] = {}
-        """That entry for the subgraph which is being walked."""
+        """The entry of `_across` for the subgraph that is being walked."""
         self._used_inputs = cache(self._find_used_inputs)
 
     def through(self, number: int) -> Iterator[Hazard]:

@@ -8,7 +8,7 @@ from ...records import Span
 
 
 class Intervals:
-    """Finds those that meet a given one. Each is half-open, and is known by a number.
+    """Finds the intervals that meet a given one. Each is half-open, and is known by a number.
 
     They are kept apart by the power of two above their length, and in the order of their starts.
     One that meets an interval starts less than that power before it, so few others are looked at.

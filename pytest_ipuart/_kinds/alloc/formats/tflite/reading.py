@@ -119,7 +119,6 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         facts=facts,
         usage=usage,
         operations={s: name for model in models for s, name in model.schedule.operations.items()},
-        why_unknown="the setting `alloc.capacity` does not give the board's arena",
         cures=cures,
         scratches=scratches,
         clashes=[clash for model in models for clash in model.clashes],

@@ -131,7 +131,7 @@ class Loading:
             yield rule.finding(message, label(variable), marks=(position,), cure=cure)
 
     def _beyond(self, capacity: int) -> Iterator[Finding]:
-        """Each request that is beyond the capacity has a finding already. This is for the rest."""
+        """Report the bytes that the runtime adds. Each request has its own check of its range."""
         requests = (*self._tensors.placed.values(), *self._tensors.scratches)
         reached = max([0, *(request.span[1] for request in requests if request.span)])
         if self.needed_bytes < reached + ALIGNMENT:

@@ -47,7 +47,7 @@ class Schedule:
         self.lives: dict[TensorId, Life] = {}
         self.operations: dict[int, str] = {}
         self.turns: dict[int, list[Turn]] = {}
-        """Those of each subgraph that can run. A subgraph comes after all that it calls."""
+        """The turns of each subgraph that can run. A subgraph comes after all that it calls."""
         self.cpu_operators: Counter[str] = Counter()
         self.npu_operators = 0
         self.scratches: dict[TensorId, list[int]] = {}

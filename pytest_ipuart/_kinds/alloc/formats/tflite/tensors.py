@@ -58,7 +58,7 @@ class Tensor(NamedTuple):
 
 
 class Tensors:
-    """``first_position`` is the number of requests that the file's earlier models have."""
+    """The tensors of one model. Its requests are numbered from ``first_position``."""
 
     def __init__(self, schedule: Schedule, offsets: Sequence[int], first_position: int) -> None:
         self._schedule = schedule
