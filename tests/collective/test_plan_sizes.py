@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from generators import plans
 from generators.plans import NOP, handshake, here, move, on_channels, pipeline, there
 from pytest_ipuart._kinds.collective.plans import language
+from pytest_ipuart._kinds.collective.plans.proof import growth
 
 from ..support import configure, errors, findings, waive
 from . import kernel
@@ -184,11 +185,12 @@ def test_the_last_slot_of_packets_must_not_reach_into_the_other_half():
     assert safe == 2 * (32 * MIB // 3 // 16 * 16)
 
 
-def test_a_plan_is_not_proved_beyond_the_slots_that_the_proof_follows():
-    slot, spare = 2**26 // 1024, (1023, 1023)
+def test_a_plan_is_not_proved_beyond_the_slots_that_the_proof_follows(monkeypatch):
+    monkeypatch.setattr(growth, "MOST_EDGES", 16)
+    slot, spare = MIB, (63, 63)
     (finding,) = findings(streamed(unit=0, spare=spare))
-    assert (finding.rule, f": {257 * slot} would" in finding.message) == (UNPROVED, True)
-    assert findings(streamed(unit=0, spare=spare, max_message_size=257 * slot)) == []
+    assert (finding.rule, f": {17 * slot} would" in finding.message) == (UNPROVED, True)
+    assert findings(streamed(unit=0, spare=spare, max_message_size=17 * slot)) == []
 
 
 def test_turns_that_are_longer_than_a_slot_are_not_proved_to_wrap():

@@ -27,7 +27,7 @@ from .sizing import SPARE_TURNS, Size, Sizes, accesses, round_up
 from .slots import MOST_EDGES, Stream, slots_of, streams
 
 _ACCESSES_IN_ALL = 500_000
-_UNIT_THAT_NEVER_OVERFLOWS = 2**16
+_LEAST_AMPLE_UNIT = 2**16
 """With a unit this large, the offsets' 32 bits give out before the count of turns does."""
 
 
@@ -54,12 +54,12 @@ class Growth:
         self._slots = slots_of(header, gpus)
         self._buffer_bytes = language.SHARED_SCRATCH_BYTES // header.halves
         self._streams: dict[Stream, int] = {}
+        """Each with the first operation that has it. There are none if no slot can be filled."""
         smallest = min(filter(None, self._slots), default=0)
         if smallest and sizes.largest * sizes.longest_operand >= smallest:
-            for number, operation in enumerate(operations):
-                for stream in (
-                    streams(operation, slot) if (slot := self._slots[operation.gpu]) else ()
-                ):
+            with_slots = (each for each in enumerate(operations) if self._slots[each[1].gpu])
+            for number, operation in with_slots:
+                for stream in streams(operation, self._slots[operation.gpu]):
                     self._streams.setdefault(stream, number)
         ceilings = (each for each in self._ceilings() if each.chunk < sizes.largest)
         self.ceiling = min(ceilings, default=None)
@@ -71,7 +71,7 @@ class Growth:
         sizes = self._sizes
         for number, operation in enumerate(self._operations):
             pipeline, most = operation.pipeline, language.MAX_TURNS
-            if pipeline and operation.sources and pipeline.unit_bytes < _UNIT_THAT_NEVER_OVERFLOWS:
+            if pipeline and operation.sources and pipeline.unit_bytes < _LEAST_AMPLE_UNIT:
                 cause = (
                     f"the pipeline needs over {most:,} turns of {pipeline.unit_bytes:,} bytes; "
                     "the kernel counts in 16 bits, and skips the rest"

@@ -64,6 +64,7 @@ class Sizes:
         self._strides = sorted(
             {*(each.stride for each in self.pipelines), *starmap(Fraction, looped)}
         )
+        """For each pipeline and each operand in one, the size of chunk that fills a turn."""
         self._slices = {(one.size, each.slice.of) for each in operations for one in each.sources}
         self.longest_operand = max((size for size, _ in self._slices), default=1)
         self.alignment = header.alignment
@@ -127,7 +128,7 @@ class Sizes:
         return tuple(ceil(chunk / stride) for stride in self._strides)
 
     def _like(self, chunk: int) -> Size:
-        """The roundest size that makes the same turns, and is as far from filling the last one."""
+        """The roundest size that makes the same turns, and fills the last only if this one does."""
 
         def shape(each: int) -> list[tuple[int, bool]]:
             return [(ceil(each / stride), each % stride == 0) for stride in self._strides]
