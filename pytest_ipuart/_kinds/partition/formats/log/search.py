@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from .cleaning import clean
@@ -16,14 +18,10 @@ _CLUES = (
     "[aiecompiler", "pass_main.cpp", "runner_requests_queue.cpp", "deployment only", " ort::",
     "ExecutionProvider", "execution provider", "QNN", "Op type: ", "Operator type: ", "OV NPU",
     "NNAPI", "what():", "ERROR_MESSAGE: ", "Non-zero status", "in Initialize()", " ; GPU=",
-    "no available backend",
+    "no available backend", "[ONNXRuntimeError]", "[ErrorCode:", "Error code - ORT_",
+    "Error { code: ", "[WebGPU] Kernel", "Ort::Exception",
 )  # fmt: skip
-# Or one of these, which need no search of their own in a text that lacks the word "Error".
-_CLUES_OF_ERRORS = (
-    "[ONNXRuntimeError]", "[ErrorCode:", "Error code - ORT_", "Error { code: ", "[WebGPU] Kernel"
-)  # fmt: skip
-# Every message that is evidence of one has one of these. Each starts with plain text, which a
-# search finds fast; joined into one pattern, they would not.
+# Every message that is evidence of a partition log has one of these. Each starts with plain text.
 _ANCHORS = (
     r"AI EP",
     r"\[Vitis",
@@ -70,6 +68,7 @@ _ANCHORS = (
     r"\[ErrorCode:",
     r"Error code - ORT_",
     r"what\(\):",
+    r"Ort::Exception: ",
     r"ERROR_MESSAGE: ",
     r"Error \{ code: ",
     r"Non-zero status",
@@ -90,8 +89,7 @@ _MARGIN = 2**11
 
 def is_log(text: str) -> bool:
     text = clean(text)
-    clues = (*_CLUES, *(_CLUES_OF_ERRORS if "Error" in text else ()))
-    if not any(clue in text for clue in clues):
+    if not any(clues.search(text) for clues in _by_first_character(*map(re.escape, _CLUES))):
         return False
     # A console may have wrapped a message inside its anchor, which matters in a short log.
     excerpts = [text] if len(text) <= _READ_WHOLE else _around_anchors(text)
@@ -112,8 +110,15 @@ def log_of(text: str) -> "Log":
     return Log(text)
 
 
+@cache
+def _by_first_character(*patterns: str) -> list[re.Pattern[str]]:
+    """Join the patterns that start alike, as a search is fast only for a fixed first character."""
+    alike = groupby(sorted(patterns), lambda pattern: pattern.removeprefix("\\")[0])
+    return [re.compile("|".join(group)) for _, group in alike]
+
+
 def _around_anchors(text: str) -> Iterator[str]:
-    for anchor in map(re.compile, _ANCHORS):
+    for anchor in _by_first_character(*_ANCHORS):
         position = 0
         while found := anchor.search(text, position):
             position = found.start() + _CONTEXT
