@@ -53,19 +53,25 @@ CAUSES = [
     (node_failed("Relu", "r", "CUDA error cudaErrorNoKernelImageForDevice")[1], [CUDA]),
     (node_failed("Conv", "c", "Failed to allocate memory for requested buffer")[1], []),
     (f"{IN_SETUP}/src/onnxruntime/core/a.cc:1 f Failed to load library libcustom.so", []),
+    ('[WebGPU] Kernel "[Add] /a" failed. Error: no buffer', [WEBGPU]),
     (f"Node 'c' was inserted using the NHWC format as requested by {QNN}, but was not", [QNN]),
     ("no available backend found. ERR: [webgpu] no adapter, [wasm] no file", [WEBGPU]),
     ("no available backend found. ERR: [wasm] no file, [cpu] as before", []),
 ]
 BINDINGS = {
     "python": "state.Fail: [ONNXRuntimeError] : 1 : FAIL : {}",
+    "python's print": "[ONNXRuntimeError] : 1 : FAIL : {}",
+    ".net's message": "[10:00:00] [ErrorCode:Fail] {}",
     "python's repr": "couldn't load: RuntimeException('[ONNXRuntimeError] : 6 : FAIL : {}')",
     ".net": "Unhandled exception. OnnxRuntimeException: [ErrorCode:Fail] {}",
     "java": "ai.onnxruntime.OrtException: Error code - ORT_FAIL - message: {}",
     "c++": "  what():  {}",
+    "libc++": "libc++abi: terminating due to uncaught exception of type Ort::Exception: {}",
     "rust": 'Error: Ort(Error {{ code: GenericFailure, msg: "{}" }})',
     "web": "Error: failed to call OrtRun(). ERROR_CODE: 1, ERROR_MESSAGE: {}",
     "node": "Error: {}",
+    "sentence": 'model a.onnx failed with error "{}"',
+    "googletest": 'C++ exception with description "{}" thrown in the test body.',
     "logfmt": 'level=error msg="no session" err="{}"',
     "json": '{{"exc_info": "' + r"  File \"a.py\"\n" * 400 + 'Error: {}"}}',
     "glog": vitis.glog("E", "caught: {}"),
@@ -126,6 +132,7 @@ def test_however_it_was_saved_the_same_provider_is_blamed(way):
         ),
         ("a.cc:1 onnxruntime::coreml::Model::Go", "It went wrong", [COREML]),
         ("future.cc:1 Go", f"{CUDA} gave up", [CUDA]),
+        ("qnn_backend_manager.cc:9 QnnLogging", "QnnDsp <E> the transport is down", [QNN]),
         ("bridge.cc:1 Get", "Failed to load library libonnxruntime_providers_shared.so", []),
     ],
 )
@@ -146,6 +153,10 @@ def test_a_fatal_of_unknown_wording_is_not_passed_over():
         "[E:onnxruntime:, env.cc:234 ThreadMain] a later wording about threads",
         "[E:onnxruntime:, a.cc:1 f] Maximum number of events reached, could not record",
         "[E:onnxruntime:, model.mm:1 f] Failed cleaning up the compiled model: /tmp/a",
+        "[E:onnxruntime:, qnn_backend_manager.cc:9 f] Failed to ReleaseDevice: 14001",
+        "[E:onnxruntime:, a.h:88 log] [10:00   ERROR] Error Code: 9: Skipping tactic 0x1f due to x",
+        "[E:onnxruntime:, a.h:88 log] [10:00   ERROR] 10: Skipping tactic0x1f due to exception",
+        "test_a.py::test_lost[gpu-DML execution provider is not enabled in this build.] PASSED",
         vitis.ort(*node_failed("Reshape", "/c", thrown("cpu", "the sizes differ"))),
         "[ONNXRuntimeError] : 2 : INVALID_ARGUMENT : Got invalid dimensions for input: x",
         "[ErrorCode:NoSuchFile] Load model from a.onnx failed",
@@ -176,6 +187,7 @@ def test_what_is_no_failure(line):
         "    assert {!r} in output",
         "If you see `{}`, reinstall",
         "    # {}",
+        "The error {!r} means that a driver is missing",
     ],
 )
 def test_a_message_that_is_only_quoted(frame):
@@ -208,15 +220,44 @@ def test_a_failed_node_of_no_known_provider_is_not_passed_over_in_silence(ipuart
     assert "a.log: warning input.passed_over" in ipuart("check", "build").out
 
 
-def test_an_exception_that_blames_nobody_is_a_failure_unless_the_session_was_made():
-    raised = (None, BINDINGS["python"].format("builder.cc:7 Register Unable to get a shape"))
+@pytest.mark.parametrize("binding", ["python", "web"])
+def test_an_exception_that_blames_nobody_is_a_failure_unless_the_session_was_made(binding):
+    raised = (None, BINDINGS[binding].format("builder.cc:7 Register Unable to get a shape"))
     assert outcome(log(logs.capability(2, 9, 8), raised)) == ([FAILED], [])
     assert outcome(log(*SOUND, raised)) == ([], [])
     assert is_passed_over(log(raised))
 
 
-def test_an_error_about_a_node_that_is_turned_down_is_no_failure():
-    refused = ("E", "[10:00 ERROR] ModelImporter.cpp:9: While parsing node number 4 [OneHot]")
+@pytest.mark.parametrize(
+    ("opening", "of_provider", "of_caller"),
+    [
+        ("[ONNXRuntimeError] : {} : ", "11 : EP_FAIL", "2 : INVALID_ARGUMENT"),
+        ("[ErrorCode:{}] ", "ShapeInferenceNotRegistered", "InvalidArgument"),
+        ("Error code - ORT_{} - message: ", "EP_FAIL", "INVALID_ARGUMENT"),
+        ("ERROR_CODE: {}, ERROR_MESSAGE: ", "11", "2"),
+        ('Error {{ code: {}, msg: "', "ExecutionProviderFailure", "InvalidArgument"),
+    ],
+)
+def test_the_status_alone_can_show_that_a_provider_failed(opening, of_provider, of_caller):
+    for status, rules in ((of_provider, [FAILED]), (of_caller, [])):
+        assert outcome(f"{log(*SOUND)}{opening.format(status)}It went wrong\n") == (rules, [])
+
+
+def test_an_exception_that_only_its_class_shows_to_be_the_runtimes():
+    line, filler = BINDINGS["libc++"].format(f"{IN_SETUP}bad allocation\n"), "step done\n" * 8000
+    assert outcome(line) == outcome(filler + line) == ([FAILED], [])
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "a.h:88 log] [10:00 ERROR] ModelImporter.cpp:9: While parsing node number 4 [OneHot]",
+        "qnn_backend_manager.cc:9 QnnLogging] QnnDsp <E> Failed to validate op /a with error 0xc26",
+        "qnn_backend_manager.cc:9 QnnLogging] QnnDsp <E> QnnBackend_validateOpConfig failed 3110",
+    ],
+)
+def test_an_error_about_a_node_that_is_turned_down_is_no_failure(error):
+    refused = (None, f"[E:onnxruntime:, {error}")
     assert outcome(log(START, refused, *SPLIT)) == ([], [])
     assert "partition.unrecognized" in outcome(log(START, refused, logs.SOME_ON_CPU))[0]
 
@@ -278,6 +319,12 @@ def test_a_log_that_docker_or_a_browser_packed(packed):
     ]
     for text in texts:
         assert form(packed(text)) == form(text)
+
+
+def test_the_other_stream_may_interrupt_a_line_that_docker_split():
+    other = json.dumps({"log": "tick\n", "stream": "stdout"})
+    packed = in_docker(log(*SOUND), longest=50).replace("\n", f"\n{other}\n")
+    assert form(packed) == form(log(*SOUND))
 
 
 def test_a_finding_has_its_line_in_dockers_file():

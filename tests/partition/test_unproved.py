@@ -125,6 +125,12 @@ def test_a_node_that_kept_its_name_hides_another_if_its_optimiser_ran(optimiser,
         assert verdict(text(True), not_on_cpu=["/head/Softmax", "Resiz*"]) == "holds"
 
 
+@pytest.mark.parametrize("host", ["QLinearMul", "QLinearAveragePool", "QLinearConcat"])
+def test_a_quantised_node_hides_the_clamp_after_it(host):
+    verdicts = [verdict(beside((host, "n")), not_on_cpu=[each]) for each in ("Clip", "Conv")]
+    assert verdicts == ["unanswered", "holds"]
+
+
 def test_an_optimiser_counts_for_its_own_session():
     first, second = (
         beside((kind, "n"), before=[logs.optimiser(BASIC, kind == "Det")])
@@ -204,11 +210,18 @@ WHOLE = [START, *placements({OPENVINO: fused(OPENVINO)}), MADE]
         ("CPU_FP32", "fails"),
         ("AUTO:CPU", "fails"),
         ("HETERO:NPU,CPU", "unanswered"),
+        ("AUTO", "unanswered"),
     ],
 )
 def test_openvinos_device(device, right):
     for wanted in ({"min_offload": 0.9}, {"not_on_cpu": ["Conv"]}):
         assert verdict(log(on_device(device), *WHOLE), **wanted) == right
+
+
+@pytest.mark.parametrize(("device", "offload"), [("CPU", 0), ("GPU", 1)])
+def test_an_older_openvino_adds_the_precision_to_its_device(device, offload):
+    chosen = ("I", f"[OpenVINO-EP]Choosing Device: {device} , Precision: FP32")
+    assert loads(log(chosen, *WHOLE)).facts["offload"] == offload
 
 
 def test_a_device_holds_until_another_is_chosen():

@@ -15,13 +15,17 @@ _ACTIVATIONS = (
 )  # fmt: skip
 _OF_GELU = ("Add", "Mul", "Div", "Erf", "Pow", "Tanh")
 _OF_NORM = ("Add", "Mul", "Div", "Sub", "Pow", "Sqrt", "ReduceMean")
+_QUANTISED = (
+    "QLinearConv", "QLinearMatMul", "QGemm", "QLinearAdd", "QLinearMul", "QLinearAveragePool",
+    "QLinearGlobalAveragePool", "QLinearConcat",
+)  # fmt: skip
 # ONNX Runtime's optimiser folds nodes into others, and leaves no trace of them. These tables
 # say which types a node may hide. The first goes by the node's own type.
 _HIDDEN_BY_TYPE = {
     "FusedConv": (*_ACTIVATIONS, "Add"),
     "NhwcFusedConv": (*_ACTIVATIONS, "Add"),
     "FusedGemm": _ACTIVATIONS,
-    **dict.fromkeys(("QLinearConv", "QLinearMatMul", "QLinearAdd", "QGemm"), ("Relu", "Clip")),
+    **dict.fromkeys(_QUANTISED, ("Relu", "Clip")),
     "FusedMatMul": (*_ACTIVATIONS, "Mul", "Div", "Transpose"),
     "TransposeMatMul": ("Transpose",),
     "MatMulIntegerToFloat": ("Add", "Mul", "Cast"),

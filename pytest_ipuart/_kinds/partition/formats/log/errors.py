@@ -48,6 +48,9 @@ _HARMLESS = _unspaced(
     r"pthread_setaffinity_np|SetThreadAffinityMask|Cannot set (?:cross-group )?affinity",
     r"Maximum number of events reached|Could not write a profile|Error during EndProfiling",
     r"Failed cleaning up the|Failed to unload|Failed to create cache directory|\[COREML_CACHE_KEY",
+    r"Failed to (?:Release|ShutdownBackend|TerminateQnnLog)|ETW \w+? previously",
+    # TensorRT tries many ways to run a layer, and tells of those that it cannot use.
+    r"\[[^\]]{0,40}+\] (?:Error Code: )?\d++: Skipping tactic",
     r"Unable to set HTP power|Failed to create HTP power",
     r"Failed to load library .{0,300}?(?i:custom|extension)",
     r"Load model from|Exiting due to terminate flag",
@@ -61,6 +64,7 @@ _HARMLESS_SOURCE = re.compile(
 _REFUSAL = re.compile(
     r"ModelImporter\.cpp|[oO]p_?[iI]mporters\.cpp|getPluginCreator|IPluginRegistry::getCreator"
     r"|Input name not exist: |op_builder(?:_helpers)?\.(?:cc|h):\d++ \S*+\]"
+    r"|QnnLogging\].{0,200}?(?:validateNativeOps|validateOpConfig|validate op |has incorrect )"
 )
 _NODE = _unspaced(
     r"Non-zero status code returned while running (?P<type>.{1,200}?) node\. "
@@ -74,7 +78,10 @@ _AT_LOADING = _unspaced(
     r"in this build|either not enabled|no available backend|shared provider|not compiled with",
     r"expr=\w+SetDevice",
 )
-_NOT_THE_CALLERS_FAULT = re.compile(r"(?i)fail|runtime_?exception|engine|implemented")
+# These fit the status in an exception's opening. The web gives its number, and .NET has another
+# name for number 11, which is EP_FAIL.
+_PROVIDERS_FAULT = re.compile(r"(?i)ep_?fail|ProviderFail|ShapeInferenceNotRegistered|CODE: 11,")
+_NOT_THE_CALLERS_FAULT = re.compile(r"(?i)fail|runtime_?exception|engine|implemented|CODE: [1569],")
 
 _NAME = f"(?i:{'|'.join(sorted(SPELLINGS, key=len, reverse=True))})"
 _COMPILED_NODE = re.compile(r"\w+?ExecutionProvider(?=_)|Dml(?=FusedNode)")
@@ -132,7 +139,7 @@ def error_at(messages: Sequence[Message], index: int) -> Error | None:
     blamed = _BACKEND.findall(cause) if cause.startswith("no available backend") else ()
     names = [*map(full_name, blamed)] or _blamed(whole, cause, message.place if is_logged else "")
     providers = [name for name in names if name != CPU_PROVIDER]
-    if providers or is_logged or _NO_SESSION.search(whole) or "EP_FAIL" in opening:
+    if providers or is_logged or _NO_SESSION.search(whole) or _PROVIDERS_FAULT.search(opening):
         return Error("failure", cause, providers, is_at_loading=bool(_AT_LOADING.search(whole)))
     if not opening:
         return None if names else Error("failure", cause)

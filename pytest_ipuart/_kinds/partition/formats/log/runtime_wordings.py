@@ -27,7 +27,8 @@ WORDINGS = (
     row("made", r"Session successfully initialized\."),
     row("optimiser", r"GraphTransformer (?P<name>\w++) modified: (?P<changes>[01]) with status: .*",
         is_open=True),
-    row("device", r"\[(?P<provider>OpenVINO)-EP\] Choosing Device: (?P<device>\S++)", is_open=True),
+    row("device", r"\[(?P<provider>OpenVINO)-EP\] ?Choosing Device: (?P<device>\S++)"
+        r"(?: , Precision:.*)?", is_open=True),
     row("device", r"Using backend path: .*?(?P<provider>Qnn)(?P<device>[A-Za-z]++)\.(?:so|dll)"),
     row("capability", r"(?P<provider>\w++)::GetCapability, number of partitions supported by \w++: "
         r"(?P<subgraphs><n>);? number of nodes in the graph: (?P<nodes><n>);? "
@@ -84,6 +85,7 @@ _OPENINGS = (
     r"\[ErrorCode:\w++\] ",  # .NET
     r"Error code - ORT_\w++ - message: ",  # Java
     r"what\(\): ++",  # C++
+    r"of type Ort::Exception: ",  # C++ on macOS and Android
     r"ERROR_CODE: \d++, ERROR_MESSAGE: ",  # the web
     r"Error \{ code: \w++, msg: \"",  # Rust
     r"\bOrt(?=SessionOptionsAppend\w++: )",  # the C interface

@@ -265,7 +265,8 @@ class _Session:
 
     def _mixed_devices(self) -> str | None:
         devices = self._devices_in_use().values()
-        return next((each for each in devices if "CPU" in each and not _CPU.fullmatch(each)), None)
+        with_cpu = (each for each in devices if "CPU" in each or each == "AUTO")
+        return next((each for each in with_cpu if not _CPU.fullmatch(each)), None)
 
     def _with_reasons(self, nodes: Sequence[Node]) -> list[Document]:
         """A refusal has the node's type and name as they were before the CPU renamed it."""

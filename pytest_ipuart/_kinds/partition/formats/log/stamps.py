@@ -15,17 +15,21 @@ _STAMP = re.compile(
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d++ \Z")
 RECORD = re.compile(rf"{_GLOG}|{_ORT}")
+# Some exceptions open with a word in brackets, which is no prefix.
 _USUAL_PREFIX = re.compile(
-    r"\A(?: *+(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
+    r"\A(?: *+(?!\[(?:ONNXRuntimeError\]|ErrorCode:|WebGPU\] Kernel))"
+    r"(?:\[[^\]]{1,60}\]|[\d:.TZ+-]{8,40}|[\w.-]{1,40} ++\||#\d++ [\d.]++):? ){1,3}+"
 )
 _LITERAL = re.compile(r"""(?<!\w)[rfb]{0,2}(["'`])(?:\\.?|(?!\1).)*+(?P<end>\1)?""")
-# A logger puts a message in quotes after a key, and Python does so after an exception's class.
+# A program that passes a message on may quote it after a key, a verdict or an exception's class.
 _PASSED_ON = re.compile(
     r"(?:: ?|,|(?:msg|message|err|error|exception|stdout)="
+    r"|(?:[Ff]ailed(?: with(?: error)?)?|exception with description) "
     r"|(?<!raise )(?<!= )(?<!new )(?<![\w.])[\w.]*(?:Fail|Exception|Error)\()\Z"
 )
 _REMARK = re.compile(
-    r"""\A(?:#|//) |(?:(?:Provider|ONNX Runtime) failed|not counted|not understood): """
+    r"""\A(?:#|//) |\btest\w*+\[[^\]]{0,200}+\Z"""
+    r"""|(?:(?:Provider|ONNX Runtime) failed|not counted|not understood): """
     r"""(?:\\?["']|&quot;)"""
 )
 _ZEROED = str.maketrans("123456789", "000000000")
@@ -68,7 +72,7 @@ def is_quoted(before: str) -> bool:
 
 
 def is_mention(before: str) -> bool:
-    """Whether the message after this stands in source code, in prose or in our own findings."""
+    """Whether the message that follows is only quoted: in code, prose, a test id or a finding."""
     literals = list(_LITERAL.finditer(before))
     if literals and not literals[-1]["end"]:
         start = literals[-1].start()
