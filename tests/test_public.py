@@ -75,7 +75,7 @@ PROMISED = {
 NOT_PROMISED = {
     "Piece": "size",
     "Memory": "arenas element_start",
-    "Compilation": "failures session",
+    "Compilation": "failures session may_omit_cpu",
     "Quote": "source",
     "Plan": "header gpus",
     "Finding": """
