@@ -116,3 +116,9 @@ def test_tiles_with_no_dump_among_others_are_named(dumped, named):
     table = load(write("build/calls", {"calls": [call(tile=tile) for tile in (3, 4, 5, 9)]}))
     found = [(f.rule, f.severity, f.message.rpartition(": ")[2]) for f in findings(table)]
     assert found == ([("patch.unchecked", "warning", named)] if named else [])
+
+
+def test_a_tile_that_the_chip_lacks_needs_no_dump():
+    write("build/tile-3.json", alloc.problem([], [[0, 8]], 3))
+    table = load(write("build/calls", {"calls": [call(tile=3), call(tile=1472)]}))
+    assert [finding.rule for finding in findings(table)] == ["patch.tile"]

@@ -71,10 +71,11 @@ def _bytes_outside(call: Call, span: tuple[int, int]) -> int:
 
 
 def located_calls(patches: Patches, locate: Locate) -> Mapping[str, list[Any]]:
-    """The footprint of a patch table: its calls, and the line of each."""
+    """The footprint of a patch table: its calls, the line of each, and its tiles on the chip."""
     pointers = [_pointer(index) for index in range(len(patches.calls))]
     lines = list(map(locate(pointers).get, pointers))
-    return {"calls": list(map(list, patches.calls)), "lines": lines}
+    tiles = {call.tile for call in patches.calls if 0 <= call.tile < patches._geometry.tiles}
+    return {"calls": list(map(list, patches.calls)), "lines": lines, "tiles": sorted(tiles)}
 
 
 def data_by_tile(allocations: Mapping[str, Any]) -> dict[int, list[DataRange]]:
@@ -90,7 +91,7 @@ def calls_in_data(
 ) -> Iterator[Finding]:
     calls = list(map(Call._make, footprint["calls"]))
     yield from _findings(calls, _in_data(calls, footprint["lines"], data))
-    tiles = {call.tile for call in calls}
+    tiles = set(footprint["tiles"])
     # A table with no dumps at all was meant to be checked alone.
     if data and (lacking := tiles - data.keys()):
         message = (
