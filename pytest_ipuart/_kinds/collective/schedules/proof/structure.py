@@ -57,12 +57,14 @@ def refusals(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iterator[
     yield from _header_flaws(header, gpus, runtime)
     if runtime.is_original:
         yield from _size_flaws(header, gpus)
-    for gpu in gpus:
-        yield from _gpu_flaws(header, gpu, runtime)
-        for block in gpu.blocks:
-            yield from _block_flaws(header, block, runtime)
-            if sum([step.type == "re" for step in block.steps]) > runtimes.MAX_FUSED:
-                yield from _fusion_flaws(block, runtime)
+    # If anything is over a limit, then the largest of its sort is.
+    yield from _gpu_flaws(header, max(gpus, key=lambda gpu: len(gpu.blocks)), runtime)
+    blocks = [block for gpu in gpus for block in gpu.blocks]
+    for size in (lambda block: len(block.steps), lambda block: block.chan) if blocks else ():
+        yield from _block_flaws(header, max(blocks, key=size), runtime)
+    for block in blocks if runtime.limits_fusion else ():
+        if [step.type for step in block.steps].count("re") > runtimes.MAX_FUSED:
+            yield from _fusion_flaws(block, runtime)
 
 
 def _spot(flaw: Flaw) -> Spot:
