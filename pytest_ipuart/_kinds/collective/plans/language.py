@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .records import Operand, Operation
+from .records import Operand, Operation, Pipeline
 
 MAX_OPERATIONS = 64
 MAX_IN_A_BLOCKS_LIST = 16
@@ -117,8 +117,12 @@ def flows(operation: Operation) -> Iterator[Flow]:
 
 
 def works_on_packets(operation: Operation) -> bool:
-    """Such an operation also ignores the turn of its pipeline."""
     return operation.name.endswith("pkt")
+
+
+def paced_by(operation: Operation) -> Pipeline | None:
+    """The pipeline whose turns divide an operation's data. One on packets ignores the turn."""
+    return None if works_on_packets(operation) else operation.pipeline
 
 
 def dealing(operation: Operation) -> str:

@@ -29,8 +29,8 @@ def broken(
     breaches = list(_of_the_header(header, sizes, max_bytes))
     has_unequal_scratch = len({gpu.sizes["s"] for gpu in gpus}) > 1
     for operation in listing.operations:
-        if operation.pipeline and operation.sources and not language.works_on_packets(operation):
-            breaches += _of_a_turn(operation, operation.pipeline.unit_bytes)
+        if operation.sources and (pipeline := language.paced_by(operation)):
+            breaches += _of_a_turn(operation, pipeline.unit_bytes)
         if has_unequal_scratch:
             breaches += _of_unequal_scratch(operation, header, gpus)
     for sort, (first, *_) in group_by(breaches, lambda breach: breach.sort).items():

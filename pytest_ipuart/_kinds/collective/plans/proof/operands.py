@@ -50,10 +50,8 @@ def _room(header: Header, declared: int, is_packets: bool) -> int:
 
 def _idle_turn(operation: Operation, chunks: int, sizes: Sizes) -> str | None:
     """The last turn has least to do just after it is added, so those sizes are the ones tried."""
-    pipeline = operation.pipeline
-    if not pipeline or language.works_on_packets(operation):
-        return None
-    if chunks >= pipeline.chunks * operation.slice.of:
+    pipeline = language.paced_by(operation)
+    if not pipeline or chunks >= pipeline.chunks * operation.slice.of:
         return None
     one_more_turn = round_up(int(pipeline.turns(sizes.least) * pipeline.stride) + 1, sizes.even)
     for chunk in (round_up(sizes.least, sizes.even), one_more_turn):

@@ -206,9 +206,9 @@ class Assembler:
         size = self._size
         share = size.share(operation, flow.sources[0].operand.size)
         done, length = 0, share
-        if operation.pipeline and not language.works_on_packets(operation):
-            done = turn * operation.pipeline.unit_bytes
-            length = min(share - done, operation.pipeline.unit_bytes)
+        if pipeline := language.paced_by(operation):
+            done = turn * pipeline.unit_bytes
+            length = min(share - done, pipeline.unit_bytes)
         before = operation.slice.number * share
         reads, writes = (
             [region for use in uses for region in self._regions(operation, use, before, done)]

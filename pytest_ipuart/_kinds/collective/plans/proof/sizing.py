@@ -91,7 +91,7 @@ class Sizes:
         wanted, chunk = self._giving(SPARE_TURNS + max(self._head_start, 0)), 0
         most = self._turns(min(wanted, room))
         for step in self._steps():
-            chunk = max(min(-(-wanted // step), room // step), 1) * step
+            chunk = max(min(round_up(wanted, step), room - room % step), step)
             if chunk <= room and all(map(ge, self._turns(chunk), most)):
                 break
         return self.cut(chunk)

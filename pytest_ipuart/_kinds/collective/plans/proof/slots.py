@@ -85,7 +85,7 @@ def _spill(slot: int, unit: int) -> int:
 
 
 def streams(operation: Operation, slot: int) -> Iterator[Stream]:
-    pipeline = None if language.works_on_packets(operation) else operation.pipeline
+    pipeline = language.paced_by(operation)
     for flow in language.flows(as_run(operation, THE_KERNEL)):
         for operand, is_packets in (*flow.sources, *flow.destinations):
             unit = pipeline.unit_bytes if pipeline and operand.wraps else None
