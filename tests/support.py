@@ -12,7 +12,7 @@ import pytest
 from generators import builds, collective, plans
 from pytest_ipuart import ArtifactError, check, diff, loads
 from pytest_ipuart._api.artifacts import evaluated
-from pytest_ipuart._engine.evaluation import Wanted
+from pytest_ipuart._reading.evaluation import Wanted
 
 ROOT = Path(__file__).parent.parent
 

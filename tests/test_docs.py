@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import pytest
 
 from pytest_ipuart import __all__ as public_names
-from pytest_ipuart._engine.differences import GENERAL_CHANGES
-from pytest_ipuart._engine.settings_reader import read_settings
-from pytest_ipuart._kinds import BUILT_IN, rules
+from pytest_ipuart._core.changes import GENERAL_CHANGES
+from pytest_ipuart._formats import BUILT_IN, rules
+from pytest_ipuart._project.settings_reader import read_settings
 
 from .support import ROOT, write
 

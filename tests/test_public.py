@@ -88,7 +88,7 @@ NOT_PROMISED = {
     """,
     "Kind": """
         formats settings_faults gauge footprint across parts earlier is_proved all_formats
-        declared_facts facts_absent_from
+        declared_facts
     """,
 }
 

@@ -12,21 +12,22 @@ from .._core.artifact import Artifact, Origin
 from .._core.changes import Change
 from .._core.findings import UNREADABLE, Finding, InputError
 from .._core.format import A, Options
-from .._engine import loading, plan
-from .._engine.differences import difference
-from .._engine.evaluate import evaluate
-from .._engine.evaluation import Evaluation, Wanted
-from .._engine.examiner import Examiner
-from .._engine.golden_format import Member
-from .._engine.loading import Loaded, PassedOver, Unreadable
-from .._engine.outcome import Checked, Difference, Move
-from .._engine.run import Run
+from .._drift.changes import difference
+from .._drift.comparison import Checked, Difference, Move
+from .._formats.onnxruntime import live_session
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
-from .._kinds.partition.formats import live_session
 from .._kinds.partition.model import Partition
+from .._reading import recognise
+from .._reading.evaluate import evaluate
+from .._reading.evaluation import Evaluation, Wanted
+from .._reading.recognise import Loaded, PassedOver, Unreadable
 from .._render.drift import drift_lines
 from .._render.findings import finding_lines
+from .._run import plan
+from .._run.examiner import Examiner
+from .._run.run import Run
+from .._store.golden_format import Member
 from . import context
 from .context import Context, provenance_of
 
@@ -82,14 +83,14 @@ def load(path: str | os.PathLike[str]) -> Artifact:
             str(path), [UNREADABLE.finding("there is no such file", cure="Correct the path.")]
         )
     options = found.project.settings.options(file.name)
-    return artifact_of(loading.load(file, options), str(path), found)
+    return artifact_of(recognise.load(file, options), str(path), found)
 
 
 def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
     """Like ``load``, for content in memory. Patterns in the settings are matched to ``name``."""
     __tracebackhide__ = True
     found = context.default()
-    loaded = loading.load_content(text_or_bytes, name, found.project.settings.options(name))
+    loaded = recognise.load_content(text_or_bytes, name, found.project.settings.options(name))
     return artifact_of(loaded, name, found)
 
 
@@ -136,7 +137,7 @@ def diff(old: Artifact, new: Artifact) -> Drift:
 def artifact_of(loaded: Loaded | Unreadable | PassedOver, label: str, under: Context) -> Artifact:
     __tracebackhide__ = True
     if not isinstance(loaded, Loaded):
-        raise _error(label, loading.why_no_artifact(loaded))
+        raise _error(label, recognise.why_no_artifact(loaded))
     return context.attach(loaded.artifact, under, loaded.text)
 
 

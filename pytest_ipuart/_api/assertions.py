@@ -6,8 +6,8 @@ from typing import Any
 
 from .._core.artifact import Artifact
 from .._core.wording import inert
-from .._engine.settings_reader import check_expectation
 from .._kinds.alloc.model import Alloc
+from .._project.settings_reader import check_expectation
 from .._render.findings import finding_lines
 from .artifacts import checked
 from .context import provenance_of

@@ -14,9 +14,9 @@ from .. import _settings_file
 from .._core.artifact import Artifact, Origin
 from .._core.format import A
 from .._core.wording import inert
-from .._engine.project import Project, open_project
-from .._engine.run import Run
-from .._engine.settings_reader import find_settings
+from .._project.project import Project, open_project
+from .._project.settings_reader import find_settings
+from .._run.run import Run
 
 
 class Context(NamedTuple):

@@ -3,8 +3,8 @@
 from .._core.artifact import Artifact
 from .._core.findings import cause_of
 from .._core.wording import inert
-from .._engine import compare, correctness
-from .._engine.evaluation import Wanted
+from .._drift import changes, new_errors
+from .._reading.evaluation import Wanted
 from .._render.correctness import correctness_lines
 from .._render.drift import change_lines
 from .._render.moves import move_lines
@@ -22,8 +22,8 @@ def explanation(left: Artifact, right: Artifact, *, verbose: bool) -> list[str]:
         checked.append(run.check(artifact._origin, evaluation))
         evaluations.append(evaluation)
     old, new = evaluations
-    comparison = compare.between(right.name, old.members, new.members, tolerances=())
-    errors = correctness.between(checked[:1], checked[1:], [new], means_the_same=False)
+    comparison = changes.between(right.name, old.members, new.members, tolerances=())
+    errors = new_errors.between(checked[:1], checked[1:], [new], means_the_same=False)
     return [
         title,
         "drift from left to right:",

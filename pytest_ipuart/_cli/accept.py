@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from .._core.findings import UsageError
 from .._core.wording import unknown_name
-from .._engine.accepting import with_only
-from .._engine.differences import change_names
+from .._formats import change_names
 from .._render.findings import flagged_lines
 from .._render.summary import summary_lines
+from .._run.accepting import with_only
 from . import console, updating
 
 

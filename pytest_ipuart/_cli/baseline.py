@@ -6,20 +6,21 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import inert
-from .._engine import baseline_format, parts
-from .._engine.evaluation import Wanted
-from .._engine.examiner import Examiner
-from .._engine.outcome import Checked, Entry, Outcome
-from .._engine.project import Project
-from .._engine.run import Run
-from .._engine.settings_reader import overlooked_settings
-from .._engine.tightening import Revision
+from .._drift.comparison import Checked, Entry, Outcome
+from .._policy.tightening import Revision
+from .._project.project import Project
+from .._project.settings_reader import overlooked_settings
+from .._reading.evaluation import Wanted
 from .._render import tone
 from .._render.baseline import by_artifact, counted
 from .._render.commands import command
 from .._render.findings import flagged_lines
 from .._render.summary import tally
 from .._render.tone import Toned
+from .._run import parts
+from .._run.examiner import Examiner
+from .._run.run import Run
+from .._store import baseline_format
 from . import console
 
 

@@ -6,12 +6,9 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import inert
-from .._engine import plan
-from .._engine.evaluation import Wanted
-from .._engine.examiner import Examiner
-from .._engine.outcome import Checked
-from .._engine.run import Run
-from .._engine.settings_reader import overlooked_settings
+from .._drift.comparison import Checked
+from .._project.settings_reader import overlooked_settings
+from .._reading.evaluation import Wanted
 from .._render import github, tone
 from .._render.baseline import baseline_lines
 from .._render.data import check_data
@@ -19,6 +16,9 @@ from .._render.findings import flagged_lines
 from .._render.moves import stated_facts
 from .._render.summary import summary_lines, tally
 from .._render.tone import Toned
+from .._run import plan
+from .._run.examiner import Examiner
+from .._run.run import Run
 from . import console
 
 _MOST_LISTED = 10

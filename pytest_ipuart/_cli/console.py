@@ -12,12 +12,13 @@ from termcolor import colored
 
 from .._core.files import write_atomically
 from .._core.findings import Finding, UsageError
-from .._engine import loading, plan
-from .._engine.loading import Loaded, PassedOver
-from .._engine.project import Project, open_project
-from .._engine.settings_reader import chosen_settings, find_settings
+from .._project.project import Project, open_project
+from .._project.settings_reader import chosen_settings, find_settings
+from .._reading import recognise
+from .._reading.recognise import Loaded, PassedOver
 from .._render.findings import finding_lines
 from .._render.tone import Toned
+from .._run import plan
 
 if sys.platform == "win32":
     from colorama import just_fix_windows_console
@@ -48,7 +49,7 @@ def require(path: Path) -> None:
 
 
 def no_artifact(path: Path, project: Project) -> UsageError:
-    found = loading.recognise(plan.of_file(project, path))
+    found = recognise.recognise(plan.of_file(project, path))
     why = found if isinstance(found, PassedOver) else PassedOver()
     return UsageError(f"{path}: {why.as_error.message}")
 
@@ -59,12 +60,12 @@ def load_named(path: Path, project: Project) -> Loaded | None:
     if path.is_dir():
         raise UsageError(f"{path} is a folder, and this command takes one file")
     file = plan.of_file(project, path)
-    loaded = loading.load(file, project.settings.options(file.name))
+    loaded = recognise.load(file, project.settings.options(file.name))
     if isinstance(loaded, Loaded):
         return loaded
     if isinstance(loaded, PassedOver) and not plan.must_be_artifact(project, file):
         raise no_artifact(path, project)
-    complain(project.shown(file.path), loading.why_no_artifact(loaded))
+    complain(project.shown(file.path), recognise.why_no_artifact(loaded))
     return None
 
 

@@ -6,13 +6,10 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import count
-from .._engine import pairs, plan
-from .._engine.diffing import compare_pairs
-from .._engine.names import name_within
-from .._engine.outcome import Comparison, Outcome
-from .._engine.pairs import Pair
-from .._engine.project import Project
-from .._engine.ranking import riskiest_first
+from .._drift.comparison import Comparison, Outcome
+from .._drift.ranking import riskiest_first
+from .._project.names import name_within
+from .._project.project import Project
 from .._render import tone
 from .._render.commands import offer
 from .._render.correctness import correctness_lines
@@ -21,6 +18,9 @@ from .._render.drift import detail_lines
 from .._render.markdown import markdown_lines
 from .._render.review import review_lines
 from .._render.tone import Toned
+from .._run import pairs, plan
+from .._run.diffing import compare_pairs
+from .._run.pairs import Pair
 from . import console
 
 # What git difftool passes for the missing side of an added or deleted file.

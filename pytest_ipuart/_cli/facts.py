@@ -5,15 +5,16 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._engine import fact_sheet, plan, policy
-from .._engine.evaluation import Evaluation, Wanted
-from .._engine.examiner import Examiner, is_held
-from .._engine.loading import PassedOver
-from .._engine.project import Project
-from .._engine.run import Run
+from .._policy import verdict
+from .._project.project import Project
+from .._reading.evaluation import Evaluation, Wanted
+from .._reading.recognise import PassedOver
 from .._render.commands import command
 from .._render.fact_sheet import sheet_csv, sheet_data, sheet_lines
 from .._render.findings import flagged_lines
+from .._run import fact_sheet, plan
+from .._run.examiner import Examiner, is_held
+from .._run.run import Run
 from . import console
 
 
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> bool:
 
     broken = [reader.check(file, each) for file, each in held.items() if not each.is_readable]
     others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
-    without_row = [*broken, *policy.passed_over(others, project)]
+    without_row = [*broken, *verdict.passed_over(others, project)]
     console.warn(flagged_lines(without_row, verbose=arguments.verbose))
     return bool(broken)
 

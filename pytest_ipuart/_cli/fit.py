@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from .._core.findings import UsageError
 from .._core.wording import inert
-from .._engine.evaluate import evaluate
-from .._engine.evaluation import Task, Wanted
 from .._kinds.alloc.model import Alloc
 from .._kinds.alloc.records import placed_at
+from .._reading.evaluate import evaluate
+from .._reading.evaluation import Task, Wanted
 from .._render.data import finding_data
 from .._render.findings import cut, finding_lines
 from . import console

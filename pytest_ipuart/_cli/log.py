@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from .._core.wording import inert
-from .._engine.history import trace
+from .._drift.history import trace
 from .._render.history import commit_lines, history_csv, history_data, plot_lines
 from . import console
 

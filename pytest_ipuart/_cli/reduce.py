@@ -2,21 +2,21 @@
 
 from argparse import Namespace
 
-from .. import _kinds
+from .. import _formats
 from .._core.findings import UsageError
 from .._core.wording import count, inert, unknown_name
-from .._engine import plan
-from .._engine.reducing import Reducer
 from .._render import tone
 from .._render.findings import finding_lines
 from .._render.tone import Toned
+from .._run import plan
+from .._run.reduce import Reducer
 from . import console
 
 
 def run(arguments: Namespace) -> bool:
     project, path, output = console.project_here(arguments), arguments.file, arguments.output
-    if arguments.rule and not _kinds.rule_named(arguments.rule):
-        raise UsageError(unknown_name("rule", arguments.rule, (r.name for r in _kinds.rules())))
+    if arguments.rule and not _formats.rule_named(arguments.rule):
+        raise UsageError(unknown_name("rule", arguments.rule, (r.name for r in _formats.rules())))
     if (loaded := console.load_named(path, project)) is None:
         return True
     if output.exists() and output.samefile(path):
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> bool:
     console.write_output(output, reduced.text)
 
     before, after = reduced.sizes
-    unit = _kinds.fact_named(reduced.size_fact).unit
+    unit = _formats.fact_named(reduced.size_fact).unit
     origin = f"from {before:,} in {path}" if after < before else f"as many as in {path}"
     lines = [
         inert(f"{output}: {count(after, unit)}, {origin}"),

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._engine import reporting
-from .._engine.settings_reader import overlooked_settings
+from .._project.settings_reader import overlooked_settings
 from .._render import tone
 from .._render.commands import offer
 from .._render.summary import summary_lines
 from .._render.tone import Toned
 from .._report.occasion import Occasion
 from .._report.page import render_page, withdraw
+from .._run import reporting
 from . import console
 
 

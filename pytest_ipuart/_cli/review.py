@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from .._core.wording import count, inert
-from .._engine.outcome import Comparison, Outcome
-from .._engine.ranking import Group, groups
+from .._drift.comparison import Comparison, Outcome
+from .._drift.ranking import Group, groups
 from .._render import tone
 from .._render.correctness import correctness_lines
 from .._render.findings import flagged_lines

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from .. import _kinds
+from .. import _formats
 from .._core.findings import UsageError
 from .._core.wording import unknown_name
 from .._render import tone
@@ -13,13 +13,13 @@ from . import console
 def run(arguments: Namespace) -> bool:
     if arguments.config:
         console.project_here(arguments)  # the rules need no settings, but wrong ones are refused
-    rules = list(_kinds.rules())
+    rules = list(_formats.rules())
     if arguments.rule is None:
         width = max(len(rule.name) for rule in rules)
         lines = [f"{rule.name:{width}}  {rule.severity:7}  {rule.broken_when}" for rule in rules]
         advice = "next: `ipuart rules RULE` gives the likely cause and the cure"
         console.say([*lines, Toned(advice, tone.ADVICE)])
-    elif rule := _kinds.rule_named(arguments.rule):
+    elif rule := _formats.rule_named(arguments.rule):
         console.say([
             f"{rule.name} ({rule.severity})",
             f"  Broken when:  {rule.broken_when}.",

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from .._core.findings import UsageError
-from .._engine.evaluate import evaluate_loaded
-from .._engine.evaluation import Task, Wanted
-from .._engine.golden_format import is_golden_file
+from .._reading.evaluate import evaluate_loaded
+from .._reading.evaluation import Task, Wanted
+from .._store.golden_format import is_golden_file
 from . import console
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from .._core.findings import UsageError
 from .._core.wording import count, inert
-from .._engine import parts
-from .._engine.accepting import Update
-from .._engine.outcome import Comparison
-from .._engine.ranking import riskiest_first
-from .._engine.settings_reader import overlooked_settings
+from .._drift.comparison import Comparison
+from .._drift.ranking import riskiest_first
+from .._project.settings_reader import overlooked_settings
 from .._render import tone
 from .._render.baseline import on_errors
 from .._render.commands import offer
 from .._render.drift import gist
 from .._render.findings import cut
 from .._render.tone import Toned
+from .._run import parts
+from .._run.accepting import Update
 from . import console
 
 _MOST_LISTED = 20

@@ -34,6 +34,8 @@ class Artifact:
 
     kind: ClassVar[str]
     _origin: Origin = field(default=Origin("<memory>", None), kw_only=True, compare=False)
+    _reader: str = field(default="", kw_only=True, compare=False)
+    """The name of the format that read it."""
 
     @property
     def name(self) -> str:

@@ -12,6 +12,14 @@ from .groups import match
 from .jsontext import spell
 from .wording import count, excerpt, figure
 
+UNKNOWN_CHANGE = "artifact.digest"
+GENERAL_CHANGES = (
+    "artifact.added",
+    "artifact.removed",
+    "artifact.changed",
+    UNKNOWN_CHANGE,
+    "artifact.merged",
+)
 _MOST_PATHS = 8
 
 

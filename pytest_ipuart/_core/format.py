@@ -32,8 +32,11 @@ class Naming(NamedTuple):
 class Format(Generic[A]):
     """How to tell this format from any other file, and how to turn it into the kind's model."""
 
+    name: str
+    kind: str
+    """The name of the kind whose model it reads."""
     recognise: Callable[[Source], bool]
-    """Also true for a file that is cut short, so that it fails and is not passed over."""
+    """Whether a file is of this format. One that is cut short must be, so that it fails."""
     read: Callable[[Source, Options], A]
     resembles: Callable[[Source], str | None] | None = None
     """For a file that no format recognises: why it is nearly, and not quite, of this one."""

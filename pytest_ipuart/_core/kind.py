@@ -54,7 +54,7 @@ class Kind(Generic[A]):
 
     # The rest is for the built-in kinds, and is not public.
     formats: tuple[Format[A], ...] = ()
-    """In the order in which they are tried. `recognise` and `read` are short for one format."""
+    """An added kind's own. `recognise` and `read` are short for one format."""
     settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
     """What a schema cannot say of the kind's settings: each wrong key, and why."""
     gauge: Gauge | None = None
@@ -69,7 +69,7 @@ class Kind(Generic[A]):
     """For a kind whose check is a proof: whether these findings leave nothing open."""
 
     def __post_init__(self) -> None:
-        if not self.all_formats:
+        if bool(self.recognise) != bool(self.read):
             raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
         define_meaning(self.name, self._meaning)
 
@@ -83,11 +83,9 @@ class Kind(Generic[A]):
     @cached_property
     def all_formats(self) -> tuple[Format[A], ...]:
         if self.recognise and self.read:
-            return (*self.formats, Format(recognise=self.recognise, read=self.read))
+            short = Format(name=self.name, kind=self.name, recognise=self.recognise, read=self.read)
+            return (*self.formats, short)
         return self.formats
-
-    def facts_absent_from(self, format_: Format[A]) -> frozenset[str]:
-        return frozenset(self.declared_facts).difference(format_.facts or self.declared_facts)
 
     @cached_property
     def declared_facts(self) -> Mapping[str, Fact]:

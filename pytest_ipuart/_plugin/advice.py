@@ -3,8 +3,8 @@
 import pytest
 
 from .._core.findings import UsageError
-from .._engine.project import open_project
-from .._engine.settings_reader import find_settings
+from .._project.project import open_project
+from .._project.settings_reader import find_settings
 from .._render.baseline import on_errors
 from .._render.commands import offer, typed
 from .options import ignored

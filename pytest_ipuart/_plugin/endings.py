@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._engine.outcome import Checked, Comparison
+from .._drift.comparison import Checked, Comparison
 from .._render.drift import failure_lines
 from .._render.findings import finding_lines
 

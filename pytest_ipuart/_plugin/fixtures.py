@@ -69,6 +69,6 @@ def _needs_a_folder(metafunc: pytest.Metafunc, name: str) -> bool:
     if functions.defined:
         outermost = functions.defined[0]
         return is_ours(outermost) and outermost in functions.used and name != "ipu_snapshot"
-    from .._kinds import added_kinds
+    from .._formats import added_kinds
 
     return any(kind.fixture == name for kind in added_kinds())

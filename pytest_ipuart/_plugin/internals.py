@@ -114,7 +114,7 @@ def hide_goldens_from_syrupy(config: pytest.Config) -> None:
     """
     from syrupy.extensions import base
 
-    from .._engine.golden_format import SUFFIX, is_golden_file
+    from .._store.golden_format import SUFFIX, is_golden_file
 
     if _IS_HIDING in config.stash:
         return

@@ -10,11 +10,13 @@ from typing import Literal, NamedTuple
 
 from .._core.findings import UNREADABLE
 from .._core.wording import excerpt, inert
-from .._engine import orphans, plan, policy, whole_build
-from .._engine.loading import File
-from .._engine.orphans import Orphan
-from .._engine.outcome import Checked, Comparison
-from .._engine.plan import Build
+from .._drift.comparison import Checked, Comparison
+from .._policy import budgets, verdict
+from .._reading.recognise import File
+from .._run import plan
+from .._run.plan import Build
+from .._store import orphans
+from .._store.orphans import Orphan
 
 # pytest splits a node id wherever two colons meet.
 _SEPARATING_COLON = re.compile(r":(?=:|\Z)|(?<=:):")
@@ -62,11 +64,11 @@ def jobs_of(build: Build, rootdir: Path) -> Iterator[Job]:
         yield job("golden", files[0].name if len(files) == 1 else unit, unit)
     for orphan in orphans.find(project, build.folder, units):
         yield job("golden", orphan.name, orphan.name)._replace(orphan=orphan)
-    for checked in policy.passed_over(build.passed_over, project):
+    for checked in verdict.passed_over(build.passed_over, project):
         if checked.errors:
             yield job("check", checked.name, checked.name)._replace(known=checked)
     settings = project.settings
-    if build.is_whole and settings.file and whole_build.is_at_stake(settings, build.artifacts):
+    if build.is_whole and settings.file and budgets.is_at_stake(settings, build.artifacts):
         file_id = _node_id(settings.file, rootdir)
         yield Job("expect", project.shown(settings.file), settings.file, file_id)
 

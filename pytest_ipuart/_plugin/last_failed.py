@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from .._core.groups import group_by
-from .._engine import names
+from .._project import names
 from .jobs import Job
 
 _KEY = "cache/lastfailed"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from .._core.findings import UsageError
-from .._engine.run import Mode
+from .._run.run import Mode
 
 
 class Ignore(NamedTuple):

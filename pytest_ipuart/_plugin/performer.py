@@ -12,14 +12,14 @@ from typing import NamedTuple
 from .._core.artifact import Origin
 from .._core.findings import without_marks
 from .._core.groups import group_by
-from .._engine import store
-from .._engine.evaluation import Evaluation, Wanted
-from .._engine.examiner import Examined, Unit, artifacts_among, size_of
-from .._engine.neighbours import needs_neighbours
-from .._engine.outcome import Checked, Comparison
-from .._engine.plan import Build
-from .._engine.pool import Death, Pool
-from .._engine.run import Memo, Mode, Run
+from .._drift.comparison import Checked, Comparison
+from .._reading.evaluation import Evaluation, Wanted
+from .._run.examiner import Examined, Unit, artifacts_among, size_of
+from .._run.neighbours import needs_neighbours
+from .._run.plan import Build
+from .._run.pool import Death, Pool
+from .._run.run import Memo, Mode, Run
+from .._store import golden_folder
 from .endings import Ending, Sent, ending_of
 from .jobs import Job
 
@@ -103,7 +103,9 @@ class Performer:
         if job.item == "expect":
             return finisher.ending(run.check_build(self._build.artifacts))
         if job.orphan:
-            return finisher.ending(store.settle_orphan(run.project, job.orphan, prune=self._prune))
+            return finisher.ending(
+                golden_folder.settle_orphan(run.project, job.orphan, prune=self._prune)
+            )
         prepared = self._prepared(job)
         if prepared.examined:
             return finisher.finish(job, self._by_unit[job.unit], prepared.examined)

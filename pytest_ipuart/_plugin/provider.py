@@ -6,14 +6,15 @@ from typing import Any, NoReturn
 
 import pytest
 
-from .. import _kinds
+from .. import _formats
 from .._api.artifacts import ArtifactError, artifact_of
 from .._api.context import Context
 from .._core.artifact import Artifact
 from .._core.wording import listing
-from .._engine import loading, names
-from .._engine.loading import File
-from .._engine.plan import Build
+from .._project import names
+from .._reading import recognise
+from .._reading.recognise import File
+from .._run.plan import Build
 from .fixtures import MARKER, is_ours
 from .internals import fixture_functions
 
@@ -24,7 +25,7 @@ class Provider:
         self._patterns_in_use: set[str] = set()
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
-        for kind in _kinds.kinds():
+        for kind in _formats.kinds():
             if any(map(is_ours, fixture_functions(metafunc, kind.fixture).used)):
                 files = self._matching(_patterns(metafunc.definition), kind.name)
                 # With no artifact the test runs once all the same, to say so.
@@ -44,7 +45,7 @@ class Provider:
     def provide(self, request: pytest.FixtureRequest) -> Artifact | tuple[Artifact, ...]:
         __tracebackhide__ = True
         fixture, wanted = request.fixturename, _patterns(request.node)
-        kind = next((kind.name for kind in _kinds.kinds() if kind.fixture == fixture), None)
+        kind = next((kind.name for kind in _formats.kinds() if kind.fixture == fixture), None)
         if kind is None:
             files = self._matching(wanted, None) or self._no_match(wanted, None)
             return tuple([self._load(file) for file in files])
@@ -72,7 +73,7 @@ class Provider:
     def _load(self, file: File) -> Artifact:
         __tracebackhide__ = True
         project = self._build.project
-        loaded = loading.load(file, project.settings.options(file.name))
+        loaded = recognise.load(file, project.settings.options(file.name))
         try:
             return artifact_of(loaded, project.shown(file.path), self._context)
         except ArtifactError as error:

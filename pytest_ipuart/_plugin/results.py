@@ -10,10 +10,11 @@ from typing import NamedTuple
 import pytest
 
 from .._collector import collector_paused
-from .._engine import names, policy, whole_build
-from .._engine.outcome import Checked, Comparison, Outcome
-from .._engine.plan import Build
-from .._engine.tightening import Revision
+from .._drift.comparison import Checked, Comparison, Outcome
+from .._policy import budgets, verdict
+from .._policy.tightening import Revision
+from .._project import names
+from .._run.plan import Build
 from .endings import sent_in
 from .items import ArtifactItem, without_group
 from .jobs import Job, unfinished
@@ -86,7 +87,7 @@ class Results:
                 outcome.checked.append(done.result)
             elif done.result.findings:
                 outcome.unattached.append(done.result)
-        warned = policy.passed_over(build.passed_over, build.project)
+        warned = verdict.passed_over(build.passed_over, build.project)
         outcome.unattached += [checked for checked in warned if not checked.errors]
         outcome.unchecked = len(build.artifacts) - len(outcome.checked)
         outcome.is_whole = build.is_whole and self.done.keys() == self._jobs.keys()
@@ -94,9 +95,9 @@ class Results:
         if not self.done and session.exitstatus in _QUIET_ENDS:
             outcome.notes.append(_NOTHING_RAN)
         if not any(done.job.item == "expect" for done in self.done.values()):
-            outcome.notes += whole_build.unjudged_notes(build.project.settings)
+            outcome.notes += budgets.unjudged_notes(build.project.settings)
         if build.is_whole and not outcome.unchecked:
-            outcome.notes += whole_build.idle_notes(build.project.settings, outcome.judged)
+            outcome.notes += budgets.idle_notes(build.project.settings, outcome.judged)
 
     def _done(self, node_id: str, report: pytest.TestReport) -> Done:
         job = self._jobs[node_id]

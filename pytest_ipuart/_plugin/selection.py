@@ -11,10 +11,10 @@ import pytest
 
 from .._core.findings import UsageError
 from .._core.wording import count
-from .._engine.golden_format import SUFFIX
-from .._engine.names import name_within
-from .._engine.plan import Build
-from .._engine.project import Project
+from .._project.names import name_within
+from .._project.project import Project
+from .._run.plan import Build
+from .._store.golden_format import SUFFIX
 from .jobs import ESCAPED_COLON, Job
 from .options import Ignore, ignored
 

@@ -7,10 +7,10 @@ import pytest
 
 from .._api.context import Context
 from .._collector import collector_paused, set_aside_all_that_exists
-from .._engine.evaluation import Wanted
-from .._engine.examiner import Examiner
-from .._engine.plan import Build
-from .._engine.run import Run
+from .._reading.evaluation import Wanted
+from .._run.examiner import Examiner
+from .._run.plan import Build
+from .._run.run import Run
 from .endings import Ending
 from .internals import HooksByFolder
 from .items import ArtifactItem, collectors

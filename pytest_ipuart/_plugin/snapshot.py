@@ -13,10 +13,10 @@ from .._api import ArtifactWarning
 from .._api.artifacts import evaluated
 from .._api.context import provenance_of
 from .._core.artifact import Artifact
-from .._engine import golden_format
-from .._engine.evaluation import Wanted
-from .._engine.outcome import Comparison, Status
+from .._drift.comparison import Comparison, Status
+from .._reading.evaluation import Wanted
 from .._render.drift import drift_lines, failure_lines
+from .._store import golden_format
 from .internals import hide_goldens_from_syrupy
 from .options import update_mode
 from .snapshot_names import golden_path

@@ -6,14 +6,14 @@ from types import ModuleType
 
 import pytest
 
-from .. import _kinds
+from .. import _formats
 from .._api.context import Context, as_default
 from .._core.findings import UsageError
-from .._engine.names import name_within
-from .._engine.orphans import require_own_folder
-from .._engine.plan import Build, survey
-from .._engine.project import Project, open_project
-from .._engine.settings_reader import chosen_settings, find_settings, overlooked_settings
+from .._project.names import name_within
+from .._project.project import Project, open_project
+from .._project.settings_reader import chosen_settings, find_settings, overlooked_settings
+from .._run.plan import Build, survey
+from .._store.orphans import require_own_folder
 from .fixtures import SESSION, artifact_fixture
 from .jobs import jobs_of
 from .last_failed import RenamedFailures
@@ -91,7 +91,7 @@ def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
     if hasattr(config, "cache") and (renamed := RenamedFailures(config, jobs)).are_any:
         register(renamed)
     fixtures = ModuleType("ipuart_added_fixtures")
-    for kind in _kinds.added_kinds():
+    for kind in _formats.added_kinds():
         setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))
     register(fixtures)
 

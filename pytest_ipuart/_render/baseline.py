@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from .._core.findings import identities_of
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._engine.outcome import Entry, Outcome
+from .._drift.comparison import Entry, Outcome
 from . import tone
 from .commands import command
 from .findings import SEE_ALL

@@ -4,11 +4,12 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 
+from .._core.changes import UNKNOWN_CHANGE
 from .._core.wording import inert
-from .._engine.accepting import with_only
-from .._engine.differences import UNKNOWN_CHANGE, change_names
-from .._engine.outcome import Comparison
-from .._engine.ranking import groups
+from .._drift.comparison import Comparison
+from .._drift.ranking import groups
+from .._formats import change_names
+from .._run.accepting import with_only
 
 
 def typed(words: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._engine.outcome import Comparison, Error, by_name
+from .._drift.comparison import Comparison, Error, by_name
 from . import tone
 from .findings import SEE_ALL, opening, place
 from .tone import Colour, Toned

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core.findings import Finding
-from .._engine.outcome import Comparison, Error, Move, Outcome
-from .._engine.ranking import groups
-from .._engine.totals import totals
+from .._drift.comparison import Comparison, Error, Move, Outcome
+from .._drift.ranking import groups
+from .._drift.totals import totals
 from .groups import Places, message_lines
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from .. import _kinds
+from .. import _formats
 from .._core.changes import Change
 from .._core.facts import RISKIEST_FIRST
 from .._core.wording import excerpt, inert, listing
-from .._engine.outcome import Comparison, Difference, Move
-from .._engine.ranking import effect_of, relative
+from .._drift.comparison import Comparison, Difference, Move
+from .._drift.ranking import effect_of, relative
 from .correctness import correctness_lines
 from .findings import cut
 from .groups import INDENT, labelled
@@ -44,7 +44,7 @@ def gist(comparison: Comparison) -> str:
 
 
 def _how_telling(move: Move) -> tuple[bool, bool, float]:
-    return move.effect == "worse", _kinds.fact_named(move.fact).leads, relative(move)
+    return move.effect == "worse", _formats.fact_named(move.fact).leads, relative(move)
 
 
 def change_lines(difference: Difference, *, verbose: bool = False) -> Iterator[str]:

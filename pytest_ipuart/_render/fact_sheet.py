@@ -6,7 +6,7 @@ from typing import Any
 from .._core.facts import is_number
 from .._core.groups import group_by
 from .._core.wording import count, inert
-from .._engine.fact_sheet import FactRow
+from .._run.fact_sheet import FactRow
 from .findings import cut
 from .moves import stated_facts
 from .tables import aligned, csv_text

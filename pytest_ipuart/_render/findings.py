@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from .. import _kinds
+from .. import _formats
 from .._core.findings import EXPECT_FAILED, Finding
 from .._core.groups import group_by
 from .._core.wording import count, inert
-from .._engine.outcome import Checked
+from .._drift.comparison import Checked
 from . import tone
 from .tone import Toned
 
@@ -38,7 +38,7 @@ def headline(path: str, finding: Finding) -> str:
 
 
 def cure(finding: Finding) -> str:
-    rule = _kinds.rule_named(finding.rule)
+    rule = _formats.rule_named(finding.rule)
     return finding.cure or (rule.cure if rule else "")
 
 

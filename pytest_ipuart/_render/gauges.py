@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .. import _kinds
+from .. import _formats
 from .._core.facts import Gauge
-from .._engine.outcome import Checked, Outcome
+from .._drift.comparison import Checked, Outcome
 
 
 class Reading(NamedTuple):
@@ -22,7 +22,7 @@ class Ranking(NamedTuple):
 
 def rankings(outcome: Outcome) -> Iterator[Ranking]:
     """One for each kind that has a gauge, and an artifact with a reading on it."""
-    for kind in _kinds.kinds():
+    for kind in _formats.kinds():
         of_kind = (checked for checked in outcome.checked if checked.kind == kind.name)
         if kind.gauge and (readings := _readings(kind.gauge, of_kind)):
             yield Ranking(kind.gauge, readings)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .. import _kinds
+from .. import _formats
 from .._core.changes import Edit
 from .._core.facts import Effect
 from .._core.groups import group_by
 from .._core.wording import count, inert
-from .._engine.outcome import Comparison
-from .._engine.ranking import Contribution, Group
+from .._drift.comparison import Comparison
+from .._drift.ranking import Contribution, Group
 from . import tone
 from .findings import SEE_ALL
 from .tone import Toned
@@ -50,7 +50,7 @@ class Places:
 
 def _cell_of(comparison: Comparison) -> _Cell | None:
     for each in comparison.after or comparison.before:
-        kind = _kinds.kind_named(each.kind)
+        kind = _formats.kind_named(each.kind)
         if kind and kind.gauge and type(number := each.facts.get(kind.gauge.cell.name)) is int:
             return _Cell(kind.gauge.cell.name, number)
     return None

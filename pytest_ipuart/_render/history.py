@@ -6,8 +6,8 @@ from typing import Any
 
 from .._core.facts import RISKIEST_FIRST
 from .._core.wording import count, excerpt, inert, natural
-from .._engine.history import History, Step
-from .._engine.outcome import Move
+from .._drift.comparison import Move
+from .._drift.history import History, Step
 from . import tone
 from .findings import SEE_ALL, cut
 from .moves import fact_value, is_quantity, row, values

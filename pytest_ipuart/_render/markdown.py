@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._core.wording import count, excerpt
-from .._engine.outcome import Comparison
-from .._engine.ranking import effect_of, groups, riskiest_first
+from .._drift.comparison import Comparison
+from .._drift.ranking import effect_of, groups, riskiest_first
 from .correctness import correctness_lines
 from .drift import ranked_changes
 from .findings import cut

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .. import _kinds
+from .. import _formats
 from .._core.facts import is_number
 from .._core.wording import excerpt, figure, listing
-from .._engine.outcome import Move
+from .._drift.comparison import Move
 
 
 class Row(NamedTuple):
@@ -19,7 +19,7 @@ class Row(NamedTuple):
 
 def is_quantity(fact: str, *values: Any) -> bool:
     """Whether differences mean something: they do not for a label, even a number."""
-    return all(map(is_number, values)) and not _kinds.fact_named(fact).is_label
+    return all(map(is_number, values)) and not _formats.fact_named(fact).is_label
 
 
 def fact_value(fact: str, value: Any) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from .._core.facts import Effect
 from .._core.groups import group_by
 from .._core.wording import count, figure, inert
-from .._engine.outcome import Comparison, Move, by_name
-from .._engine.ranking import Group, groups
-from .._engine.totals import Total, totals
+from .._drift.comparison import Comparison, Move, by_name
+from .._drift.ranking import Group, groups
+from .._drift.totals import Total, totals
 from . import tone
 from .correctness import correctness_lines
 from .findings import cut

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._engine import names
-from .._engine.outcome import Checked, Comparison, Outcome
-from .._engine.totals import totals
+from .._drift.comparison import Checked, Comparison, Outcome
+from .._drift.totals import totals
+from .._project import names
 from . import tone
 from .baseline import baseline_lines
 from .findings import SEE_ALL, cut, headline, unwaived

@@ -9,8 +9,8 @@ from .._core.facts import RISKIEST_FIRST
 from .._core.figures import packed
 from .._core.findings import Finding
 from .._core.groups import group_by
-from .._engine.outcome import Comparison, Difference
-from .._engine.ranking import effect_of
+from .._drift.comparison import Comparison, Difference
+from .._drift.ranking import effect_of
 from .._render import moves
 from .._render.drift import ranked_changes
 from .._render.findings import cure

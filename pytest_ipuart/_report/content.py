@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .._core.groups import group_by
-from .._engine import git
-from .._engine.outcome import Comparison, Outcome
-from .._engine.ranking import Group
+from .._drift.comparison import Comparison, Outcome
+from .._drift.ranking import Group
 from .._render.baseline import baseline_lines
 from .._render.commands import typed
 from .._render.correctness import correctness_lines
 from .._render.findings import SEE_ALL
 from .._render.groups import Places, message_lines
 from .._render.review import by_fate, fact_lines, problem_lines
+from .._store import git
 from . import cards
 from .grids import grids
 from .occasion import FailedTest, Occasion

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .. import _kinds
+from .. import _formats
 from .._core.facts import Gauge
 from .._core.groups import group_by
 from .._core.wording import natural
@@ -32,7 +32,7 @@ class _Member(NamedTuple):
 def grids(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
     """Names that differ in the number alone make a grid. Any others go by their folder."""
     for name in sorted({row.checked.kind for row in rows if row.checked.kind}):
-        kind = _kinds.kind_named(name)
+        kind = _formats.kind_named(name)
         if kind is None or not (gauge := kind.gauge):
             continue
         members = list(_stating(rows, name, gauge))

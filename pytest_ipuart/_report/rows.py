@@ -8,9 +8,9 @@ from typing import Literal, get_args
 from .._core.facts import RISKIEST_FIRST, Effect
 from .._core.groups import group_by
 from .._core.wording import natural
-from .._engine import names
-from .._engine.outcome import Checked, Comparison, Difference, Outcome
-from .._engine.ranking import effect_of, riskiest_first
+from .._drift.comparison import Checked, Comparison, Difference, Outcome
+from .._drift.ranking import effect_of, riskiest_first
+from .._project import names
 
 Status = Literal[
     "error", "drift", "unusable", "orphan", "missing", "warning", "changed", "unchecked", "ok"

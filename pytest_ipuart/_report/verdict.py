@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .._core.wording import count
-from .._engine.outcome import Outcome
+from .._drift.comparison import Outcome
 from .occasion import Occasion
 from .rows import Row
 

@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from generators import alloc, builds
-from pytest_ipuart._engine import git as our_git
-from pytest_ipuart._engine import golden_format
+from pytest_ipuart._store import git as our_git
+from pytest_ipuart._store import golden_format
 
 from ..samples import SAMPLES
 from ..support import artifact, configure, form, git, write

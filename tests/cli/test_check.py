@@ -7,7 +7,7 @@ import pytest
 
 from generators import alloc, builds
 from generators.patch import call
-from pytest_ipuart._kinds import rules
+from pytest_ipuart._formats import rules
 
 from ..samples import SAMPLES
 from ..support import configure, form, write

@@ -4,7 +4,7 @@ import pytest
 
 from generators import alloc, builds
 from generators.patch import call
-from pytest_ipuart import _kinds
+from pytest_ipuart import _formats
 
 from ..samples import SAMPLES
 from ..support import configure, errors, findings, warnings_of, write
@@ -50,13 +50,13 @@ def test_settings_are_found_upward_past_other_projects(monkeypatch):
 
 def test_an_added_kind_brings_its_own_settings_and_expectations(ipuart, monkeypatch):
     added = replace(
-        _kinds.patch.KIND,
+        _formats.patch.KIND,
         name="dma",
         settings_faults=None,
         settings={"type": "object"},
         expectations=("lanes",),
     )
-    monkeypatch.setattr(_kinds, "added_kinds", lambda: (added,))
+    monkeypatch.setattr(_formats, "added_kinds", lambda: (added,))
     for text, status in (("dma = { burst = 64 }\nexpect = [{ lanes = 2 }]", 0), ("dma = 1", 2)):
         configure(text)
         assert ipuart("check", write("a", SAMPLES["patch"])).status == status

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_ipuart import ArtifactError, check, diff, loads
-from pytest_ipuart._engine import golden_format
-from pytest_ipuart._engine.compare import with_golden
-from pytest_ipuart._engine.evaluate import evaluate
-from pytest_ipuart._engine.evaluation import Task, Wanted
-from pytest_ipuart._engine.merges import Conflict
-from pytest_ipuart._engine.settings import Settings
-from pytest_ipuart._kinds import kind_named, rule_named
+from pytest_ipuart._drift.compare import with_golden
+from pytest_ipuart._drift.merges import Conflict
+from pytest_ipuart._formats import kind_named, rule_named
+from pytest_ipuart._project.settings import Settings
+from pytest_ipuart._reading.evaluate import evaluate
+from pytest_ipuart._reading.evaluation import Task, Wanted
 from pytest_ipuart._render.drift import failure_lines
 from pytest_ipuart._render.findings import finding_lines
 from pytest_ipuart._render.markdown import markdown_lines
+from pytest_ipuart._store import golden_format
 
 from ..samples import SAMPLES
 from ..support import flat, form

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from pytest_ipuart._core import limits
-from pytest_ipuart._kinds.partition.formats.log import lines
+from pytest_ipuart._formats.onnxruntime.log import lines
 
 from ..samples import SAMPLES
 from ..support import ROOT, configure, form, write

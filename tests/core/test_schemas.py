@@ -15,10 +15,10 @@ from generators import runtime, tflite
 from pytest_ipuart import ArtifactError, alloc_from_buffers, loads
 from pytest_ipuart._core import schema
 from pytest_ipuart._core.source import source_of
-from pytest_ipuart._kinds.alloc.formats.tflite import document as tflite_document
-from pytest_ipuart._kinds.alloc.formats.xla import document as xla_document
-from pytest_ipuart._kinds.alloc.formats.xla.parts import parts_of
-from pytest_ipuart._kinds.partition.formats.log.reading import Log
+from pytest_ipuart._formats.onnxruntime.log.reading import Log
+from pytest_ipuart._formats.tflite import document as tflite_document
+from pytest_ipuart._formats.xla import document as xla_document
+from pytest_ipuart._formats.xla.parts import parts_of
 
 from ..samples import SAMPLES
 from ..support import ROOT, form, write

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from generators import alloc
 from pytest_ipuart._core import jsontext, schema, typed
 from pytest_ipuart._core.findings import InputError
-from pytest_ipuart._kinds.alloc.formats.dump import SCHEMA_FILE
+from pytest_ipuart._formats.ipu.dump import SCHEMA_FILE
 
 from ..support import write
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from generators import alloc, builds, tflite, xla
-from pytest_ipuart._engine import cache, evaluate
-from pytest_ipuart._engine.cache import Cache, entries, folder
-from pytest_ipuart._engine.evaluate import evaluate_file
-from pytest_ipuart._engine.evaluation import Evaluation, Task, Wanted
-from pytest_ipuart._engine.loading import file_at
-from pytest_ipuart._engine.settings import Settings
+from pytest_ipuart._project.settings import Settings
+from pytest_ipuart._reading import cache, evaluate
+from pytest_ipuart._reading.cache import Cache, entries, folder
+from pytest_ipuart._reading.evaluate import evaluate_file
+from pytest_ipuart._reading.evaluation import Evaluation, Task, Wanted
+from pytest_ipuart._reading.recognise import file_at
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, git, report_data, stored, write

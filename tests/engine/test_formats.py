@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_ipuart import ArtifactError, _kinds, diff, load, loads
+from pytest_ipuart import ArtifactError, _formats, diff, load, loads
 from pytest_ipuart._core.facts import Fact, Gauge
 from pytest_ipuart._core.findings import UNREADABLE
 from pytest_ipuart._core.format import Format, Naming
@@ -45,6 +45,8 @@ KIND = Kind(
     fixture="ipu_lookup",
     formats=(
         Format(
+            name="lookup-binary",
+            kind="lookup",
             recognise=lambda source: source.start.startswith(MAGIC),
             read=read_binary,
             is_binary=True,
@@ -68,7 +70,7 @@ KIND = Kind(
 
 @pytest.fixture(autouse=True)
 def _installed(monkeypatch):
-    monkeypatch.setattr(_kinds, "added_kinds", lambda: (KIND,))
+    monkeypatch.setattr(_formats, "added_kinds", lambda: (KIND,))
 
 
 def write_binary(name, lane, *values):

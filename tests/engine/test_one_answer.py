@@ -13,11 +13,11 @@ from generators import alloc, builds, partition
 from generators.patch import call
 from pytest_ipuart import ArtifactError, check, load, loads
 from pytest_ipuart._core import source
-from pytest_ipuart._engine import plan
-from pytest_ipuart._engine.evaluate import evaluate_file
-from pytest_ipuart._engine.evaluation import Task, Wanted
-from pytest_ipuart._engine.loading import File
-from pytest_ipuart._engine.settings import Settings
+from pytest_ipuart._project.settings import Settings
+from pytest_ipuart._reading.evaluate import evaluate_file
+from pytest_ipuart._reading.evaluation import Task, Wanted
+from pytest_ipuart._reading.recognise import File
+from pytest_ipuart._run import plan
 
 from ..samples import SAMPLES
 from ..support import configure, form, report_data, write

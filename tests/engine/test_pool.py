@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from generators import alloc, builds
-from pytest_ipuart._engine import pool, workers
-from pytest_ipuart._engine.pool import Pool
+from pytest_ipuart._run import pool, workers
+from pytest_ipuart._run.pool import Pool
 
 from ..support import report_data, stored, write
 from . import probe
@@ -150,7 +150,7 @@ def test_a_table_fails_if_a_neighbour_that_it_needs_was_lost(start_method):
     builds.chip(Path("build"), 3, 20)
     write(
         "site/sitecustomize.py",
-        "import os\nfrom pytest_ipuart._engine import evaluate\nreal = evaluate.evaluate\n"
+        "import os\nfrom pytest_ipuart._reading import evaluate\nreal = evaluate.evaluate\n"
         "evaluate.evaluate = lambda a, *r: os._exit(7) if 'tile-1' in a.name else real(a, *r)",
     )
     for command in (

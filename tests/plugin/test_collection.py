@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pytest_ipuart._engine import evaluate
+from pytest_ipuart._reading import evaluate
 
 from ..samples import SAMPLES
 from ..support import configure, write

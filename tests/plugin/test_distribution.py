@@ -53,7 +53,7 @@ def test_each_artifact_is_parsed_by_one_worker_once(recorded, mode):
     write(
         "conftest.py",
         "import os, pathlib\n"
-        "from pytest_ipuart._engine import evaluate\n"
+        "from pytest_ipuart._reading import evaluate\n"
         "load = evaluate.load\n"
         "def noting(file, options):\n"
         "    pathlib.Path(f'{file.path.name}.{os.urandom(4).hex()}.loaded').touch()\n"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from generators import alloc, collective, partition
-from pytest_ipuart import _kinds
+from pytest_ipuart import _formats
 
 from ..samples import OFF_THE_CHIP, SAMPLES
 from ..support import write
@@ -76,12 +76,12 @@ def save_settings(rng, lines, addopts):
 
 def settings_that_spare(rng, fault, name):
     """They let much pass, but never this rule in this file."""
-    others = [rule.name for rule in _kinds.rules() if rule.name != fault.rule]
+    others = [rule.name for rule in _formats.rules() if rule.name != fault.rule]
     lenient = [*fault.waived, *(rule for rule in some(rng, others) if rule not in fault.waived)]
     demoted = some(rng, lenient)
     waivers = [f'rule = "{rule}"' for rule in lenient if rule not in demoted]
     waivers += some(rng, [f'rule = "{fault.rule}", path = "other*"'])
-    changes = [change for kind in _kinds.kinds() for change in kind.change_names]
+    changes = [change for kind in _formats.kinds() for change in kind.change_names]
     return [
         "waive = [" + ", ".join(f'{{ {each}, reason = "known" }}' for each in waivers) + "]",
         "severity = { " + ", ".join(f'"{rule}" = "warning"' for rule in demoted) + " }",

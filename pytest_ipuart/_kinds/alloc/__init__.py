@@ -3,12 +3,10 @@
 from ..._core.facts import Gauge
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
-from .formats import dump, table, tflite, xla
 
 KIND = Kind(
     name="alloc",
     fixture="ipu_alloc",
-    formats=(tflite.FORMAT, xla.FORMAT, dump.FORMAT, tflite.C_FORMAT, table.FORMAT),
     facts=model.FACTS,
     gauge=Gauge(model.HEADROOM, "headroom", cell=model.TILE, grid_title="The chip"),
     rules=rules.RULES,

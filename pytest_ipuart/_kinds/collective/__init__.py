@@ -2,12 +2,10 @@
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
-from .formats import msccl_xml, mscclpp
 
 KIND = Kind[model.Collective](
     name="collective",
     fixture="ipu_collective",
-    formats=(msccl_xml.FORMAT, mscclpp.FORMAT),
     facts=model.FACTS,
     rules=rules.RULES,
     check=check.check,

@@ -2,12 +2,10 @@
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, expectations, figures, model, replacing, rules
-from .formats import log, profile, vitis_report
 
 KIND = Kind(
     name="partition",
     fixture="ipu_partition",
-    formats=(vitis_report.FORMAT, profile.FORMAT, log.FORMAT),
     facts=model.FACTS,
     rules=rules.RULES,
     check=check.check,

@@ -2,12 +2,10 @@
 
 from ..._core.kind import Across, Kind
 from . import canonical, changes, check, figures, geometry, model, rules
-from .formats import call_table
 
 KIND = Kind(
     name="patch",
     fixture="ipu_patches",
-    formats=(call_table.FORMAT,),
     settings_faults=geometry.faults,
     facts=model.FACTS,
     rules=rules.RULES,

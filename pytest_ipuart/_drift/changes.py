@@ -1,0 +1,196 @@
+"""The named changes between two goldens, each a set of canonical forms."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from .. import _formats
+from .._core.changes import UNKNOWN_CHANGE, Change, record_changes
+from .._core.facts import Facts
+from .._core.findings import SCHEMA, InputError
+from .._core.form import Form
+from .._core.format import Options
+from .._core.groups import match, match_cheapest
+from .._core.wording import excerpt, figure, natural
+from .._store.golden_format import Measured, Member
+from .comparison import Comparison, Difference, Move, Status
+from .tolerances import apply_tolerances
+
+FACTS_ALONE = "the facts changed, and the records did not"
+_BRIEF = "a brief golden cannot say what changed; run `ipuart diff OLD NEW` on two builds"
+
+
+def between(
+    name: str,
+    old: Sequence[Member],
+    new: Sequence[Member],
+    tolerances: Sequence[Options],
+    holders: Sequence[Sequence[str]] = (),
+) -> Comparison:
+    """Raises InputError if a golden's records contradict each other."""
+    new = [_as_recorded(member, old) for member in new]
+    are_several = len(old) > 1 or sum(map(len, holders)) > 1
+    found = difference(old, new, tolerances, holders if are_several else ())
+    # A brief golden has no parts, so the other side's must not count either.
+    is_brief = any(member.digest for member in (*old, *new))
+    before, after = (
+        [Measured(member.kind, member.form.facts) for member in side]
+        if is_brief
+        else [each for member in side for each in member.measured]
+        for side in (old, new)
+    )
+    status: Status = "drifted" if found.is_drift else "tolerated" if found.changes else "same"
+    comparison = Comparison(name, status, found, before=before, after=after)
+    if found.changes and (objection := _objection(old, new)):
+        return comparison._replace(status="refused", problem=objection)
+    return comparison
+
+
+def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
+    """With the golden's facts, if all that differs is that one side could not prove some."""
+    facts = member.form.facts
+    proved = [fact for fact in facts if _formats.fact_named(fact).is_proved]
+    if member.digest or not proved:
+        return member
+    for recorded in golden:
+        then = {fact: recorded.form.facts.get(fact) for fact in proved}
+        one_sided = {fact: value for fact, value in then.items() if None in (value, facts[fact])}
+        alike = Member(member.kind, Form({**facts, **one_sided}, member.form.sections))
+        if (alike.brief() if recorded.digest else alike) == recorded:
+            return alike
+    return member
+
+
+def _objection(old: Sequence[Member], new: Sequence[Member]) -> str | None:
+    kind = _formats.kind_named(new[0].kind) if new else None
+    if kind and kind.unfit_to_replace:
+        pairs, _, _ = pair_members(old, new)
+        for before, after in pairs:
+            if objection := kind.unfit_to_replace(before.form, after.form):
+                return objection
+    return None
+
+
+def difference(
+    old: Sequence[Member],
+    new: Sequence[Member],
+    tolerances: Sequence[Options],
+    holders: Sequence[Sequence[str]] = (),
+) -> Difference:
+    """Raises InputError if a golden's records contradict each other.
+
+    ``holders`` may name the files that hold each of the new members.
+    """
+    old, new = _equally_brief(old, new)
+    pairs, removed, added = pair_members(old, new)
+
+    def of_whole(name: str, verb: str, member: Member) -> Difference:
+        change = Change(name, f"the {_summary(member)} {verb}")
+        return Difference(changes=tuple(apply_tolerances([change], {}, {}, tolerances)))
+
+    changed = [(after, _of_pair(before, after, tolerances)) for before, after in pairs]
+    gone = [of_whole("artifact.removed", "is gone", member) for member in removed]
+    came = [(member, of_whole("artifact.added", "is new", member)) for member in added]
+    found = _together([*(each for _, each in changed), *gone, *(each for _, each in came)])
+    if not (holders and found.changes):
+        return found
+    by_file = {name: each for member, each in changed + came for name in holders[new.index(member)]}
+    return found._replace(by_file=by_file | ({"": _together(gone)} if gone else {}))
+
+
+def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Difference:
+    was, now = old.form.facts, new.form.facts
+    if not (named := list(_changes(old, new))):
+        return Difference()
+    of_whole = _moves(was, now)
+    return Difference(
+        facts={move.fact: (move.old, move.new) for move in of_whole},
+        changes=tuple(apply_tolerances(named, was, now, tolerances)),
+        moves=tuple(_moves_by_part(old, new, of_whole, named)),
+    )
+
+
+def _together(differences: Sequence[Difference]) -> Difference:
+    facts: dict[str, tuple[Any, Any]] = {}
+    for each in differences:
+        facts |= {fact: both for fact, both in each.facts.items() if fact not in facts}
+    changes = tuple(change for each in differences for change in each.changes)
+    return Difference(facts, changes, tuple(move for each in differences for move in each.moves))
+
+
+def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
+    is_comparable = not (_formats.is_cut_short(was) or _formats.is_cut_short(now))
+    return [
+        Move(fact, was.get(fact), now.get(fact), part, is_comparable)
+        for fact in dict.fromkeys([*was, *now])
+        if was.get(fact) != now.get(fact)
+        if (fact in was and fact in now) or not _formats.fact_named(fact).is_later
+    ]
+
+
+def _moves_by_part(
+    old: Member, new: Member, of_whole: list[Move], changes: Sequence[Change]
+) -> list[Move]:
+    """With several parts, the artifact's own facts mostly repeat one, not always the same one."""
+    parts = max(old.measured, new.measured, key=len)
+    if len(parts) == 1:
+        return of_whole
+    sides = {change.part: change.facts for change in changes if change.facts}
+    of_parts = [move for part in sorted(sides, key=natural) for move in _moves(*sides[part], part)]
+    return [move for move in of_whole if move.fact not in parts[0].facts] + of_parts
+
+
+def pair_members(
+    old: Sequence[Member], new: Sequence[Member]
+) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
+    """Those that differ, each with the one most like it; and those left over on each side."""
+    old, new = _equally_brief(old, new)
+    gone, came = [m for m in old if m not in new], [m for m in new if m not in old]
+    if len(gone) + len(came) <= 2:
+        return match(gone, came, [lambda member: member.kind])
+    old_traits, new_traits = (list(map(_traits, side)) for side in (gone, came))
+    candidates = (
+        (len(old_traits[i] ^ new_traits[j]), i, j)
+        for i in range(len(gone))
+        for j in range(len(came))
+        if gone[i].kind == came[j].kind
+    )
+    return match_cheapest(gone, came, candidates)
+
+
+def _equally_brief(*sides: Sequence[Member]) -> Sequence[Sequence[Member]]:
+    is_brief = any(member.digest for side in sides for member in side)
+    return [[member.brief() for member in side] for side in sides] if is_brief else sides
+
+
+def _traits(member: Member) -> set[bytes]:
+    records = (record for section in member.form.sections.values() for record in section)
+    return {*map(orjson.dumps, records), *map(orjson.dumps, member.form.facts.items())}
+
+
+def _changes(old: Member, new: Member) -> Iterator[Change]:
+    if old.digest:
+        yield Change(UNKNOWN_CHANGE, _BRIEF)
+        return
+    kind = _formats.kind_named(new.kind)
+    try:
+        named = list(kind.changes(old.form, new.form)) if kind and kind.changes else []
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            SCHEMA.finding(f"its records contradict each other ({excerpt(repr(error))})")
+        ) from error
+    # Whatever a kind fails to name must still count as a change.
+    named = named or list(record_changes("artifact.changed", old.form, new.form))
+    yield from named
+    if not named and any(
+        not _formats.fact_named(move.fact).is_incidental
+        for move in _moves(old.form.facts, new.form.facts)
+    ):
+        yield Change("artifact.changed", FACTS_ALONE)
+
+
+def _summary(member: Member) -> str:
+    facts = [(k, v) for k, v in member.form.facts.items() if isinstance(v, int | str)]
+    stated = ", ".join(f"{excerpt(fact)} {figure(value)}" for fact, value in facts[:6])
+    return f"{excerpt(member.kind)} artifact with {stated}"

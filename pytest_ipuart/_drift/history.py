@@ -1,0 +1,190 @@
+"""One fact, through the commits that changed the goldens."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .. import _formats
+from .._core.facts import Fact, Facts, is_number
+from .._core.findings import UsageError, cause_of
+from .._core.wording import count, excerpt, listing, natural, unknown_name
+from .._project import names
+from .._project.project import Project
+from .._reading.own_files import evaluate_committed
+from .._run.run import Progress
+from .._store import git, golden_format
+from .._store.git import Commit
+from .comparison import Move
+
+
+class Level(NamedTuple):
+    value: float
+    holder: str | None = None
+    """Of an extreme, the artifact that has it."""
+
+
+class Step(NamedTuple):
+    commit: Commit
+    moves: Mapping[str, Move]
+    """By artifact. A side is None where there was no golden, or the fact was unknown."""
+    levels: Mapping[str, Level]
+    """The lowest, highest and total after the commit, if the fact is a number anywhere."""
+
+
+class History(NamedTuple):
+    fact: Fact
+    steps: Sequence[Step]
+    """Oldest first."""
+    notes: Sequence[str]
+
+
+class _Reading(NamedTuple):
+    """What one version of one golden says."""
+
+    value: Any = None
+    stated: frozenset[str] = frozenset()
+    """The names of all its facts."""
+    why_unreadable: str | None = None
+
+
+_FOREIGN = _Reading(why_unreadable="it is empty, or no golden")
+_SHALLOW = "this clone lacks the older commits; `git fetch --unshallow` gets them"
+
+
+def trace(project: Project, fact_name: str, pattern: str | None, progress: Progress) -> History:
+    notes = [_SHALLOW] if git.is_shallow(project.golden) else []
+    try:
+        commits = _selected(project, pattern)
+        history = _through(commits, _formats.fact_named(fact_name), project.golden, progress)
+    except UsageError as error:
+        raise UsageError("\n".join([str(error), *notes])) from None
+    return history._replace(notes=[*history.notes, *notes])
+
+
+def _through(commits: Sequence[Commit], fact: Fact, folder: Path, progress: Progress) -> History:
+    # A file's versions in a row, newest first, as git stores each against the one after it.
+    versions = sorted(
+        (item for commit in reversed(commits) for item in commit.goldens.items()),
+        key=lambda item: item[0],
+    )
+    distinct = list(dict.fromkeys(object_id for _, object_id in versions if object_id))
+    contents = progress(git.each_content(folder, distinct), len(distinct))
+    readings = {each: _read(text, fact) for each, text in zip(distinct, contents, strict=True)}
+
+    steps, unreadable = [], []
+    values: dict[str, Any] = {}
+    for commit in commits:
+        moves = {}
+        for name, object_id in commit.goldens.items():
+            new = readings[object_id] if object_id else _Reading()
+            if new is _FOREIGN and values.get(name) is None:
+                continue  # other tools have goldens too
+            if new.why_unreadable:  # its last value stands, so that nothing seems to have moved
+                unreadable.append(f"{name} in {commit.id[:7]}: {new.why_unreadable}")
+            elif new.value != values.get(name):
+                moves[name] = Move(fact.name, values.get(name), new.value)
+                values[name] = new.value
+        if moves:
+            steps.append(Step(commit, moves, _levels(values)))
+
+    notes = []
+    if unreadable:
+        what = count(len(unreadable), "version of a golden", "versions of goldens")
+        notes.append(f"{what} could not be read, such as {excerpt(unreadable[-1], 300)}")
+    if not steps:
+        raise UsageError("\n".join(notes or [_why_nothing(fact, readings.values())]))
+    return History(fact, steps, notes)
+
+
+def _selected(project: Project, pattern: str | None) -> list[Commit]:
+    """The commits, each with just the goldens asked for, by their artifacts' names."""
+    wanted = [_as_name(project, pattern)] if pattern else []
+    if cause := next(filter(None, map(names.why_invalid, wanted)), None):
+        raise UsageError(cause)
+
+    @cache
+    def is_wanted(name: str) -> bool:
+        is_named = name in wanted or f"/{name}" in wanted  # even with a [ or a # in it
+        return not wanted or is_named or names.matches(wanted, names.example(name))
+
+    commits, known = [], set[str]()
+    for commit in git.commits_to(project.golden):
+        named = {n.removesuffix(golden_format.SUFFIX): each for n, each in commit.goldens.items()}
+        known.update(named)
+        if goldens := {name: each for name, each in named.items() if is_wanted(name)}:
+            commits.append(commit._replace(goldens=goldens))
+    if not known:
+        folder = project.shown(project.golden)
+        raise UsageError(
+            f"no commit of this branch has a golden in {folder}; "
+            "commit them, or name their folder with --golden"
+        )
+    if not commits:
+        some = listing([excerpt(name) for name in sorted(known, key=natural)])
+        raise UsageError(
+            f"'{excerpt(pattern or '')}' matches no committed golden; there are {some}"
+        )
+    return commits
+
+
+def _as_name(project: Project, pattern: str) -> str:
+    """The shell completes a path to an artifact or a golden, and either means its name."""
+    path = project.locate(Path(pattern))
+    for folder in (project.golden, project.settings.folder("artifacts")):
+        if folder and (within := names.name_within(project.locate(folder), path)) is not None:
+            pattern = f"/{within}" if within else "*"
+            break
+    return names.lasting(pattern.removesuffix(golden_format.SUFFIX))
+
+
+def _read(content: bytes | None, fact: Fact) -> _Reading:
+    if content is None:
+        return _Reading(why_unreadable="git has no copy of it; run `git fetch`")
+    members = golden_format.facts_in(content)
+    if members is None:
+        evaluation = evaluate_committed(content, golden_format.SUFFIX)
+        if evaluation is None:
+            return _FOREIGN
+        if not evaluation.is_readable:
+            return _Reading(why_unreadable=cause_of(evaluation.findings))
+        members = [member.form.facts for member in evaluation.members]
+    return _Reading(_worst(members, fact), _shared(frozenset().union(*members)))
+
+
+@cache
+def _shared(stated: frozenset[str]) -> frozenset[str]:
+    """One copy for the many goldens that have the same facts."""
+    return stated
+
+
+def _worst(members: Sequence[Facts], fact: Fact) -> Any:
+    """Several dumps of one tile count once, as they do in a budget."""
+    values = [facts[fact.name] for facts in members if facts.get(fact.name) is not None]
+    if values and all(map(is_number, values)):
+        return min(values) if fact.worse == "lower" else max(values)
+    return min(values, key=repr, default=None)
+
+
+def _levels(values: Mapping[str, Any]) -> dict[str, Level]:
+    numbers = {name: value for name, value in values.items() if is_number(value)}
+    if not numbers:
+        return {}
+    low, high = (extreme(numbers, key=numbers.__getitem__) for extreme in (min, max))
+    return {
+        "lowest": Level(numbers[low], low),
+        "highest": Level(numbers[high], high),
+        "total": Level(sum(numbers.values())),
+    }
+
+
+def _why_nothing(fact: Fact, readings: Iterable[_Reading]) -> str:
+    stated = frozenset[str]().union(*(each.stated for each in readings))
+    if fact.name in stated:
+        return f"{fact.name} is unknown in every version of these goldens"
+    if any(fact.name in kind.declared_facts for kind in _formats.kinds()):
+        return (
+            f"none of these goldens has {fact.name}, as it is of another format or rests on a "
+            f"setting; they have {listing(sorted(stated), 20)}"
+        )
+    return unknown_name("fact", fact.name, stated)

@@ -1,0 +1,131 @@
+"""Goldens that two branches both changed: the two sides, and what neither of them had."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .._core.changes import Change, Edit, grouped, single
+from .._core.wording import count
+from .._store import git
+from .changes import FACTS_ALONE
+from .comparison import Comparison, Difference
+
+_MARKER = re.compile(rb"^(<|\||=|>)\1{6}.*\n?", re.MULTILINE)
+# Whose the lines after each marker are: ours, theirs, or, as the merge base, nobody's.
+_OWNERS = {b"<": (0,), b"|": (), b"=": (1,), b">": (0, 1)}
+_LOST = "this undoes what one side of the merge did"
+_ADVICE = "the golden holds git merge markers; `ipuart accept` or --snapshot-update resolves them"
+
+
+class Conflict(NamedTuple):
+    sides: Sequence[bytes]
+    base: bytes | None = None
+
+
+def conflict_in(golden: Path, stored: bytes | None) -> Conflict | None:
+    """None if the golden holds none.
+
+    Git's own copies come first. The text between the markers is only near them, as it has the
+    other side's edits wherever those did not conflict.
+    """
+    if not stored or b"<<<<<<<" not in stored or not _MARKER.search(stored):
+        return None
+    base, ours, theirs = git.merging(golden)
+    if ours is None or theirs is None:
+        return Conflict(_between_markers(stored))
+    return Conflict((ours, theirs), base)
+
+
+def _between_markers(stored: bytes) -> list[bytes]:
+    start, *rest = _MARKER.split(stored)
+    found = [[start], [start]]
+    for marker, lines in zip(rest[::2], rest[1::2], strict=True):
+        for owner in _OWNERS[marker]:
+            found[owner].append(lines)
+    return [b"".join(side) for side in found]
+
+
+def combined(sides: Sequence[Comparison], base: Comparison | None) -> Comparison:
+    """From the build's comparisons with each side that can be read, one that holds the news.
+
+    Against one side, the build shows the other side's edits, and anything new. So what is new
+    shows against both. An edit is kept if the other comparison touches any of its subjects too,
+    which can keep too much, and never too little. What shows against one side and not against the
+    merge base is an edit of that side which the build has lost, and is kept as well.
+    """
+    ours, theirs = sides[0], sides[-1]
+    mine, yours = _of_records(ours), _of_records(theirs)
+    changes = _only(mine, _meets(yours))
+    named = {change.change for change in changes}
+    changes += [change for change in _only(yours, _meets(mine)) if change.change not in named]
+    if base and len(sides) == 2:
+        since_base = _of_records(base)
+        changes += _lost(mine, [*yours, *since_base]) + _lost(yours, [*mine, *since_base])
+    moved = {(move.fact, move.part) for move in theirs.difference.moves}
+    difference = Difference(
+        facts={
+            f: both for f, both in ours.difference.facts.items() if f in theirs.difference.facts
+        },
+        changes=(*changes, _merge_note(len(sides), changes)),
+        moves=tuple(move for move in ours.difference.moves if (move.fact, move.part) in moved),
+    )
+    refusals = [each.problem for each in sides if each.status == "refused"]
+    merged = ours._replace(status="drifted", difference=difference, problem=_ADVICE)
+    return merged._replace(status="refused", problem=refusals[0]) if refusals else merged
+
+
+def _of_records(comparison: Comparison) -> list[Change]:
+    """Often just the facts conflict, and each side's then stand above the merged records."""
+    return [each for each in comparison.difference.changes if each.message != FACTS_ALONE]
+
+
+def _edits(change: Change) -> Sequence[Edit]:
+    return change.edits or [Edit(change.message.partition("\n")[0])]
+
+
+def _meets(others: Sequence[Change]) -> Callable[[Edit], bool]:
+    """Whether an edit may concern the same thing as any of these."""
+    edits = [edit for change in others for edit in _edits(change)]
+    touched = {subject for edit in edits for subject in edit.subjects}
+    if not all(edit.subjects for edit in edits):
+        return lambda edit: True
+    return lambda edit: bool(edits) and not (edit.subjects and touched.isdisjoint(edit.subjects))
+
+
+def _only(changes: Sequence[Change], is_kept: Callable[[Edit], bool]) -> list[Change]:
+    kept = []
+    for change in changes:
+        edits = list(filter(is_kept, _edits(change)))
+        if len(edits) == len(_edits(change)):
+            kept.append(change)
+        elif edits:
+            kept.append(_with_edits(change, edits))
+    return kept
+
+
+def _lost(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
+    meets = _meets(others)
+    return [
+        _with_edits(
+            change, [edit._replace(text=f"{edit.text}; {_LOST}") for edit in _edits(change)]
+        )
+        for change in _only(changes, lambda edit: not meets(edit))
+    ]
+
+
+def _with_edits(change: Change, edits: Sequence[Edit]) -> Change:
+    (told,) = grouped(change.change, count(len(edits), "change"), edits)
+    return change._replace(message=told.message, edits=told.edits)
+
+
+def _merge_note(readable: int, news: Sequence[Change]) -> Change:
+    if readable == 1:
+        text = "a merge conflict, compared with one side only, as the other cannot be read"
+    elif any(change.change == "artifact.digest" for change in news):
+        text = "a merge conflict; a brief golden cannot tell whose changes the build has"
+    elif news:
+        text = "a merge conflict; changes that either side had are not shown"
+    else:
+        text = "a merge conflict; the build has nothing that neither side had"
+    return single("artifact.merged", Edit(text))

@@ -1,0 +1,123 @@
+"""A build's changes in groups, the riskiest first. No kind or fact is known here by name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .._core.changes import Change, Edit, Scale
+from .._core.facts import RISKIEST_FIRST, Effect, is_number
+from .._core.groups import group_by
+from .._core.wording import natural
+from .comparison import Comparison, Difference, Move, by_name
+
+
+class Contribution(NamedTuple):
+    """One artifact's edits in a group."""
+
+    name: str
+    edits: Sequence[Edit]
+    scale: Scale
+    amount: int | None
+    share: float
+    """How large they are, as a part of what the artifact had."""
+
+
+class Group(NamedTuple):
+    """The edits of one change that have one effect, wherever in the build they are."""
+
+    change: str
+    effect: Effect
+    is_tolerated: bool
+    entries: Sequence[Contribution]
+
+
+class _Key(NamedTuple):
+    change: str
+    effect: Effect
+    is_tolerated: bool
+
+
+def groups(comparisons: Iterable[Comparison]) -> list[Group]:
+    """By effect; of what got worse, the most first; and then the rare before the common."""
+    keyed = (pair for each in by_name(comparisons) for pair in _entries(each))
+    found = group_by(keyed, lambda pair: pair[0])
+    unranked = [_group(key, [entry for _, entry in pairs]) for key, pairs in found.items()]
+    # One measure for each unit, so that equal amounts tie, whichever artifacts they are in.
+    wholes: dict[str, float] = {}
+    for scale in {entry.scale for group in unranked for entry in group.entries}:
+        wholes[scale.unit] = max(wholes.get(scale.unit, 1), scale.whole)
+
+    def harm(entry: Contribution) -> float:
+        return entry.share if entry.amount is None else abs(entry.amount) / wholes[entry.scale.unit]
+
+    def rank(group: Group) -> tuple[bool, int, float, int, str]:
+        most = max(map(harm, group.entries)) if group.effect == "worse" else 0
+        effect = RISKIEST_FIRST.index(group.effect)
+        return group.is_tolerated, effect, -most, len(group.entries), group.change
+
+    return sorted(unranked, key=rank)
+
+
+def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """New errors lead, then what could not be compared. The rest follow their first group."""
+    places: dict[str, int] = {}
+    for entry in (entry for group in groups(comparisons) for entry in group.entries):
+        places.setdefault(entry.name, len(places))
+
+    def rank(comparison: Comparison) -> tuple[bool, bool, int, Sequence[tuple[int, str]]]:
+        is_sound = not comparison.correctness.new_errors
+        name = comparison.name
+        return is_sound, not comparison.has_failed, places.get(name, -1), natural(name)
+
+    return sorted(comparisons, key=rank)
+
+
+def effect_of(change: Change, difference: Difference) -> Effect:
+    """That of its riskiest edit."""
+    return min((edit.effect for edit in _edits(change, difference)), key=RISKIEST_FIRST.index)
+
+
+def relative(move: Move) -> float:
+    """How far a fact moved, as a part of its old value."""
+    if is_number(move.old) and is_number(move.new):
+        return abs(move.new - move.old) / (abs(move.old) or 1)
+    return 0
+
+
+def _group(key: _Key, entries: list[Contribution]) -> Group:
+    if key.effect == "worse":
+        entries.sort(key=lambda entry: -entry.share)
+    return Group(key.change, key.effect, key.is_tolerated, entries)
+
+
+def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
+    difference = comparison.difference
+    # A file that cannot be read is both an error and a change, and is told once.
+    told = {error.finding.rule for error in comparison.correctness.new_errors}
+    edits = [
+        (change, edit)
+        for change in comparison.changes
+        if change.change not in told
+        for edit in _edits(change, difference)
+    ]
+    alike = group_by(edits, lambda p: _Key(p[0].change, p[1].effect, p[0].tolerated))
+    for key, pairs in alike.items():
+        scale = pairs[0][0].scale
+        amounts = [edit.amount for _, edit in pairs if edit.amount is not None]
+        if amount := sum(amounts) if amounts and scale.unit else None:
+            share = abs(amount) / (scale.whole or 1)
+        else:
+            worse = [move for move in difference.moves if move.effect == "worse"]
+            share = max(map(relative, worse), default=0)
+        yield key, Contribution(comparison.name, [edit for _, edit in pairs], scale, amount, share)
+
+
+def _edits(change: Change, difference: Difference) -> Sequence[Edit]:
+    """A change that does not say what it means is never taken for a gain."""
+    if change.edits:
+        return change.edits
+    effect: Effect = "neutral"
+    if change.change == "artifact.removed":
+        effect = "suspect"
+    elif any(move.effect == "worse" for move in difference.moves):
+        effect = "worse"
+    return [Edit(change.message.partition("\n")[0].removesuffix(":"), effect)]

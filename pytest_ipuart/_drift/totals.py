@@ -1,0 +1,97 @@
+"""A whole build's sums and extremes, old and new."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .. import _formats
+from .._core.facts import Fact, Facts, is_number
+from .._core.kind import Kind
+from .comparison import Comparison, Move, by_name
+
+
+class Total(NamedTuple):
+    kind: Kind[Any]
+    measure: str
+    """One of total, lowest and highest."""
+    move: Move
+    names: tuple[str, str] | None = None
+    """Of an extreme, the artifact that had it and the one that has it."""
+    unpaired: int = 0
+    """Of a sum, the artifacts that count on one side only."""
+
+    @property
+    def is_of_gauge(self) -> bool:
+        return bool(self.kind.gauge and self.kind.gauge.fact.name == self.move.fact)
+
+
+class _Value(NamedTuple):
+    value: float
+    name: str
+
+
+class _Sides(NamedTuple):
+    name: str
+    before: Sequence[Facts]
+    after: Sequence[Facts]
+
+
+def totals(comparisons: Sequence[Comparison]) -> list[Total]:
+    """For each kind that has changes: its gauge's extreme, and whatever else moved.
+
+    One artifact alone has no totals but its own facts, so it gets just the gauge.
+    """
+    if not any(map(_has_changed, comparisons)):
+        return []
+    whole = by_name(filter(_is_whole, comparisons))
+    found = []
+    for kind in _formats.kinds():
+        of_kind = [c for c in whole if any(m.kind == kind.name for m in (*c.before, *c.after))]
+        if any(map(_has_changed, of_kind)):
+            sides = [_sides(kind, each) for each in of_kind]
+            stated = {name for each in sides for facts in each.after for name in facts}
+            directed = [f for f in kind.declared_facts.values() if f.worse and f.name in stated]
+            every = [total for fact in directed for total in _totals(kind, fact, sides)]
+            found += [total for total in every if total.is_of_gauge]
+            if len(of_kind) > 1:
+                found += [t for t in every if t.move.old != t.move.new and not t.is_of_gauge]
+    return found
+
+
+def _has_changed(comparison: Comparison) -> bool:
+    return bool(comparison.changes) or comparison.status in ("created", "pruned")
+
+
+def _sides(kind: Kind[Any], comparison: Comparison) -> _Sides:
+    before, after = (
+        [each.facts for each in side if each.kind == kind.name]
+        for side in (comparison.before, comparison.after)
+    )
+    return _Sides(comparison.name, before, after)
+
+
+def _is_whole(comparison: Comparison) -> bool:
+    sides = (*comparison.before, *comparison.after)
+    return not any(_formats.is_cut_short(each.facts) for each in sides)
+
+
+def _totals(kind: Kind[Any], fact: Fact, sides: Sequence[_Sides]) -> Iterator[Total]:
+    old: list[_Value] = []
+    new: list[_Value] = []
+    for name, before, after in sides:
+        was: list[Any] = [facts.get(fact.name) for facts in before]
+        now: list[Any] = [facts.get(fact.name) for facts in after]
+        # A value that is known on one side only would pass for a gain or a loss.
+        if all(map(is_number, was + now)):
+            old += [_Value(value, name) for value in was]
+            new += [_Value(value, name) for value in now]
+    if not old or not new:
+        return
+    if fact.adds_up:
+        old_sum, new_sum = (sum(each.value for each in side) for side in (old, new))
+        unpaired = len({each.name for each in old} ^ {each.name for each in new})
+        yield Total(kind, "total", Move(fact.name, old_sum, new_sum), unpaired=unpaired)
+    worst, measure = (min, "lowest") if fact.worse == "lower" else (max, "highest")
+    then = worst(old, key=lambda each: each.value)
+    # Of several that tie, the one that had it keeps it.
+    today = worst(sorted(new, key=lambda each: each.name != then.name), key=lambda each: each.value)
+    yield Total(kind, measure, Move(fact.name, then.value, today.value), (then.name, today.name))

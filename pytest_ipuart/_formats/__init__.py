@@ -1,0 +1,110 @@
+"""The list of formats and the list of kinds, with those that other packages add."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from .._core.changes import GENERAL_CHANGES
+from .._core.facts import Fact, Facts
+from .._core.findings import GENERAL_RULES, Rule, UsageError
+from .._core.format import Format
+from .._core.kind import Kind
+from .._kinds import alloc, collective, partition, patch
+from . import msccl, mscclpp, table, tflite, xla
+from .ipu import call_table, dump
+from .onnxruntime import log, profile, vitis_report
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+ENTRY_POINT_GROUP = "pytest_ipuart.kinds"
+BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, partition.KIND)
+# The first format that recognises a file reads it, so the most particular come first. Logs come
+# last, as any text may hold one, and only they need a search to the end of the file.
+FORMATS: tuple[Format[Any], ...] = (
+    tflite.FORMAT,
+    xla.FORMAT,
+    dump.FORMAT,
+    tflite.C_FORMAT,
+    table.FORMAT,
+    call_table.FORMAT,
+    msccl.FORMAT,
+    mscclpp.FORMAT,
+    vitis_report.FORMAT,
+    profile.FORMAT,
+    log.FORMAT,
+)
+
+
+def kinds() -> tuple[Kind[Any], ...]:
+    return BUILT_IN + added_kinds()
+
+
+def kind_named(name: str | None) -> Kind[Any] | None:
+    return next((kind for kind in kinds() if kind.name == name), None)
+
+
+def formats() -> tuple[Format[Any], ...]:
+    """An added kind's come first, so that no built-in format takes the files meant for it."""
+    return _formats_with(added_kinds())
+
+
+def format_named(name: str | None) -> Format[Any] | None:
+    return next((format_ for format_ in formats() if format_.name == name), None)
+
+
+@cache
+def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
+    return (*(format_ for kind in added for format_ in kind.all_formats), *FORMATS)
+
+
+def fact_named(name: str) -> Fact:
+    """A golden may hold a fact that no installed kind declares."""
+    declared = (kind.declared_facts[name] for kind in kinds() if name in kind.declared_facts)
+    return next(declared, Fact(name))
+
+
+def is_cut_short(facts: Facts) -> bool:
+    return any(value is True and fact_named(name).says_cut_short for name, value in facts.items())
+
+
+def change_names() -> list[str]:
+    return [*GENERAL_CHANGES, *(name for kind in kinds() for name in kind.change_names)]
+
+
+def rules() -> Iterator[Rule]:
+    yield from GENERAL_RULES
+    for kind in kinds():
+        yield from kind.rules
+
+
+def rule_named(name: str) -> Rule | None:
+    return next((rule for rule in rules() if rule.name == name), None)
+
+
+@cache
+def added_entries() -> "list[EntryPoint]":
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+
+
+@cache
+def added_kinds() -> tuple[Kind[Any], ...]:
+    found = list(BUILT_IN)
+    for entry in added_entries():
+        source = f"the entry point '{entry.name}' ({entry.value})"
+        try:
+            kind = entry.load()
+        except Exception as error:
+            raise UsageError(
+                f"{source} cannot be loaded: {error!r}; mend or uninstall it"
+            ) from error
+        if not isinstance(kind, Kind):
+            raise UsageError(f"{source} is not a pytest_ipuart.extend.Kind")
+        if not kind.all_formats:
+            raise UsageError(f"{source} needs both `recognise` and `read`")
+        if any(kind.name == other.name or kind.fixture == other.fixture for other in found):
+            raise UsageError(f"{source} has the name or the fixture of another kind")
+        found.append(kind)
+    return tuple(found[len(BUILT_IN) :])

@@ -1,0 +1,1 @@
+"""What ONNX Runtime and its providers write: logs, profiles and Vitis AI's report."""

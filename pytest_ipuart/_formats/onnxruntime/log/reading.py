@@ -1,0 +1,88 @@
+"""From a log's text to its compilations. Whose messages it holds decides how they are counted."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...._kinds.partition.providers import LOG_PLACEMENTS
+from ..document import Document, blank_compilation
+from . import buffering, events, failures, lines, relays, sessions, vaiml, vitis
+from .errors import Error
+from .stamps import Message
+
+
+class Log:
+    def __init__(self, text: str) -> None:
+        """``text`` has been through ``cleaning.clean``."""
+        self._text = text
+        self._ends_mid_line = not self._text.rstrip(" ").endswith(("\n", "\r"))
+        as_logged = relays.as_logged(self._text)
+        self._is_relayed = as_logged != self._text
+        self._messages = list(lines.messages(as_logged))
+        # The bulk of a long log is about XIR operators, which only Vitis AI's reader knows.
+        self._not_of_xir = [each for each in self._messages if not each.text.startswith("xir::Op{")]
+
+    @cached_property
+    def _events(self) -> list[events.Event]:
+        return list(events.events(self._not_of_xir))
+
+    @cached_property
+    def _said_by_vaiml(self) -> list[vaiml.Said]:
+        return list(vaiml.sayings(self._not_of_xir))
+
+    @cached_property
+    def _is_of_vitis(self) -> bool:
+        return any(map(vitis.is_evidence, self._messages)) or any(
+            map(vaiml.is_evidence, self._said_by_vaiml)
+        )
+
+    @property
+    def is_of_partitions(self) -> bool:
+        has_fatal = any((each.logger, each.level) == ("ort", "F") for each in self._messages)
+        return self._is_of_vitis or has_fatal or any(map(events.is_evidence, self._events))
+
+    @property
+    def why_it_falls_short(self) -> str | None:
+        """Why this is nearly a partition log, if it is none."""
+        if any(each.text.startswith(("[Vitis AI EP]", "[VITIS AI EP]")) for each in self._messages):
+            return "it has lines of the Vitis AI provider, but none that says where operators run"
+        if any(said.event == "preliminary" for said in self._said_by_vaiml):
+            return "it is VAIML's plan, and no result; check final-vaiml-pass-summary.txt"
+        lack = f"but does not say where nodes run; {LOG_PLACEMENTS}"
+        for message, content in self._events:
+            if isinstance(content, Error) and content.sort != "exception":
+                return f"it holds an error of ONNX Runtime on line {message.line}, {lack}"
+        is_of_session = any(map(_is_of_a_session, self._messages))
+        return f"it is ONNX Runtime's log, {lack}" if is_of_session else None
+
+    def compilations(self) -> list[Document]:
+        if not self._is_of_vitis:
+            return sessions.read(self._events, self._messages)
+        said = self._said_by_vaiml
+        compilations = self._by_vitis(vaiml.others(self._messages, said))
+        if said:
+            compilations = vaiml.add(said, compilations, self._messages)
+        # Some messages show what the file is, and begin no compilation.
+        compilations = buffering.paired(compilations, self._not_of_xir) or [blank_compilation(1)]
+        failures.add_losses(self._events, compilations)
+        failures.add_errors(self._events, compilations)
+        return compilations
+
+    def as_first_read(self) -> list[Document]:
+        """As the first release read it: by the INT8 compiler's messages and placements alone.
+
+        Empty if it holds nothing else, so that this would be no different.
+        """
+        has_failures = any(isinstance(content, events.Lost) for _, content in self._events)
+        if self._is_of_vitis and not (self._is_relayed or self._said_by_vaiml or has_failures):
+            return []
+        return self._by_vitis(
+            list(lines.messages(self._text)) if self._is_relayed else self._messages
+        )
+
+    def _by_vitis(self, messages: Sequence[Message]) -> list[Document]:
+        return vitis.read(messages, ends_mid_line=self._ends_mid_line)
+
+
+def _is_of_a_session(message: Message) -> bool:
+    is_start = message.text.startswith("Initializing session")
+    return message.logger == "ort" and (is_start or "_execution_provider.cc:" in message.place)

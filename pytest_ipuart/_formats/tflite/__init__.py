@@ -1,0 +1,114 @@
+"""The offline memory plan of TFLite Micro, which Arm's Vela writes into a .tflite model.
+
+The model may be a file of its own, or an array in a C source.
+"""
+
+import re
+
+from ..._core.findings import InputError
+from ..._core.format import Format, Options
+from ..._core.source import Source
+from ..._kinds.alloc.model import Alloc
+from .arrays import Array, is_c, models_in
+from .document import MARK, document_of, has_plan
+from .reading import FACTS, Planned, allocation
+from .tables import Bytes, damaged
+
+_SUMMARY = re.compile(r".+_summary_.+\.csv")
+_NO_PLAN = "it is a TFLite model with no offline memory plan"
+_NO_PLAN_FROM_VELA = f"{_NO_PLAN}, though Vela writes one into each of its models"
+_NOT_COMPILED = f"{_NO_PLAN}; check the model that Vela makes of it"
+
+
+def recognise(source: Source) -> bool:
+    if not _has_mark(source):
+        return _is_named(source, ".tflite")
+    try:
+        with source.mapped() as data:
+            return _may_have_plan(data)
+    except InputError:
+        return True
+
+
+def resembles(source: Source) -> str | None:
+    return _NO_PLAN_FROM_VELA if _is_named(source, "_vela.tflite") else None
+
+
+def dismisses(source: Source) -> str | None:
+    return _NOT_COMPILED if _has_mark(source) else None
+
+
+def read(source: Source, options: Options) -> Alloc:
+    if not _has_mark(source):
+        raise damaged(f"bytes 4 to 7 are not '{MARK.decode()}'")
+    with source.mapped() as data:
+        document = document_of(data)
+    return allocation([Planned(document)], options.get("capacity"))
+
+
+def _may_have_plan(data: Bytes) -> bool:
+    """A model that is too damaged to tell counts, so that it fails."""
+    try:
+        return has_plan(data)
+    except InputError:
+        return True
+
+
+def _has_mark(source: Source) -> bool:
+    return source.start[4:8] == MARK
+
+
+def _is_named(source: Source, ending: str) -> bool:
+    """macOS leaves a file of its own beside each, with ._ before the name."""
+    name = source.name.lower().removesuffix(".gz")
+    return name.endswith(ending) and not name.startswith("._")
+
+
+def _is_by_product(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(name))
+
+
+def _planned_arrays(source: Source) -> list[Array]:
+    """A model that the source holds twice counts once."""
+    distinct = {(array.data, array.fault): array for array in models_in(source)}
+    return [array for array in distinct.values() if _may_have_plan(array.data)]
+
+
+def _resembles_arrays(source: Source) -> str | None:
+    is_near = "_vela" in source.name.lower() and is_c(source)
+    return _NO_PLAN_FROM_VELA if is_near and (source.is_lfs_pointer or models_in(source)) else None
+
+
+def _read_arrays(source: Source, options: Options) -> Alloc:
+    return allocation(list(map(_planned, _planned_arrays(source))), options.get("capacity"))
+
+
+def _planned(array: Array) -> Planned:
+    if array.fault:
+        raise InputError(array.fault)
+    try:
+        return Planned(document_of(array.data), array.line)
+    except InputError as error:
+        raise InputError(error.findings[0]._replace(line=array.line)) from None
+
+
+FORMAT = Format(
+    name="tflite",
+    kind="alloc",
+    recognise=recognise,
+    read=read,
+    resembles=resembles,
+    dismisses=dismisses,
+    is_binary=True,
+    is_by_product=_is_by_product,
+    facts=FACTS,
+)
+C_FORMAT = Format(
+    name="tflite-c",
+    kind="alloc",
+    recognise=lambda source: bool(_planned_arrays(source)),
+    read=_read_arrays,
+    resembles=_resembles_arrays,
+    dismisses=lambda source: _NOT_COMPILED if models_in(source) else None,
+    facts=FACTS,
+)

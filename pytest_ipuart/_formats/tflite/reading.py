@@ -1,0 +1,176 @@
+"""From the models of one file to an allocation.
+
+A C source can hold several. They count as one program, in which each runs after the one before, in
+the same arena.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from ..._core.facts import Facts
+from ..._core.findings import NO_OFFLOAD, Finding
+from ..._core.identity import Identity
+from ..._core.wording import count
+from ..._kinds.alloc import rules
+from ..._kinds.alloc.causes import by_type
+from ..._kinds.alloc.legality import MOST_OVERLAPS
+from ..._kinds.alloc.model import Alloc, Places
+from ..._kinds.alloc.program import Clash, Program
+from ..._kinds.alloc.records import UNBOUNDED, Arena, Memory, Request, label
+from ..._kinds.alloc.usage import Usage
+from .document import PLAN, Data
+from .hazards import hazards
+from .runtime import TOO_LARGE, WRONGLY_PLANNED, Loading
+from .schedule import Schedule
+from .tensors import ALIGNMENT, Tensors, aligned
+
+_HEADER_WORDS = 3
+"""A plan starts with a version, a number of subgraphs and, last, the number of its offsets."""
+_OWN_FACTS = (
+    "arena_bytes", "fast_scratch_bytes", "cpu_operators", "npu_operators", "requests",
+    "online_tensors", "peak_bytes", "peak_step",
+)  # fmt: skip
+FACTS = ("verdict", *_OWN_FACTS, "capacity_bytes", "headroom_bytes")
+_BY_VELA = re.compile(r"Vela (\S+ )?Optimised")
+
+
+class Planned(NamedTuple):
+    """A model that has a plan."""
+
+    document: Data
+    line: int | None = None
+    """Where its array starts, if it is in a C source."""
+
+
+class _Judged:
+    """One model of the file. Its steps and its requests follow those of the models before."""
+
+    def __init__(self, planned: Planned, first_step: int, first_position: int) -> None:
+        document, self.line = planned
+        self._description = document["description"]
+        self.schedule = Schedule(document["subgraphs"], first_step)
+        self.tensors = Tensors(self.schedule, document["plan"][_HEADER_WORDS:], first_position)
+        self.loading = Loading(self.schedule, self.tensors)
+        clashes: dict[tuple[int, int], Clash] = {}
+        doubts: dict[tuple[int, int], Clash] = {}
+        for clash, is_certain in hazards(self.schedule, self.tensors):
+            (clashes if is_certain else doubts).setdefault(clash.pair, clash)
+            if len(clashes) > MOST_OVERLAPS:
+                break
+        self.clashes = sorted(clashes.values(), key=_in_order)
+        self._doubts = sorted((doubts[p] for p in doubts if p not in clashes), key=_in_order)
+
+    def located(self, requests: Iterable[Request]) -> Iterator[Request]:
+        return (structs.replace(request, line=self.line) for request in requests)
+
+    def notes(self, capacity: int | None) -> Iterator[Finding]:
+        yield from self.loading.faults(capacity)
+        for doubt in self._doubts:
+            where = label(self.tensors.placed[doubt.pair[1]])
+            cure = "Make sure of that, or give the two tensors separate bytes."
+            yield rules.UNDECIDED.finding(doubt.cause, where, marks=doubt.pair, cure=cure)
+        if _BY_VELA.match(self._description) and not self.schedule.npu_operators:
+            on_the_cpu = self.schedule.cpu_operators
+            lines = ["Vela put nothing on the NPU; on the CPU:", *by_type(on_the_cpu)]
+            cure = (
+                "Quantise the model to integers, and read Vela's warnings for the reasons. "
+                "Expect `min = { npu_operators = 1 }` to make this fail."
+            )
+            finding = NO_OFFLOAD.finding("\n".join(lines), "the model", cure=cure)
+            yield finding.identified([Identity("nothing is on the NPU")])
+
+
+def _in_order(clash: Clash) -> tuple[object, ...]:
+    return clash.first, clash.shared, clash.pair
+
+
+def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
+    models: list[_Judged] = []
+    steps = positions = 0
+    for planned in every:
+        if fault := _misfit(planned.document):
+            return _without_offsets(fault, planned.line, capacity)
+        models.append(model := _Judged(planned, steps, positions))
+        steps, positions = model.schedule.last_step + 1, positions + len(model.tensors.placed)
+    placed = tuple(r for model in models for r in model.located(model.tensors.placed.values()))
+    scratches = tuple(r for model in models for r in model.located(model.tensors.scratches))
+    on_the_cpu = sum((model.schedule.cpu_operators for model in models), Counter[str]())
+    usage = Usage([*placed, *scratches])
+    top = max(model.tensors.top for model in models)
+    peak, peak_step = usage.curve().peak
+    facts: Facts = {
+        "arena_bytes": aligned(top),
+        "fast_scratch_bytes": max(model.tensors.fast_scratch_bytes for model in models),
+        "cpu_operators": on_the_cpu.total(),
+        "npu_operators": sum(model.schedule.npu_operators for model in models),
+        "requests": len(placed),
+        "online_tensors": sum(model.tensors.online for model in models),
+        "peak_bytes": peak,
+        "peak_step": peak_step,
+    }
+    is_too_large = capacity is not None and facts["arena_bytes"] > capacity
+    cures = dict.fromkeys((rules.ALIGNMENT.name, rules.OVERLAP.name), WRONGLY_PLANNED)
+    cures[rules.RANGE.name] = TOO_LARGE if is_too_large else WRONGLY_PLANNED
+    program = Program(
+        facts=facts,
+        usage=usage,
+        operations={s: name for model in models for s, name in model.schedule.operations.items()},
+        cures=cures,
+        scratches=scratches,
+        clashes=[clash for model in models for clash in model.clashes],
+        cpu_operators=on_the_cpu,
+    )
+    headroom = None if capacity is None else capacity - max(m.loading.needed_bytes for m in models)
+    return Alloc(
+        _requests=placed,
+        memory=Memory((), arenas=_arenas(facts, capacity)),
+        state="placed",
+        _places=Places("the plan"),
+        _notes=tuple(note._replace(line=m.line) for m in models for note in m.notes(capacity)),
+        _program=program,
+        _unrecorded_facts={"capacity_bytes": capacity, "headroom_bytes": headroom},
+    )
+
+
+def _misfit(document: Data) -> str | None:
+    """Why the plan does not give each tensor an offset."""
+    plan = document["plan"]
+    tensors = sum(len(subgraph["tensors"]) for subgraph in document["subgraphs"])
+    if len(plan) < _HEADER_WORDS:
+        return f"the plan in '{PLAN}' breaks off before its first offset"
+    stated, given = plan[_HEADER_WORDS - 1], len(plan) - _HEADER_WORDS
+    if stated != tensors:
+        return f"the plan counts {count(stated, 'tensor')}, and the model has {tensors:,}"
+    if given < tensors:
+        return f"the plan breaks off after {count(given, 'offset')} of {tensors:,}"
+    return None
+
+
+def _without_offsets(fault: str, line: int | None, capacity: int | None) -> Alloc:
+    """Nothing tells whose each offset is, so nothing else can be judged or measured."""
+    message = f"{fault}, so no offset is checked"
+    cure = "Compile the original model again: an edit after the planner's run breaks its plan."
+    program = Program(dict.fromkeys(_OWN_FACTS), Usage(()), {}, "the plan does not fit the model")
+    return Alloc(
+        _requests=(),
+        memory=Memory(()),
+        state="placed",
+        _places=Places("the plan"),
+        _notes=(rules.MISSING.finding(message, line=line, cure=cure).hiding_more(),),
+        _program=program,
+        _unrecorded_facts={"capacity_bytes": capacity, "headroom_bytes": None},
+    )
+
+
+def _arenas(facts: Facts, capacity: int | None) -> tuple[Arena, ...]:
+    arena = Arena("the arena", ("arena",), facts["arena_bytes"], UNBOUNDED)
+    if capacity is not None:
+        # The runtime rounds each tensor's end up, so a last, short stretch is of no use.
+        title = f"the board's arena (`alloc.capacity` is {capacity:,})"
+        arena = arena._replace(label=title, limit=capacity - capacity % ALIGNMENT)
+    fast = Arena("the fast scratch", ("fast_scratch",), facts["fast_scratch_bytes"], UNBOUNDED)
+    return (arena, fast) if fast.size else (arena,)

@@ -1,0 +1,58 @@
+"""The names of the files that XLA dumps for one program."""
+
+import re
+from collections.abc import Iterator
+
+from ..._core.format import Naming
+
+ADDRESSES = "buffer-assignment.txt"
+USES = "buffer-assignment-values.txt"
+LIVE_RANGES = "live-range.txt"
+COMPANIONS = (USES, LIVE_RANGES)
+REPORT = "memory-usage-report.txt"
+"""A summary that is no part of the plan. Its totals show whether addresses alone are whole."""
+_ENDS = ("", ".gz")
+# The number counts all that the process has compiled. A flag puts the time in front of it.
+_MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
+
+
+def stem(name: str, part: str = ADDRESSES) -> str | None:
+    """None unless this is the name of that part."""
+    plain = name.removesuffix(".gz")
+    return plain.removesuffix(part) if plain.endswith(part) else None
+
+
+def companions(name: str) -> Iterator[str]:
+    if (start := stem(name)) is not None:
+        yield from (start + part + end for part in (*COMPANIONS, REPORT) for end in _ENDS)
+
+
+def belongs_to(name: str) -> Iterator[str]:
+    for part in COMPANIONS:
+        if (start := stem(name, part)) is not None:
+            yield from (start + ADDRESSES + end for end in _ENDS)
+
+
+def is_by_product(name: str) -> bool:
+    module = _MODULE.match(name)
+    return module is not None and len(module["number"]) >= 4 and not _is_telling(name)
+
+
+def _lasting(name: str) -> str:
+    if stem(name) is None:
+        return name
+    module = _MODULE.match(name)
+    return name[module.end() if module else 0 :].removesuffix(".gz")
+
+
+def _example(name: str) -> str:
+    return name if stem(name) is None else f"module_0000.{name}"
+
+
+def _is_telling(name: str) -> bool:
+    """Whether XLA would give this name to a part of a plan."""
+    is_a_part = any(stem(name, part) is not None for part in (ADDRESSES, *COMPANIONS))
+    return is_a_part and bool(_MODULE.match(name))
+
+
+NAMING = Naming(lasting=_lasting, example=_example, is_telling=_is_telling)

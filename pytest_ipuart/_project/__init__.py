@@ -1,0 +1,1 @@
+"""The settings, the files of a build, and their names."""

@@ -1,0 +1,84 @@
+"""Artifacts' names, and the patterns that match them."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .. import _formats
+from .._core.format import Naming
+from .._core.wording import excerpt
+
+
+def lasting(name: str) -> str:
+    """Without what a format says is arbitrary. Files with one lasting name share a golden."""
+    folder, slash, file = name.rpartition("/")
+    for naming in _namings():
+        file = naming.lasting(file)
+    return folder + slash + file
+
+
+def example(lasting_name: str) -> str:
+    """What a file with this lasting name could be called."""
+    folder, slash, file = lasting_name.rpartition("/")
+    for naming in _namings():
+        file = naming.example(file)
+    return folder + slash + file
+
+
+def is_telling(name: str) -> bool:
+    """Whether only an artifact has such a name."""
+    _, _, file = name.rpartition("/")
+    return any(naming.is_telling(file) for naming in _namings())
+
+
+def is_by_product(name: str) -> bool:
+    """Whether a producer leaves this file, or a folder above it, beside its artifacts."""
+    tests = [format_.is_by_product for format_ in _formats.formats() if format_.is_by_product]
+    return any(test(part) for part in name.split("/") for test in tests)
+
+
+def _namings() -> list[Naming]:
+    return [format_.naming for format_ in _formats.formats() if format_.naming]
+
+
+def composed(text: str) -> str:
+    """macOS may spell an accent in a file name apart from its letter."""
+    return unicodedata.normalize("NFC", text)
+
+
+def name_within(folder: Path, path: Path) -> str | None:
+    """Empty for the folder itself, and None for a path outside it."""
+    if not path.is_relative_to(folder):
+        folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
+    if not path.is_relative_to(folder):
+        return None
+    return composed("/".join(path.relative_to(folder).parts))
+
+
+def matches(patterns: Iterable[str], name: str) -> bool:
+    """As in .gitignore: the last pattern that fits decides. It may fit the lasting name."""
+    if not (listed := tuple(patterns)):
+        return False
+    spec = _compiled(listed)
+    results = (spec.check_file(spelling) for spelling in {name, lasting(name)})
+    fitting = [(each.index, each.include) for each in results if each.include is not None]
+    return bool(fitting and max(fitting)[1])
+
+
+def why_invalid(pattern: str) -> str | None:
+    try:
+        _compiled((pattern,))
+    except (ValueError, re.error):
+        return f"'{excerpt(pattern)}' is not a valid .gitignore pattern"
+    return None
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> Any:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(composed(pattern).removeprefix("./") for pattern in patterns)

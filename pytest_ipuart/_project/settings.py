@@ -1,0 +1,74 @@
+"""The settings, and which of them apply to a name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import _formats
+from .._core.format import Options
+from .._core.wording import excerpt, listing
+from . import names
+
+
+@dataclass(frozen=True)
+class Settings:
+    file: Path | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)
+    is_chosen: bool = False
+    """Whether the user named the file, which a command that we offer must then do too."""
+
+    def folder(self, key: str) -> Path | None:
+        """Or the file that the key names."""
+        if self.file is None or key not in self.values:
+            return None
+        return self.file.parent / str(self.values[key]).replace("\\", "/")
+
+    def options(self, name: str) -> Mapping[str, Options]:
+        """Each kind's own table, by the kind's name."""
+        layers = self._layers(name)
+        return {kind.name: merged(layers, kind.name) for kind in _formats.kinds()}
+
+    def severities(self, name: str) -> Options:
+        return merged(self._layers(name), "severity")
+
+    def _layers(self, name: str) -> list[Options]:
+        return [self.values, *self.entries("override", [name]).values()]
+
+    def is_excluded(self, name: str) -> bool:
+        return names.matches(self.values.get("exclude", ()), name)
+
+    def is_golden_excluded(self, lasting_name: str) -> bool:
+        return self.is_excluded(names.example(lasting_name))
+
+    def is_brief(self, name: str) -> bool:
+        return names.matches(self.values.get("brief", ()), name)
+
+    def entries(self, key: str, for_names: Sequence[str]) -> dict[int, Options]:
+        """Of a list such as `expect`, the entries for any of the names, by their positions."""
+        return {
+            position: entry
+            for position, entry in enumerate(self.values.get(key, ()))
+            if "path" not in entry or any(names.matches(patterns(entry), n) for n in for_names)
+        }
+
+    def expectations(self, name: str) -> list[Options]:
+        return list(self.entries("expect", [name]).values())
+
+    def tolerances(self, for_names: Sequence[str]) -> list[Options]:
+        return list(self.entries("tolerate", for_names).values())
+
+
+def merged(layers: Sequence[Options], table: str) -> Options:
+    """Key by key, and a later layer wins."""
+    return {key: value for layer in layers for key, value in layer.get(table, {}).items()}
+
+
+def patterns(entry: Options) -> Sequence[str]:
+    stated = entry.get("path", "*")
+    return [stated] if isinstance(stated, str) else stated
+
+
+def quoted_path(entry: Options) -> str:
+    quoted = listing([f"'{excerpt(pattern)}'" for pattern in patterns(entry)])
+    return f"[{quoted}]" if isinstance(entry.get("path"), list) else quoted

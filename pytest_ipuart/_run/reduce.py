@@ -1,0 +1,180 @@
+"""A small file with the same fault as a large one, and no other that the large one lacks."""
+
+import time
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
+
+from .._core.division import IndivisibleError
+from .._core.facts import Facts
+from .._core.findings import EXPECT_FAILED, Finding, UsageError, identities_of, worth_showing
+from .._core.identity import Identity, pair_up
+from .._core.shrinking import shrink
+from .._core.wording import listing
+from .._policy import verdict
+from .._project.project import Project
+from .._project.settings import Settings
+from .._reading.evaluate import evaluate_loaded
+from .._reading.evaluation import Evaluation, Task, Wanted
+from .._reading.recognise import File, Loaded, PassedOver, load_content
+from .neighbours import Neighbours
+
+
+class Trial(NamedTuple):
+    """What the rules alone say of a text."""
+
+    findings: Sequence[Finding]
+    facts: Facts
+
+
+class Reduction(NamedTuple):
+    text: str
+    finding: Finding
+    """As the smaller file has it."""
+    size_fact: str
+    sizes: tuple[int, int]
+    """Before and after."""
+    remark: str
+    is_minimal: bool
+    """It may not be if the time ran out."""
+    needs_surroundings: bool
+    """Whether the fault shows only with the settings, or with the files beside the original."""
+
+
+class Reducer:
+    def __init__(self, project: Project, file: File, loaded: Loaded) -> None:
+        if loaded.format.divide is None:
+            raise UsageError(
+                "cannot reduce a file of this format; "
+                "it can reduce tile dumps, buffer tables, patch tables and MSCCL XML"
+            )
+        self._divide = loaded.format.divide
+        self._project, self._file, self._loaded = project, file, loaded
+        self._neighbours = Neighbours(project)
+        self._evaluation = evaluate_loaded(loaded, self._task(project.settings))
+        self._across = self._neighbours.findings(file, self._evaluation)
+        self._original = _trial(self._evaluation, self._across)
+
+    def reduce(self, rule: str | None, new_name: str, seconds: float) -> Reduction:
+        """``new_name`` is the smaller file's. A name can set a capacity, so it is tried too."""
+        deadline, refusals = time.monotonic() + seconds, {}
+        for target in self._targets(rule):
+            if target.rule not in refusals:
+                try:
+                    return self._reduce(target, new_name, deadline)
+                except IndivisibleError as why:
+                    refusals[target.rule] = f"cannot reduce {target.rule}: {why}"
+        raise UsageError("\n".join(refusals.values()))
+
+    def _reduce(self, target: Finding, new_name: str, deadline: float) -> Reduction:
+        division = self._divide(self._loaded.source, self._loaded.artifact, target)
+        likeness = _Likeness(target, self._original.findings, division.spreading)
+        needed = set(division.needed)
+
+        def trial_of(pieces: Collection[Hashable]) -> Trial:
+            return self._try(division.spell(needed.union(pieces)), self._file.name)
+
+        def holds(pieces: Collection[Hashable]) -> bool:
+            return likeness.same_fault(trial_of(pieces)) is not None
+
+        optional = [piece for piece in division.pieces if piece not in needed]
+        guesses = map(set, [(), *division.guesses, optional])
+        starts = ([piece for piece in optional if piece in guess] for guess in guesses)
+        if (start := next(filter(holds, starts), None)) is None:
+            raise IndivisibleError("the fault lies in how the file is written, and a copy mends it")
+        kept, is_minimal = shrink(start, holds, lambda: time.monotonic() > deadline)
+
+        text, remark = division.spell(needed.union(kept)), division.remark
+        before, after = (t.facts[division.size_fact] for t in (self._original, trial_of(kept)))
+        if after > before:
+            text, remark, after = self._loaded.text, "", before
+        if (finding := likeness.same_fault(self._try(text, new_name))) is None:
+            raise UsageError(_advice_on_name(self._file.path.name, new_name))
+        alone = self._try(text, new_name, is_alone=True).findings
+        return Reduction(
+            text=text,
+            finding=finding,
+            size_fact=division.size_fact,
+            sizes=(before, after),
+            remark=remark,
+            is_minimal=is_minimal,
+            needs_surroundings=all(each.rule != target.rule for each in alone),
+        )
+
+    def _targets(self, rule: str | None) -> list[Finding]:
+        """Those that fail the run first, and then any that are known or waived."""
+        findings = self._original.findings
+        errors = verdict.judge(self._file, self._evaluation, self._across, self._project).errors
+        failing = {_place(each) for each in errors}
+        if rule:
+            wanted = [each for each in findings if each.rule == rule]
+        else:
+            wanted = [f for f in findings if f.severity == "error" or _place(f) in failing]
+        if wanted:
+            return sorted(wanted, key=lambda each: _place(each) not in failing)
+        if rule in (None, EXPECT_FAILED.name) and EXPECT_FAILED.name in {e.rule for e in errors}:
+            raise UsageError(f"cannot reduce {EXPECT_FAILED.name}: it is about the whole file")
+        broken = listing(sorted({each.rule for each in findings}), 12)
+        lack = f"it does not break {rule}" if rule else "it has no error to reduce"
+        raise UsageError(f"{lack}; its findings are of {broken}" if broken else lack)
+
+    def _task(self, settings: Settings) -> Task:
+        name = self._file.name
+        return Task(Wanted.CHECK, settings.options(name), settings.expectations(name))
+
+    def _try(self, text: str, name: str, *, is_alone: bool = False) -> Trial:
+        """In the original's place, unless it is alone."""
+        task = self._task(Settings() if is_alone else self._project.settings)
+        loaded = load_content(text, name, task.options)
+        if isinstance(loaded, PassedOver):
+            return Trial([loaded.as_error], {})
+        evaluation = evaluate_loaded(loaded, task)
+        across = [] if is_alone else self._neighbours.findings(self._file, evaluation)
+        return _trial(evaluation, across)
+
+
+class _Likeness:
+    """Whether a smaller file stands for the original."""
+
+    def __init__(
+        self, target: Finding, original: Sequence[Finding], spreading: Collection[str]
+    ) -> None:
+        self._fault = identities_of(target)[:1]  # the one that its message is about
+        self._rules = {finding.rule for finding in original}
+        self._spreading = spreading
+        self._faults = self._errors_in(original)
+
+    def same_fault(self, trial: Trial) -> Finding | None:
+        """None also if the trial breaks another rule, or has an error that dropping has made."""
+        faults = self._errors_in(trial.findings)
+        if any(finding.rule not in self._rules for finding in trial.findings):
+            return None
+        if len(pair_up(self._faults, faults)) < len(faults):
+            return None
+        return next(filter(self._tells_it, trial.findings), None)
+
+    def _tells_it(self, finding: Finding) -> bool:
+        """Among faults that dropping has made, it must be the one that the message is about."""
+        faults = identities_of(finding)
+        return bool(pair_up(self._fault, faults[:1] if finding.rule in self._spreading else faults))
+
+    def _errors_in(self, findings: Sequence[Finding]) -> list[Identity]:
+        errors = (f for f in findings if f.severity == "error" and f.rule not in self._spreading)
+        return [fault for error in errors for fault in identities_of(error)]
+
+
+def _trial(evaluation: Evaluation, across: Sequence[Finding]) -> Trial:
+    """A part of a file cannot meet what is expected of the whole."""
+    findings = worth_showing([*evaluation.findings, *across])
+    return Trial([f for f in findings if f.rule != EXPECT_FAILED.name], evaluation.facts)
+
+
+def _place(finding: Finding) -> Hashable:
+    return finding.rule, finding.where, finding.line, finding.marks
+
+
+def _advice_on_name(old: str, new: str) -> str:
+    stem, ending = new.partition(".")[0], ".".join(old.removesuffix(".gz").split(".")[1:][-2:])
+    return (
+        f"a file called {new} would have other faults, as a table's name gives its capacity; "
+        f"call it {stem}.{ending}"
+    )

@@ -1,0 +1,1 @@
+"""All that users keep in git: goldens and the baseline."""
