@@ -17,7 +17,7 @@ from ..._kinds.patch.records import Call
 
 SCHEMA_FILE = schema.SCHEMAS / "patch.schema.json"
 _CALLS = re.compile(r'"calls"\s*+:\s*+(?=[\[{]|\Z)')
-# Nothing but an empty list of calls, or too little of a cut file to show any key.
+# This fits an empty list of calls, or a file cut too early to show any call's keys.
 _EMPTY = re.compile(r"\[\s*+(?:\]|[^}]{0,200}\Z)|\Z")
 _FIELD = re.compile(r'"(\w++)"\s*+:\s*+(.?)')
 _SAMPLE = 2**16
@@ -43,7 +43,10 @@ def read(source: Source, options: Options) -> Patches:
 
 
 def divide(source: Source, patches: Patches, finding: Finding) -> Division[int]:
-    """The pieces are positions among the calls. Calls on other tiles cannot matter."""
+    """Divide the table into its calls, by position, to reduce it.
+
+    The first guess keeps only the calls on the culprits' tiles, as no others can matter.
+    """
     document, calls = jsontext.parse(source.text), patches.calls
     culprits = [mark for mark in finding.marks if isinstance(mark, int)]
     tiles = {calls[index].tile for index in culprits}
@@ -67,7 +70,10 @@ def _lists_calls(calls: re.Match[str], source: Source) -> bool:
 
 
 def _has_call_values(text: str) -> bool:
-    """Training logs have phases, epochs and words too, so a call must also say where it is."""
+    """Whether the text has three of a call's keys, with values of the right types.
+
+    One must be the tile or the address, as training logs have phases, epochs and words too.
+    """
     fitting = {
         key
         for key, first in _FIELD.findall(text)

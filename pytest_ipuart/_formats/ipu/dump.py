@@ -33,7 +33,7 @@ _LASTING_NAME = re.compile(r"\Atile-\d+(?=\.|\Z)")
 
 def recognise(source: Source) -> bool:
     if source.has_json_key("interleaved_offset", "assigned_root_spans", *_DEFAULTS):
-        # A description of the chip may have those keys too, and then has none of these.
+        # A description of the chip may have the keys above too, but has none of those below.
         return source.has_json_key("tile", "ranges", "requests") or _may_be_cut(source.opening)
     return source.has_json_key("requests") and source.mentions(*_MARKS)
 
@@ -75,7 +75,7 @@ def read(source: Source, options: Options) -> Alloc:
 
 
 def write(source: Source, placed: Alloc) -> str:
-    """The same dump as version 1, with this placement and with its unknown keys kept."""
+    """Return the dump as version 1, with this placement and with its unknown keys kept."""
     by_root = {
         str(root): request.span for request in placed._requests for root, _ in request.members
     }
@@ -87,7 +87,7 @@ def divide(source: Source, alloc: Alloc, finding: Finding) -> Division[int]:
     document = jsontext.parse(source.text)
 
     def spell(kept: Set[int]) -> str:
-        """The spans and conflicts of the others go with them."""
+        """Write the dump with only these requests, and no span or conflict of the others."""
         entries = [document["requests"][index] for index in sorted(kept)]
         roots = {root for entry in entries for root, _ in entry["assignments"]}
         smaller = document | {
@@ -156,7 +156,7 @@ def _group_span(spans: list[Span | None]) -> tuple[Span | None, tuple[Span | Non
 def _contradictions(
     ranges: Sequence[Span], scratch: Span, requests: Sequence[Request]
 ) -> Iterator[Finding]:
-    """What a schema cannot say."""
+    """Find the faults that a schema cannot: reversed ranges and lifetimes, and shared roots."""
     spans: list[tuple[JsonPath, Span]] = [(("ranges", i), span) for i, span in enumerate(ranges)]
     for path, (start, end) in [*spans, (("host_scratch_range",), scratch)]:
         if end < start:

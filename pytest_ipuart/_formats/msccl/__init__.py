@@ -37,7 +37,7 @@ def read(source: Source, options: Options) -> Schedule:
     _refuse_beyond_limits(header, gpus)
     runtime = RUNTIMES.get(options.get("runtime", ""), LOOSEST)
     if runtime.is_original and not header.placements:
-        header = header._replace(outofplace=None)  # it ignores the attribute, and runs the file
+        header = header._replace(outofplace=None)  # this runtime ignores the attribute
     dropped = sorted(outside + parsed.stray_text)
     notes = [_salvaged(dropped)] if dropped else []
     notes += [

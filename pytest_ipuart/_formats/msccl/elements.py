@@ -1,4 +1,4 @@
-"""From XML to records, in one parse that also holds it to the XSD."""
+"""Parse a schedule's XML into records, and check it against the XSD in the same pass."""
 
 import re
 from collections.abc import Mapping
@@ -109,7 +109,7 @@ class _Builder:
             self._stray_text.append(Excerpt(self.line, text.strip()))
 
     def close(self) -> Parsed | None:
-        """lxml calls this after an error too, when there may be no header."""
+        """Return what was parsed, or None if an error came before the header."""
         if not hasattr(self, "_header"):
             return None
         return Parsed(self._header, tuple(self._gpus), self._stray_text)

@@ -43,7 +43,7 @@ def find_root(text: str) -> int | None:
 
 
 def is_embedded(text: str) -> bool:
-    """For a text with no root: whether it holds a schedule that is no mere quotation."""
+    """Whether a text that `find_root` refused holds a schedule, other than one quoted in code."""
     start = _first_root(text)
     return start is not None and not _QUOTING.search(text[:start])
 
@@ -82,7 +82,7 @@ def extract(text: str) -> Markup:
 
 
 def lexer_faults(text: str, ignored_attributes: set[str]) -> Iterator[Excerpt]:
-    """Valid XML that the runtimes' hand-written lexers cannot read."""
+    """Find what is valid XML, but cannot be read by the runtimes' hand-written lexers."""
     needed = "|".join(sorted(xsd.attribute_names() - ignored_attributes))
     bare = _without_comments(text)
     for pattern, what in (
@@ -102,7 +102,7 @@ def lexer_faults(text: str, ignored_attributes: set[str]) -> Iterator[Excerpt]:
 
 
 def _without_comments(text: str) -> str:
-    """Line numbers stay as they are."""
+    """Remove the XML comments, but keep their line breaks so that line numbers stay the same."""
     return re.sub(
         r"<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text, flags=re.DOTALL
     )

@@ -1,4 +1,4 @@
-"""The XSD: lxml decides while it parses, and xmlschema words a refusal."""
+"""Validation against the XSD. lxml decides, and xmlschema helps to word each refusal."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Walking a plan's JSON. A missing key or a wrong index is noted, and something stands in."""
+"""Walk a plan's JSON. A missing key or a wrong index is noted as a flaw, and gets a stand-in."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar

@@ -52,7 +52,7 @@ def _header(root: Node) -> Header:
 def _hold_groups_together(nodes: Sequence[Node], tables: Sequence[GpuTables]) -> None:
     listed = [Counter(each.groups) for each in tables]
     if any(group.buffer == UNKNOWN for groups in listed for group in groups):
-        return  # that has been said
+        return  # the unknown group has been reported as a flaw already
     for group in dict.fromkeys(group for groups in listed for group in groups):
         most = max(listed[rank][group] for rank in group.gpus)
         for rank in group.gpus:
@@ -78,7 +78,7 @@ def _gpu(node: Node, rank: int, tables: GpuTables) -> Gpu:
 
 
 class _Block:
-    """Keys that the kernel ignores in an operation are left out of its record."""
+    """Reads the operations of one thread block, leaving out the keys that the kernel ignores."""
 
     def __init__(self, gpu: int, tb: int, tables: Tables) -> None:
         self._gpu, self._tb, self._tables = gpu, tb, tables

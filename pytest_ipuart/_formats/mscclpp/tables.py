@@ -23,7 +23,7 @@ NO_TARGET = Target((), UNKNOWN)
 
 
 class Tables(NamedTuple):
-    """The first two are by channel type."""
+    """What one thread block can use. `links` and `targets` are keyed by channel type."""
 
     links: dict[str, list[Link]]
     targets: dict[str, list[Target]]

@@ -1,4 +1,4 @@
-"""From where ONNX Runtime says that nodes are to counts. Each source can tell some of them."""
+"""Count operators and subgraphs from where nodes were placed, as far as each source tells."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -24,7 +24,7 @@ class Capability(NamedTuple):
     supported: int
     nodes: int | None
     is_of_compiled_model: bool
-    """If it is, each subgraph counts as one node."""
+    """Whether the model was compiled already, so that each subgraph counts as one node."""
 
     @property
     def claimed(self) -> dict[str, int]:
@@ -41,7 +41,10 @@ def by_provider(nodes: Iterable[Node]) -> dict[str, int]:
 
 
 def before_fusion(entries: Sequence[Sequence[Node]]) -> Counts:
-    """Of a session's record. A provider that compiles has one entry for each subgraph."""
+    """Count the nodes in a session's record, which lists them before they are fused.
+
+    A provider that compiles has one entry for each subgraph.
+    """
     nodes = [node for entry in entries for node in entry]
     holders = [each[0].provider for each in entries if not provider(each[0].provider).is_cpu]
     cpu_ops = sum(provider(node.provider).is_cpu for node in nodes)
@@ -63,7 +66,10 @@ def after_fusion(
     is_whole: bool,
     set_to_cpu: Collection[str] = (),
 ) -> Counts:
-    """Of placements or a profile. ``is_whole`` says that no copy is missing from the list."""
+    """Count the nodes of a log's placements or a profile, where a compiled subgraph is one node.
+
+    ``is_whole`` says that no copy node is missing from ``listed``.
+    """
     on_cpu = {name: n for name, n in placed.items() if provider(name).is_cpu or name in set_to_cpu}
     # A subgraph that was compiled for the CPU does not tell how many nodes it holds.
     cpu_ops = None if any(provider(name).compiles for name in on_cpu) else sum(on_cpu.values())

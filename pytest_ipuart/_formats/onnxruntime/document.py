@@ -1,4 +1,4 @@
-"""What every format reads: compilations, as ``partition.schema.json`` describes them."""
+"""Compilations as the data of ``partition.schema.json``, which each format here produces."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ def blank_compilation(line: int | None) -> Document:
 
 
 def position_around(line: int, compilations: Sequence[Document]) -> int:
-    """Of the last compilation that begins by this line, or else of the first."""
+    """Return the index of the last compilation that begins by this line, or 0 if none does."""
     return max(bisect_right(compilations, line, key=lambda each: each["line"]) - 1, 0)
 
 

@@ -37,7 +37,7 @@ def read(session: Any) -> Partition:
 
 
 def _optimisers(session: Any) -> tuple[str, ...]:
-    """Only the basic optimisations come before the record, and ORT_DISABLE_ALL is level 0."""
+    """Name the optimisers that ran before the record: the basic ones, unless the level is 0."""
     options = session.get_session_options() if hasattr(session, "get_session_options") else None
     return () if options and int(options.graph_optimization_level) == 0 else (BASIC_OPTIMISER,)
 

@@ -68,7 +68,10 @@ def read(source: Source, options: Options) -> Partition:
 
 
 def _cpu_time_share(kernels: Sequence[_Kernel], runs: Sequence[_Span]) -> float | None:
-    """Of the runs' own time, as a GPU's events time only the dispatch. The first run warms up."""
+    """Return the share of the runs' time that CPU nodes took, without the first run, a warm-up.
+
+    The whole is the runs' own time, as a GPU's events time only the dispatch.
+    """
     warm = sorted(runs)[1:]
     if not (whole := sum(run.duration for run in warm)):
         return None
@@ -83,7 +86,10 @@ def _cpu_time_share(kernels: Sequence[_Kernel], runs: Sequence[_Span]) -> float 
 
 
 def _lasting(name: str) -> str:
-    """Other programs put such a time into names too, so there must be a second sign."""
+    """Take the time out of a profile's name.
+
+    Other programs put times into names too, so it needs milliseconds or the word "profile".
+    """
     found = _TIME_IN_NAME.fullmatch(name)
     if found and (found["milliseconds"] or "profile" in found["prefix"].lower()):
         return found["prefix"] + found["suffix"]
@@ -91,7 +97,7 @@ def _lasting(name: str) -> str:
 
 
 def _example(name: str) -> str:
-    """Under a prefix of the user's own, nothing shows that a name has lost a time."""
+    """Put a time back into the default name. Any other name may never have had one."""
     stem, dot, suffix = name.partition(".")
     is_default = stem == _DEFAULT_PREFIX and suffix in ("json", "json.gz")
     return f"{stem}__0000-00-00_00-00-00{dot}{suffix}" if is_default else name

@@ -82,7 +82,7 @@ def _entries(text: str, header: Header, header_line: int) -> tuple[list[Entry], 
 
 
 def write(source: Source, placed: Alloc) -> str:
-    """The same table, with this placement and with its other columns kept."""
+    """Return the table with this placement, and with its other columns kept."""
     header, header_line = _header(source)
     kept = [index for index, column in enumerate(header.columns) if column != "offset"]
     lines: list[list[Any]] = [[*(as_text(header.names[index]) for index in kept), "offset"]]
@@ -120,7 +120,10 @@ def _search(source: Source) -> Search:
 
 
 def _header(source: Source) -> tuple[Header, int]:
-    """With its line. Not from the opening, which was cut and decoded on its own."""
+    """Find the header and its line in the whole text, and refuse one with faulty columns.
+
+    The opening will not do, as it was cut and decoded on its own.
+    """
     if (header := find(source.text).header) is None:
         raise InputError(UNREADABLE.finding(f"no line names the columns {listing(REQUIRED)}"))
     line = len(io.StringIO(source.text[: header.start + 1], newline=None).readlines())

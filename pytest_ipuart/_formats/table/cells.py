@@ -68,14 +68,14 @@ def may_be_addresses(column: Iterable[str], delimiter: str, usual_size: float) -
 
 
 def refuse_padding(address: str, column: str, line: int) -> None:
-    """Linkers print addresses in hex with leading zeros, and without 0x."""
+    """Refuse an address with leading zeros, as linkers print hex that way, without 0x."""
     if _PADDED.fullmatch(address):
         cause = f"'{excerpt(address, 40)}' is ambiguous; write hex with 0x, or no leading zeros"
         raise InputError(SCHEMA.finding(cause, f"column {column}", line=line))
 
 
 def gap(text: str, to_upper: int, line: int) -> dict[str, Any]:
-    """``to_upper`` is what makes the table's end of a gap exclusive."""
+    """Parse one gap. ``to_upper`` is added to its end, to make that exclusive."""
     found = _GAP.fullmatch(text)
     if not found:
         cause = f"'{excerpt(text, 40)}' is neither lower-upper nor lower-upper@from:to"

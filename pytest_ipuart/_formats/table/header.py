@@ -13,7 +13,7 @@ REQUIRED = ("id", "lower", "upper", "size")
 @dataclass(frozen=True)
 class Header:
     start: int
-    """Its position in the text."""
+    """Where the header's line starts in the text."""
     delimiter: str
     names: list[str]
 

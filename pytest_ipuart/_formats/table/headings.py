@@ -10,11 +10,11 @@ Ending = Literal["last step", "one past", "unclear"]
 
 class Meaning(NamedTuple):
     column: str
-    """MiniMalloc's name for it, or "lifetime" for a whole lifetime in one cell."""
+    """MiniMalloc's name for the column, or "lifetime" for a whole lifetime in one cell."""
     rank: int
     """Of several headings for one column, the lowest rank counts. MiniMalloc's own have 0."""
     ending: Ending | None = None
-    """For the end of a lifetime, which step it holds."""
+    """Which step the column holds, if it gives the end of a lifetime."""
 
 
 OF_MINIMALLOC = {
@@ -60,7 +60,7 @@ _MEASURES = (
 _NO_STEPS = re.compile(rf"num.*|n_.*|min|max|src|dst|(?:.*_)?(?:{_MEASURES})s?")
 _NO_ADDRESSES = re.compile(rf"{_NO_STEPS.pattern}|(?:.*_)?(?:id|line|cycle|time|latency|use)s?")
 _PLACE_CLUE = re.compile("addr|off|base|start|(?<![a-z])(?:pos|loc|slot)")
-"""With one of these, a measure is only the unit of an address, as in `offset_in_elements`."""
+"""Words that make a measure in a heading the unit of an address, as in `offset_in_elements`."""
 _STEP_CLUE = re.compile("lower|upper|start|begin|first|end|last")
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 Rows = Sequence[Mapping[str, int]]
 _YEAR_2001 = 10**9
-"""In seconds of Unix time. No program has so many steps."""
+"""The year 2001 in seconds of Unix time. No program has so many steps."""
 _FOREIGN = re.compile(r"[.:].*[.:]|@|\w [A-Za-z]{4}")
 
 
@@ -48,7 +48,7 @@ def _is_address_map(rows: Rows) -> bool:
 
 
 def _are_apart(rows: Rows) -> bool:
-    """Buffers that are never alive together cannot overlap, so passing them over hides nothing."""
+    """Whether there are several rows and no two are alive together, so that none can overlap."""
     return len(rows) > 1 and _are_disjoint((row["lower"], row["upper"]) for row in rows)
 
 

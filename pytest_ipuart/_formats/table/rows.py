@@ -14,7 +14,7 @@ _CLOSE = 'Close the quote, or remove it. Inside a quoted cell, write a quote as 
 
 
 def rows(text: str, header: Header, first_line: int) -> Iterator[tuple[int, list[str]]]:
-    """Each with its line, and with as many cells as the header."""
+    """Yield each row with its line, and with at least as many cells as the header."""
     records = _records(text[header.start :], header, first_line)
     width, (_, heading) = len(header.names), next(records)
     for line, row in records:
@@ -50,7 +50,7 @@ def _records(text: str, header: Header, first_line: int) -> Iterator[tuple[int, 
 def _refuse_stray_quote(
     lines: Sequence[str], start: int, end: int, header: Header, first_line: int
 ) -> None:
-    """A cell may span lines, but not the end of the file, or lines that are rows themselves."""
+    """Refuse a quoted cell that runs to the end of the file, or over lines that are rows."""
     own_rows = 0 if start == 0 or lines[start].startswith("#") else 1
     if end == len(lines):
         cause = _OPEN

@@ -24,7 +24,7 @@ _MARKDOWN_RULE = re.compile(r"[ |:]*+-[ |:+-]*+")
 class Search(NamedTuple):
     header: Header | None = None
     resemblance: str | None = None
-    """With no header: why the text is nearly a table, if it is."""
+    """Why the text is nearly a table, if it comes close and no header was found."""
 
 
 def find(text: str) -> Search:
@@ -51,7 +51,7 @@ def _lines(text: str, start: int = 0) -> Iterator[re.Match[str]]:
 
 
 def _candidates(text: str) -> Iterator[tuple[Header, int, bool]]:
-    """Each with the number of title lines before it, and whether it is written as a comment."""
+    """Yield each possible header, how many title lines precede it, and whether it is a comment."""
     titles, commented = 0, None
     for line in _lines(text):
         header = _as_header(line)
@@ -87,7 +87,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _judge(header: Header, below: Iterator[str], *, is_comment: bool) -> Search:
-    """By the columns first, and by the values where the columns could be another table's."""
+    """Decide whether a header is a buffer table's: by its columns, and in doubt by the values."""
     lines = list(islice(below, _ROWS_JUDGED))
     missing, is_placement = header.missing, "offset" in header.columns
     is_plain = header.is_as_in_minimalloc(*_STEPS, "size") and not missing

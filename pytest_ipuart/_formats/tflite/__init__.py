@@ -47,7 +47,7 @@ def read(source: Source, options: Options) -> Alloc:
 
 
 def _may_have_plan(data: Bytes) -> bool:
-    """A model that is too damaged to tell counts, so that it fails."""
+    """Whether a model has a plan. One too damaged to tell counts, so that reading it fails."""
     try:
         return has_plan(data)
     except InputError:
@@ -59,7 +59,7 @@ def _has_mark(source: Source) -> bool:
 
 
 def _is_named(source: Source, ending: str) -> bool:
-    """macOS leaves a file of its own beside each, with ._ before the name."""
+    """Whether the name has this ending, and is not that of a ._ file, which macOS leaves about."""
     name = source.name.lower().removesuffix(".gz")
     return name.endswith(ending) and not name.startswith("._")
 
@@ -69,7 +69,7 @@ def _is_by_product(name: str) -> bool:
 
 
 def _planned_arrays(source: Source) -> list[Array]:
-    """A model that the source holds twice counts once."""
+    """List the arrays that are models with a plan. One that the source holds twice counts once."""
     distinct = {(array.data, array.fault): array for array in models_in(source)}
     return [array for array in distinct.values() if _may_have_plan(array.data)]
 

@@ -16,7 +16,7 @@ _STARTS_LIKE_C = re.compile(
     r"\s*(?:/[/*]|#(?:include|ifn?def|pragma|define)\b|0[xX]\w+,|\w[^\n=\[]*\[\w*\][^\n=]*=\s*\{)"
 )
 _SHORTEST_MODEL = 64
-"""In bytes. A shorter array is a stub, or the mark that some code compares a model with."""
+"""The fewest bytes of a model. A shorter array is a stub, or a mark to compare models with."""
 _GAP = r"[uU]?(?:[\s,\\]|//.{0,200}+|/\*.{0,200}?\*/|\(\w[\w ]{0,20}\)){1,200}+"
 # The mark's bytes in hex, in decimal, and as one word. Each pattern opens with a literal, which
 # makes the search of an ordinary source several times faster.
@@ -39,7 +39,7 @@ _ITEM = re.compile(
     r"[uUlL]*\s*"
 )
 _SOME_ITEMS = re.compile(r".{1,500000}[^,]*,?", re.DOTALL)
-"""A long list is split in parts, as its items would take sixty times the model's bytes."""
+"""One part of a long list. Split all at once, its items would take sixty times its bytes."""
 
 
 class Array(NamedTuple):
@@ -101,7 +101,7 @@ def _arrays(text: str) -> Iterator[Array]:
 
 
 def _values_if_model(items: str) -> _Values | None:
-    """A model is a list of bytes or of 32-bit words, whose bytes 4 to 7 are the mark."""
+    """Return a decoder for the items if they are a model: bytes or 32-bit words, with the mark."""
     first = items.split(",", 8)
     for width in (1, 4):
         values = _Values(width)

@@ -17,7 +17,7 @@ MARK = b"TFL3"
 """Bytes 4 to 7 of every model."""
 PLAN = "OfflineMemoryAllocation"
 ABSENT = -1
-"""An optional input that is left out."""
+"""The tensor number of an optional input that is left out."""
 _SUBGRAPHS_CALLED = {"IF": 2, "WHILE": 2, "CALL_ONCE": 1}
 
 # The fields that are read, by their numbers in TensorFlow Lite's schema.
@@ -67,7 +67,7 @@ def document_of(data: Bytes) -> Data:
 
 
 def _plan_entry(model: Table) -> Table | None:
-    """Of several, the runtime takes the last."""
+    """Find the metadata entry that names the plan. Of several, the runtime takes the last."""
     entries = model.tables(_Model.METADATA, "metadata entry")
     plans = [entry for entry in entries if entry.text(_Metadata.NAME) == PLAN]
     return plans[-1] if plans else None

@@ -30,13 +30,13 @@ from .schedule import NPU, Schedule, TensorId, Turn
 from .tensors import Tensors
 
 _Copies = list[tuple[TensorId, TensorId]]
-"""The source and the target of each, in the order in which they are made."""
+"""Copies as pairs of source and target, in the order in which they are made."""
 
 
 class Hazard(NamedTuple):
     clash: Clash
     is_certain: bool = True
-    """False if the harm depends on a custom kernel, which the model does not hold."""
+    """Whether the harm is sure. It is not if it depends on a custom kernel, which we cannot see."""
 
 
 def hazards(schedule: Schedule, tensors: Tensors) -> Iterator[Hazard]:
@@ -79,7 +79,7 @@ def _routes(subgraphs: Sequence[Data], caller: int, operator: Data) -> list[list
 
 
 def _read_by(operator: Data) -> list[int]:
-    """The kernel of RESHAPE never reads its second input, the shape."""
+    """List the inputs that an operator reads. RESHAPE never reads its second, the shape."""
     inputs: list[int] = operator["inputs"]
     return inputs[:1] if operator["name"] == "RESHAPE" else inputs
 
@@ -156,7 +156,10 @@ class _Walk:
         self._needed.drop(filled)
 
     def _kernel(self, turn: Turn, reads: set[int], outputs: set[int]) -> Iterator[Hazard]:
-        """A kernel reads and writes in any order, and may write the variables among its inputs."""
+        """Find the harmful writes of an operator that calls no subgraph.
+
+        Its kernel reads and writes in any order, and may write the variables among its inputs.
+        """
         needed, name = self._needed, turn.operator["name"]
         ending = {tensor for tensor in reads - outputs if tensor not in needed}
         if name == NPU:  # it may work in the bytes of an input that it is the last to read

@@ -19,7 +19,7 @@ _NEVER = -1
 """The runtime's time for a tensor that nothing makes, or that nothing uses."""
 _LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 _CELL_STATE, _FEATURE_WEIGHTS = 19, 1
-"""Their places among the inputs of an LSTM and of an SVDF."""
+"""The positions of these tensors among the inputs of an LSTM and of an SVDF."""
 _MAY_ASK_FOR_BUFFERS = frozenset({
     _LSTM, "SVDF", "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED",
     "BATCH_MATMUL", "AVERAGE_POOL_2D", "MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "ADD_N",
@@ -33,9 +33,9 @@ class Buffer(NamedTuple):
     size: int
     offset: int
     life: Span
-    """In the runtime's own time, which is not our steps."""
+    """When the buffer lives, in the runtime's own time, which differs from our steps."""
     start: int = 0
-    """Where it lies in the end."""
+    """The offset at which the buffer ends up, whether the plan or the runtime chose it."""
 
     @property
     def span(self) -> Span:
@@ -65,7 +65,7 @@ class Layout:
         online = [buffer for buffer in reversed(wanted) if buffer.offset == ONLINE]
         self.buffers: list[Buffer] = []
         self._reserved: list[Span] = []
-        """Their spans, with each end rounded up."""
+        """The span of each of `buffers`, with its end rounded up to the alignment."""
         self._lives = Intervals()
         for buffer in wanted:
             if buffer.offset != ONLINE:
@@ -76,7 +76,7 @@ class Layout:
         self.top = max([0, *(end for _, end in self._reserved)])
 
     def threats(self, spans: Mapping[int, Span]) -> dict[int, str]:
-        """For each span that is free while a kernel may ask for a buffer, that kernel's name."""
+        """Map each span that is free while a kernel may ask for a buffer to that kernel's name."""
         found: dict[int, str] = {}
         for _, operator, life in self._times.runs:
             if operator["name"] in _MAY_ASK_FOR_BUFFERS:
@@ -173,7 +173,7 @@ class _Times:
             self._used[number, tensor] = end
 
     def _timed(self, subgraph: Data) -> Iterator[tuple[Data, int, int]]:
-        """Each operator with the times of its start and its end, from the subgraph's start."""
+        """Yield each operator with its start and its end, in time from the subgraph's start."""
         end = 0
         for operator in subgraph["operators"]:
             start = end + 1

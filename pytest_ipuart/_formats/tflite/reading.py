@@ -137,7 +137,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
 
 
 def _misfit(document: Data) -> str | None:
-    """Why the plan does not give each tensor an offset."""
+    """Say why the plan does not give each tensor an offset, or return None if it does."""
     plan = document["plan"]
     tensors = sum(len(subgraph["tensors"]) for subgraph in document["subgraphs"])
     if len(plan) < _HEADER_WORDS:
@@ -151,7 +151,7 @@ def _misfit(document: Data) -> str | None:
 
 
 def _without_offsets(fault: str, line: int | None, capacity: int | None) -> Alloc:
-    """Nothing tells whose each offset is, so nothing else can be judged or measured."""
+    """Make the allocation of a plan that does not fit its model: one error, and no figures."""
     message = f"{fault}, so no offset is checked"
     cure = "Compile the original model again: an edit after the planner's run breaks its plan."
     program = Program(dict.fromkeys(_OWN_FACTS), Usage(()), {}, "the plan does not fit the model")

@@ -103,7 +103,10 @@ class Loading:
                 yield _at(variable, rules.MISSING.finding(message, cure=cure))
 
     def _variables_planned_over(self) -> Iterator[Finding]:
-        """The runtime's planner takes a variable to be free after its last operator."""
+        """Report the variables that the runtime's planner overwrites, or may overwrite.
+
+        It takes a variable's bytes to be free after the last operator that uses it.
+        """
         variables, spans = self._tensors.variables, Intervals()
         if not variables:
             return
@@ -131,7 +134,7 @@ class Loading:
             yield rule.finding(message, label(variable), marks=(position,), cure=cure)
 
     def _beyond(self, capacity: int) -> Iterator[Finding]:
-        """Report the bytes that the runtime adds. Each request has its own check of its range."""
+        """Report that what the runtime adds is beyond the capacity. Requests are checked apart."""
         requests = (*self._tensors.placed.values(), *self._tensors.scratches)
         reached = max([0, *(request.span[1] for request in requests if request.span)])
         if self.needed_bytes < reached + ALIGNMENT:

@@ -1,4 +1,4 @@
-"""A model states no lifetimes. They follow from the order of its operators.
+"""Work out the tensors' lifetimes from the order of the operators, as a model states none.
 
 Each operator takes a step. One that runs subgraphs takes a step for its inputs, then the steps of
 each subgraph that has not run yet, then one for its outputs. A subgraph starts with a step for its
@@ -19,9 +19,9 @@ from .tables import damaged
 
 NPU = "ethos-u"
 _SCRATCH, _FAST_SCRATCH = 2, 3
-"""Their places among the NPU operator's inputs."""
+"""The positions of the two scratch tensors among the NPU operator's inputs."""
 TensorId = tuple[int, int]
-"""Its subgraph, and its number there."""
+"""A tensor's subgraph, and its number within that."""
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Schedule:
         self.cpu_operators: Counter[str] = Counter()
         self.npu_operators = 0
         self.scratches: dict[TensorId, list[int]] = {}
-        """Each with the steps in which the NPU works in it."""
+        """The NPU's scratch tensors, each with the steps in which the NPU works in it."""
         self.fast_scratches: set[TensorId] = set()
         self.first_step = self.last_step = first_step
         self._run(0, callers=())

@@ -29,14 +29,14 @@ class _File:
         self._entries = 0
 
     def spend(self, entries: int) -> None:
-        """Tables can share a list, so the size of the file does not bound the work."""
+        """Count entries toward the limit. Tables can share lists, so file size is no bound."""
         self._entries += entries
         if self._entries > limits.MODEL_ENTRIES:
             raise limits.beyond("the model's lists are too long", limits.MODEL_ENTRIES, "entries")
 
 
 class Table:
-    """Fields go by their numbers. One that is absent is 0, or empty."""
+    """One FlatBuffer table, whose fields go by number. An absent field reads as 0, or as empty."""
 
     def __init__(self, file: _File, position: int, place: str) -> None:
         self._file, self.place = file, place
@@ -54,7 +54,7 @@ class Table:
         return self._scalar(field, "i")
 
     def length(self, field: int) -> int:
-        """Of a list of bytes, which is not read."""
+        """Return the length of a list of bytes, without reading it."""
         return self._list(field, 1)[1]
 
     def content(self, field: int) -> bytes:
@@ -90,7 +90,7 @@ class Table:
             return int(self._table.GetSlot(_slot(field), 0, self._file.flags[code]))
 
     def _list(self, field: int, width: int) -> tuple[int, int]:
-        """Its start and its length."""
+        """Return where a list starts and how many items it has, and refuse one beyond the file."""
         with self:
             if not (offset := self._table.Offset(_slot(field))):
                 return 0, 0
@@ -103,7 +103,7 @@ class Table:
         """Within `with self`, the library's errors become ours. A generator would be slower."""
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if isinstance(error, struct.error | TypeError):  # the second is its word for a bad offset
+        if isinstance(error, struct.error | TypeError):  # TypeError means a bad offset
             raise self._outside() from None
 
     def _outside(self) -> InputError:

@@ -17,7 +17,7 @@ ONLINE = -1
 """The offset that leaves a tensor to the runtime's own planner."""
 _LARGEST_TENSOR = 2**32
 _NO_NAMES = ("", "<unnamed>")
-# Each element of the output depends on the same element of the input alone.
+# In these operators, each element of the output depends only on the same element of the input.
 _IN_PLACE = frozenset({
     "ADD", "SUB", "MUL", "RELU", "RELU6", "LOGISTIC", "TANH", "RESHAPE", "SQUEEZE", "EXPAND_DIMS",
 })  # fmt: skip
@@ -34,7 +34,7 @@ class Tensor(NamedTuple):
     type: codes.Type
     dimensions: Sequence[int]
     size: int
-    """Its bytes. It has none if the runtime refuses its type."""
+    """The tensor's bytes, or 0 if the runtime refuses its type."""
     offset: int
     has_data: bool
     is_variable: bool
@@ -66,9 +66,9 @@ class Tensors:
         self.placed: dict[int, Request] = {}
         """The tensors that have an offset and a step, scratches aside, by their positions."""
         self.positions: dict[TensorId, int] = {}
-        """Where each of those is in `placed`. A variable that is listed again has its first."""
+        """Each placed tensor's key in `placed`. A repeated variable has its original's."""
         self.variables: dict[int, Span] = {}
-        """The spans of the variables among those, by their positions. None is listed again."""
+        """The span of each placed variable, by its key in `placed`. Repeats are left out."""
         self.scratches: list[Request] = []
         self.without_request: list[Tensor] = []
         """The other tensors that have an offset: fast scratches, and those that nothing uses."""
@@ -133,7 +133,7 @@ class Tensors:
             self.variables[position] = span
 
     def _scratch(self, tensor: Tensor) -> Iterator[Request]:
-        """A request for each run of the NPU, as the scratch holds nothing between them."""
+        """Make a request for each run of the NPU, as the scratch holds nothing between them."""
         size, steps = _sure_size(tensor), self._schedule.scratches[tensor.key]
         for step in steps:
             use = Use(role="scratch", is_judged=step == steps[0])
@@ -170,5 +170,8 @@ def _sure_size(tensor: Tensor) -> int:
 
 
 def _reuse(maker: str | None) -> Reuse:
-    """Nothing tells in which order the NPU reads and writes, so Vela is trusted there."""
+    """Say where this operator may write its output over an input.
+
+    Nothing tells in which order the NPU reads and writes, so Vela is trusted there.
+    """
     return "anywhere" if maker == NPU else "same span" if maker in _IN_PLACE else "never"

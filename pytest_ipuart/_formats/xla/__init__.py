@@ -160,7 +160,10 @@ def _beyond_capacity(needed: int, capacity: int | None, *, is_whole: bool) -> It
 
 
 def _missing_parts(parts: Parts, values: Values, name: str, *, is_whole: bool) -> Iterator[Finding]:
-    """XLA writes both companions or neither, so a plan with one has lost the other."""
+    """Report what goes unchecked for want of a part, and any part that was lost.
+
+    XLA writes both companions or neither, so a plan with one has lost the other.
+    """
     if not parts.live_ranges:
         message = f"{_NO_RANGES}, so overlaps and lifetimes are not checked"
         doubt = "" if is_whole else "; if that is because it is cut short, its sizes are too low"
@@ -187,7 +190,7 @@ def _wrong_total(parts: Parts, document: Data) -> Iterator[Finding]:
 
 
 def _without_lifetimes(values: Values) -> Iterator[Finding]:
-    """A constant needs none, as it has its allocation to itself."""
+    """Report the values that have no live range. A constant needs none, as it shares no bytes."""
     unjudged = []
     for index, request in enumerate(values.requests):
         arena = values.arenas[request.arena]

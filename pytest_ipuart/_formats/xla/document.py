@@ -34,7 +34,7 @@ def allocated_bytes(document: Data) -> int:
 
 
 def has_all_allocations(document: Data) -> bool:
-    """The addresses do not mark their end, so only a total that XLA stated can show this."""
+    """Whether a total that XLA stated shows that no allocation was cut off. Nothing else can."""
     return "total" in document and document["total"] <= allocated_bytes(document)
 
 
@@ -78,7 +78,10 @@ def _require_distinct(entries: Iterable[Data], part: Part) -> None:
 
 
 def _require_same_values(values: Sequence[Data], uses: Sequence[Data], parts: Parts) -> None:
-    """Neither part marks its end, so this is what shows that one was cut between two lines."""
+    """Refuse a plan whose addresses and uses list different values.
+
+    Neither part marks its end, so this is what shows that one was cut between two lines.
+    """
     placed, used = ({key_of(each) for each in side} for side in (values, uses))
     ends_a_file = parts.live_ranges is None or parts.live_ranges.companion
     for part, lacking, what in (
@@ -107,7 +110,7 @@ def _require_sound_ranges(document: Data, part: Part, is_closed: bool) -> None:
 
 
 def _located(finding: Finding, document: Data, parts: Parts) -> Finding:
-    """The schema can refuse only a number, and each stands in an entry that knows its line."""
+    """Move a schema's finding to the file and the line of the number that it refuses."""
     if not finding.pointer:
         return finding
     *path, field = finding.pointer

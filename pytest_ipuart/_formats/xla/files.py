@@ -17,7 +17,7 @@ _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
 
 
 def stem(name: str, part: str = ADDRESSES) -> str | None:
-    """None unless this is the name of that part."""
+    """Return the name without this part's ending, or None if it does not end so."""
     plain = name.removesuffix(".gz")
     return plain.removesuffix(part) if plain.endswith(part) else None
 

@@ -31,7 +31,7 @@ _REUSED = "reused by buffers of a different color:"
 
 _TOTAL = re.compile(rf"Total bytes used: ({_NUMBER})")
 _TOTAL_OF_A_MEMORY = re.compile(rf"Total bytes: ({_NUMBER})")
-# Early versions glue this to the end of the line before.
+# The heading of a value's uses. Early versions glue it to the end of the line before.
 _USED_VALUE = re.compile(rf"{_VALUE_ID}\s++positions:")
 _READER = re.compile(r"^[ \t]*+([^\s,]++), operand \d", re.MULTILINE)
 _OPCODE = re.compile(r" ([a-z][a-z0-9-]*+)\(")
@@ -135,12 +135,12 @@ def live_ranges(part: Part) -> tuple[list[Data], list[Data], bool]:
 
 
 def _name(match: re.Match[str]) -> Data:
-    """An index of {} is written in one part and left out in another."""
+    """Return a value's name and index. An index of {} is none, as some parts leave it out."""
     return {"name": match["name"], "index": (match["index"] or "").strip("{}")}
 
 
 def _lines(part: Part) -> Iterator[tuple[int, str]]:
-    """Those after the one that opens the part."""
+    """Yield the part's lines with their numbers, without its opening line and the blank ones."""
     stripped = enumerate(map(str.strip, part.text.split("\n")), part.first_line)
     lines = ((line, text) for line, text in stripped if text)
     next(lines)

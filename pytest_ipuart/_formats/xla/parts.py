@@ -22,7 +22,7 @@ class Part(NamedTuple):
     text: str
     first_line: int = 1
     companion: str = ""
-    """The name of its file, unless that is the artifact's own."""
+    """The name of the file that holds the part, or empty if that is the artifact's own."""
 
     def finding(self, rule: Rule, message: str, line: int | None = None) -> Finding:
         if not self.companion:
@@ -47,7 +47,7 @@ class Parts(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """A plan that was pasted from a bug report may have no-break spaces."""
+    """Make line ends and spaces plain. A plan pasted from a bug report may have no-break spaces."""
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 

@@ -15,7 +15,7 @@ ROLES = {
     "maybe-live-out": "output",
     "constant": "constant",
 }
-# A dump states none. Every back end keeps to a multiple of this.
+# A dump states no alignment, but every back end keeps to a multiple of this.
 _ALIGNMENT = 16
 _NEVER_IN_PLACE = ("dot", "convolution")
 # These are scheduled after the code that they run, so their own step says nothing of their reads.
@@ -71,7 +71,7 @@ class Values:
 
 
 def _refuse_crowds(requests: Sequence[Request]) -> None:
-    """Values of one step at one offset all hand over to each other, and each pair takes time."""
+    """Refuse a plan with too many values at one offset for one step, as each pair takes time."""
     brief = (r for r in requests if r.first == r.last and r.size and r.span)
     places = Counter((r.arena, r.span and r.span[0], r.first) for r in brief)
     for (_, offset, step), number in places.most_common(1):

@@ -8,7 +8,7 @@ from . import search
 from .cleaning import clean
 
 _QUOTING = (".md", ".rst", ".py", ".ipynb", ".html", ".js", ".mjs", ".map")
-"""A manual or a program that quotes a log has the very same lines, so only its name can tell."""
+"""Suffixes of manuals and programs. One that quotes a log has the same lines, so names decide."""
 
 
 def recognise(source: Source) -> bool:

@@ -43,7 +43,7 @@ def _has_summary(compilation: Document) -> bool:
 
 
 def _pair(models: Sequence[Document], strays: Sequence[Document]) -> bool:
-    """Deal the summaries of both to the models, in order, if their number fits."""
+    """Deal all the summaries to the models in order, if there is one for each, and say if so."""
     summaries = [_printed_part(each) for each in (*models, *strays) if _has_summary(each)]
     if len(summaries) != len(models):
         return False
@@ -61,7 +61,7 @@ def _pair(models: Sequence[Document], strays: Sequence[Document]) -> bool:
 
 
 def _printed_part(compilation: Document) -> Document:
-    """VAIML prints its failures to stdout too, so they go where the summary goes."""
+    """Return what a compilation printed to stdout: its summary, and VAIML's failures."""
     fatals = list(filter(_is_of_vaiml, compilation["fatals"]))
     return {field: compilation[field] for field in _SUMMARY} | {"fatals": fatals}
 

@@ -41,9 +41,9 @@ CLUE = re.compile(
     r"[Ee]rror|ERR|Exception|what\(\)|Non-zero|in Initialize|execution provider|GPU=|NHWC"
     r"|\[WebGPU\]"
 )
-"""Every line that ``_START`` fits has one of these, which are far quicker to look for."""
+"""A quick test before ``_START``: every line that it fits has one of these words."""
 
-# How the messages open that say nothing of where a model runs.
+# Errors that open with these words say nothing of where a model runs.
 _HARMLESS = _unspaced(
     r"pthread_setaffinity_np|SetThreadAffinityMask|Cannot set (?:cross-group )?affinity",
     r"Maximum number of events reached|Could not write a profile|Error during EndProfiling",
@@ -98,7 +98,7 @@ _MOST_SEQUELS = 24
 
 
 class Error(NamedTuple):
-    """An error that may be a failure. Its sort says what the rest of the log can settle.
+    """An error that may be a failure. Its sort says what the rest of the log can still change.
 
     - A "failure" is one, whatever else is logged.
     - An "exception" blames no provider. It is a failure unless the session was made.
@@ -167,7 +167,7 @@ def _is_of_runtime(cause: str, whole: str) -> bool:
 
 
 def _sequels(messages: Sequence[Message], index: int) -> str:
-    """The lines right after a message, into which a console or a logger may have broken it."""
+    """Join the lines right after a message, into which a console or a logger may have broken it."""
     following = enumerate(messages[index + 1 : index + _MOST_SEQUELS], messages[index].line + 1)
     adjacent = takewhile(
         lambda each: each[1].line <= each[0] and not (each[1].logger or _is_anew(each[1])),
@@ -190,7 +190,7 @@ def _of_node(node: re.Match[str], cause: str) -> Error | None:
 
 
 def _blamed(whole: str, cause: str, place: str = "") -> list[str]:
-    """The provider that an error points to, if any. The surest sign decides."""
+    """List the provider that an error points to, if any, going by the surest sign in it."""
     folders = list(map(full_name, _FOLDER.findall(whole)))
     # Providers share helpers, such as CUDA's, which name the file of their caller last.
     if accelerators := [name for name in folders if name != CPU_PROVIDER]:

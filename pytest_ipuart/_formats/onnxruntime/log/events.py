@@ -26,15 +26,15 @@ _QNN = full_name("QNN")
 
 
 class Lost(NamedTuple):
-    """Providers failed."""
+    """A message that one or more providers failed."""
 
     failures: Sequence[Failure]
     wording: Hashable
-    """Equal for messages of one sort. A session has each sort once for a provider."""
+    """A key that messages of one sort share. A session logs each sort once for a provider."""
     is_at_loading: bool
     left: Sequence[str] | None = None
     is_retry: bool = False
-    """Whether ``left`` are those that the session tried again with, or all that the package has."""
+    """Whether the session tried again with ``left``; if not, that is all that the package has."""
     is_echo: bool = False
     """Whether this is an exception's text, which may repeat what was logged."""
     is_on_providers_cpu: bool = False
@@ -54,12 +54,12 @@ class Placed(NamedTuple):
     provider: str
     number: int
     nodes: Sequence[Node] | None
-    """None if the provider has all nodes, which are then not listed."""
+    """The provider's nodes, or None if it has all of them, as the log then lists none."""
     last_line: int
 
 
 class Mark(NamedTuple):
-    """A message that holds no figure."""
+    """A message that says only that something happened, such as the start of a session."""
 
     event: str
 
@@ -208,7 +208,7 @@ def _following(messages: Sequence[Message], index: int) -> Iterator[Message]:
 
 
 def _refused_unit(messages: Sequence[Message], index: int) -> Refused:
-    """QNN lists the nodes of a unit that it accepts in the same way, so only the heading tells."""
+    """Read the nodes and the reason that follow QNN's heading for a unit that it refused."""
     nodes = []
     for message in _following(messages, index):
         if message.logger:
@@ -223,7 +223,10 @@ def _refused_unit(messages: Sequence[Message], index: int) -> Refused:
 
 
 def _listed(messages: Sequence[Message], index: int, provider: str, number: int) -> Iterator[Node]:
-    """Other output may interrupt a list, but none of it has the heading's logger and level."""
+    """Yield the nodes listed under a provider's heading.
+
+    Other output may interrupt the list, but none of it has the heading's logger and level.
+    """
     heading = messages[index]
     for message in _following(messages, index):
         if not number or understand(message.text, WORDINGS):

@@ -20,7 +20,7 @@ def add_losses(events: Iterable[Event], compilations: Sequence[Document]) -> Non
 
 
 def add_errors(events: Sequence[Event], compilations: Sequence[Document]) -> None:
-    """Add the other errors. One failure is often told in several ways, and counts once."""
+    """Add the errors of no known wording. A failure that is told in several ways counts once."""
     holders_of = _holders(events)
     errors = [
         (message.line, settled)
@@ -47,7 +47,10 @@ def add_errors(events: Sequence[Event], compilations: Sequence[Document]) -> Non
 
 
 def _compilation(line: int, compilations: Sequence[Document], *, is_for_next: bool) -> Document:
-    """Providers load before their session says anything, so such a failure is the next one's."""
+    """Find the compilation that a failure on this line belongs to.
+
+    Providers load before their session logs anything, so a failure to load is the next one's.
+    """
     at = position_around(line, compilations)
     if is_for_next and compilations[at]["line"] < line:
         at = min(at + 1, len(compilations) - 1)

@@ -15,7 +15,7 @@ _CLUE = re.compile("|".join([r"CPU|cpu| : \[|\)\Z", *(clue.pattern for clue in _
 
 
 def messages(text: str) -> Iterator[Message]:
-    """``text`` has been through ``cleaning.clean``."""
+    """Yield each message whole, from a text that has been through ``cleaning.clean``."""
     lines, width = wrapping.prepare(list(_lines(text)))
     prefix, index = "", 0
     while index < len(lines):
@@ -55,7 +55,7 @@ def _lines(text: str) -> Iterator[Line]:
 
 
 def _blank_powershell_wrappers(lines: list[str]) -> None:
-    """Windows PowerShell follows a program's first error line with a report of its own."""
+    """Blank the report that Windows PowerShell adds after a program's first error line."""
     for last, line in enumerate(lines):
         if "NativeCommandError" in line:
             # It opens with "At line:1 char:1", in the user's language, above the quoted command.

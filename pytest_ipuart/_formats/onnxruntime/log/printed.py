@@ -28,7 +28,7 @@ class Loss(NamedTuple):
     left: Sequence[str] | None
     text: str
     length: int
-    """In messages."""
+    """How many of the log's messages the text takes up."""
     is_unavailable: bool
     """Whether the package lacks the provider. Otherwise it failed, and the session tried again."""
 

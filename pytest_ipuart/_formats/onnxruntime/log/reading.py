@@ -1,4 +1,4 @@
-"""From a log's text to its compilations. Whose messages it holds decides how they are counted."""
+"""Read a log's compilations, by Vitis AI's messages if it has any and else by the runtime's."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from .stamps import Message
 
 class Log:
     def __init__(self, text: str) -> None:
-        """``text`` has been through ``cleaning.clean``."""
+        """Read the messages of a text that has been through ``cleaning.clean``."""
         self._text = text
         self._ends_mid_line = not self._text.rstrip(" ").endswith(("\n", "\r"))
         as_logged = relays.as_logged(self._text)
@@ -42,7 +42,7 @@ class Log:
 
     @property
     def why_it_falls_short(self) -> str | None:
-        """Why this is nearly a partition log, if it is none."""
+        """Why a text that is no partition log comes close to being one, or None if it does not."""
         if any(each.text.startswith(("[Vitis AI EP]", "[VITIS AI EP]")) for each in self._messages):
             return "it has lines of the Vitis AI provider, but none that says where operators run"
         if any(said.event == "preliminary" for said in self._said_by_vaiml):

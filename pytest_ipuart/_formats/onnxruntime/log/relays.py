@@ -34,7 +34,7 @@ _LONGEST_MESSAGE = 2000
 
 
 def as_logged(text: str) -> str:
-    """With ONNX Runtime's stamp in place of a relay's that we know, and any other taken off."""
+    """Swap the stamps of known relays for ONNX Runtime's, and take off any other relay's."""
     if "[ORT] [" in text:
         text = _CHROMIUM.sub(lambda found: _stamp(found, ","), text)
     if " ort::" in text:
@@ -47,7 +47,7 @@ def as_logged(text: str) -> str:
 
 
 def _stamp(found: re.Match[str], ending: str) -> str:
-    """As long as the relay's own, so that the width of a console can still be told."""
+    """Make a runtime's stamp as long as the relay's, so that a console's width still shows."""
     level = _LEVELS.get(found["level"], found["level"][0])
     return f"[{level}:onnxruntime:".ljust(len(found[0]) - len(ending)) + ending
 

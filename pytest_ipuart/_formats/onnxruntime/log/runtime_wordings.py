@@ -10,11 +10,11 @@ _NODE = r"Operator type: \[(?P<type>[^\]]*+)\] index: \[<n>\] name: \[(?P<name>.
 
 
 def _opening(event: str, pattern: str) -> Wording:
-    """For a message that is known by its first words."""
+    """Make a row for a message that is known by its first words."""
     return row(event, f"{pattern}.*", is_open=True)
 
 
-# Vitis AI's logs hold these too.
+# The messages about placements, which Vitis AI's logs hold too.
 PLACEMENTS = (
     row("placements", r"Node placements"),
     row("provider", r"(?:(?P<all>All) nodes|Node\(s\)) placed on \[(?P<provider>\w++)\]\. "
@@ -91,11 +91,11 @@ _OPENINGS = (
     r"\bOrt(?=SessionOptionsAppend\w++: )",  # the C interface
 )
 EXCEPTION = re.compile("|".join(_OPENINGS))
-"""What follows this in an error's text is its cause."""
+"""The opening of an exception's text, in any binding. The cause follows it."""
 REMOVED = re.compile(r'removing requested execution provider \\?"')
-"""onnxruntime-web prints this to a console, which may put anything before it."""
+"""A failure that onnxruntime-web prints to a console, which may put anything before it."""
 LOADER = re.compile(r"TryGetProviderInfo_(?P<provider>\w++)")
-"""An error that this function logs is a failure to load, whatever it says."""
+"""The function that loads a provider. Any error that it logs is a failure to load."""
 
 # Messages that mean something only right after one of the above.
 NODE = re.compile(r"(?P<type>[\w.:/-]++) \((?P<name>.*)\)")

@@ -104,7 +104,7 @@ def why_it_is_nearly_a_log(text: str) -> str | None:
 
 
 def log_of(text: str) -> "Log":
-    """The reader is imported only here, as its patterns are slow to compile and seldom needed."""
+    """Read a log. The reader is imported only here, as its patterns are slow to compile."""
     from .reading import Log
 
     return Log(text)

@@ -100,7 +100,10 @@ def _mark_interleaved(sessions: Sequence["_Session"]) -> None:
 
 
 def _waiting_for(content: Content, sessions: Sequence["_Session"]) -> "_Session | None":
-    """Python prints a retry to stdout, so a buffer can put it long after the logged failure."""
+    """Find the earlier session whose failure this message retries, if it is a retry.
+
+    Python prints a retry to stdout, so a buffer can put it long after the logged failure.
+    """
     if isinstance(content, Lost) and content.is_retry:
         recent = reversed(sessions[-_MOST_BUFFERED:])
         return next((each for each in recent if each.lacks_retry_for(content)), None)
@@ -140,7 +143,7 @@ class _Session:
         self._placed: dict[str, Placed] = {}
         self._refused: dict[tuple[str, str], Node] = {}
         self._reasons: dict[tuple[str | None, str], set[str]] = {}
-        """By type and name. A message that gives no type has None for it."""
+        """Why each node was refused, by type and name. The type is None if it was not logged."""
 
     def ends_before(self, content: Content) -> bool:
         stage = _stage(content)
@@ -269,7 +272,10 @@ class _Session:
         return next((each for each in with_cpu if not _CPU.fullmatch(each)), None)
 
     def _with_reasons(self, nodes: Sequence[Node]) -> list[Document]:
-        """A refusal has the node's type and name as they were before the CPU renamed it."""
+        """Make a fallback of each node, with the reasons for which it was refused.
+
+        A refusal gives the node's type and name as they were before the CPU renamed it.
+        """
         listed = {name for node in nodes for name in names(node.name)}
         of_unlisted = defaultdict[str | None, set[str]](set)
         for (kind, name), reasons in self._reasons.items():
@@ -291,7 +297,7 @@ class _Session:
         if not self._is_listed() or CPU_PROVIDER in self._placed:
             return False
         *others, last = self._placed.values()
-        ends_the_log = last_line - last.last_line <= 1  # but for half a line
+        ends_the_log = last_line - last.last_line <= 1  # half a line may follow the list
         return not others or (ends_the_log and len(last.nodes or ()) < last.number)
 
     def _by_placements(self, numbers: Mapping[str, int]) -> Counts:
@@ -314,7 +320,10 @@ class _Session:
         return Counts()
 
     def _agrees_with_placements(self, line: Capability, placed: Counts) -> bool:
-        """The line speaks of one provider and one graph, and a branch is a graph of its own."""
+        """Whether a provider's own count can stand for the whole session.
+
+        The count is of one provider and one graph, and a branch is a graph of its own.
+        """
         if not self._placed:
             return True
         has_branches = any(node.type in BRANCHING for node in self._on_cpu())

@@ -66,7 +66,7 @@ def quote(message: Message) -> dict[str, str | int]:
 
 
 def is_quoted(before: str) -> bool:
-    """After an opening quote comes source code or data that only mentions a message."""
+    """Whether this text ends with an opening quote, so that what follows is code or data."""
     before = before.rstrip()
     return before.endswith(("'", '"', "`")) and before.count(before[-1]) % 2 == 1
 

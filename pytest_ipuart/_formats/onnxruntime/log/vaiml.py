@@ -32,7 +32,7 @@ class Said(NamedTuple):
     fields: dict[str, str]
     message: Message
     counts: dict[str, int]
-    """The rows of the table that this heads."""
+    """The count for each device, if this message heads a table of them."""
 
 
 def sayings(messages: Sequence[Message]) -> Iterator[Said]:
@@ -52,7 +52,7 @@ def is_evidence(said: Said) -> bool:
 
 
 def others(messages: Sequence[Message], said: Sequence[Said]) -> list[Message]:
-    """Those that are left to the reader of Vitis AI's other messages."""
+    """List the messages that are left to the reader of Vitis AI's other messages."""
     taken = {each.message for each in said if each.event != "other"}
     return [message for message in messages if message not in taken]
 
@@ -74,7 +74,10 @@ def add(
 
 
 def _rows(messages: Sequence[Message], index: int) -> dict[str, int]:
-    """Other output may interrupt a table. After it, only rows with VAIML's level are trusted."""
+    """Read the count for each device from the table whose rows start at this index.
+
+    Other output may interrupt it. After that, only rows with VAIML's level are trusted.
+    """
     rows: dict[str, int] = {}
     is_next = True
     for message in messages[index : index + _MOST_ROWS]:
@@ -94,7 +97,10 @@ def _rows(messages: Sequence[Message], index: int) -> dict[str, int]:
 
 
 def _starts(compilations: Sequence[Document], summaries: Sequence[Message]) -> list[int]:
-    """One that is known only by its summary has all that was logged since the summary before."""
+    """Return the line from which each compilation owns VAIML's messages.
+
+    One that is known only by its summary owns all that was logged since the summary before.
+    """
     before = {later.line: earlier.line for earlier, later in pairwise(summaries)}
     lines: list[int] = [each["line"] for each in compilations]
     return [before.get(line, line) for line in lines]
@@ -102,7 +108,7 @@ def _starts(compilations: Sequence[Document], summaries: Sequence[Message]) -> l
 
 class _Run:
     def __init__(self, compilation: Document, summary: Message | None) -> None:
-        """``summary`` is the provider's own, if the compilation has one."""
+        """Gather what VAIML says of one compilation. ``summary`` is the provider's own, if any."""
         self._compilation, self._summary = compilation, summary
         self._first: dict[str, Said] = {}
         self._errors: list[Said] = []
@@ -165,7 +171,7 @@ class _Run:
         return result | {"also_named": [*result["also_named"], *unsupported]}
 
     def _failures(self) -> list[Said]:
-        """A failure may be told as errors, by its subgraph and in a count, and counts once."""
+        """List each failure once, though it may be told as errors, by subgraph and in a count."""
         failures = [*self._errors, *list(self._failed_subgraphs.values())[len(self._errors) :]]
         if counted := self._first.get("failed_subgraphs"):
             number = min(int(counted.fields["count"]), _MOST_FAILED_SUBGRAPHS)

@@ -13,7 +13,7 @@ _OPENING = re.compile(rf"(?:{_LEVEL})?(?:{_TAG})?")
 _SUBGRAPH = r"(?P<subgraph>vaiml_par_\w++)"
 _NUMBER_OF = r"Number of {}: *+(?P<count><n>)"
 
-# These need no tag.
+# These messages are known with or without a tag.
 _PLAIN = (
     row("failed_subgraph", rf"Failed to compile subgraph {_SUBGRAPH}.*"),
     row("failed_subgraph", rf"{_SUBGRAPH} failed to compile.*"),
@@ -62,7 +62,10 @@ CLUE = re.compile(
 
 
 def understand_vaiml(message: Message) -> Understood | None:
-    """Its field "text" is the message from its tag on, and "tag" is empty if it has none."""
+    """Look a message up among VAIML's wordings.
+
+    Two fields are added: "tag", which may be empty, and "text", the message from its tag on.
+    """
     if message.level == "F" or not CLUE.search(message.text):
         return None
     opening = _TAGGED.search(message.text, 0, MOST_QUOTED)

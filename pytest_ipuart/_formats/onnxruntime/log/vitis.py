@@ -71,10 +71,10 @@ def _looks_like_fallback(message: Message) -> bool:
 
 
 class _Reader:
-    """Each event of ``vitis_wordings`` has a method ``_on_<event>``.
+    """Builds compilations from messages, with a method ``_on_<event>`` for each wording's event.
 
-    A compilation is closed by the first message that belongs to the next. Some messages head a
-    list or a table: ``_sequel`` then names the field, or the provider, that the next lines fill.
+    A compilation is closed by the first message that belongs to the next. Some messages head a list
+    or a table: ``_sequel`` then names the field, or the provider, that the next lines fill.
     """
 
     def __init__(self) -> None:
@@ -157,7 +157,10 @@ class _Reader:
         return True
 
     def _continues_table(self, message: Message, current: Document) -> bool:
-        """Other output may interrupt a table. After it, only names that we know are trusted."""
+        """Take this message as a row of the open table, if it is one, and say whether it was.
+
+        Other output may interrupt a table. After that, only devices that we know are trusted.
+        """
         counts = counts_in(message.text)
         is_of_table = "stat.cpp:" in message.place
         if is_of_table and (any_count := ANY_COUNT.fullmatch(message.text)):
@@ -266,14 +269,14 @@ class _Reader:
 
 
 def are_devices(names: Iterable[str]) -> bool:
-    """A plain word before a number, as in "Batch 7", is some other output."""
+    """Whether all these names could be devices. A plain word, as in "Batch 7", is other output."""
     return not any(name.isalpha() and name.istitle() and len(name) > 1 for name in names)
 
 
 def _without_name(reason: str, name: str, kind: str) -> str:
     reason = reason.replace(f"xir::Op{{name = {name}, type = {kind}}}", "<op>")
     if name.isdigit():
-        # Such a name must not take the place of a number that means something.
+        # A name of digits alone is replaced only here, as elsewhere it may be a real number.
         reason = reason.replace(f" {name} ,", " <op> ,")
     elif name and name in reason:
         reason = f" {reason} "

@@ -75,6 +75,6 @@ BARE_START = re.compile(
 
 
 def counts_in(text: str) -> dict[str, int]:
-    """Empty unless the text is nothing but devices, each with its count."""
+    """Read the count of each device, from a text that holds nothing else; otherwise return none."""
     entries = re.findall(_DEVICE_COUNT, text) if re.fullmatch(_COUNTS, text) else ()
     return {device: int(number) for device, number in entries}

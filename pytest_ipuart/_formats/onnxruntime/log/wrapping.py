@@ -77,7 +77,7 @@ def whole_message(
 
 
 def _is_complete(pieces: list[str]) -> bool | None:
-    """None if the text is not understood, and False if it is but could go on."""
+    """Whether the joined pieces are a known message that cannot go on. None if it is unknown."""
     message = unstamp(0, "".join(pieces))
     if known := understand(message.text, _WORDINGS):
         return not known.wording.is_open
@@ -90,7 +90,7 @@ def _is_complete(pieces: list[str]) -> bool | None:
 
 
 def _maybe_unfinished(lines: list[Line], logged: list[int]) -> Iterator[tuple[int, bool]]:
-    """Logged lines that the next could continue, and whether they mean nothing as they are."""
+    """Yield each logged line that the next could continue, and whether it means nothing alone."""
     for at in logged:
         line = lines[at]
         has_sequel = at + 1 < len(lines) and lines[at + 1].start is None
