@@ -35,7 +35,7 @@ class Artifact:
     kind: ClassVar[str]
     _origin: Origin = field(default=Origin("<memory>", None), kw_only=True, compare=False)
     _reader: str = field(default="", kw_only=True, compare=False)
-    """The name of the format that read it."""
+    """The name of the format that read the artifact."""
 
     @property
     def name(self) -> str:
@@ -48,7 +48,7 @@ class Artifact:
 
     @cached_property
     def facts(self) -> Facts:
-        """Named figures; None where the file cannot tell."""
+        """The artifact's named figures. A figure is None where the file cannot tell."""
         return FrozenDict(self.measure())
 
     def measure(self) -> Facts:
@@ -61,12 +61,12 @@ class Artifact:
 
     @property
     def _is_repeatable(self) -> bool:
-        """Whether all that has been worked out about it would come out the same another time."""
+        """Whether all that was worked out about the artifact would come out the same again."""
         return True
 
     @cached_property
     def _meaning(self) -> Hashable:
-        """One that has no canonical form is equal only to one with the very same records."""
+        """What equality compares: the canonical form or, if there is none, the fields."""
         if meaning := _MEANINGS.get(self.kind):
             with suppress(InputError):
                 return meaning(self)
@@ -81,7 +81,7 @@ class Artifact:
         return hash(self._meaning)
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """@dataclass would compare a subclass by its fields, unless it has these itself."""
+        """Copy `__eq__` and `__hash__` down, or @dataclass would compare by the fields."""
         super().__init_subclass__(**options)
         for name in ("__eq__", "__hash__"):
             if name not in vars(cls):

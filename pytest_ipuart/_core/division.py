@@ -7,18 +7,18 @@ P = TypeVar("P", bound=Hashable)
 
 
 class Division(NamedTuple, Generic[P]):
-    """A format makes one for a finding. It is not trusted: each file that it spells is checked."""
+    """A file's pieces, for reducing one finding. Each file spelled from them is checked again."""
 
     pieces: Sequence[P]
-    """In the order in which to try dropping them."""
+    """All the file's pieces, in the order in which to try dropping them."""
     spell: Callable[[Set[P]], str]
-    """A file of the same format, with just these."""
+    """Writes a file of the same format that has only the given pieces."""
     size_fact: str
-    """The fact that says how large such a file is."""
+    """The name of the fact that says how large such a file is."""
     needed: Collection[P] = ()
-    """Those at fault, which stay."""
+    """The pieces at fault, which are never dropped."""
     guesses: Sequence[Collection[P]] = ()
-    """What may be enough besides those, the smallest first. They only save time."""
+    """Sets of pieces that may be enough beside `needed`, smallest first. They only save time."""
     spreading: Collection[str] = ()
     """The rules that any smaller file breaks in more places."""
     remark: str = ""
@@ -26,4 +26,4 @@ class Division(NamedTuple, Generic[P]):
 
 
 class IndivisibleError(Exception):
-    """Why no part of a file can show this finding."""
+    """Raised, with the reason, when no part of a file can show the finding."""

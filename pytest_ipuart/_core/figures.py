@@ -15,14 +15,14 @@ def table(
 
 
 def bars(title: str, unit: str, rows: Sequence[tuple[str, int, int | None]]) -> Figure:
-    """Each row is a label, its value, and the golden's value or None."""
+    """Make a bar chart. Each row is a label, its value, and the golden's value or None."""
     return {"type": "bars", "title": title, "unit": unit, **_cut(rows, "")}
 
 
 def heatmap(
     title: str, axes: tuple[str, str, str], cells: Mapping[tuple[int, int], int], note: str = ""
 ) -> Figure:
-    """``axes`` names the row, the column and the value."""
+    """Make a heat map. ``axes`` names the row, the column and the value."""
     flat = [number for (row, column), value in cells.items() for number in (row, column, value)]
     return {"type": "heatmap", "title": title, "axes": axes, "cells": flat, "note": note}
 
@@ -48,7 +48,7 @@ def register(
 
 
 def together(figures: Iterable[Figure]) -> Figure:
-    """Figures that are large, and that the page unpacks only when it is to draw them."""
+    """Pack large figures into one, which the page unpacks only when it draws them."""
     return {"type": "packed", "figures": packed(list(figures))}
 
 
@@ -62,7 +62,7 @@ def packed(value: object) -> str:
 
 
 def rises(numbers: Iterable[int]) -> list[int]:
-    """Each less the one before it, which packs smaller. The page adds them up again."""
+    """Return each number less the one before it, which packs smaller. The page adds them up."""
     return [after - before for before, after in pairwise([0, *numbers])]
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 
 def read_whole(path: str | Path) -> bytes:
-    """With no buffer, which takes longer to set up than a small file takes to read."""
+    """Read a file with no buffer, as one takes longer to set up than a small file to read."""
     with open(path, "rb", buffering=0) as file:
         return file.read()
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Whatever interrupts this, the path holds the old content or the new, whole."""
+    """Write a file so that, whatever interrupts this, it holds the old content or the new."""
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # a device or a pipe must not be replaced by a file
         return

@@ -26,17 +26,17 @@ class Finding(NamedTuple):
     cure: str = ""
     """What to do next, where the rule's own advice would not fit this case."""
     behind: tuple[str, ...] = ()
-    """Rules whose errors make this one needless. It shows once they are waived or demoted."""
+    """The rules whose errors hide this finding. It shows once they are waived or demoted."""
     waiver: str | None = None
-    """The reason that the settings give for letting it pass."""
+    """The reason that the settings give for letting the finding pass, if they waive it."""
     identities: tuple[Identity, ...] = ()
-    """One for each fault that it reports. With none, it is told by its message's first line."""
+    """An identity for each fault reported. With none, the message's first line serves as one."""
     hides_more: bool = False
     """Whether it leaves something unchecked, so that another fault could hide behind it."""
     is_known: bool = False
     """Whether the baseline lets it pass."""
     remedies: tuple[Hashable, ...] = ()
-    """For figures, like the marks: the records whose change would end the fault."""
+    """The records whose change would end the fault, for the kind's figures to highlight."""
 
     @property
     def is_excused(self) -> bool:
@@ -50,19 +50,19 @@ class Finding(NamedTuple):
 
 
 def identities_of(finding: Finding, meaning: str = "") -> list[Identity]:
-    """``meaning`` is a digest of the artifact, to which a fault that hides more is tied."""
+    """List a finding's faults. One that hides more is tied to the artifact's digest, `meaning`."""
     stated = finding.identities or [Identity(_LINE.sub("a line", finding.message.split("\n")[0]))]
     meaning = meaning if finding.hides_more else ""
     return [each._replace(rule=finding.rule, meaning=meaning) for each in stated]
 
 
 def without_marks(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """To be kept or sent. Marks serve the figures, and may be any object that a kind likes."""
+    """Drop the marks, which may be any object, so that the findings can be stored or sent."""
     return tuple(each._replace(marks=(), remedies=()) if each.marks else each for each in findings)
 
 
 def worth_showing(findings: Sequence[Finding]) -> list[Finding]:
-    """Without those that stand behind an error among them."""
+    """Drop each finding that is hidden by an error among the others; see `Finding.behind`."""
     failing = {finding.rule for finding in findings if finding.severity == "error"}
     return [finding for finding in findings if failing.isdisjoint(finding.behind)]
 
@@ -98,7 +98,7 @@ class InputError(Exception):
 
 
 def cause_of(findings: Sequence[Finding]) -> str:
-    """The first of them, as a phrase within another message."""
+    """Word the first finding, with its place, as a phrase for use within another message."""
     finding = findings[0]
     place = f"line {finding.line}" if finding.line else finding.where
     return f"{place}: {finding.message}" if place else finding.message
@@ -162,4 +162,4 @@ NO_OFFLOAD = Rule(
     "Check the provider's options, and the model's quantisation and dynamic shapes. "
     "Expect `provider` or `min_offload` to make this fail.",
 )
-"""Logs and compiled models can both show this, and their kinds may not import each other."""
+"""This rule is here because logs and models both use it, and kinds do not import each other."""

@@ -15,7 +15,7 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def most_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    """Unlike with Counter.most_common, ties go by name and not by the order of counting."""
+    """Sort counts from the highest down. Unlike in Counter.most_common, ties go by name."""
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 

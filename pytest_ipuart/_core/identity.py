@@ -1,4 +1,4 @@
-"""Telling an error again in another build, where ids, lines and order are all different."""
+"""Recognising an error in another build, where ids, lines and order are all different."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
@@ -15,16 +15,16 @@ class Identity(NamedTuple):
     what: str
     """What is at fault, in terms that a rebuild keeps."""
     at: Circumstances = ()
-    """Such as its steps and its address, each by name. It stays the same fault if one moves."""
+    """Named particulars, such as steps and address. If just one differs, the fault is the same."""
     amount: float = 0
-    """How bad it is, where that can grow."""
+    """How bad the fault is, if it can grow."""
     rule: str = ""
     meaning: str = ""
-    """A digest of the artifact, for a fault behind which others could hide."""
+    """A digest of the artifact if other faults could hide behind this one, and else empty."""
 
 
 def pair_up(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
-    """For each position in ``new`` of a fault that ``old`` has too, its position there.
+    """Map the position of each fault in ``new`` that ``old`` has too to its position in ``old``.
 
     No old one serves twice. The closest pairs are made first, so that a new fault cannot take the
     place of a like one that has not moved.
@@ -45,7 +45,7 @@ def pair_up(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
 
 
 def ranks(sorts: Sequence[Hashable], places: Sequence[Any]) -> list[int]:
-    """Each record's rank, from 1, among those of its sort. It outlasts a shift of all places."""
+    """Rank each record by place, from 1, among those of its sort. A shift changes no rank."""
     alike = group_by(range(len(sorts)), sorts.__getitem__)
     ordered = {sort: sorted(places[index] for index in indices) for sort, indices in alike.items()}
     return [bisect_left(ordered[sort], at) + 1 for sort, at in zip(sorts, places, strict=True)]

@@ -44,7 +44,7 @@ def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[i
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a number on each that has come before."""
+    """Return the names with a number on each repeat, as in ``add``, ``add #2``."""
     distinct, seen = [], dict[str, int]()
     for name in names:
         seen[name] = times = seen.get(name, 0) + 1
@@ -105,7 +105,7 @@ class _Search:
         """
 
         def is_new(order: list[int], earlier: list[_Outcome]) -> bool:
-            """Keep it among the earlier orders or, if one has its shape, note the symmetry."""
+            """Add an order to the earlier ones if its shape is new; else note the symmetry."""
             shape = _shape(graph, partition.colours, order)
             if twin := next((each for each in earlier if each.shape == shape), None):
                 self.alike += zip(order, twin.order, strict=True)
@@ -142,7 +142,7 @@ class _Search:
             vertex = min(partition.smallest_cell())
 
     def _refine(self, graph: Graph, partition: Partition, *, least_steps: int) -> None:
-        """``least_steps`` stands for the work around it, so that steps keep pace with time."""
+        """Refine the partition, and count at least ``least_steps`` toward the search's limit."""
         self.steps += max(partition.refine(graph, limits.TIE_BREAKING_STEPS), least_steps)
         if self.steps > limits.TIE_BREAKING_STEPS:
             raise _too_symmetric()

@@ -31,12 +31,12 @@ class Partition:
         return len(self.cells) == len(self.colours)
 
     def smallest_cell(self) -> set[int]:
-        """Of those with several vertices; the first, if they tie."""
+        """Return the first of the smallest cells that have more than one vertex."""
         _, colour = min((len(cell), colour) for colour, cell in self.cells.items() if len(cell) > 1)
         return self.cells[colour]
 
     def among(self, piece: Iterable[int]) -> "Partition":
-        """Of a refined partition, the part for vertices that no edge joins to the rest."""
+        """Restrict a refined partition to a piece that no edge joins to the other vertices."""
         cells = group_by(piece, self.colours.__getitem__)
         return Partition(cell for _, cell in sorted(cells.items()))
 
@@ -71,7 +71,7 @@ class Partition:
         return steps
 
     def _split(self, colour: int, labels: Mapping[int, list[int]]) -> None:
-        """The vertices that no edge reached stay in front."""
+        """Split a cell by the labels of its edges. Vertices that no edge reached stay in front."""
         parts: dict[tuple[int, ...], set[int]] = {}
         for vertex, its_labels in labels.items():
             parts.setdefault(tuple(sorted(its_labels)), set()).add(vertex)

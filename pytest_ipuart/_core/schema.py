@@ -59,7 +59,7 @@ def explain(document: Any, schema: Mapping[str, Any]) -> list[Finding]:
 
 
 def _causes(error: "ValidationError") -> Iterator[str]:
-    """Validators quote the offending value whole, which can be the entire document."""
+    """Word a validator's error briefly, as its own message may quote the entire document."""
     rule: Any = error.validator_value
     schema: Any = error.schema
     instance: Any = error.instance
@@ -91,7 +91,7 @@ def _short(value: Any) -> str:
 
 
 def too_new(document: Any, key: str, known: int) -> str | None:
-    """What to say of a file whose version, under this key, is beyond the one known."""
+    """Say that a document's version, under this key, is newer than ``known``, if it is."""
     version = document.get(key) if isinstance(document, dict) else None
     if isinstance(version, int) and version > known:
         return f"it has format version {version}, newer than {known}; upgrade pytest-ipuart"

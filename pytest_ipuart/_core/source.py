@@ -112,7 +112,7 @@ class Source:
 
 
 def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
-    """None for all that is no regular file: folders, pipes, devices and dead links."""
+    """Open a file as a source. Return None for a folder, a pipe, a device or a dead link."""
     try:
         status = os.stat(path)
     except PermissionError as error:

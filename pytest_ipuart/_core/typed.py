@@ -19,13 +19,13 @@ from . import jsontext, schema
 
 ABSENT: Any = msgspec.UNSET
 """The value of a key that is left out. It is false."""
-_LARGEST_BOUND = 2**63 - 1  # that the library takes
+_LARGEST_BOUND = 2**63 - 1  # the largest that msgspec takes
 _REMARKS = frozenset({"$schema", "$id", "$defs", "title", "description", "default"})
 _Schema = Mapping[str, Any]
 
 
 def read(text: str, schema_file: Path, vet: Callable[[Any], None]) -> Any:
-    """Objects have their keys as attributes, with `_` after a Python keyword. Lists are tuples.
+    """Parse JSON into records, with keys as attributes (`class_` for `class`) and lists as tuples.
 
     ``vet`` sees a document that may break the schema before the schema does, and may refuse it.
     """
@@ -49,7 +49,7 @@ def _root_type(schema_file: Path, *, is_bounded: bool) -> Any:
     root = schema.read_schema(schema_file)
 
     def type_of(whole: _Schema) -> Any:
-        """Each case names all the keywords that it takes, so that no other is left unenforced."""
+        """Make a schema's type. Each case names all its keywords, so none goes unenforced."""
         match {keyword: value for keyword, value in whole.items() if keyword not in _REMARKS}:
             case {"$ref": target, **rest} if not rest:
                 return type_of(root["$defs"][target.removeprefix("#/$defs/")])

@@ -26,7 +26,7 @@ def baseline_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
 
 
 def on_errors(outcome: Outcome, paths: Sequence[str]) -> str:
-    """What to do about them. A baseline is offered only to one who has recorded nothing yet."""
+    """Advise what to do about errors. A baseline is offered only if nothing is recorded yet."""
     comparisons, advice = outcome.comparisons, "mend or waive the errors"
     can_be_known = any(each.standing and each.standing.today for each in outcome.checked)
     is_first_run = comparisons and not any(each.before for each in comparisons)

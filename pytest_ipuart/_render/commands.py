@@ -13,14 +13,14 @@ from .._run.accepting import with_only
 
 
 def typed(words: Iterable[str]) -> str:
-    """As the user's shell needs them."""
+    """Join words into a command line, quoted as the user's shell needs."""
     if os.name == "nt":
         return inert(" ".join(f'"{word}"' if " " in word else word for word in words))
     return inert(shlex.join(words))
 
 
 def command(name: str, paths: Sequence[str], **options: str | None) -> str:
-    """With those options that have a value."""
+    """Spell an `ipuart` command, with those of the options that have a value."""
     where = [f"./{path}" if path.startswith("-") else path for path in paths]
     return typed(["ipuart", name, *where, *(f"--{k}={v}" for k, v in options.items() if v)])
 

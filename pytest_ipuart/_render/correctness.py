@@ -28,7 +28,7 @@ def correctness_lines(comparisons: Iterable[Comparison], *, verbose: bool) -> It
 
 
 def _proof(comparison: Comparison) -> str:
-    """Nothing for what did not change, has no proof, or has an error that speaks for itself."""
+    """Say whether a changed artifact is proved. Empty if it has no proof, or has errors."""
     found = comparison.correctness
     if found.is_proved is None or not comparison.changes or found.new_errors or found.old_errors:
         return ""
@@ -43,7 +43,7 @@ def _proof(comparison: Comparison) -> str:
 def _error_lines(
     title: str, errors: Sequence[Error], colour: Colour, *, verbose: bool
 ) -> Iterator[str]:
-    """Each file's first of each rule, the rare rules first."""
+    """Yield a line for each file's first error of each rule, with the rare rules first."""
     by_rule = group_by(errors, lambda error: error.finding.rule)
     for rule, of_rule in sorted(by_rule.items(), key=lambda item: len(item[1])):
         files = list(group_by(of_rule, lambda error: error if verbose else error.path).values())

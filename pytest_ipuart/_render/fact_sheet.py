@@ -26,7 +26,7 @@ def sheet_csv(rows: Sequence[FactRow]) -> str:
 
 
 def sheet_lines(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
-    """Formats of one kind differ in their facts, so a kind can have several tables."""
+    """Yield a table for each kind and set of facts, as formats of one kind differ in theirs."""
     tables = group_by(rows, lambda row: (row.kind, frozenset(row.facts)))
     for position, alike in enumerate(sorted(tables.values(), key=lambda alike: alike[0].kind)):
         if position:

@@ -49,7 +49,7 @@ def unwaived(findings: Iterable[Finding], *, verbose: bool) -> list[Finding]:
 def finding_lines(
     path: str, findings: Sequence[Finding], *, verbose: bool = False, said: set[str] | None = None
 ) -> Iterator[str]:
-    """``said`` gathers the explanations of several files, so that none is given twice."""
+    """Yield one file's findings. ``said`` gathers explanations, so that none is given twice."""
 
     def is_news(text: str) -> bool:
         if verbose or said is None:
@@ -79,7 +79,7 @@ def finding_lines(
 
 
 def flagged_lines(results: Iterable[Checked], *, verbose: bool) -> Iterator[str]:
-    """Errors first: a few files in full, then a line each. The summary counts the waived."""
+    """Yield the findings of all files, errors first: a few files in full, then a line each."""
     shown = (c._replace(findings=tuple(unwaived(c.findings, verbose=verbose))) for c in results)
     flagged = sorted((c for c in shown if c.findings), key=lambda checked: not checked.errors)
     in_full, said = len(flagged) if verbose else _FILES_IN_FULL, set[str]()

@@ -17,11 +17,11 @@ class Reading(NamedTuple):
 class Ranking(NamedTuple):
     gauge: Gauge
     readings: list[Reading]
-    """The worst first."""
+    """One for each artifact that has the gauge's fact, with the worst first."""
 
 
 def rankings(outcome: Outcome) -> Iterator[Ranking]:
-    """One for each kind that has a gauge, and an artifact with a reading on it."""
+    """Yield a ranking for each kind that has a gauge, and an artifact with a reading on it."""
     for kind in _formats.kinds():
         of_kind = (checked for checked in outcome.checked if checked.kind == kind.name)
         if kind.gauge and (readings := _readings(kind.gauge, of_kind)):

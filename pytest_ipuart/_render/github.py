@@ -13,7 +13,7 @@ _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def annotations(results: Sequence[Checked]) -> list[str]:
-    """GitHub keeps ten of each severity, so every file's first comes before any second.
+    """Annotate the findings, every file's first before any second, as GitHub keeps ten a severity.
 
     Among those, the rare rule leads, as one fault on every tile would hide all others.
     """

@@ -38,7 +38,7 @@ class Places:
         return f"{cell.noun} {cell.number}" if cell else name
 
     def several(self, names: Sequence[str]) -> str:
-        """With their number, and with all of them if they are few."""
+        """Say how many artifacts these are, and name them all if they are few."""
         if len(names) == 1:
             return names[0]
         cells = [self._cells[name] for name in names if name in self._cells]
@@ -71,7 +71,7 @@ def group_lines(group: Group, places: Places, *, verbose: bool = False) -> Itera
 def message_lines(
     group: Group, places: Places, *, verbose: bool = False, see_all: str = SEE_ALL
 ) -> list[str]:
-    """Where and how much, then the largest of its edits. What all say alike is said once."""
+    """Word a group: where and how much, then its largest edits. Like edits are told once."""
     entries = group.entries
     where = places.several([entry.name for entry in entries])
     total = sum(len(entry.edits) for entry in entries)
@@ -99,7 +99,7 @@ def edit_lines(group: Group) -> list[str]:
 def _largest_first(
     entries: Sequence[Contribution], of_each: int | None = None
 ) -> list[tuple[Contribution, Edit]]:
-    """Each artifact's first edit comes before any second, so that a few lines show the most."""
+    """Order the edits so that each artifact's first comes before any artifact's second."""
     placed = [
         (position, entry, edit)
         for entry in sorted(entries, key=lambda entry: -entry.share)
@@ -109,7 +109,7 @@ def _largest_first(
 
 
 def _extent(entries: Sequence[Contribution]) -> str:
-    """``1 to 3 requests, -128 to -64 bytes each``"""
+    """Say how much the artifacts changed: ``1 to 3 requests, -128 to -64 bytes each``."""
     scale, phrases = entries[0].scale, []
     amounts = [entry.amount for entry in entries if entry.amount is not None]
     has_amounts = len(amounts) == len(entries)

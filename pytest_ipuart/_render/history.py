@@ -75,7 +75,7 @@ def _summary(step: Step) -> dict[str, Any]:
 
 
 def _ranked(step: Step) -> list[tuple[str, Move]]:
-    """The worse before the better, and the largest first."""
+    """Sort a commit's moves, the worse before the better and then the largest first."""
 
     def rank(item: tuple[str, Move]) -> tuple[Any, ...]:
         name, move = item
@@ -103,7 +103,7 @@ def _measures(history: History) -> list[str]:
 
 
 def _bars(series: Sequence[float], worst: Callable[[Sequence[float]], float]) -> str:
-    """Where commits must share a bar, the worst of them shows, so that no spike is lost."""
+    """Draw a series as bars. Commits that share a bar show their worst, so no spike is lost."""
     width = min(len(series), _PLOT_WIDTH)
     edges = [len(series) * column // width for column in range(width + 1)]
     low, span = min(series), max(series) - min(series) or 1

@@ -20,11 +20,11 @@ _LONGEST_LINE = 1000
 _CUT = "Cut here, to fit a job summary. `ipuart diff -v` prints all of it as text."
 
 _Block = Sequence[str]
-"""Lines that stand or fall together."""
+"""Lines that are printed together or not at all."""
 
 
 def markdown_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    """The most important comes first, so it is the least important that may be cut."""
+    """Yield the Markdown, the most important first, and cut it to fit a job summary."""
     room = _MOST_BYTES - len(_CUT) - 1
     for block in _blocks(comparisons, verbose=verbose):
         room -= sum(len(line.encode()) + 1 for line in (*block, ""))
@@ -101,7 +101,7 @@ def _cell(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """Nothing in a code span is markup, a link or a mention."""
+    """Put text in a code span, where nothing is markup, a link or a mention."""
     ticks = _ticks(text, 1)
     padding = " " if len(ticks) > 1 else ""
     return f"{ticks}{padding}{_plain(text)}{padding}{ticks}"
@@ -113,7 +113,7 @@ def _fenced(lines: Sequence[str]) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    """Renderers disagree on where code ends, so no tag is left whole even inside it."""
+    """Shorten a line and break up its HTML tags, as renderers disagree on where code ends."""
     short = excerpt(text, _LONGEST_LINE)
     return re.sub(r"<(?=[A-Za-z/!?])(?!op>|path>|address>|hash>|time>)", "< ", short)
 

@@ -15,7 +15,7 @@ from .groups import Places, group_lines
 from .moves import row, values
 from .tone import Toned
 
-# With more of one kind than this, the totals speak for them.
+# If more artifacts of one kind than this have moved, only their totals are shown.
 _MOST_WITH_OWN_FACTS = 5
 
 
@@ -56,7 +56,7 @@ def problem_lines(
 
 
 def fact_lines(comparisons: Sequence[Comparison], places: Places) -> Iterator[str]:
-    """Each artifact's own, where they are few, and then the build's."""
+    """Yield how facts moved: for each artifact if they are few, and then for the whole build."""
     moved = by_name(each for each in comparisons if each.difference.moves and each.after)
     by_kind = group_by(moved, lambda each: each.after[0].kind).values()
     few = [each for alike in by_kind if len(alike) <= _MOST_WITH_OWN_FACTS for each in alike]

@@ -84,7 +84,7 @@ def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
 
 
 def _warnings(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
-    """One that several files share, word for word, is given once."""
+    """List the warnings. One that several files share, word for word, is given once."""
     found = [
         (checked.path, finding)
         for checked in results

@@ -22,7 +22,7 @@ _LONGEST_PLAIN, _LONGEST_PLAIN_IF_PROMINENT = 300, 5000
 
 
 def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
-    """Only a few cards are left as plain text, as a chip has many."""
+    """Make an artifact's entry in the page's data. Most cards are packed, as a chip has many."""
     checked, comparison = row.checked, row.comparison
     changes = comparison.changes if comparison else ()
     card = _card(row)

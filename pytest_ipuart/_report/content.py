@@ -53,7 +53,7 @@ def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
 
 
 def _with_command(name: str, lines: Iterable[str]) -> list[str]:
-    """Lines for a terminal, where -v needs no command before it."""
+    """Adapt a terminal's lines to the page, by naming the command to which -v belongs."""
     return [line.replace(SEE_ALL, f"ipuart {name} {SEE_ALL}") for line in lines]
 
 
@@ -67,7 +67,7 @@ def _test(test: FailedTest, *, is_full: bool) -> dict[str, Any]:
 
 
 def _review(comparisons: Sequence[Comparison], rows: Sequence[Row]) -> dict[str, Any]:
-    """In the terminal's words and order."""
+    """Gather the review of the build's changes, in the terminal's words and order."""
     places = Places(comparisons)
     changes = [
         (row.unit, change.change, position)

@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
 class _Cell(NamedTuple):
-    """The page reads the fields in this order."""
+    """One artifact in a grid. The page reads the fields in this order."""
 
     row: int
     number: int
@@ -26,11 +26,11 @@ class _Member(NamedTuple):
     cell: _Cell
     unit: str
     pattern: str
-    """Its unit's name, with a star for its number."""
+    """The unit's name, with a star in place of its number."""
 
 
 def grids(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
-    """Names that differ in the number alone make a grid. Any others go by their folder."""
+    """Yield a grid for each set of names that differ only in a number. Others go by folder."""
     for name in sorted({row.checked.kind for row in rows if row.checked.kind}):
         kind = _formats.kind_named(name)
         if kind is None or not (gauge := kind.gauge):
@@ -53,7 +53,7 @@ def grids(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
 
 
 def _stating(rows: Sequence[Row], kind: str, gauge: Gauge) -> Iterator[_Member]:
-    """Where its number stands twice in a name, the pattern that more names share counts."""
+    """Yield the artifacts whose facts give their number, each with its commonest name pattern."""
     fitting: dict[_Cell, list[str]] = {}
     for position, row in enumerate(rows):
         facts = row.checked.facts
@@ -67,7 +67,7 @@ def _stating(rows: Sequence[Row], kind: str, gauge: Gauge) -> Iterator[_Member]:
 
 
 def _by_name_alone(rows: Sequence[Row], patterns: set[str]) -> Iterator[_Member]:
-    """One that is gone, or cannot be read, keeps its place among those named like it."""
+    """Yield the artifacts that are gone or unreadable, but whose names fit a grid's pattern."""
     for position, row in enumerate(rows):
         for pattern, number in () if row.checked.facts else _patterns(row.unit):
             if pattern in patterns:

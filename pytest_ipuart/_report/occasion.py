@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class FailedTest(NamedTuple):
-    """One of the user's own, or a file of them that could not be collected."""
+    """A user's own test that failed, or a file of tests that could not be collected."""
 
     name: str
     message: str
@@ -17,15 +17,15 @@ class FailedTest(NamedTuple):
 class Occasion(NamedTuple):
     command: Sequence[str]
     here: Path
-    """Where it ran, and so whose commit counts."""
+    """The folder in which the command ran, whose commit the page names."""
     subject: str = ""
-    """The folder or file, as the user would type it."""
+    """The folder or file that the report is about, as the user would type it."""
     other_build: str | None = None
-    """What it was compared with, if not with its goldens."""
+    """The build that this one was compared with, or None if that was its goldens."""
     failed_tests: Sequence[FailedTest] = ()
     passed_tests: int = 0
     has_failed: bool = False
-    """By its exit status, for which any other plugin may have had a reason."""
+    """Whether the exit status is a failure, for which another plugin may have had a reason."""
     stop: str = ""
-    """A headline, if it did not come to its end."""
+    """The page's headline if the run did not come to its end, and otherwise empty."""
     advice: str = ""

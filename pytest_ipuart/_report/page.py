@@ -13,7 +13,7 @@ from .content import content
 from .occasion import Occasion
 
 _ASSETS = Path(__file__).parent / "assets"
-# Each may use those before it as it loads.
+# The page's scripts in order. Each may use those before it as it loads.
 _SCRIPTS = (
     "dom", "data", "tips", "tables", "charts", "topics", "plot", "memory", "grid", "cards",
     "overview", "search", "address", "page",
@@ -37,8 +37,8 @@ def render_page(outcome: Outcome, occasion: Occasion) -> str:
 
 
 def withdraw(path: Path, command: list[str], cause: str = "") -> None:
-    """An earlier run's report must not pass for this one's. Any other file is left alone."""
-    with suppress(OSError):  # writing the report itself will say so
+    """Replace an earlier report with a page that says this run did not finish. Other files stay."""
+    with suppress(OSError):  # the error shows when the report itself is written
         if not path.is_file():
             return
         with path.open("rb") as file:

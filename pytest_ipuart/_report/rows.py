@@ -15,7 +15,7 @@ from .._project import names
 Status = Literal[
     "error", "drift", "unusable", "orphan", "missing", "warning", "changed", "unchecked", "ok"
 ]
-"""The worst first."""
+"""The statuses that a row can have, with the worst first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Row:
     checked: Checked
     comparison: Comparison | None = None
     was_checked: bool = True
-    """It was not if only its comparison was asked for."""
+    """False if the run only compared the file, and did not check its rules."""
 
     @property
     def unit(self) -> str:
@@ -35,7 +35,7 @@ class Row:
 
     @cached_property
     def golden_status(self) -> Status | None:
-        """What is wrong between it and its golden, whatever is wrong with the file itself."""
+        """What is wrong between the file and its golden, apart from the file's own errors."""
         comparison = self.comparison
         if comparison is None or not comparison.has_failed:
             return None
@@ -60,7 +60,7 @@ class Row:
 
     @cached_property
     def effect(self) -> Effect | None:
-        """That of its riskiest change."""
+        """The effect of the row's riskiest change that is not tolerated, if it has one."""
         difference = self.comparison.difference if self.comparison else Difference()
         effects = [effect_of(c, difference) for c in difference.changes if not c.tolerated]
         return min(effects, key=RISKIEST_FIRST.index, default=None)
@@ -89,7 +89,7 @@ def worst_first(outcome: Outcome) -> list[Row]:
 
 
 def _shared_out(comparison: Comparison, files: Sequence[Row]) -> Iterator[Row]:
-    """What no file of the unit can answer for gets a row under the unit's own name."""
+    """Share a unit's comparison among its files. What belongs to none gets a row of its own."""
     by_file, of_unit = comparison.difference.by_file, Checked(comparison.name, comparison.name)
     if not by_file and len(files) == 1:
         yield _with(files[0], comparison)
@@ -116,7 +116,7 @@ def _share(comparison: Comparison, file: str) -> Comparison:
 
 
 def _with(row: Row, comparison: Comparison | None) -> Row:
-    """Without its check, a file fails only for the errors that came with its drift."""
+    """Give a row its comparison. An unchecked file keeps only the errors that are new."""
     checked = row.checked
     if not row.was_checked:
         came = comparison.correctness.new_errors if comparison else ()

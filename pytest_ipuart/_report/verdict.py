@@ -1,4 +1,4 @@
-"""The page's headline, and the line of counts under it. It is green only if all is known to be."""
+"""The page's headline, and the counts under it. It is green only if all is known to be well."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -69,5 +69,5 @@ def counts(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> list[st
 
 
 def _was_compared(row: Row) -> bool:
-    """Only where both sides could be read."""
+    """Whether the row has a comparison of which both sides could be read."""
     return bool(row.comparison and row.comparison.before and row.comparison.after)
