@@ -19,7 +19,7 @@ def test_released_goldens_still_match_their_artifacts(pytester, folder):
     result = pytester.runpytest("-rf")
     failed = re.findall(r"^FAILED (\S+)", result.stdout.str(), re.MULTILINE)
     assert (failed, bool(result.ret)) == (FAULTS.get(folder.name, []), folder.name in FAULTS)
-    result.stdout.fnmatch_lines([f"goldens: {len(list(folder.rglob('*.golden')))} unchanged"])
+    result.stdout.fnmatch_lines([f"goldens: {len(stored(folder / 'golden'))} unchanged"])
     assert "mended" not in result.stdout.str()
 
 
