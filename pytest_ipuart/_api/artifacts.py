@@ -60,7 +60,7 @@ class Drift:
     facts: Mapping[str, tuple[Any, Any]]
     """Old and new value of each fact that moved."""
     changes: tuple[Change, ...]
-    _moves: tuple[Move, ...] = field(default=(), repr=False, compare=False)
+    _moves: tuple[Move, ...] = field(repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.changes)
@@ -69,8 +69,8 @@ class Drift:
         return iter(self.changes)
 
     def __str__(self) -> str:
-        moves = self._moves or tuple(Move(fact, *both) for fact, both in self.facts.items())
-        return "\n".join(drift_lines(Difference(self.facts, self.changes, moves), verbose=True))
+        found = Difference(self.facts, self.changes, self._moves)
+        return "\n".join(drift_lines(found, verbose=True))
 
 
 def load(path: str | os.PathLike[str]) -> Artifact:

@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> bool:
     if arguments.output and is_good and loaded.format.write:
         placed = alloc
         if verdict.name == "fits":
-            placed = replace(alloc, _requests=placed_at(alloc._requests, verdict.spans))
+            placed = replace(alloc, requests=placed_at(alloc.requests, verdict.spans))
         console.write_output(arguments.output, loaded.format.write(loaded.source, placed))
         details.append(f"The placement is in {arguments.output}.")
     elif arguments.output:

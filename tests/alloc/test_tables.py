@@ -99,7 +99,9 @@ def test_other_headings_are_read(header):
 
 def test_a_problem_may_have_other_headings_too():
     problem = artifact("tensor,first,last,bytes,align\nx,0,2,1024,16\n")
-    assert (problem.requests[0][:4], problem.facts["verdict"]) == ((0, 2, 1024, 16), "fits")
+    request = problem.requests[0]
+    assert (request.first, request.last, request.size, request.alignment) == (0, 2, 1024, 16)
+    assert problem.facts["verdict"] == "fits"
 
 
 def test_a_plain_address_wins_over_that_in_another_memory():

@@ -1,7 +1,6 @@
 """Reading and judging the plans in .tflite models."""
 
 import gzip
-import sys
 from pathlib import Path
 
 import pytest
@@ -360,13 +359,6 @@ def test_damaged_bytes_give_findings_and_no_traceback(content, damage):
 def test_fit_says_that_it_cannot_write_a_model(ipuart):
     ran = ipuart("fit", write("a_vela.tflite", COMPILED), "-o", "b.tflite")
     assert (ran.status, "cannot be written" in ran.err) == (2, True)
-
-
-def test_a_missing_library_is_an_error_with_its_remedy(ipuart, monkeypatch):
-    write("build/a_vela.tflite", COMPILED)
-    monkeypatch.setitem(sys.modules, "flatbuffers", None)
-    ran = ipuart("check", "build")
-    assert (ran.status, "pip install flatbuffers" in ran.out) == (1, True)
 
 
 def test_a_folder_of_models_from_record_to_drift(pytester):

@@ -75,7 +75,7 @@ def test_the_complete_search_knows_where_in_a_buffer_its_window_lies(rows):
         return len(cells) == len(set(cells))
 
     loaded = artifact(table, name="table.4.csv")
-    outcome = pack(pose(loaded.memory, loaded._requests, ()), time.monotonic() + 30, workers=1)
+    outcome = pack(pose(loaded.memory, loaded.requests, ()), time.monotonic() + 30, workers=1)
     if any(map(is_legal, product(range(2), repeat=len(rows)))):
         assert is_legal([start for start, _ in outcome])
     else:

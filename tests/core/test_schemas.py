@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generators import runtime, tflite
-from pytest_ipuart import ArtifactError, alloc_from_buffers, loads
+from pytest_ipuart import ArtifactError, loads
 from pytest_ipuart._core import schema
 from pytest_ipuart._core.source import source_of
 from pytest_ipuart._formats.onnxruntime.log.reading import Log
@@ -165,9 +165,3 @@ def test_artifacts_are_immutable(text):
     with pytest.raises(TypeError):
         loaded.facts["new"] = 1
     assert json.loads(json.dumps(loaded.facts)) == pickle.loads(pickle.dumps(loaded.facts))
-
-
-def test_a_request_is_the_named_tuple_that_the_first_release_gave():
-    (request,) = alloc_from_buffers([("a", 5, 6, 8, 16, 4)]).requests
-    assert json.loads(json.dumps(request))[:5] == [5, 6, 8, 4, [16, 24]]
-    assert request[10] == request._asdict()["name"] == "a"

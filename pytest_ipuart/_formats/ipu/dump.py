@@ -65,7 +65,7 @@ def read(source: Source, options: Options) -> Alloc:
         "problem" if dump.placed is ABSENT else "placed" if dump.placed else "failed"
     )
     return Alloc(
-        _requests=requests,
+        requests=requests,
         memory=memory,
         state=state,
         tile=dump.tile,
@@ -77,7 +77,7 @@ def read(source: Source, options: Options) -> Alloc:
 def write(source: Source, placed: Alloc) -> str:
     """Return the dump as version 1, with this placement and with its unknown keys kept."""
     by_root = {
-        str(root): request.span for request in placed._requests for root, _ in request.members
+        str(root): request.span for request in placed.requests for root, _ in request.members
     }
     answer = {"placed": True, "assigned_root_spans": by_root}
     return _text({"version": _VERSION, **_DEFAULTS, **jsontext.parse(source.text), **answer})

@@ -86,7 +86,7 @@ def write(source: Source, placed: Alloc) -> str:
     header, header_line = _header(source)
     kept = [index for index, column in enumerate(header.columns) if column != "offset"]
     lines: list[list[Any]] = [[*(as_text(header.names[index]) for index in kept), "offset"]]
-    spans = (request.span for request in placed._requests)
+    spans = (request.span for request in placed.requests)
     # A closing row of totals is no buffer, and gets no offset.
     for row, span in zip_longest(_rows_to_write(source, header, header_line), spans):
         lines.append([*(row[index] for index in kept), span[0] if span else ""])

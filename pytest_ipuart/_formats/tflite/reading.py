@@ -126,7 +126,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
     )
     headroom = None if capacity is None else capacity - max(m.loading.needed_bytes for m in models)
     return Alloc(
-        _requests=placed,
+        requests=placed,
         memory=Memory((), arenas=_arenas(facts, capacity)),
         state="placed",
         _places=Places("the plan"),
@@ -156,7 +156,7 @@ def _without_offsets(fault: str, line: int | None, capacity: int | None) -> Allo
     cure = "Compile the original model again: an edit after the planner's run breaks its plan."
     program = Program(dict.fromkeys(_OWN_FACTS), Usage(()), {}, "the plan does not fit the model")
     return Alloc(
-        _requests=(),
+        requests=(),
         memory=Memory(()),
         state="placed",
         _places=Places("the plan"),

@@ -18,12 +18,8 @@ def damaged(cause: str) -> InputError:
 
 class _File:
     def __init__(self, data: Bytes) -> None:
-        try:
-            from flatbuffers import number_types, table
-        except ImportError:
-            message = "a .tflite model is read with the library flatbuffers, which is missing"
-            cure = "Run `pip install flatbuffers`, or list the model under `exclude`."
-            raise InputError(UNREADABLE.finding(message, cure=cure)) from None
+        from flatbuffers import number_types, table  # it imports NumPy, which is slow
+
         self.data, self.open_table = data, table.Table
         self.flags = {"b": number_types.Int8Flags, "i": number_types.Int32Flags}
         self._entries = 0

@@ -88,7 +88,7 @@ def read(source: Source, options: Options) -> Alloc:
     capacity, is_whole = options.get("capacity"), has_all_allocations(document)
     lifeless = list(_without_lifetimes(values)) if parts.live_ranges else []
     return Alloc(
-        _requests=values.requests,
+        requests=values.requests,
         memory=Memory((), arenas=values.arenas),
         state="placed",
         _places=Places("the plan"),

@@ -35,7 +35,7 @@ def from_rows(
         except ValueError as error:
             raise InputError(at_row(SCHEMA.finding(str(error)), index)) from None
     return Alloc(
-        _requests=tuple(requests),
+        requests=tuple(requests),
         memory=Memory(((0, UNBOUNDED if capacity is None else capacity),)),
         state="placed" if any(request.span for request in requests) else "problem",
         _places=Places("the table"),

@@ -32,7 +32,7 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
         faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs, clashes)
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
             yield _finding(alloc, fault, identifier)
-        if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc._requests):
+        if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
             yield _infeasible(alloc, f"said to be placed, but {proof.text}", proof.bytes_short)
         return
     verdict, places = alloc._verdict, alloc._places
@@ -59,7 +59,7 @@ def _infeasible(alloc: Alloc, proof: str, bytes_short: int) -> Finding:
 
 def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this, so it is not among the rules that a solver's answer must pass."""
-    for index, request in enumerate(alloc._requests):
+    for index, request in enumerate(alloc.requests):
         for root, offset in request.members:
             if offset and offset >= request.size and offset >= span_size(request, in_region1=True):
                 complaint = f"has root {root} at offset {offset:,}, beyond the group's last byte"
@@ -71,8 +71,8 @@ def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this either."""
     if not (program := alloc._program):
         return
-    for index, step, reach in stray_reads(alloc._requests):
-        request, reader = alloc._requests[index], stories.operation(program, step)
+    for index, step, reach in stray_reads(alloc.requests):
+        request, reader = alloc.requests[index], stories.operation(program, step)
         free = f"after step {reach}" if step > reach else f"before step {request.first}"
         message = f"{describe(request)} is read by {reader}, but its memory is free {free}"
         yield legality.Fault(rules.LIFETIME, message, (index,))

@@ -17,7 +17,7 @@ def by_request(alloc: Alloc, finding: Finding, spell: Callable[[Set[int]], str])
             "it tells of a search that failed on all the requests together; "
             "`ipuart fit` says whether they have a placement"
         )
-    requests = alloc._requests
+    requests = alloc.requests
     smallest_first = sorted(range(len(requests)), key=lambda index: requests[index].size)
     culprits = [mark for mark in finding.marks if isinstance(mark, int)]
     guesses = _at_peak(alloc, smallest_first)
@@ -26,7 +26,7 @@ def by_request(alloc: Alloc, finding: Finding, spell: Callable[[Set[int]], str])
 
 def _at_peak(alloc: Alloc, smallest_first: Sequence[int]) -> list[list[int]]:
     """The fewest of the requests alive at the peak that overfill the memory, and then all those."""
-    requests, step = alloc._requests, alloc._lasting_facts["peak_step"] or 0
+    requests, step = alloc.requests, alloc._lasting_facts["peak_step"] or 0
     alive = [i for i in reversed(smallest_first) if requests[i].first <= step <= requests[i].last]
     sums = list(accumulate(requests[index].size for index in alive))
     fitting = bisect_right(sums, alloc.memory.capacity or 0)

@@ -37,7 +37,7 @@ def _costs(alloc: Alloc, program: Program, golden: Form | None) -> Iterator[Figu
     if len((by_role := _by_role(arenas, golden))["rows"]) > 1:
         yield by_role
     working = [position for position, arena in on_device(arenas).items() if arena.is_working_memory]
-    if holders := shares(program.usage, alloc._requests, working):
+    if holders := shares(program.usage, alloc.requests, working):
         rows = [
             (shape, each.size, len(each.values), named(each.values))
             for shape, each in holders.items()

@@ -67,7 +67,7 @@ class Maps:
 
     def of_whole(self, live: Curve) -> Iterator[Figure]:
         alloc, spans = self._alloc, self._alloc._verdict.spans
-        placed = placed_at(alloc._requests, spans) if spans else alloc._requests
+        placed = placed_at(alloc.requests, spans) if spans else alloc.requests
         if any(request.span for request in placed):
             requests = {record: placed[index] for record, index in enumerate(self._order)}
             found = self._map("Memory map", requests, alloc.memory, live)

@@ -10,7 +10,7 @@ from boltons.dictutils import FrozenDict
 from ..._core.artifact import Artifact
 from ..._core.facts import NO_FACTS, Fact, Facts, Part
 from ..._core.findings import Finding, JsonPath
-from . import public, sweep
+from . import sweep
 from .causes import backgrounds
 from .program import Program
 from .records import Memory, Request, conflict_pairs
@@ -62,13 +62,12 @@ class Places(NamedTuple):
     state: JsonPath = ()
 
 
-@public.taking_requests
 @dataclass(frozen=True, repr=False)
 class Alloc(Artifact):
     """A memory placement problem, with or without an answer."""
 
     kind: ClassVar[str] = "alloc"
-    _requests: tuple[Request, ...]
+    requests: tuple[Request, ...]
     memory: Memory
     state: Literal["problem", "failed", "placed"]
     tile: int | None = None
@@ -84,23 +83,19 @@ class Alloc(Artifact):
     """The facts that are only upper bounds, each with the cause."""
 
     @cached_property
-    def requests(self) -> tuple[public.Request, ...]:
-        return tuple(map(public.view_of, self._requests))
-
-    @cached_property
     def _occupants(self) -> tuple[Request, ...]:
         """All that takes memory. Findings' marks are positions among these."""
-        return self._requests + self._program.scratches if self._program else self._requests
+        return self.requests + self._program.scratches if self._program else self.requests
 
     @cached_property
     def _pairs(self) -> tuple[tuple[int, int], ...]:
-        return conflict_pairs(self._requests)
+        return conflict_pairs(self.requests)
 
     @cached_property
     def _verdict(self) -> Verdict:
         if self.state == "placed":
             return Verdict("placed", "the file holds a full placement")
-        return decide(self.memory, self._requests, self._pairs, self._time_limit)
+        return decide(self.memory, self.requests, self._pairs, self._time_limit)
 
     @property
     def _is_repeatable(self) -> bool:
@@ -111,12 +106,12 @@ class Alloc(Artifact):
         """All but the verdict, which can depend on a time limit."""
         if self._program:
             return self._program.facts
-        peak, step = sweep.live_bytes(sweep.loads(self._requests)).peak
+        peak, step = sweep.live_bytes(sweep.loads(self.requests)).peak
         capacity = self.memory.capacity
         return {
             "tile": self.tile,
-            "requests": len(self._requests),
-            "roots": sum([len(request.members) for request in self._requests]),
+            "requests": len(self.requests),
+            "roots": sum([len(request.members) for request in self.requests]),
             "conflicts": len(self._pairs),
             "capacity_bytes": capacity,
             "peak_bytes": peak,
@@ -133,6 +128,6 @@ class Alloc(Artifact):
         if self.facts.get(CAPACITY.name) is None:
             part = part._replace(why_each_unknown=_WITHOUT_CAPACITY)
         if program := self._program:
-            told = backgrounds(program, self.memory, self._requests)
+            told = backgrounds(program, self.memory, self.requests)
             part = part._replace(why_unknown=program.why_unknown, each_background=told)
         return [part]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts
@@ -46,14 +46,6 @@ class Collective(Artifact):
     """An MSCCL schedule or an MSCCL++ plan, in the file's order."""
 
     kind: ClassVar[str] = "collective"
-    header: Any
-    gpus: tuple[Any, ...]
-
-    def __new__(cls, *records: Any, **named: Any) -> "Collective":
-        """Programs may call this class itself, with the records of a schedule."""
-        if cls is Collective:
-            cls = next(each for each in cls.__subclasses__() if each.__name__ == "Schedule")
-        return super().__new__(cls)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
