@@ -63,7 +63,8 @@ def _sound_lines(results: list[Checked], *, verbose: bool) -> Iterator[str]:
     if verbose or len(results) <= _MOST_LISTED:
         for checked in results:
             if checked.kind and not checked.errors:
-                facts = [f"{fact}={value}" for fact, value in stated_facts(checked.facts).items()]
+                stated = stated_facts(checked.kind, checked.facts)
+                facts = [f"{fact}={value}" for fact, value in stated.items()]
                 is_known = any(finding.is_known for finding in checked.findings)
                 verdict, colour = ("no new error", tone.DOUBTFUL) if is_known else ("ok", tone.GOOD)
                 line = f"{checked.path}: {verdict} ({' '.join([checked.kind, *facts])})"

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> bool:
     console.write_output(output, reduced.text)
 
     before, after = reduced.sizes
-    unit = _formats.fact_named(reduced.size_fact).unit
+    unit = _formats.fact_of(loaded.artifact.kind, reduced.size_fact).unit
     origin = f"from {before:,} in {path}" if after < before else f"as many as in {path}"
     lines = [
         inert(f"{output}: {count(after, unit)}, {origin}"),

@@ -73,6 +73,11 @@ class Kind(Generic[A]):
             raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
         define_meaning(self.name, self._meaning)
 
+    def is_cut_short(self, facts: Facts) -> bool:
+        """Whether these facts say that they tell of only a part of the whole."""
+        declared = self.declared_facts.values()
+        return any(fact.says_cut_short and facts.get(fact.name) is True for fact in declared)
+
     def _meaning(self, artifact: A) -> bytes:
         """Without the facts that can differ while the records are the same."""
         facts, sections = self.canonical(artifact)

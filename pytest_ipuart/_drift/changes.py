@@ -50,7 +50,7 @@ def between(
 def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
     """With the golden's facts, if all that differs is that one side could not prove some."""
     facts = member.form.facts
-    proved = [fact for fact in facts if _formats.fact_named(fact).is_proved]
+    proved = [fact for fact in facts if _formats.fact_of(member.kind, fact).is_proved]
     if member.digest or not proved:
         return member
     for recorded in golden:
@@ -103,9 +103,9 @@ def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Differe
     was, now = old.form.facts, new.form.facts
     if not (named := list(_changes(old, new))):
         return Difference()
-    of_whole = _moves(was, now)
+    of_whole = _moves(new.kind, was, now)
     return Difference(
-        facts={move.fact: (move.old, move.new) for move in of_whole},
+        facts={move.fact.name: (move.old, move.new) for move in of_whole},
         changes=tuple(apply_tolerances(named, was, now, tolerances)),
         moves=tuple(_moves_by_part(old, new, of_whole, named)),
     )
@@ -119,13 +119,13 @@ def _together(differences: Sequence[Difference]) -> Difference:
     return Difference(facts, changes, tuple(move for each in differences for move in each.moves))
 
 
-def _moves(was: Facts, now: Facts, part: str = "") -> list[Move]:
-    is_comparable = not (_formats.is_cut_short(was) or _formats.is_cut_short(now))
+def _moves(kind: str, was: Facts, now: Facts, part: str = "") -> list[Move]:
+    is_comparable = not any(Measured(kind, facts).is_cut_short for facts in (was, now))
     return [
-        Move(fact, was.get(fact), now.get(fact), part, is_comparable)
-        for fact in dict.fromkeys([*was, *now])
-        if was.get(fact) != now.get(fact)
-        if (fact in was and fact in now) or not _formats.fact_named(fact).is_later
+        Move(_formats.fact_of(kind, name), was.get(name), now.get(name), part, is_comparable)
+        for name in dict.fromkeys([*was, *now])
+        if was.get(name) != now.get(name)
+        if (name in was and name in now) or not _formats.fact_of(kind, name).is_later
     ]
 
 
@@ -137,8 +137,10 @@ def _moves_by_part(
     if len(parts) == 1:
         return of_whole
     sides = {change.part: change.facts for change in changes if change.facts}
-    of_parts = [move for part in sorted(sides, key=natural) for move in _moves(*sides[part], part)]
-    return [move for move in of_whole if move.fact not in parts[0].facts] + of_parts
+    of_parts = [
+        move for part in sorted(sides, key=natural) for move in _moves(new.kind, *sides[part], part)
+    ]
+    return [move for move in of_whole if move.fact.name not in parts[0].facts] + of_parts
 
 
 def pair_members(
@@ -184,8 +186,7 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
     named = named or list(record_changes("artifact.changed", old.form, new.form))
     yield from named
     if not named and any(
-        not _formats.fact_named(move.fact).is_incidental
-        for move in _moves(old.form.facts, new.form.facts)
+        not move.fact.is_incidental for move in _moves(new.kind, old.form.facts, new.form.facts)
     ):
         yield Change("artifact.changed", FACTS_ALONE)
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .. import _formats
 from .._core.changes import Change
-from .._core.facts import NO_FACTS, Effect, Facts
+from .._core.facts import NO_FACTS, Effect, Fact, Facts
 from .._core.findings import Finding
 from .._core.wording import natural
 from .._policy.baseline import Standing
@@ -56,7 +55,7 @@ class Entry(NamedTuple):
 class Move(NamedTuple):
     """A fact with another value than before."""
 
-    fact: str
+    fact: Fact
     old: Any
     new: Any
     part: str = ""
@@ -66,9 +65,7 @@ class Move(NamedTuple):
 
     @property
     def effect(self) -> Effect:
-        if not self.is_comparable:
-            return "neutral"
-        return _formats.fact_named(self.fact).effect(self.old, self.new)
+        return self.fact.effect(self.old, self.new) if self.is_comparable else "neutral"
 
 
 class Difference(NamedTuple):

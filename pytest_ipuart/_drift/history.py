@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import _formats
-from .._core.facts import Fact, Facts, is_number
+from .._core.facts import Fact, is_number
 from .._core.findings import UsageError, cause_of
 from .._core.wording import count, excerpt, listing, natural, unknown_name
 from .._project import names
@@ -15,6 +15,7 @@ from .._reading.own_files import evaluate_committed
 from .._run.run import Progress
 from .._store import git, golden_format
 from .._store.git import Commit
+from .._store.golden_format import Measured
 from .comparison import Move
 
 
@@ -34,6 +35,7 @@ class Step(NamedTuple):
 
 class History(NamedTuple):
     fact: Fact
+    """As the goldens' kind declares it. It has no meaning if they are of kinds that disagree."""
     steps: Sequence[Step]
     """Oldest first."""
     notes: Sequence[str]
@@ -43,6 +45,8 @@ class _Reading(NamedTuple):
     """What one version of one golden says."""
 
     value: Any = None
+    fact: Fact | None = None
+    """The declaration of the fact that was asked for, in the golden's kind."""
     stated: frozenset[str] = frozenset()
     """The names of all its facts."""
     why_unreadable: str | None = None
@@ -50,19 +54,22 @@ class _Reading(NamedTuple):
 
 _FOREIGN = _Reading(why_unreadable="it is empty, or no golden")
 _SHALLOW = "this clone lacks the older commits; `git fetch --unshallow` gets them"
+_MIXED = "these goldens' kinds each mean their own thing by this fact; name the artifacts of one"
 
 
 def trace(project: Project, fact_name: str, pattern: str | None, progress: Progress) -> History:
     notes = [_SHALLOW] if git.is_shallow(project.golden) else []
     try:
         commits = _selected(project, pattern)
-        history = _through(commits, _formats.fact_named(fact_name), project.golden, progress)
+        history = _through(commits, fact_name, project.golden, progress)
     except UsageError as error:
         raise UsageError("\n".join([str(error), *notes])) from None
     return history._replace(notes=[*history.notes, *notes])
 
 
-def _through(commits: Sequence[Commit], fact: Fact, folder: Path, progress: Progress) -> History:
+def _through(
+    commits: Sequence[Commit], fact_name: str, folder: Path, progress: Progress
+) -> History:
     # A file's versions in a row, newest first, as git stores each against the one after it.
     versions = sorted(
         (item for commit in reversed(commits) for item in commit.goldens.items()),
@@ -70,7 +77,9 @@ def _through(commits: Sequence[Commit], fact: Fact, folder: Path, progress: Prog
     )
     distinct = list(dict.fromkeys(object_id for _, object_id in versions if object_id))
     contents = progress(git.each_content(folder, distinct), len(distinct))
-    readings = {each: _read(text, fact) for each, text in zip(distinct, contents, strict=True)}
+    readings = {each: _read(text, fact_name) for each, text in zip(distinct, contents, strict=True)}
+    meanings = {each.fact for each in readings.values() if each.fact}
+    fact = next(iter(meanings)) if len(meanings) == 1 else Fact(fact_name)
 
     steps, unreadable = [], []
     values: dict[str, Any] = {}
@@ -83,12 +92,12 @@ def _through(commits: Sequence[Commit], fact: Fact, folder: Path, progress: Prog
             if new.why_unreadable:  # its last value stands, so that nothing seems to have moved
                 unreadable.append(f"{name} in {commit.id[:7]}: {new.why_unreadable}")
             elif new.value != values.get(name):
-                moves[name] = Move(fact.name, values.get(name), new.value)
+                moves[name] = Move(new.fact or fact, values.get(name), new.value)
                 values[name] = new.value
         if moves:
             steps.append(Step(commit, moves, _levels(values)))
 
-    notes = []
+    notes = [_MIXED] if len(meanings) > 1 else []
     if unreadable:
         what = count(len(unreadable), "version of a golden", "versions of goldens")
         notes.append(f"{what} could not be read, such as {excerpt(unreadable[-1], 300)}")
@@ -138,7 +147,7 @@ def _as_name(project: Project, pattern: str) -> str:
     return names.lasting(pattern.removesuffix(golden_format.SUFFIX))
 
 
-def _read(content: bytes | None, fact: Fact) -> _Reading:
+def _read(content: bytes | None, fact_name: str) -> _Reading:
     if content is None:
         return _Reading(why_unreadable="git has no copy of it; run `git fetch`")
     members = golden_format.facts_in(content)
@@ -148,8 +157,13 @@ def _read(content: bytes | None, fact: Fact) -> _Reading:
             return _FOREIGN
         if not evaluation.is_readable:
             return _Reading(why_unreadable=cause_of(evaluation.findings))
-        members = [member.form.facts for member in evaluation.members]
-    return _Reading(_worst(members, fact), _shared(frozenset().union(*members)))
+        members = [Measured(member.kind, member.form.facts) for member in evaluation.members]
+    stated = _shared(frozenset().union(*(each.facts for each in members)))
+    knowing = [each for each in members if each.facts.get(fact_name) is not None]
+    if not knowing:
+        return _Reading(stated=stated)
+    fact = _formats.fact_of(knowing[0].kind, fact_name)
+    return _Reading(_worst([each.facts[fact_name] for each in knowing], fact), fact, stated)
 
 
 @cache
@@ -158,12 +172,11 @@ def _shared(stated: frozenset[str]) -> frozenset[str]:
     return stated
 
 
-def _worst(members: Sequence[Facts], fact: Fact) -> Any:
-    """Several dumps of one tile count once, as they do in a budget."""
-    values = [facts[fact.name] for facts in members if facts.get(fact.name) is not None]
-    if values and all(map(is_number, values)):
+def _worst(values: Sequence[Any], fact: Fact) -> Any:
+    """Choose one value for a golden that holds several dumps of a tile, as a budget does."""
+    if all(map(is_number, values)):
         return min(values) if fact.worse == "lower" else max(values)
-    return min(values, key=repr, default=None)
+    return min(values, key=repr)
 
 
 def _levels(values: Mapping[str, Any]) -> dict[str, Level]:

@@ -21,7 +21,7 @@ class Total(NamedTuple):
 
     @property
     def is_of_gauge(self) -> bool:
-        return bool(self.kind.gauge and self.kind.gauge.fact.name == self.move.fact)
+        return bool(self.kind.gauge and self.kind.gauge.fact == self.move.fact)
 
 
 class _Value(NamedTuple):
@@ -71,7 +71,7 @@ def _sides(kind: Kind[Any], comparison: Comparison) -> _Sides:
 
 def _is_whole(comparison: Comparison) -> bool:
     sides = (*comparison.before, *comparison.after)
-    return not any(_formats.is_cut_short(each.facts) for each in sides)
+    return not any(each.is_cut_short for each in sides)
 
 
 def _totals(kind: Kind[Any], fact: Fact, sides: Sequence[_Sides]) -> Iterator[Total]:
@@ -89,9 +89,9 @@ def _totals(kind: Kind[Any], fact: Fact, sides: Sequence[_Sides]) -> Iterator[To
     if fact.adds_up:
         old_sum, new_sum = (sum(each.value for each in side) for side in (old, new))
         unpaired = len({each.name for each in old} ^ {each.name for each in new})
-        yield Total(kind, "total", Move(fact.name, old_sum, new_sum), unpaired=unpaired)
+        yield Total(kind, "total", Move(fact, old_sum, new_sum), unpaired=unpaired)
     worst, measure = (min, "lowest") if fact.worse == "lower" else (max, "highest")
     then = worst(old, key=lambda each: each.value)
     # Of several that tie, the one that had it keeps it.
     today = worst(sorted(new, key=lambda each: each.name != then.name), key=lambda each: each.value)
-    yield Total(kind, measure, Move(fact.name, then.value, today.value), (then.name, today.name))
+    yield Total(kind, measure, Move(fact, then.value, today.value), (then.name, today.name))

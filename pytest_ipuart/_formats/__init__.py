@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .._core.changes import GENERAL_CHANGES
-from .._core.facts import Fact, Facts
+from .._core.facts import Fact
 from .._core.findings import GENERAL_RULES, Rule, UsageError
 from .._core.format import Format
 from .._core.kind import Kind
@@ -58,14 +58,10 @@ def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
     return (*(format_ for kind in added for format_ in kind.all_formats), *FORMATS)
 
 
-def fact_named(name: str) -> Fact:
-    """A golden may hold a fact that no installed kind declares."""
-    declared = (kind.declared_facts[name] for kind in kinds() if name in kind.declared_facts)
-    return next(declared, Fact(name))
-
-
-def is_cut_short(facts: Facts) -> bool:
-    return any(value is True and fact_named(name).says_cut_short for name, value in facts.items())
+def fact_of(kind_name: str | None, name: str) -> Fact:
+    """Return a kind's declaration of a fact, or a plain one if no installed kind has it."""
+    kind = kind_named(kind_name)
+    return kind.declared_facts.get(name, Fact(name)) if kind else Fact(name)
 
 
 def change_names() -> list[str]:

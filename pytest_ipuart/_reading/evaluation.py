@@ -68,7 +68,8 @@ class Evaluation(NamedTuple):
     @property
     def stops_early(self) -> bool:
         """Whether it may have errors that were not looked for."""
-        if not self.is_readable or _formats.is_cut_short(self.facts):
+        kind = _formats.kind_named(self.kind)
+        if not self.is_readable or (kind and kind.is_cut_short(self.facts)):
             return True
         return any(f.behind or (f.hides_more and f.severity == "error") for f in self.findings)
 

@@ -70,7 +70,7 @@ def _artifact(comparison: Comparison) -> dict[str, Any]:
 
 
 def _move(move: Move) -> dict[str, Any]:
-    return {"fact": move.fact, "old": move.old, "new": move.new, "effect": move.effect}
+    return {"fact": move.fact.name, "old": move.old, "new": move.new, "effect": move.effect}
 
 
 def _error(comparison: Comparison, error: Error) -> dict[str, Any]:

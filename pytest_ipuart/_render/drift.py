@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from .. import _formats
 from .._core.changes import Change
 from .._core.facts import RISKIEST_FIRST
 from .._core.wording import excerpt, inert, listing
@@ -39,12 +38,12 @@ def gist(comparison: Comparison) -> str:
         moves = [move for move in moves if move.effect == "worse"]  # a gain would only reassure
     if moves:
         move = max(moves, key=_how_telling)
-        return f"{names}; {excerpt(move.fact)} {movement(move)}"
+        return f"{names}; {excerpt(move.fact.name)} {movement(move)}"
     return names
 
 
 def _how_telling(move: Move) -> tuple[bool, bool, float]:
-    return move.effect == "worse", _formats.fact_named(move.fact).leads, relative(move)
+    return move.effect == "worse", move.fact.leads, relative(move)
 
 
 def change_lines(difference: Difference, *, verbose: bool = False) -> Iterator[str]:

@@ -35,7 +35,7 @@ def sheet_lines(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
 
 
 def _table(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
-    stated = [stated_facts(row.facts) for row in rows]
+    stated = [stated_facts(row.kind, row.facts) for row in rows]
     shown = set(_columns(stated))
     columns = [fact for fact in rows[0].facts if fact in shown]
     cells = [

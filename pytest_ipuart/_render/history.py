@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from .._core.facts import RISKIEST_FIRST
+from .._core.facts import RISKIEST_FIRST, Fact
 from .._core.wording import count, excerpt, inert, natural
 from .._drift.comparison import Move
 from .._drift.history import History, Step
@@ -45,14 +45,14 @@ def plot_lines(history: History) -> Iterator[str]:
         series = [step.levels[measure].value for step in steps if step.levels]
         if len(series) > 1:
             label = measure if len(_artifacts(history)) > 1 else ""
-            overall = values(row(Move(fact.name, series[0], series[-1])))
+            overall = values(row(Move(fact, series[0], series[-1])))
             plots.append([label, _bars(series, min if fact.worse == "lower" else max), overall])
     if plots:
         yield from (f"  {line}" for line in aligned(plots, [False] * 3))
 
 
 def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
-    fact, steps = history.fact.name, history.steps
+    fact, steps = history.fact, history.steps
     measures = _measures(history) if len(_artifacts(history)) > 1 else []
     newest_first = list(zip(steps, [None, *steps], strict=False))[::-1]
     shown = newest_first if verbose else newest_first[:_MOST_COMMITS]
@@ -112,7 +112,7 @@ def _bars(series: Sequence[float], worst: Callable[[Sequence[float]], float]) ->
 
 
 def _level_lines(
-    fact: str, measures: Sequence[str], before: Step | None, step: Step
+    fact: Fact, measures: Sequence[str], before: Step | None, step: Step
 ) -> Iterator[str]:
     for measure in measures if step.levels else ():
         value, holder = step.levels[measure]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .. import _formats
-from .._core.facts import is_number
+from .._core.facts import Fact, is_number
 from .._core.wording import excerpt, figure, listing
 from .._drift.comparison import Move
 
@@ -17,21 +17,21 @@ class Row(NamedTuple):
     """The difference, the percentage, and whether that is better or worse. Any may be lacking."""
 
 
-def is_quantity(fact: str, *values: Any) -> bool:
+def is_quantity(fact: Fact, *values: Any) -> bool:
     """Whether differences mean something: they do not for a label, even a number."""
-    return all(map(is_number, values)) and not _formats.fact_named(fact).is_label
+    return all(map(is_number, values)) and not fact.is_label
 
 
-def fact_value(fact: str, value: Any) -> str:
+def fact_value(fact: Fact, value: Any) -> str:
     return str(value) if type(value) is int and not is_quantity(fact) else figure(value)
 
 
-def stated_facts(facts: Mapping[str, Any]) -> dict[str, str]:
+def stated_facts(kind: str | None, facts: Mapping[str, Any]) -> dict[str, str]:
     """The facts that are known and fit in a few words."""
     plain = {
         fact: v for fact, v in facts.items() if v not in (None, []) and not isinstance(v, dict)
     }
-    return {fact: fact_value(fact, value) for fact, value in plain.items()}
+    return {fact: fact_value(_formats.fact_of(kind, fact), value) for fact, value in plain.items()}
 
 
 def movement(move: Move) -> str:
@@ -46,7 +46,7 @@ def movement(move: Move) -> str:
 
 def row(move: Move) -> Row:
     """Of a table of counts, only the entries that differ."""
-    name = f"{move.part}: {excerpt(move.fact)}" if move.part else excerpt(move.fact)
+    name = f"{move.part}: {excerpt(move.fact.name)}" if move.part else excerpt(move.fact.name)
     sides = (move.old, move.new)
     tables = [side if isinstance(side, dict) else {} for side in sides]
     keys = sorted(k for k in {*tables[0], *tables[1]} if tables[0].get(k) != tables[1].get(k))

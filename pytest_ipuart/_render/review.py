@@ -87,12 +87,12 @@ def _briefly(move: Move) -> str:
 def _total(total: Total, places: Places) -> str:
     move, gauge = total.move, total.kind.gauge
     if total.names is None:
-        told = f"{total.measure} {move.fact}: {values(row(move))}"
+        told = f"{total.measure} {move.fact.name}: {values(row(move))}"
         unpaired = count(total.unpaired, "artifact")
         return f"{told}, counting {unpaired} that one side lacks" if total.unpaired else told
     then, today = map(places.one, total.names)
     where = f"({today})" if then == today else f"({today}, was {then})"
-    title, amount = f"{total.measure} {move.fact}", figure(move.new)
+    title, amount = f"{total.measure} {move.fact.name}", figure(move.new)
     if gauge and total.is_of_gauge:
         title, amount = f"{gauge.extreme} {gauge.title}", count(move.new, gauge.fact.unit)
     if move.old == move.new:

@@ -53,7 +53,7 @@ def _card(row: Row) -> dict[str, Any]:
     checked, comparison = row.checked, row.comparison
     card: dict[str, Any] = {
         "path": checked.path,
-        "facts": moves.stated_facts(checked.facts),
+        "facts": moves.stated_facts(checked.kind, checked.facts),
         "findings": list(map(_finding, checked.findings[:_MOST_ITEMS])),
         "omitted": len(checked.findings[_MOST_ITEMS:]),
     }

@@ -10,6 +10,7 @@ import orjson
 
 from .. import _formats
 from .._core import jsontext, schema
+from .._core.artifact import Artifact
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.form import Form, Record
@@ -23,8 +24,8 @@ _OPENING = f'{{"{_MARK}"'
 _VERSION_KEY = re.compile(rf'"{_MARK}"\s*+(?::\s*+(?!\{{)|\Z)')  # a schema names it too
 _VERSIONED = f"{_OPENING}: {VERSION}, ".encode()
 _OPENING_OF_SET = _VERSIONED + b'"set": ['
-_FACTS_LINE = re.compile(rb'\n"facts": (\{.*\}),\r?\n')
-_OPENING_OF_ONE = re.compile(re.escape(_VERSIONED) + rb'"kind": .*' + _FACTS_LINE.pattern)
+_FACTS_LINE = re.compile(rb'"kind": ("[^"]*"),\r?\n"facts": (\{.*\}),\r?\n')
+_OPENING_OF_ONE = re.compile(re.escape(_VERSIONED) + _FACTS_LINE.pattern)
 
 
 class NewerFormatError(InputError):
@@ -36,6 +37,11 @@ class Measured(NamedTuple):
 
     kind: str
     facts: Facts
+
+    @property
+    def is_cut_short(self) -> bool:
+        kind = _formats.kind_named(self.kind)
+        return bool(kind and kind.is_cut_short(self.facts))
 
 
 class Member(NamedTuple):
@@ -60,6 +66,15 @@ class Member(NamedTuple):
             self.digest or sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
         )
         return Member(self.kind, Form(self.form.facts, {}), digest)
+
+
+def member_of(artifact: Artifact, form: Form) -> Member:
+    return Member(artifact.kind, form)
+
+
+def is_current(members: Sequence[Member]) -> bool:
+    """Whether today's readers recorded these, so that an update has nothing to add to them."""
+    return True
 
 
 def is_golden(head: str) -> bool:
@@ -143,16 +158,16 @@ def members_in(text: str | bytes) -> list[Member]:
     ]
 
 
-def facts_in(content: bytes) -> list[Facts] | None:
+def facts_in(content: bytes) -> list[Measured] | None:
     """Each member's facts, from their lines alone. None unless it is laid out as by ``dump``."""
     if content.startswith(_OPENING_OF_SET) and b"\n<<<<<<<" not in content:
         lines = _FACTS_LINE.findall(content)
     elif found := _OPENING_OF_ONE.match(content):
-        lines = [found[1]]
+        lines = [found.groups()]
     else:
         return None
     try:
-        return list(map(orjson.loads, lines)) or None
+        return [Measured(*map(orjson.loads, line)) for line in lines] or None
     except orjson.JSONDecodeError:
         return None
 

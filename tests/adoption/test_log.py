@@ -141,7 +141,7 @@ def test_a_golden_reads_the_same_however_it_was_saved(ipuart):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_facts_lines_hold_what_a_full_parse_gives(name):
     for text in (form(SAMPLES[name]), golden_format.joined([form(SAMPLES[name]), golden(1)])):
-        parsed = [member.form.facts for member in golden_format.parse(text.decode())]
+        parsed = [(each.kind, each.form.facts) for each in golden_format.parse(text.decode())]
         assert golden_format.facts_in(text) == parsed
 
 
