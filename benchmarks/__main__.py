@@ -11,6 +11,7 @@ from . import chip, history, kinds
 PARTS = {
     "chip": chip.whole_chip,
     "start-up": chip.start_up,
+    "fresh-job": chip.fresh_job,
     "scaling": chip.scaling,
     "allocations": kinds.allocations,
     "plans": kinds.plans,

@@ -1,6 +1,7 @@
 """A whole chip: checks, goldens and drift, against merely parsing its JSON."""
 
 import shutil
+from pathlib import Path
 
 from generators import alloc, builds
 
@@ -149,6 +150,33 @@ def start_up(folder, rounds):
         costs["hook"].against(costs["import"]),
         2,
         detail=f"{costs['hook'].seconds:.2f} s",
+    )
+
+
+def fresh_job(folder, rounds):
+    """A CI job has the bytecode that pip compiled, and none that pytest wrote."""
+    python, project = str(folder / ".venv" / "bin" / "python"), str(Path(__file__).parents[1])
+    as_in_ci = {
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "",
+        "PYTHONPATH": "",
+    }
+
+    def module(*arguments):
+        return Command([python, "-m", *arguments], environment=as_in_ci)
+
+    run(Command([PYTHON, "-m", "venv", ".venv"]), folder)
+    run(module("pip", "install", project), folder)
+    builds.write(folder / "build" / "plan.csv", "id,lower,upper,size,offset\nx,0,9,512,0\n")
+    run(module("pytest_ipuart", "accept", "build"), folder)
+    pytest = ("pytest", "-q", "--ipu-artifacts=build")
+    commands = {"usual": module(*pytest), "plain": module(*pytest, "--assert=plain")}
+    costs = side_by_side(commands, folder, 7 * rounds)
+    yield row(
+        "CPU for one CSV in a fresh job, against --assert=plain",
+        costs["usual"].against(costs["plain"], "cpu_seconds"),
+        1.2,
+        detail=f"{costs['usual'].seconds:.2f} s",
     )
 
 

@@ -23,11 +23,13 @@ class Command(NamedTuple):
     """A run that ends otherwise has measured something else."""
     is_cached: bool = False
     """Whether it may find what earlier commands left in the cache."""
+    environment: dict[str, str] | None = None
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 class Costs(NamedTuple):
@@ -43,15 +45,18 @@ class Costs(NamedTuple):
     def megabytes(self):
         return statistics.median(cost.megabytes for cost in self.rounds)
 
-    def against(self, base):
+    def against(self, base, measure="seconds"):
         """Round by round: if the machine's speed changes, two medians may be of two speeds."""
         pairs = zip(self.rounds, base.rounds, strict=True)
-        return statistics.median(own.seconds / other.seconds for own, other in pairs)
+        return statistics.median(
+            getattr(own, measure) / getattr(its, measure) for own, its in pairs
+        )
 
 
 def _start(command, folder, output, **options):
     environment = os.environ | _ONLY_OURS
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    environment |= command.environment or {}
     return subprocess.Popen(
         command.arguments, cwd=folder, env=environment, stdout=output, stderr=output, **options
     )
@@ -84,7 +89,8 @@ def run(command, folder):
         tail = (folder / "output.bin").read_bytes()[-2000:].decode(errors="replace")
         raise SystemExit(f"{' '.join(command.arguments)} ended unexpectedly:\n{tail}")
     (folder / "output.bin").unlink()
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(commands, folder, rounds):

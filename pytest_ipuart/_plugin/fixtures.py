@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .internals import fixture_functions
+
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
@@ -63,8 +65,6 @@ def skip_for_want_of_a_folder(metafunc: pytest.Metafunc) -> None:
 
 
 def _needs_a_folder(metafunc: pytest.Metafunc, name: str) -> bool:
-    from .internals import fixture_functions
-
     functions = fixture_functions(metafunc, name)
     if functions.defined:
         outermost = functions.defined[0]

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from .. import _settings_file
-from . import fixtures
+from . import fixtures, internals
 from .fixtures import ipu_alloc as ipu_alloc
 from .fixtures import ipu_artifacts as ipu_artifacts
 from .fixtures import ipu_collective as ipu_collective
@@ -18,7 +18,8 @@ from .fixtures import ipu_snapshot as ipu_snapshot
 _RUNS_NOTHING = ("collectonly", "help", "version", "markers")
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    internals.rewrite_no_more_of_our_modules(pluginmanager)  # in the first hook that runs
     group = parser.getgroup("ipuart", "accelerator compiler artifacts")
     group.addoption(
         "--ipu-artifacts",
@@ -58,9 +59,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
         withdraw_report(early_config, known["ipu_report"])
     if folder := known.get("ipu_artifacts"):
-        from .internals import load_no_conftest_from
-
-        load_no_conftest_from(early_config.invocation_params.dir / folder, early_config)
+        internals.load_no_conftest_from(early_config.invocation_params.dir / folder, early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -103,9 +102,7 @@ def pytest_make_collect_report(
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """syrupy must delete no golden, even if no test of this run asks for ``ipu_snapshot``."""
     if config.pluginmanager.has_plugin(fixtures.SESSION) or _has_snapshots(config, items):
-        from .internals import hide_goldens_from_syrupy
-
-        hide_goldens_from_syrupy(config)
+        internals.hide_goldens_from_syrupy(config)
 
 
 def _has_snapshots(config: pytest.Config, items: list[pytest.Item]) -> bool:

@@ -1,6 +1,7 @@
 """All that relies on the private parts of pytest and syrupy, each with why no hook can serve.
 
-The tests cover each on the oldest and the newest versions that we accept.
+Every pytest run imports this module, so it must stay cheap. The tests cover each part on the
+oldest and the newest versions that we accept.
 """
 
 import os
@@ -12,6 +13,16 @@ from typing import Any, NamedTuple
 import pytest
 
 _IS_HIDING = pytest.StashKey[bool]()
+
+
+def rewrite_no_more_of_our_modules(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Let the rest of the package load from the bytecode that pip compiled.
+
+    pytest compiles a plugin's whole package again to rewrite its asserts, which doubles the time of
+    a small run in a fresh CI job. `PYTEST_DONT_REWRITE` does not save that. If pytest renames this
+    set, only time is lost.
+    """
+    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("pytest_ipuart")
 
 
 class FixtureFunctions(NamedTuple):

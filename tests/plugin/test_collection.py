@@ -198,7 +198,7 @@ def test_an_idle_expectation_fails_and_an_idle_waiver_is_reported(recorded):
 
 
 def test_a_run_that_does_not_use_us_imports_next_to_nothing():
-    check = "assert len([name for name in sys.modules if name.startswith('pytest_ipuart')]) == 5"
+    check = "assert len([name for name in sys.modules if name.startswith('pytest_ipuart')]) == 6"
     write("pyproject.toml", '[project]\ndependencies = ["pytest-ipuart"]')
     write("test_other.py", f"import sys\ndef test_other(): {check}")
     ran = subprocess.run(

@@ -52,6 +52,22 @@ def test_so_is_that_of_a_plugin_that_was_loaded_first(run):
     result.stdout.fnmatch_lines(["*assert 2 == 1"])
 
 
+def test_pytest_rewrites_the_asserts_of_users_and_of_our_entry_modules_alone(run):
+    # pytest marks the package so by itself when it is installed from a wheel.
+    write("early.py", "import pytest\npytest.register_assert_rewrite('pytest_ipuart')")
+    write(
+        "test_own.py",
+        "import sys\n"
+        "def test_own(ipu_alloc):\n"
+        "    rewritten = {n for n, m in [*sys.modules.items()] if '@pytest_ar' in vars(m)}\n"
+        "    assert {'test_own', 'pytest_ipuart._plugin.hooks'} <= rewritten\n"
+        "    assert type(ipu_alloc).__module__ not in rewritten\n"
+        "    assert len([name for name in rewritten if name.startswith('pytest_ipuart')]) <= 6\n",
+    )
+    result = run("-p", "early", "-k", "test_own", in_subprocess=True)
+    result.assert_outcomes(passed=1, deselected=8)
+
+
 def test_a_fixture_that_wraps_ours_gets_each_artifact_or_is_skipped_before_any_set_up(run):
     write(
         "test_own.py",
