@@ -1,15 +1,16 @@
 """Named changes between two canonical forms."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 from .facts import Effect, Facts
+from .findings import JsonPath
 from .form import Form, Record
 from .groups import match
-from .jsontext import spell
+from .jsontext import encode, spell
 from .wording import count, excerpt, figure
 
 UNKNOWN_CHANGE = "artifact.digest"
@@ -122,11 +123,10 @@ def field_edits(old: Record, new: Record) -> Iterator[Edit]:
 def _differences(field: str, old: Any, new: Any) -> list[str]:
     if old == new:
         return []
-    from deepdiff import DeepDiff
+    if not all(isinstance(value, list | tuple | Mapping) for value in (old, new)):
+        return [_replaced((field,), old, new)]
+    from deepdiff import DeepDiff  # slow to load
     from deepdiff.helper import notpresent
-
-    def spelled(value: Any) -> str:
-        return "none" if value is None or value is notpresent else figure(value)
 
     # Without the first option, tables with few keys in common come back as one changed lump.
     tree = DeepDiff(
@@ -135,7 +135,15 @@ def _differences(field: str, old: Any, new: Any) -> list[str]:
     levels = [level for of_one_sort in tree.values() for level in of_one_sort]
     places = [((field, *level.path(output_format="list")), level) for level in levels]
     places.sort(key=lambda place: place[0])
-    return [f"{spell(path)} {spelled(level.t1)} -> {spelled(level.t2)}" for path, level in places]
+    return [
+        _replaced(path, *(None if value is notpresent else value for value in (level.t1, level.t2)))
+        for path, level in places
+    ]
+
+
+def _replaced(path: JsonPath, old: Any, new: Any) -> str:
+    before, after = ("none" if value is None else figure(value) for value in (old, new))
+    return f"{spell(path)} {before} -> {after}"
 
 
 def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
@@ -148,7 +156,7 @@ def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
         pairs, gone, came = match(gone, came, [_identity])
         told = [(b, f"{_identity(a)}: {', '.join(field_changes(a, b))}") for a, b in pairs]
         for verb, records in (("removed", gone), ("added", came)):
-            told += [(each, f"{verb} {excerpt(orjson.dumps(each).decode())}") for each in records]
+            told += [(each, f"{verb} {excerpt(encode(each).decode())}") for each in records]
         edits = [Edit(text, subjects=((section, _identity(record)),)) for record, text in told]
         headline = f"{count(len(edits), 'record')} of {excerpt(section)} changed"
         reordered = Edit(f"the order of {excerpt(section)} changed")
@@ -156,8 +164,8 @@ def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
 
 
 def _missing_from(others: Sequence[Record], records: Sequence[Record]) -> list[Record]:
-    spare = Counter(map(orjson.dumps, records)) - Counter(map(orjson.dumps, others))
-    return [orjson.loads(text) for text in spare.elements()]
+    spare = Counter(map(encode, records)) - Counter(map(encode, others))
+    return [msgspec.json.decode(text) for text in spare.elements()]
 
 
 def _identity(record: Record) -> str:

@@ -1,12 +1,13 @@
 """Strict JSON, and places in JSON text."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-import orjson
+import msgspec
 
 from . import limits
 from .findings import CORRECT_IT, UNREADABLE, Finding, InputError, JsonPath
@@ -20,23 +21,55 @@ _LIST_START = re.compile(rf"\s*+(?:{_STRAY_LINE}){{0,2}}\[\s*+\{{")
 _KEY = re.compile(r'[{,]\s*+("(?:[^"\\]|\\.)*+")\s*+:\s*+')
 _ITEM = re.compile(r"[\[,]\s*+(?!\])")
 _SPACE = re.compile(r"\s*")
-_FLOAT = re.compile(rb"[:,\[]-?\d++[.e]")
+_BLANKS = "\0 \r\n"  # a crash leaves zeros where the rest should be
 _skip_value = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
+
+# Few runs need these patterns, so they are compiled at first use.
+_STRING_OR_EXPONENT = rb'("(?:[^"\\]|\\.)*+")|(?<=\d)e(?=\d)'
+_UNFINISHED_VALUE = r"|t|tru?|f|fa|fals?|n|nul?|-|\.|[eE][+-]?|\\?(?:u[\da-fA-F]{0,4}\\?){0,2}"
+_VALUE = r"""(?x)  # a whole string, so that nothing in it is taken for a number; or a number
+    " (?: [^"\\\ud800-\udfff] | \\u(?i:d[89ab]..\\ud[c-f]..) | \\(?!u(?i:d[89a-f])). )*+
+      (?: " | (?P<surrogate> \\u | [\ud800-\udfff] ) )?
+    | (?P<constant> NaN | -?Infinity )
+    | (?P<number> -?\d++ (?:\.\d++)? (?:[eE][+-]?\d++)? )
+"""
+
+
+def encode(value: Any) -> bytes:
+    """Write JSON with no spaces. An added kind's records may hold subclasses of str and int."""
+    return msgspec.json.encode(value, enc_hook=_plain)
+
+
+def encode_for_digest(value: Any) -> bytes:
+    """Write JSON with sorted keys. Users store digests of these bytes, so they must never change.
+
+    Those digests have a sign in every exponent, as in ``1e+16``, which msgspec leaves out.
+    """
+    text = msgspec.json.encode(value, enc_hook=_plain, order="sorted")
+    if re.search(rb"e(?<=\de)\d", text):
+        return re.sub(_STRING_OR_EXPONENT, lambda found: found[1] or b"e+", text)
+    return text
+
+
+def _plain(value: Any) -> str | int:
+    if isinstance(value, str | int):
+        return str.__str__(value) if isinstance(value, str) else int(value)
+    raise TypeError(f"JSON cannot hold a value of type {type(value).__name__}")
 
 
 def parse(text: str) -> Any:
     """Parse, refusing what readers disagree on. A float with no fraction becomes an integer."""
     try:
-        document = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise _syntax_error(text, error) from None
-    try:
-        echo = orjson.dumps(document)
-    except orjson.JSONEncodeError:
-        raise _too_deep() from None
-    if has_every_key(echo, of=text) and not (b"." in echo and _FLOAT.search(echo)):
-        return document
-    return _parse_exactly(text)
+        try:
+            document = msgspec.json.Decoder(float_hook=_number).decode(text)
+            _hold_to_limits(document)
+        except (msgspec.DecodeError, UnicodeError, OverflowError):
+            raise _syntax_error(text) from None
+    except RecursionError:
+        raise limits.beyond("the JSON is nested too deeply", limits.NESTING, "levels") from None
+    if not has_every_key(encode(document), of=text):
+        _refuse_duplicate_keys(text)
+    return document
 
 
 def has_every_key(echo: bytes, *, of: str) -> bool:
@@ -125,27 +158,77 @@ def _unquoted(key: str) -> str:
     return key[1:-1] if "\\" not in key and key.isprintable() else str(json.loads(key))
 
 
-def _too_deep() -> InputError:
-    return limits.beyond("the JSON is nested too deeply", limits.NESTING, "levels")
+def _number(digits: str) -> int | float:
+    rounded = float(digits)
+    if math.isinf(rounded):
+        raise OverflowError
+    if not rounded.is_integer():
+        return rounded
+    exact = Decimal(digits if rounded else 0)  # Decimal refuses an enormous negative exponent
+    return int(exact) if exact == exact.to_integral_value() else rounded
 
 
-def _syntax_error(text: str, error: orjson.JSONDecodeError) -> InputError:
-    if "depth" in error.msg or "recursion" in error.msg:
-        return _too_deep()
+def _hold_to_limits(document: Any) -> None:
+    """Raise RecursionError if it is too deep, and OverflowError for an integer beyond a float."""
+    level, depth = [document], 0
+    while level:
+        below, depth = list[Any](), depth + 1
+        for value in level:
+            if type(value) is int:
+                float(value)
+            elif type(value) is dict or type(value) is list:
+                if depth > limits.NESTING:
+                    raise RecursionError
+                below += value.values() if type(value) is dict else value
+        level = below
+
+
+def _syntax_error(text: str) -> InputError:
+    """Say what is wrong and where, which msgspec does not do for every refusal."""
     if markers := merge_markers(text):
         return InputError(markers)
-    cure = CORRECT_IT
-    here = text[error.pos : error.pos + 24].partition("\n")[0].rstrip()
-    if "end of data" in error.msg or not text[error.pos :].strip("\0 \r\n"):
-        message, cure = "the JSON is cut short", ""
-    elif constant := re.search("NaN|-?Infinity", text[max(error.pos - 1, 0) : error.pos + 9]):
-        message = f"{constant[0]} is not a JSON number"
-    elif "infinity" in error.msg:
-        message = f"the number at '{excerpt(here)}' overflows"
-    else:
-        message = f"not valid JSON at '{excerpt(here)}': {error.msg}"
-    where = f"column {error.colno}"
-    return InputError(UNREADABLE.finding(message, where, line=error.lineno, cure=cure))
+    end, cause = _where_grammar_breaks(text)
+    for value in re.finditer(_VALUE, text[:end]):
+        start = value.start(value.lastgroup or 0)
+        if value["constant"]:
+            return _unreadable(text, start, f"{value[0]} is not a JSON number")
+        if value["number"] and math.isinf(float(value[0])):
+            return _unreadable(text, start, f"the number at '{_quote(text, start)}' overflows")
+        if value["surrogate"] and not _is_unfinished(text[start:]):
+            end, cause = start, "half of a surrogate pair is no character"
+            break
+    if not cause:
+        return _unreadable(text, end, "the JSON is cut short", cure="")
+    return _unreadable(text, end, f"not valid JSON at '{_quote(text, end)}': {cause}")
+
+
+def _where_grammar_breaks(text: str) -> tuple[int, str]:
+    """Return the offset and the cause. There is no cause if all is well until the text ends."""
+    try:
+        json.loads(text, parse_int=len, parse_float=len)
+    except json.JSONDecodeError as error:
+        before, rest = text[: error.pos].rstrip(), text[error.pos :]
+        if error.msg == "Extra data":
+            return error.pos, "more follows the end of the document"
+        if before.endswith(",") and rest.startswith(("]", "}")):
+            return len(before) - 1, "a trailing comma is not allowed"
+        if error.msg.startswith("Unterminated") or _is_unfinished(rest):
+            return error.pos + len(rest.rstrip(_BLANKS)), ""
+        return error.pos, error.msg.removesuffix(" at").lower()
+    return len(text), ""
+
+
+def _is_unfinished(rest: str) -> bool:
+    return bool(re.fullmatch(_UNFINISHED_VALUE, rest.rstrip(_BLANKS)))
+
+
+def _quote(text: str, start: int) -> str:
+    return excerpt(text[start : start + 24].partition("\n")[0].rstrip())
+
+
+def _unreadable(text: str, offset: int, message: str, cure: str = CORRECT_IT) -> InputError:
+    line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+    return InputError(UNREADABLE.finding(message, f"column {column}", line=line, cure=cure))
 
 
 class _Repeated(dict[str, Any]):
@@ -154,32 +237,19 @@ class _Repeated(dict[str, Any]):
     key: str
 
 
-def _parse_exactly(text: str) -> Any:
-    repeated = False
-
+def _refuse_duplicate_keys(text: str) -> None:
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        nonlocal repeated
         built = dict(pairs)
         if len(built) == len(pairs):
             return built
-        repeated, marked = True, _Repeated(built)
+        marked = _Repeated(built)
         marked.key = next(key for key, _ in pairs if built.pop(key, marked) is marked)
         return marked
 
-    document = json.loads(text, object_pairs_hook=build, parse_float=_number)
-    if repeated:
-        path = next(_repeated_keys(document, ()))
+    document = json.loads(text, object_pairs_hook=build, parse_int=len, parse_float=len)
+    if path := next(_repeated_keys(document, ()), None):
         message = f"duplicate key '{excerpt(str(path[-1]))}': readers disagree on which one counts"
         raise InputError(UNREADABLE.finding(message, spell(path), pointer=path, cure=CORRECT_IT))
-    return document
-
-
-def _number(digits: str) -> int | float:
-    rounded = float(digits)
-    if rounded == 0:
-        return 0
-    exact = Decimal(digits)
-    return int(exact) if exact == exact.to_integral_value() else rounded
 
 
 def _repeated_keys(value: Any, path: JsonPath) -> Iterator[JsonPath]:

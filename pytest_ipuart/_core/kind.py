@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
-import orjson
-
 from .artifact import define_meaning
 from .changes import Change
 from .facts import Fact, Facts, Gauge
@@ -14,6 +12,7 @@ from .figures import Figure
 from .findings import Finding, JsonPath, Rule
 from .form import Form
 from .format import A, Format, Options
+from .jsontext import encode_for_digest
 from .source import Source
 
 Locate = Callable[[Collection[JsonPath]], Mapping[JsonPath, int]]
@@ -83,7 +82,7 @@ class Kind(Generic[A]):
         facts, sections = self.canonical(artifact)
         unsure = {f.name for f in self.declared_facts.values() if f.is_proved or f.is_incidental}
         sure = {name: value for name, value in facts.items() if name not in unsure}
-        return orjson.dumps([sure, dict(sections)], option=orjson.OPT_SORT_KEYS)
+        return encode_for_digest([sure, dict(sections)])
 
     @cached_property
     def all_formats(self) -> tuple[Format[A], ...]:

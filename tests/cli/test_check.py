@@ -137,5 +137,5 @@ def test_the_command_line_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "pytest_ipuart", "check", "build"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "orjson" in imported
+    assert "msgspec" in imported
     assert not imported & {"pytest", "syrupy", "deepdiff", "jsonschema", "xmlschema", "ortools"}

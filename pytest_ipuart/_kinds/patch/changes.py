@@ -93,8 +93,7 @@ def _sites(change: str, calls: Iterable[Call]) -> tuple[Hashable, ...]:
 def _one_call(edit: _Resize) -> str:
     place = _extent([edit.call])
     if edit.old and edit.new:
-        difference = field_changes({"words": edit.old.words}, {"words": edit.new.words})
-        return f"{place}: {difference[0]} ({edit.words:+,})"
+        return f"{place}: words {edit.old.words:,} -> {edit.new.words:,} ({edit.words:+,})"
     return f"{place} is {'new' if edit.new else 'gone'} ({edit.words:+,} words)"
 
 
