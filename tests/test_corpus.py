@@ -55,7 +55,7 @@ def test_compilers_plans(corpus, ipuart, folder):
         is_all_on_cpu = result["facts"].get("npu_operators") == 0
         assert warned == ({"partition.no_offload"} if is_all_on_cpu else doubts), path.name
         if "same_as" in answer:
-            assert form(load(path)) == form(load(corpus / folder / answer["same_as"]))
+            assert load(path) == load(corpus / folder / answer["same_as"])
         if "regresses" in answer:
             ran = ipuart("diff", corpus / folder / answer["regresses"], path, "--format", "json")
             lead = ran.json["groups"][0]

@@ -6,53 +6,85 @@ from pathlib import Path
 
 import pytest
 
+from pytest_ipuart._store import golden_format, older
+
 from .support import ROOT, stored, write
 
 FORMATS = sorted((ROOT / "tests" / "released").iterdir())
-FAULTS = {"format-1-plans": ["build/pipeline.json::check"]}
-"""That plan admits more turns than the kernel counts. Its golden must match all the same."""
+FAULTS = {
+    # That plan admits more turns than the kernel counts. Its golden must match all the same.
+    "format-1-plans": ["build/pipeline.json::check"],
+    # The first release misread gpu.log, and a digest does not tell what was unknown then.
+    "format-1-logs": [f"build/{name}.log::golden" for name in ("brief-bf16", "brief-npu", "gpu")],
+}
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_released_goldens_still_match_their_artifacts(pytester, folder):
     shutil.copytree(folder, pytester.path, dirs_exist_ok=True)
     result = pytester.runpytest("-rf")
-    failed = re.findall(r"^FAILED (\S+)", result.stdout.str(), re.MULTILINE)
+    failed = sorted(re.findall(r"^FAILED (\S+)", result.stdout.str(), re.MULTILINE))
     assert (failed, bool(result.ret)) == (FAULTS.get(folder.name, []), folder.name in FAULTS)
-    result.stdout.fnmatch_lines([f"goldens: {len(stored(folder / 'golden'))} unchanged"])
+    unchanged = len(stored(folder / "golden")) - sum("::golden" in each for each in failed)
+    result.stdout.fnmatch_lines([f"goldens: {unchanged} unchanged*"])
     assert "mended" not in result.stdout.str()
 
 
-@pytest.fixture
-def logs():
-    """Of these, more is read today than when their goldens were written."""
-    shutil.copytree(ROOT / "tests/released/format-1-logs", ".", dirs_exist_ok=True)
+def released(name):
+    shutil.copytree(ROOT / "tests" / "released" / name, ".", dirs_exist_ok=True)
 
 
-@pytest.mark.usefixtures("logs")
-def test_an_earlier_golden_shows_a_change_and_nothing_that_was_learned(ipuart):
-    for file in Path("build").glob("*npu.log"):
-        write(file, file.read_text(encoding="utf-8").replace("NonZero", "TopK"))
-    brief, full = ipuart("diff", "golden", "build", "--format", "json").json["artifacts"]
-    assert [change["change"] for change in brief["changes"]] == ["artifact.digest"]
-    assert [each["change"] for each in full["changes"]] == [
-        "partition.to_cpu",
-        "partition.from_cpu",
-    ]
-    assert list(brief["facts"]) == list(full["facts"]) == ["cpu_by_type"]
+def drift(ipuart, old="golden", new="build"):
+    """The names of each artifact's changes, by the artifact's name."""
+    found = ipuart("diff", old, new, "--format", "json").json["artifacts"]
+    return {each["name"]: [change["change"] for change in each["changes"]] for each in found}
 
 
-@pytest.mark.usefixtures("logs")
-def test_an_update_rewrites_an_earlier_golden_only_if_more_is_read_today(ipuart):
-    before = stored()
-    assert ipuart("diff", "build", "golden").status == ipuart("accept", "build").status == 0
-    assert [name for name, text in stored().items() if text == before[name]] == ["int8.log.golden"]
-    file = Path("build/npu.log")
-    write(file, file.read_text(encoding="utf-8").replace("Cannot get shape", "Too large"))
-    assert "partition.reason" in ipuart("diff", "golden", "build").out
+def edit(name, old, new):
+    write(name, Path(name).read_text(encoding="utf-8").replace(old, new))
 
 
-@pytest.mark.usefixtures("logs")
-def test_a_golden_that_only_gained_facts_has_not_drifted(ipuart):
-    ipuart("accept", "build", "--golden", "today")
-    assert ipuart("diff", "golden/int8.log.golden", "today/int8.log.golden").status == 0
+def test_an_update_brings_goldens_to_todays_format(ipuart):
+    released("format-1-e806220")
+    shutil.copytree("golden", "then")
+    assert ipuart("accept", "--only", "artifact.added").status == 0
+    assert stored() == stored("then")
+    assert ipuart("accept").status == 0
+    assert all(text.startswith(b'{"ipuart_golden": 2') for text in stored().values())
+    assert drift(ipuart, "then", "golden") == drift(ipuart, "golden", "then") == {}
+
+
+def test_a_format_1_golden_of_an_unchanged_file_needs_no_parsing(ipuart):
+    released("format-1-e806220")
+    ipuart("accept", "--golden", "today")
+    then, today = stored(), stored("today")
+    assert all(golden_format.is_same(then[name], today[name]) for name in then)
+    assert not golden_format.is_same(then["full/qnn.log.golden"], today["full/vitis.log.golden"])
+
+
+def test_a_first_release_golden_shows_a_change_and_nothing_that_was_learned(ipuart):
+    released("format-1-logs")
+    edit("build/npu.log", "NonZero", "TopK")
+    found = ipuart("diff", "golden/npu.log.golden", "build/npu.log", "--format", "json").json
+    (log,) = found["artifacts"]
+    assert [each["change"] for each in log["changes"]] == ["partition.to_cpu", "partition.from_cpu"]
+    assert list(log["facts"]) == ["cpu_by_type"]
+
+
+def test_a_first_release_golden_guards_the_reasons_that_it_has(ipuart):
+    released("format-1-logs")
+    edit("build/npu.log", "Cannot get shape", "Too large")
+    edit("golden/int8.log.golden", "not supported by the target", "too large")
+    found = drift(ipuart)
+    assert (found.get("npu.log"), found["int8.log"]) == (None, ["partition.reason"])
+
+
+def test_a_log_that_is_read_differently_drifts_with_a_note_until_an_update(ipuart):
+    released("format-1-logs")
+    differing = ["brief-bf16.log", "brief-npu.log", "gpu.log"]
+    assert sorted(drift(ipuart)) == sorted(drift(ipuart, "build", "golden")) == differing
+    assert older.NOTE in ipuart("diff", "golden", "build").out
+    assert ipuart("accept").status == 0
+    edit("build/npu.log", "Cannot get shape", "Too large")
+    assert drift(ipuart) == {"npu.log": ["partition.reason"]}
+    assert older.NOTE not in ipuart("diff", "golden", "build").out

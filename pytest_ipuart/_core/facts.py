@@ -28,8 +28,6 @@ class Fact(NamedTuple):
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
     is_proved: bool = False
     """Whether it is known only as far as a proof gets, which settings and releases can change."""
-    is_later: bool = False
-    """Whether the first release lacked it, so that a golden without it is one of those."""
     adds_up: bool = False
     """Whether its sum over a build means something."""
     is_zero_worst: bool = False

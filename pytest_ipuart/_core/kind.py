@@ -62,8 +62,6 @@ class Kind(Generic[A]):
     across: Across | None = None
     parts: Callable[[Form], Sequence[Facts]] | None = None
     """The facts of each part, if the form's own describe only one of them."""
-    earlier: Callable[[A, Form], Form] | None = None
-    """From an artifact and its form, the form that the first release gave it."""
     is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
     """For a kind whose check is a proof: whether these findings leave nothing open."""
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import orjson
-
 from .. import _formats
 from .._core.changes import UNKNOWN_CHANGE, Change, record_changes
 from .._core.facts import Facts
@@ -12,7 +10,9 @@ from .._core.findings import SCHEMA, InputError
 from .._core.form import Form
 from .._core.format import Options
 from .._core.groups import match, match_cheapest
+from .._core.jsontext import encode
 from .._core.wording import excerpt, figure, natural
+from .._store import older
 from .._store.golden_format import Measured, Member
 from .comparison import Comparison, Difference, Move, Status
 from .tolerances import apply_tolerances
@@ -28,7 +28,16 @@ def between(
     tolerances: Sequence[Options],
     holders: Sequence[Sequence[str]] = (),
 ) -> Comparison:
-    """Raises InputError if a golden's records contradict each other."""
+    """Compare two sides. If one is from an older reader, compare only what that one records.
+
+    Raises InputError if a golden's records contradict each other.
+    """
+    whole = old, new
+    is_uneven = any(
+        _lacked(member, others) for side, others in (whole, (new, old)) for member in side
+    )
+    if is_uneven:
+        old, new = [_cut(member, new) for member in old], [_cut(member, old) for member in new]
     new = [_as_recorded(member, old) for member in new]
     are_several = len(old) > 1 or sum(map(len, holders)) > 1
     found = difference(old, new, tolerances, holders if are_several else ())
@@ -42,13 +51,27 @@ def between(
     )
     status: Status = "drifted" if found.is_drift else "tolerated" if found.changes else "same"
     comparison = Comparison(name, status, found, before=before, after=after)
-    if found.changes and (objection := _objection(old, new)):
+    if found.changes and (objection := _objection(*whole)):
         return comparison._replace(status="refused", problem=objection)
-    return comparison
+    return comparison._replace(problem=older.NOTE) if is_uneven and found.is_drift else comparison
+
+
+def _lacked(member: Member, others: Sequence[Member]) -> list[older.Revision]:
+    """List the revisions that this member has, and the other side's of its kind lack."""
+    readers = [each.reader for each in others if each.kind == member.kind]
+    oldest = min(readers, key=lambda reader: reader.revision, default=member.reader)
+    return older.revisions_between(member.kind, oldest, member.reader)
+
+
+def _cut(member: Member, others: Sequence[Member]) -> Member:
+    if not (revisions := _lacked(member, others)):
+        return member
+    recorded = [each.form for each in others if each.kind == member.kind]
+    return member._replace(form=older.cut(member.form, revisions, recorded))
 
 
 def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
-    """With the golden's facts, if all that differs is that one side could not prove some."""
+    """Give a member the golden's facts, if all that differs is that one side did not prove some."""
     facts = member.form.facts
     proved = [fact for fact in facts if _formats.fact_of(member.kind, fact).is_proved]
     if member.digest or not proved:
@@ -56,7 +79,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
     for recorded in golden:
         then = {fact: recorded.form.facts.get(fact) for fact in proved}
         one_sided = {fact: value for fact, value in then.items() if None in (value, facts[fact])}
-        alike = Member(member.kind, Form({**facts, **one_sided}, member.form.sections))
+        alike = member._replace(form=Form({**facts, **one_sided}, member.form.sections))
         if (alike.brief() if recorded.digest else alike) == recorded:
             return alike
     return member
@@ -78,9 +101,10 @@ def difference(
     tolerances: Sequence[Options],
     holders: Sequence[Sequence[str]] = (),
 ) -> Difference:
-    """Raises InputError if a golden's records contradict each other.
+    """Name the changes between two sides, and mark those that are tolerated.
 
-    ``holders`` may name the files that hold each of the new members.
+    ``holders`` may name the files that hold each of the new members. Raises InputError if a
+    golden's records contradict each other.
     """
     old, new = _equally_brief(old, new)
     pairs, removed, added = pair_members(old, new)
@@ -125,14 +149,16 @@ def _moves(kind: str, was: Facts, now: Facts, part: str = "") -> list[Move]:
         Move(_formats.fact_of(kind, name), was.get(name), now.get(name), part, is_comparable)
         for name in dict.fromkeys([*was, *now])
         if was.get(name) != now.get(name)
-        if (name in was and name in now) or not _formats.fact_of(kind, name).is_later
     ]
 
 
 def _moves_by_part(
     old: Member, new: Member, of_whole: list[Move], changes: Sequence[Change]
 ) -> list[Move]:
-    """With several parts, the artifact's own facts mostly repeat one, not always the same one."""
+    """List the facts that moved, part by part if the artifact has several.
+
+    Its own facts are then left out where they repeat a part's, as that part may be another now.
+    """
     parts = max(old.measured, new.measured, key=len)
     if len(parts) == 1:
         return of_whole
@@ -146,7 +172,7 @@ def _moves_by_part(
 def pair_members(
     old: Sequence[Member], new: Sequence[Member]
 ) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
-    """Those that differ, each with the one most like it; and those left over on each side."""
+    """Pair each member that differs with the one most like it. Also return those left over."""
     old, new = _equally_brief(old, new)
     gone, came = [m for m in old if m not in new], [m for m in new if m not in old]
     if len(gone) + len(came) <= 2:
@@ -168,7 +194,7 @@ def _equally_brief(*sides: Sequence[Member]) -> Sequence[Sequence[Member]]:
 
 def _traits(member: Member) -> set[bytes]:
     records = (record for section in member.form.sections.values() for record in section)
-    return {*map(orjson.dumps, records), *map(orjson.dumps, member.form.facts.items())}
+    return {*map(encode, records), *map(encode, member.form.facts.items())}
 
 
 def _changes(old: Member, new: Member) -> Iterator[Change]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from .. import _formats
 from .._collector import collector_paused
 from .._core.artifact import Origin
 from .._core.changes import Edit, single
@@ -44,8 +43,8 @@ def with_golden(
     if stored is None:
         problem = "record it with --snapshot-update"
         return Proposal(Comparison(name, "missing", problem=problem, after=_measured(unit)), text)
-    if stored == text or stored.replace(b"\r\n", b"\n") == text:
-        return Proposal(_same(name, unit))
+    if golden_format.is_same(stored, text):
+        return Proposal(_same(name, unit), None if stored.replace(b"\r\n", b"\n") == text else text)
     tolerances = settings.tolerances(names)
     try:
         if conflict and (merged := _with_both(name, conflict, unit, tolerances)):
@@ -57,7 +56,7 @@ def with_golden(
     except InputError as error:
         advice = "restore it from git, or write it anew with --snapshot-update or `ipuart accept`"
         return _refused(name, f"the golden is corrupt: {cause_of(error.findings)}; {advice}", text)
-    is_converted = bool(old[0].digest) != is_brief or (_is_earlier(old) and _says_more(unit))
+    is_converted = bool(old[0].digest) != is_brief or not golden_format.is_current(old)
     is_up_to_date = comparison.status == "same" and not is_converted
     return Proposal(comparison, None if is_up_to_date or comparison.status == "refused" else text)
 
@@ -73,12 +72,7 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
     names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
     tolerances = project.settings.tolerances(names)
     try:
-        if any(evaluation.role == "golden" for evaluation in old.values()):
-            return _with_recorded(name, _members(old), new, tolerances)
-        members = _members(new)
-        if _is_earlier(members):
-            old = _as_first_written(old)
-        return between(name, _members(old), members, tolerances, _holders(new))
+        return _with_recorded(name, _members(old), new, tolerances)
     except InputError as error:
         return _broken_side(name, next(iter(old or new)), error.findings, project)
 
@@ -86,29 +80,7 @@ def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) 
 def _with_recorded(
     name: str, golden: Sequence[Member], new: Evaluations, tolerances: Sequence[Options]
 ) -> Comparison:
-    if _is_earlier(golden):
-        new = _as_first_written(new)
     return between(name, golden, _members(new), tolerances, _holders(new))
-
-
-def _is_earlier(golden: Sequence[Member]) -> bool:
-    """Whether the first release wrote it. It is then held to what that release could read."""
-    kinds = ((_formats.kind_named(member.kind), member.form.facts) for member in golden)
-    return any(
-        fact.is_later and fact.name not in facts
-        for kind, facts in kinds
-        for fact in (kind.declared_facts.values() if kind else ())
-    )
-
-
-def _as_first_written(side: Evaluations) -> Evaluations:
-    return {origin: evaluation.as_first_written() for origin, evaluation in side.items()}
-
-
-def _says_more(unit: Evaluations) -> bool:
-    """Whether more records are read from it today than the first release read."""
-    now, then = ([m.form.sections for m in _members(s)] for s in (unit, _as_first_written(unit)))
-    return now != then
 
 
 def _with_both(

@@ -67,13 +67,10 @@ def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
         evaluation = evaluation._replace(footprint=footprint)
     if Wanted.CANONICAL in task.wanted:
         try:
-            member = Member(kind.name, kind.canonical(artifact))
+            member = golden_format.member_of(artifact, kind.canonical(artifact))
         except InputError as error:
             evaluation = evaluation._replace(why_no_canonical=error.findings)
         else:
-            if kind.earlier:
-                earlier = Member(kind.name, kind.earlier(artifact, member.form))
-                evaluation = evaluation._replace(earlier=golden_format.dump([earlier]))
             evaluation = evaluation._replace(
                 canonical=golden_format.dump([member]),
                 labels=labels_of(member.form),

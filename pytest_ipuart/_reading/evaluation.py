@@ -53,8 +53,6 @@ class Evaluation(NamedTuple):
     footprint: Any = None
     canonical: bytes = b""
     """The golden that would hold this file alone."""
-    earlier: bytes = b""
-    """The same as the first release would have written it, if its kind has changed since."""
     why_no_canonical: tuple[Finding, ...] = ()
     labels: Labels = NO_LABELS
     measured: Sequence[Measured] = ()
@@ -81,16 +79,13 @@ class Evaluation(NamedTuple):
             for member in golden_format.members_in(self.canonical)
         ]
 
-    def as_first_written(self) -> "Evaluation":
-        return self._replace(canonical=self.earlier) if self.earlier else self
-
 
 # What is filled in only if one of these is wanted.
 _FIELDS = {
     Wanted.FINDINGS: ("findings", "is_proved"),
     Wanted.FACTS | Wanted.FINDINGS: ("facts", "parts"),
     Wanted.FOOTPRINT: ("footprint",),
-    Wanted.CANONICAL: ("canonical", "earlier", "why_no_canonical", "labels", "measured"),
+    Wanted.CANONICAL: ("canonical", "why_no_canonical", "labels", "measured"),
     Wanted.FIGURES: ("figures",),
 }
 

@@ -44,11 +44,11 @@ def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group
 def problem_lines(
     comparisons: Sequence[Comparison], places: Places, *, verbose: bool
 ) -> Iterator[str]:
-    """What stands in the way of an update, each explanation once."""
-    refused = by_name(each for each in comparisons if each.status == "refused")
+    """Say what stands in the way of an update, or what explains a drift, each thing once."""
+    told = by_name(c for c in comparisons if c.problem and c.status in ("refused", "drifted"))
     lines = [
         inert(f"{places.several([each.name for each in alike])}: {problem}")
-        for problem, alike in group_by(refused, lambda each: each.problem).items()
+        for problem, alike in group_by(told, lambda each: each.problem).items()
     ]
     yield from (
         Toned(line, tone.BAD) for line in cut(lines, 5, verbose=verbose, noun="more problem")

@@ -143,7 +143,7 @@ def artifacts_among(files: Iterable[File], found: Iterable[Evaluation | PassedOv
 def without_form(found: Evaluation) -> Evaluation:
     """A golden's own stays, as its facts are read from that."""
     if found.role == "artifact" and found.canonical:
-        return found._replace(canonical=b"", earlier=b"", labels=NO_LABELS, measured=())
+        return found._replace(canonical=b"", labels=NO_LABELS, measured=())
     return found
 
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 from .. import _formats
 from .._core import jsontext, schema
@@ -14,22 +14,26 @@ from .._core.artifact import Artifact
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.form import Form, Record
+from .._core.jsontext import encode
 from .._core.source import open_source
+from .._core.wording import excerpt
+from . import older
+from .older import Reader
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".golden"
 SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
 _MARK = "ipuart_golden"
 _OPENING = f'{{"{_MARK}"'
 _VERSION_KEY = re.compile(rf'"{_MARK}"\s*+(?::\s*+(?!\{{)|\Z)')  # a schema names it too
 _VERSIONED = f"{_OPENING}: {VERSION}, ".encode()
-_OPENING_OF_SET = _VERSIONED + b'"set": ['
-_FACTS_LINE = re.compile(rb'"kind": ("[^"]*"),\r?\n"facts": (\{.*\}),\r?\n')
-_OPENING_OF_ONE = re.compile(re.escape(_VERSIONED) + _FACTS_LINE.pattern)
+_READER = re.compile(r"(.+)/([1-9][0-9]{0,8})")
+_ANY_VERSION = re.compile(rb'%b: [1-%d], ("set": \[)?' % (re.escape(_OPENING).encode(), VERSION))
+_KIND_AND_FACTS = re.compile(rb'"kind": ("[^"]*"),.*\n"facts": (\{.*\}),\r?\n')
 
 
 class NewerFormatError(InputError):
-    """Unlike a corrupt golden, this one is never overwritten."""
+    """A later release wrote the golden. Unlike a corrupt one, it is never overwritten."""
 
 
 class Measured(NamedTuple):
@@ -49,7 +53,17 @@ class Member(NamedTuple):
 
     kind: str
     form: Form
+    reader: Reader
+    """It plays no part in equality or in the digest, as two formats can say the same thing."""
     digest: str | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Member) and (
+            (self.kind, self.form, self.digest) == (other.kind, other.form, other.digest)
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     @property
     def measured(self) -> list[Measured]:
@@ -62,19 +76,30 @@ class Member(NamedTuple):
         from hashlib import sha256
 
         content = [self.kind, dict(self.form.facts), dict(self.form.sections)]
-        digest = (
-            self.digest or sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
-        )
-        return Member(self.kind, Form(self.form.facts, {}), digest)
+        digest = self.digest or sha256(jsontext.encode_for_digest(content)).hexdigest()
+        return self._replace(form=Form(self.form.facts, {}), digest=digest)
 
 
 def member_of(artifact: Artifact, form: Form) -> Member:
-    return Member(artifact.kind, form)
+    """Pair a form with its reader. An artifact that a program built has its kind's name for one."""
+    reader = older.today(artifact.kind, artifact._reader or artifact.kind)
+    return Member(artifact.kind, form, reader)
 
 
 def is_current(members: Sequence[Member]) -> bool:
     """Whether today's readers recorded these, so that an update has nothing to add to them."""
-    return True
+    return all(
+        each.reader.name and each.reader == older.today(each.kind, each.reader.name)
+        for each in members
+    )
+
+
+def is_same(stored: bytes, fresh: bytes) -> bool:
+    """Tell, without parsing, that a stored golden says just what one from ``dump`` says.
+
+    If this is false, they may still mean the same.
+    """
+    return stored == fresh or stored.replace(b"\r\n", b"\n") in (fresh, older.in_format_1(fresh))
 
 
 def is_golden(head: str) -> bool:
@@ -86,7 +111,7 @@ def is_golden(head: str) -> bool:
 
 
 def is_golden_file(path: Path) -> bool:
-    """Other tools name their files .golden too."""
+    """Whether a file is one of our goldens. Other tools name their files .golden too."""
     try:
         source = open_source(path)
     except InputError:
@@ -95,7 +120,7 @@ def is_golden_file(path: Path) -> bool:
 
 
 def may_be_golden_file(path: Path) -> bool:
-    """Also one of which too little can be read to tell that it is another tool's."""
+    """Whether a file is one of our goldens, or too damaged to tell that it is another tool's."""
     try:
         source = open_source(path)
     except InputError:
@@ -107,33 +132,36 @@ def may_be_golden_file(path: Path) -> bool:
 
 
 def dump(members: Sequence[Member]) -> bytes:
-    bodies = sorted(set(map(_body, members)))
+    """Write a golden. Members that mean the same are written once, and in a fixed order."""
+    by_reader = sorted(members, key=lambda member: member.reader)
+    distinct = {(member.kind, _content(member)): member.reader for member in by_reader}
+    bodies = [
+        b'"kind": %b, "reader": %b,\n%b' % (encode(kind), encode(f"{name}/{revision}"), content)
+        for (kind, content), (name, revision) in sorted(distinct.items())
+    ]
     if len(bodies) == 1:
         return _VERSIONED + bodies[0] + b"}\n"
-    return _OPENING_OF_SET + b"\n{" + b"},\n{".join(bodies) + b"}\n]}\n"
+    return _VERSIONED + b'"set": [\n{' + b"},\n{".join(bodies) + b"}\n]}\n"
 
 
-def _body(member: Member) -> bytes:
-    head = b'"kind": %b,\n"facts": %b,\n' % (
-        orjson.dumps(member.kind),
-        orjson.dumps(dict(member.form.facts)),
-    )
+def _content(member: Member) -> bytes:
+    facts = b'"facts": %b,\n' % encode(dict(member.form.facts))
     if member.digest:
-        return head + b'"digest": "%b"\n' % member.digest.encode()
+        return facts + b'"digest": "%b"\n' % member.digest.encode()
     sections = [
-        b"%b: %b" % (orjson.dumps(name), _one_a_line(records))
+        b"%b: %b" % (encode(name), _one_a_line(records))
         for name, records in member.form.sections.items()
     ]
-    return head + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
+    return facts + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
 
 
 def _one_a_line(records: Sequence[Record]) -> bytes:
     if not records:
         return b"[]"
     # Splitting one dump is faster than many, unless a record itself holds the separator.
-    lines = orjson.dumps(records)[1:-1].replace(b"},{", b"},\n{")
+    lines = encode(records)[1:-1].replace(b"},{", b"},\n{")
     if lines.count(b"\n") != len(records) - 1:
-        lines = b",\n".join(map(orjson.dumps, records))
+        lines = b",\n".join(map(encode, records))
     return b"[\n%b\n]" % lines
 
 
@@ -143,37 +171,63 @@ def parse(text: str) -> list[Member]:
 
 
 def validate(text: str) -> None:
+    """Raise InputError if a golden is corrupt, and NewerFormatError if it is a later release's."""
     document = jsontext.parse(text)
-    if newer := schema.too_new(document, _MARK, VERSION):
+    if newer := schema.too_new(document, _MARK, VERSION) or _newer_reader(document):
         raise NewerFormatError(SCHEMA.finding(newer, line=1))
     schema.validate(document, SCHEMA_FILE)
 
 
+def _newer_reader(document: Any) -> str | None:
+    """Say which reader is newer than ours. The schema comes after, as it lacks their new fields."""
+    entries = document.get("set", [document]) if isinstance(document, dict) else None
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict) and (named := _READER.match(str(entry.get("reader")))):
+            ours = older.today(str(entry.get("kind")), named[1]).revision
+            if int(named[2]) > ours:
+                reader = f"revision {named[2]} of the reader {excerpt(named[1])}"
+                return f"it is from {reader}, newer than {ours}; upgrade pytest-ipuart"
+    return None
+
+
 def members_in(text: str | bytes) -> list[Member]:
-    """For a text that ``dump`` wrote, or that ``validate`` has passed."""
-    document = orjson.loads(text)
+    """Read a text that ``dump`` wrote, or that ``validate`` has passed."""
+    document = msgspec.json.decode(text)
     return [
-        Member(entry["kind"], Form(entry["facts"], entry.get("sections", {})), entry.get("digest"))
+        Member(
+            entry["kind"],
+            Form(entry["facts"], entry.get("sections", {})),
+            _reader_of(entry),
+            entry.get("digest"),
+        )
         for entry in document.get("set", [document])
     ]
 
 
+def _reader_of(entry: Mapping[str, Any]) -> Reader:
+    if "reader" not in entry:
+        return older.reader_in_format_1(entry["kind"], entry["facts"])
+    name, _, revision = entry["reader"].rpartition("/")
+    return Reader(name, int(revision))
+
+
 def facts_in(content: bytes) -> list[Measured] | None:
-    """Each member's facts, from their lines alone. None unless it is laid out as by ``dump``."""
-    if content.startswith(_OPENING_OF_SET) and b"\n<<<<<<<" not in content:
-        lines = _FACTS_LINE.findall(content)
-    elif found := _OPENING_OF_ONE.match(content):
+    """Read each member's facts from their lines alone. None unless ``dump`` laid it out."""
+    opening = _ANY_VERSION.match(content)
+    if opening and opening[1] and b"\n<<<<<<<" not in content:
+        lines = _KIND_AND_FACTS.findall(content)
+    elif opening and (found := _KIND_AND_FACTS.match(content, opening.end())):
         lines = [found.groups()]
     else:
         return None
     try:
-        return [Measured(*map(orjson.loads, line)) for line in lines] or None
-    except orjson.JSONDecodeError:
+        return [Measured(*map(msgspec.json.decode, line)) for line in lines] or None
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
 
 def joined(texts: Sequence[bytes], *, is_brief: bool = False) -> bytes:
-    """One golden that holds what all of these hold."""
+    """Make one golden that holds what all of these hold."""
     if len(texts) == 1 and not is_brief:
         return texts[0]
     members = [member for text in texts for member in members_in(text)]

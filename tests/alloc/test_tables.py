@@ -307,7 +307,7 @@ def test_bad_rows_name_their_line_and_cause(text, cause):
 
 def test_buffers_from_python_are_judged_like_a_table():
     buffers = [Buffer("x", 0, 2, 1024, 0), ("y", 3, 5, 64, 16)]
-    assert form(alloc_from_buffers(buffers)) == form(CLEAN)
+    assert alloc_from_buffers(buffers) == artifact(CLEAN)
     assert_alloc_legal(alloc_from_buffers(buffers, capacity=1024))
     with pytest.raises(AssertionError, match="buffer x and buffer z share"):
         assert_alloc_legal(alloc_from_buffers([*buffers, Buffer("z", 2, 2, 8, 0)]))

@@ -2,7 +2,6 @@
 
 import gzip
 import struct
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,7 @@ from generators.tflite import c_array, model
 from pytest_ipuart import load
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, form, refusal, write
+from ..support import artifact, configure, errors, findings, refusal, write
 
 SOUND = tflite.compiled()
 FAULTY = model(*tflite.branching())
@@ -49,14 +48,14 @@ SPELLINGS = {
 @pytest.mark.parametrize("text", SPELLINGS.values(), ids=SPELLINGS)
 def test_an_array_means_the_same_as_its_model(text):
     loaded = load(write("model.cc", text))
-    assert form(loaded) == form(FAULTY)
+    assert loaded == artifact(FAULTY)
     assert [each._replace(line=None) for each in findings(loaded)] == findings(FAULTY)
 
 
 @pytest.mark.parametrize("name", ["a.c", "A.CPP", "a.h", "a.ino", "a.txt", "a"])
 def test_its_name_and_its_encoding_do_not_matter(name):
     for data in (XXD.encode(), XXD.encode("utf-16"), gzip.compress(XXD.encode())):
-        assert form(load(write(name, data))) == form(FAULTY)
+        assert load(write(name, data)) == artifact(FAULTY)
 
 
 def test_each_of_several_models_is_judged_on_its_own():
@@ -112,4 +111,4 @@ def test_a_source_has_the_golden_of_its_model(ipuart):
     write("build/a.tflite", SOUND)
     write("build/a.cc", c_array(SOUND))
     assert ipuart("accept", "build").status == 0
-    assert Path("golden/a.cc.golden").read_bytes() == Path("golden/a.tflite.golden").read_bytes()
+    assert ipuart("diff", "golden/a.cc.golden", "golden/a.tflite.golden").status == 0

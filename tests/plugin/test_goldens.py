@@ -131,8 +131,8 @@ def test_line_ends_from_git_are_no_drift(recorded):
     ("damage", "words", "is_mended"),
     [
         (
-            lambda text: text.replace(b'golden": 1', b'golden": 2'),
-            "*format version 2, newer than 1; upgrade*",
+            lambda text: text.replace(b'golden": 2', b'golden": 3'),
+            "*format version 3, newer than 2; upgrade*",
             False,
         ),
         (lambda text: text[:200], "*the golden is corrupt*cut short*", True),
@@ -167,7 +167,13 @@ def test_a_brief_golden_catches_any_drift(recorded):
     configure('brief = ["calls.json"]')
     recorded().assert_outcomes(passed=8)
     recorded("--snapshot-update")
-    assert json.loads(CALLS.read_bytes()).keys() == {"ipuart_golden", "kind", "facts", "digest"}
+    assert json.loads(CALLS.read_bytes()).keys() == {
+        "ipuart_golden",
+        "kind",
+        "reader",
+        "facts",
+        "digest",
+    }
     write("build/calls.json", SAMPLES["patch"].replace("patch_row", "patch_col"))
     recorded().stdout.fnmatch_lines(["*artifact.digest: *`ipuart diff OLD NEW`*", "*1 failed*"])
     write("build/calls.json", MORE_WORDS)

@@ -96,8 +96,8 @@ def test_what_an_update_refuses_is_refused(ipuart, accept_all, sound, new, words
 
 def test_a_golden_of_a_newer_format_is_kept(accept_all):
     write("build/a", words(1))
-    newer = write("golden/a.golden", form(words(2)).replace(b'golden": 1', b'golden": 2'))
-    assert (accept_all("build").status, b'golden": 2' in newer.read_bytes()) == (1, True)
+    newer = write("golden/a.golden", form(words(2)).replace(b'golden": 2', b'golden": 3'))
+    assert (accept_all("build").status, b'golden": 3' in newer.read_bytes()) == (1, True)
 
 
 def test_only_prune_deletes(ipuart, accept_all):

@@ -55,14 +55,9 @@ def _tuples(fields: Document) -> Document:
     return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
 
 
-def to_partition(
-    compilations: Sequence[Document], as_first_read: Sequence[Document] = ()
-) -> Partition:
+def to_partition(compilations: Sequence[Document]) -> Partition:
     schema.validate({"compilations": list(compilations)}, SCHEMA_FILE)
-    return Partition(
-        tuple(map(_compilation, compilations)),
-        _as_first_read=tuple(map(_compilation, as_first_read)),
-    )
+    return Partition(tuple(map(_compilation, compilations)))
 
 
 def _session(document: Document) -> Session:

@@ -1,5 +1,6 @@
 """A live session's record of which provider took each node. No runtime is imported."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..._core.findings import UNREADABLE, InputError
@@ -33,7 +34,7 @@ def read(session: Any) -> Partition:
         "fallbacks": on_cpu(nodes),
         "session": session_document(Session("record", counts, optimisers=_optimisers(session))),
     }
-    return to_partition([compilation])
+    return replace(to_partition([compilation]), _reader="ort-session")
 
 
 def _optimisers(session: Any) -> tuple[str, ...]:

@@ -41,6 +41,7 @@ def from_rows(
         _places=Places("the table"),
         _time_limit=time_limit,
         _notes=tuple(notes),
+        _reader="buffers",
     )
 
 

@@ -10,7 +10,6 @@ KIND = Kind(
     rules=rules.RULES,
     check=check.check,
     canonical=canonical.canonical,
-    earlier=canonical.as_first_recorded,
     parts=canonical.figures_of,
     changes=changes.changes,
     change_names=changes.NAMES,

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 from ..._core.facts import Facts
 from ..._core.form import Form, Record
 from .masking import mask, mask_name
-from .model import CPU_TIME_SHARE, FACTS, Partition
+from .model import CPU_TIME_SHARE, Partition
 from .records import NPU_NAMES, Compilation, Fallback
 
-_LATER = frozenset(fact.name for fact in FACTS if fact.is_later)
 # Times differ from run to run, and a compilation's other records hold the rest.
-_NO_FIGURES = frozenset({CPU_TIME_SHARE.name, "cpu_by_type", *_LATER})
+_NO_FIGURES = frozenset({CPU_TIME_SHARE.name, "cpu_by_type", "providers", "failed_providers"})
 
 
 class Operator(NamedTuple):
@@ -36,12 +35,6 @@ class Recorded(NamedTuple):
 def canonical(partition: Partition) -> Form:
     records = [record for run in partition.compilations for record in _records(run)]
     return Form(_without({CPU_TIME_SHARE.name}, partition.facts), {"records": records})
-
-
-def as_first_recorded(partition: Partition, form: Form) -> Form:
-    if partition._as_first_read:
-        form = canonical(Partition(partition._as_first_read))
-    return Form(_without(_LATER, form.facts), form.sections)
 
 
 def _without(names: Collection[str], facts: Facts) -> Facts:

@@ -1,7 +1,7 @@
 """The partition artifact."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -37,8 +37,8 @@ FACTS = (
     Fact("fatals", "fatal", worse="higher", adds_up=True),
     Fact("truncated", is_label=True, says_cut_short=True),
     Fact("compilations", "compilation"),
-    Fact("providers", is_label=True, is_later=True),
-    Fact("failed_providers", is_label=True, is_later=True),
+    Fact("providers", is_label=True),
+    Fact("failed_providers", is_label=True),
     CPU_TIME_SHARE,
 )
 
@@ -49,8 +49,6 @@ class Partition(Artifact):
 
     kind: ClassVar[str] = "partition"
     compilations: tuple[Compilation, ...]
-    _as_first_read: tuple[Compilation, ...] = field(default=(), kw_only=True, compare=False)
-    """What the first release saw in this log, which knew fewer of its messages."""
 
     @property
     def fallbacks(self) -> tuple[Fallback, ...]:

@@ -18,12 +18,12 @@ from ..recognise import Known, PassedOver
 
 def pack(evaluation: Evaluation, task: Task) -> bytes | None:
     """None unless it would come back equal. A kind's facts may hold what JSON cannot."""
-    fields = evaluation._asdict() | {"canonical": len(evaluation.canonical), "earlier": None}
+    fields = evaluation._asdict() | {"canonical": len(evaluation.canonical)}
     try:
         head = orjson.dumps([_contents(task), fields], default=_plain)
     except orjson.JSONEncodeError:
         return None
-    entry = b"".join([head, b"\n", evaluation.canonical, evaluation.earlier])
+    entry = b"".join([head, b"\n", evaluation.canonical])
     return entry if unpack(entry, task) == evaluation else None
 
 
@@ -40,7 +40,6 @@ def unpack(entry: bytes, task: Task) -> Evaluation | None:
         absent_facts=frozenset(fields["absent_facts"]),
         parts=list(map(_part, fields["parts"])) or (),
         canonical=forms[:length],
-        earlier=forms[length:],
         why_no_canonical=tuple(map(_finding, fields["why_no_canonical"])),
         measured=[Measured(**each) for each in fields["measured"]] or (),
     )

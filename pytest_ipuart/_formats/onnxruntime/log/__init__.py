@@ -25,8 +25,7 @@ def resembles(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Partition:
-    log = search.log_of(clean(source.text))
-    return to_partition(log.compilations(), log.as_first_read())
+    return to_partition(search.log_of(clean(source.text)).compilations())
 
 
 FORMAT = Format(

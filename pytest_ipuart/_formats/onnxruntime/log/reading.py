@@ -1,6 +1,5 @@
 """Read a log's compilations, by Vitis AI's messages if it has any and else by the runtime's."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from ...._kinds.partition.providers import LOG_PLACEMENTS
@@ -13,11 +12,8 @@ from .stamps import Message
 class Log:
     def __init__(self, text: str) -> None:
         """Read the messages of a text that has been through ``cleaning.clean``."""
-        self._text = text
-        self._ends_mid_line = not self._text.rstrip(" ").endswith(("\n", "\r"))
-        as_logged = relays.as_logged(self._text)
-        self._is_relayed = as_logged != self._text
-        self._messages = list(lines.messages(as_logged))
+        self._ends_mid_line = not text.rstrip(" ").endswith(("\n", "\r"))
+        self._messages = list(lines.messages(relays.as_logged(text)))
         # The bulk of a long log is about XIR operators, which only Vitis AI's reader knows.
         self._not_of_xir = [each for each in self._messages if not each.text.startswith("xir::Op{")]
 
@@ -58,7 +54,8 @@ class Log:
         if not self._is_of_vitis:
             return sessions.read(self._events, self._messages)
         said = self._said_by_vaiml
-        compilations = self._by_vitis(vaiml.others(self._messages, said))
+        others = vaiml.others(self._messages, said)
+        compilations = vitis.read(others, ends_mid_line=self._ends_mid_line)
         if said:
             compilations = vaiml.add(said, compilations, self._messages)
         # Some messages show what the file is, and begin no compilation.
@@ -66,21 +63,6 @@ class Log:
         failures.add_losses(self._events, compilations)
         failures.add_errors(self._events, compilations)
         return compilations
-
-    def as_first_read(self) -> list[Document]:
-        """As the first release read it: by the INT8 compiler's messages and placements alone.
-
-        Empty if it holds nothing else, so that this would be no different.
-        """
-        has_failures = any(isinstance(content, events.Lost) for _, content in self._events)
-        if self._is_of_vitis and not (self._is_relayed or self._said_by_vaiml or has_failures):
-            return []
-        return self._by_vitis(
-            list(lines.messages(self._text)) if self._is_relayed else self._messages
-        )
-
-    def _by_vitis(self, messages: Sequence[Message]) -> list[Document]:
-        return vitis.read(messages, ends_mid_line=self._ends_mid_line)
 
 
 def _is_of_a_session(message: Message) -> bool:
