@@ -37,6 +37,19 @@ def warnings_of(content):
     return sorted({finding.rule for finding in findings(content, "warning")})
 
 
+def says(text, wanted):
+    """Whether one line has the parts of `wanted`, in order and as whole words or numbers.
+
+    Parts are separated by " ... ", which stands for the wording that is free to change.
+    """
+    parts = []
+    for part in wanted.split(" ... "):
+        before = r"(?<!\w)(?<!\d[,.])" if part[0].isalnum() else ""
+        after = r"(?!\w|[,.]\d)" if part[-1].isalnum() else ""
+        parts.append(before + re.escape(part) + after)
+    return bool(re.search(".*".join(parts), text))
+
+
 def structure(content):
     return "\n".join(f.message for f in findings(content) if f.rule == "collective.structure")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from generators import alloc, builds
 from generators.alloc import problem, request
 
-from ..support import changes, form
+from ..support import changes, form, says
 from . import naive
 
 TILE = alloc.tile(0)
@@ -126,23 +126,23 @@ def drop_conflicts(dump):
     ("edit", "name", "words"),
     [
         (builds.shrink_largest_value, "alloc.resized", "(-64)"),
-        (move, "alloc.moved", "moved from 0x"),
-        (relive("last", -1), "alloc.shorter", "ends at step 167, was 168"),
-        (relive("first", 1), "alloc.shorter", "starts at step 164, was 163"),
-        (relive("last", 9), "alloc.longer", "ends at step 177, was 168"),
+        (move, "alloc.moved", "from ... to"),
+        (relive("last", -1), "alloc.shorter", "ends ... 167 ... 168"),
+        (relive("first", 1), "alloc.shorter", "starts ... 164 ... 163"),
+        (relive("last", 9), "alloc.longer", "ends ... 177 ... 168"),
         (add, "alloc.added", "24 bytes, steps 7-8"),
         (
             lambda dump: dump["requests"].remove(short_lived(dump)[0]),
             "alloc.removed",
-            "removed request ",
+            "removed request",
         ),
-        (drop_conflicts, "alloc.conflicts", "no conflict any more"),
+        (drop_conflicts, "alloc.conflicts", "no conflict"),
         (lambda dump: dump.update(ranges=[[0, 2**20]]), "alloc.memory", "0x100000"),
-        (lambda dump: dump.update(placed=False), "alloc.placement", "now: the allocator failed"),
+        (lambda dump: dump.update(placed=False), "alloc.placement", "now ... failed"),
         (
             lambda dump: builds.insert_step(dump, 100),
             "alloc.steps",
-            "1 step inserted before step 10",
+            "1 step inserted",
         ),
     ],
 )
@@ -151,7 +151,7 @@ def test_one_edit_to_a_whole_tile_is_one_change(edit, name, words):
     edit(new)
     found = changes(old, disguised(new, Random(0)))
     assert list(found) == [name]
-    assert words in found[name]
+    assert says(found[name], words)
 
 
 def test_a_shorter_lifetime_shows_beside_inserted_steps_and_comes_first():
@@ -209,7 +209,7 @@ def test_a_resized_request_beside_an_inserted_step_keeps_its_lifetime(was, now, 
     old, new = around_step_ten(was, 1000, inserted=0), around_step_ten(now, 936, inserted=1)
     found = changes(old, new)
     assert list(found) == list(changes(new, old)) == ["alloc.resized", "alloc.steps"]
-    assert f"1 step inserted before step {before};" in found["alloc.steps"]
+    assert says(found["alloc.steps"], f"1 step inserted ... before step {before}")
 
 
 @pytest.mark.parametrize("now", [(12, 14), (11, 13), (10, 13)])
@@ -220,7 +220,7 @@ def test_a_resized_request_that_lost_a_step_beside_an_inserted_one_is_shorter(no
 
 def test_a_lifetime_that_no_longer_lasts_for_ever_is_shorter():
     old, new = (problem([request(1, 1, last, 8)]) for last in (alloc.FOR_EVER, 9))
-    assert changes(old, new)["alloc.shorter"].endswith("ends at step 9, was for ever")
+    assert says(changes(old, new)["alloc.shorter"], "ends ... 9 ... for ever")
 
 
 @pytest.mark.parametrize(
@@ -261,8 +261,8 @@ def test_buffers_of_a_table_go_by_their_ids():
     header = "id,lower,upper,size,alignment\n"
     old, new = header + "a,0,9,64,1\nb,0,9,64,8\nc,3,4,5,1", header + "d,0,9,64,16\ne,0,9,64,1"
     found = changes(old, new)
-    assert found["alloc.alignment"] == "buffer d (64 bytes, steps 0-8): alignment 8 -> 16"
-    assert found["alloc.removed"] == "removed buffer c (5 bytes, step 3)"
+    assert says(found["alloc.alignment"], "buffer d ... 64 bytes ... 0-8 ... 8 -> 16")
+    assert says(found["alloc.removed"], "buffer c ... 5 bytes ... step 3")
 
 
 @given(st.integers(0, 999), st.booleans())

@@ -12,7 +12,7 @@ from generators.xla import OUTPUT, Allocation, Value, argument, temp, text
 from pytest_ipuart import diff
 
 from ..samples import SAMPLES
-from ..support import artifact, changes, configure, form, report_data, write
+from ..support import artifact, changes, configure, form, report_data, says, write
 from .test_xla import plans
 
 STEP = text(*xla.training_step())
@@ -30,14 +30,11 @@ def groups(ipuart):
 
 
 def test_growth_leads_with_the_values_that_account_for_it(groups, ipuart):
-    assert changes(STEP, GROWN)["alloc.memory"].split("\n") == [
-        "temp_bytes 196,608 -> 589,824 (+393,216)",
-        "+393,216 bytes: 8 x f32[256,64] at the peak, was 2: tanh.2, tanh.3, tanh.4 and 5 more; "
-        "from jit(train_step)/jvp()/tanh",
-        "+65,536 bytes: 1 x f32[64,256] at the peak, was 0: grad.7; "
-        "from jit(train_step)/transpose(jvp())/mul",
-        "-65,536 bytes: gaps and padding, which no value takes at the peak",
-    ]
+    total, most, next_most, gaps = changes(STEP, GROWN)["alloc.memory"].split("\n")
+    assert says(total, "temp_bytes ... 196,608 -> 589,824 ... +393,216")
+    assert says(most, "+393,216 ... 8 x f32[256,64] ... 2 ... tanh.2 ... 5 more ... jvp()/tanh")
+    assert says(next_most, "+65,536 ... 1 x f32[64,256] ... 0 ... grad.7 ... (jvp())/mul")
+    assert says(gaps, "-65,536 ... gaps")
     first, *rest = groups(STEP, GROWN)
     assert (first, {effect for effect, _ in rest}) == (("worse", "alloc.memory"), {"neutral"})
     assert groups(GROWN, STEP)[-1] == ("better", "alloc.memory")
@@ -57,18 +54,15 @@ def test_every_difference_is_drift_and_the_account_adds_up(old, new):
 
 def test_growth_that_no_value_causes_is_said_to_be_gaps():
     told = changes(text(temp(A, B)), text(temp(A, B._replace(offset=128))))
-    assert told["alloc.memory"].endswith(
-        "\n+64 bytes: gaps and padding, which no value takes at the peak"
-    )
-    assert told["alloc.moved"].endswith("moved from temp+0x40 to temp+0x80")
+    assert says(told["alloc.memory"].split("\n")[-1], "+64 ... gaps")
+    assert says(told["alloc.moved"], "temp+0x40 ... temp+0x80")
 
 
 def test_a_lost_donation_is_named(groups):
     kept = text(*xla.training_step(donated=False))
-    assert changes(STEP, kept)["alloc.donation"].split("\n") == [
-        "a donation was lost: alias_bytes 131,072 -> 0 (-131,072)",
-        "no longer donated: parameter 0 (weights f32[8,64,64]), 131,072 bytes",
-    ]
+    headline, lost = changes(STEP, kept)["alloc.donation"].split("\n")
+    assert says(headline, "lost ... alias_bytes ... 131,072 -> 0")
+    assert says(lost, "no longer ... parameter 0 ... weights f32[8,64,64] ... 131,072")
     assert groups(STEP, kept)[0] == ("worse", "alloc.donation")
     assert groups(kept, STEP)[-1] == ("better", "alloc.donation")
 
@@ -88,15 +82,15 @@ def arguments(*sizes):
     [
         ((-64, 32), (-16, 8), None),
         ((-64, -64), (-64,), None),
-        ((-64, 32), (128, 32), "a donation was lost"),
-        ((-64, 32), (64, -32), "a donation was gained"),
+        ((-64, 32), (128, 32), "a donation ... lost"),
+        ((-64, 32), (64, -32), "gained"),
         ((-64, 64), (64, 64), "donated: parameter 0 (p0 u8[64]), 64 bytes"),
-        ((-64, -64), (64, 64), "2 donations were lost"),
+        ((-64, -64), (64, 64), "2 donations ... lost"),
     ],
 )
 def test_a_smaller_model_has_lost_no_donation(old, new, words):
     told = changes(arguments(*old), arguments(*new)).get("alloc.donation")
-    assert told is None if words is None else words in told
+    assert told is None if words is None else says(told, words)
 
 
 @pytest.mark.parametrize(
@@ -140,9 +134,9 @@ def test_an_origin_is_given_for_as_many_values_as_have_it():
 
 def test_another_memory_space_is_drift():
     coloured = STEP.replace(", preallocated", ", color 1, preallocated")
-    assert changes(STEP, coloured) == {
-        "alloc.memory": "temp_bytes is still 196,608, in other allocations"
-    }
+    found = changes(STEP, coloured)
+    assert list(found) == ["alloc.memory"]
+    assert says(found["alloc.memory"], "temp_bytes ... still 196,608")
 
 
 def test_a_new_argument_moves_no_other():
@@ -171,11 +165,10 @@ def test_growth_can_be_tolerated_within_a_budget(ipuart, budget, status):
 
 def test_operators_that_fall_back_to_the_cpu_are_named(groups):
     old, new = tflite.compiled(), tflite.compiled(on_the_cpu=["CONV_2D", "CONV_2D"])
-    assert changes(old, new)["alloc.operators"].split("\n") == [
-        "cpu_operators 1 -> 2 (+1)",
-        "now on the CPU: 2 x CONV_2D",
-        "no longer on the CPU: 1 x SOFTMAX",
-    ]
+    headline, came, went = changes(old, new)["alloc.operators"].split("\n")
+    assert says(headline, "cpu_operators ... 1 -> 2")
+    assert says(came, "now ... 2 x CONV_2D")
+    assert says(went, "no longer ... 1 x SOFTMAX")
     assert groups(old, new)[0] == ("worse", "alloc.operators")
 
 
@@ -195,20 +188,15 @@ def test_the_report_maps_the_working_memory_and_any_arena_at_fault(ipuart):
     write("build/a_vela.tflite", tflite.compiled())
     ipuart("report", "build", "-o", "r.html")
     plan, model = (each["figures"] for each in report_data("r.html")["artifacts"])
-    assert [figure["title"] for figure in plan] == [
-        "Memory map of allocation 2 (output u8[64])",
-        "Memory map of allocation 1 (temp)",
-        "Live bytes in all the memory",
-        "Memory by use",
-        "What the working memory holds at its peak",
-        "Allocations, the largest first",
-    ]
+    topics = ("allocation 2", "allocation 1", "Live bytes", "by use", "peak", "Allocations")
+    for figure, topic in zip(plan, topics, strict=True):
+        assert says(figure["title"], topic)
     assert plan[0]["boxes"]["label"] == ["c u8[64]", "d u8[64]"]
     (fault,) = plan[0]["faults"]
     assert (fault["rule"], sorted(fault["records"])) == (
         "alloc.overlap",
         list(accumulate(plan[0]["boxes"]["record"])),
     )
-    assert model[0]["title"] == "Memory map of the arena"
+    assert says(model[0]["title"], "arena")
     boxes = model[0]["boxes"]
     assert boxes["size"][boxes["style"].index("scratch")] == 4096

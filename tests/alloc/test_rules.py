@@ -8,7 +8,7 @@ from generators import alloc, builds
 from generators.alloc import BOUNDARY, FOR_EVER, placed, request
 from pytest_ipuart._kinds.alloc import sweep
 
-from ..support import artifact, errors, findings, refusal
+from ..support import artifact, errors, findings, refusal, says
 from . import naive
 
 END = alloc.RANGES[1][1]
@@ -120,7 +120,7 @@ def test_rule_at_its_limit(rule, inside, outside):
 
 def test_a_buffer_below_an_unlimited_memory_is_told_where_that_starts():
     (finding,) = findings("id,lower,upper,size,offset\nx,0,1,8,-8\n")
-    assert finding.message.endswith("none of the usable ranges: 0x0 up")
+    assert says(finding.message, "0x0 up")
 
 
 @given(st.data(), naive.problems())
@@ -168,9 +168,7 @@ def test_the_peak_agrees_with_counting_each_step(dump):
 
 def test_an_overlap_names_requests_addresses_and_steps():
     (finding,) = findings(two(BOUNDARY + 32, 3))
-    assert finding.message.startswith(
-        "request 1 and request 2 share [0x80020, 0x80040) in steps 3-4"
-    )
+    assert says(finding.message, "request 1 ... request 2 ... [0x80020, 0x80040) ... 3-4")
 
 
 def test_a_flood_of_overlaps_is_cut_and_says_so():
@@ -190,14 +188,14 @@ def test_generated_tiles_are_legal_until_memory_is_freed_too_early():
     ("dump", "cause"),
     [
         (one(BOUNDARY) | {"version": 2}, "version 2, newer than 1"),
-        (one(BOUNDARY, alignment=12), "12 is not a power of two"),
+        (one(BOUNDARY, alignment=12), "12 ... power of two"),
         (one(BOUNDARY, first=3, last=2), "before the first"),
         (one(BOUNDARY, dump={"ranges": [[9, 1]]}), "before its start"),
-        (placed([request(1, 1, 1, 8), request(1, 2, 2, 8)], [0, 0]), "root 1 is also a member"),
+        (placed([request(1, 1, 1, 8), request(1, 2, 2, 8)], [0, 0]), "root 1 ... requests[0]"),
         ({k: v for k, v in one(BOUNDARY).items() if k != "placed"}, "'placed'"),
     ],
 )
 def test_a_dump_that_contradicts_its_format_is_refused(dump, cause):
     finding = refusal(dump)
     assert finding.rule == "input.schema"
-    assert cause in finding.message
+    assert says(finding.message, cause)

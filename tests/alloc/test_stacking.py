@@ -17,7 +17,7 @@ from pytest_ipuart._kinds.alloc.records import placed_at
 from pytest_ipuart._kinds.alloc.solve import stacking
 from pytest_ipuart._kinds.alloc.solve.domains import pose
 
-from ..support import findings, write
+from ..support import findings, says, write
 
 SOLVE = "pytest_ipuart._kinds.alloc.solve"
 NAME = f"t.{alloc.JIGSAW_BYTES}.csv"
@@ -67,7 +67,7 @@ def test_it_is_tried_up_to_its_limits(monkeypatch):
 
 def test_its_answer_is_not_trusted_and_its_failure_proves_nothing(ipuart, monkeypatch):
     write("t.4.csv", NEEDS_FIVE)
-    assert "infeasible: a complete search" in ipuart("fit", "t.4.csv").out
+    assert says(ipuart("fit", "t.4.csv").out, "infeasible: ... search")
     monkeypatch.setitem(sys.modules, f"{SOLVE}.solver", None)
     assert "unknown" in ipuart("fit", "t.4.csv").out
     monkeypatch.setattr(stacking, "stack", lambda p, _: [(0, r.size) for r in p.requests])

@@ -13,7 +13,7 @@ from pytest_ipuart import (
     load,
 )
 
-from ..support import artifact, configure, errors, findings, form, refusal, write
+from ..support import artifact, configure, errors, findings, form, refusal, says, write
 
 CLEAN = "id,lower,upper,size,offset\nx,0,3,1024,0\ny,3,6,64,16\n"
 
@@ -286,30 +286,30 @@ def test_a_dump_in_the_format_that_has_no_addresses_is_said_to_be_unchecked():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN + "z,0,1,1.5,0\n", "'1.5' is not an integer"),
+        (CLEAN + "z,0,1,1.5,0\n", "'1.5' ... integer"),
         (CLEAN + "z,0,1,1.000,0\n", "ambiguous"),
-        (CLEAN + "z,0,1,1.05E+06,0\n", "may have been rounded"),
+        (CLEAN + "z,0,1,1.05E+06,0\n", "rounded"),
         (CLEAN + "z,0,1,-1,0\n", "below the minimum"),
         (CLEAN + f"z,0,1,{2**64},0\n", "overflows"),
         (CLEAN + "z,0,,8,0", "'upper' is missing"),
-        (CLEAN + "z,0,7,3", "the row has 4 cells"),
+        (CLEAN + "z,0,7,3", "4 cells"),
         (CLEAN + "z,5,1,8,0\n", "before its first"),
         (CLEAN + "z,0,1,8,0,9\n", "6 cells"),
         ("\n\n\nid,lower,start,upper,size\n", "2 columns give 'lower'"),
         ("id,lower,upper,size,gaps\n\n\nz,0,9,8,1-3@0:9\n", "outside the 8 bytes"),
-        ("id,lower,upper,size,gaps\n\n\nz,0,9,8,1-3 2-4\n", "two gaps cover step 2"),
+        ("id,lower,upper,size,gaps\n\n\nz,0,9,8,1-3 2-4\n", "gaps ... step 2"),
     ],
 )
 def test_bad_rows_name_their_line_and_cause(text, cause):
     finding = refusal(text)
-    assert (finding.line, cause in finding.message) == (4, True)
+    assert (finding.line, says(finding.message, cause)) == (4, True)
 
 
 def test_buffers_from_python_are_judged_like_a_table():
     buffers = [Buffer("x", 0, 2, 1024, 0), ("y", 3, 5, 64, 16)]
     assert alloc_from_buffers(buffers) == artifact(CLEAN)
     assert_alloc_legal(alloc_from_buffers(buffers, capacity=1024))
-    with pytest.raises(AssertionError, match="buffer x and buffer z share"):
+    with pytest.raises(AssertionError, match=r"alloc\.overlap.*buffer x.*buffer z"):
         assert_alloc_legal(alloc_from_buffers([*buffers, Buffer("z", 2, 2, 8, 0)]))
     with pytest.raises(ArtifactError, match="buffer x, size"):
         alloc_from_buffers([Buffer("x", 0, 1, -8)])
@@ -337,8 +337,8 @@ NOTED = "id,lower,upper,size,offset,note\n"
     [
         ('a,0,9,8,0,"weights\nb,0,9,8,0,x\n', "is never closed"),
         ('a,0,9,8,0,"weights', "is never closed"),
-        ('a,0,9,8,0,"weights\nb,0,9,8,0,x\nc,0,9,8,8,5"\n', "takes in the rows up to line 4"),
-        ('# a,"remark\nb,0,9,8,0,x"\n', "takes in the rows up to line 3"),
+        ('a,0,9,8,0,"weights\nb,0,9,8,0,x\nc,0,9,8,8,5"\n', "line 4"),
+        ('# a,"remark\nb,0,9,8,0,x"\n', "line 3"),
         ('a,0,9,8,0,"weights\n' + "b,0,9,8,0,x\n" * 20_000, "is never closed"),
     ],
     ids=["open", "last row", "closed by another", "in a comment", "past the cell limit"],
@@ -351,7 +351,7 @@ def test_no_row_is_lost_inside_a_quote(rows, cause):
 def test_an_offset_column_with_no_values_fails_until_fit_fills_it_in(ipuart):
     write("plan.csv", "id,lower,upper,size,offset\na,0,9,512,\nb,0,9,512, \n")
     ran = ipuart("check", "plan.csv")
-    assert (ran.status, "alloc.missing: header: the column 'offset' has" in ran.out) == (1, True)
+    assert (ran.status, says(ran.out, "alloc.missing ... 'offset'")) == (1, True)
     assert ipuart("fit", "plan.csv", "-o", "placed.csv").status == 0
     assert ipuart("check", "placed.csv").status == 0
 

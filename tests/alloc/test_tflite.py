@@ -12,7 +12,7 @@ from generators.tflite import Operator, Subgraph, Tensor, model
 from pytest_ipuart import ArtifactError, check, diff, load, loads
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
+from ..support import artifact, configure, errors, findings, form, refusal, says, warnings_of, write
 
 COMPILED = tflite.compiled()
 BRANCHING = model(*tflite.branching(skip=8192))
@@ -157,11 +157,10 @@ def test_a_subgraph_has_steps_once_and_one_that_nothing_calls_has_none(name, cal
 def test_a_branch_that_writes_over_a_live_tensor_is_explained():
     assert findings(BRANCHING) == []
     first, second = findings(model(*tflite.branching(skip=0)))
-    assert first.message.split("\n")[3:] == [
-        "skip must outlast IF (steps 2-7), but a subgraph of that IF writes then_in over it",
-        "skip: tensor 1 of subgraph 0 (main), written by MUL in step 1, last read by ADD in step 8",
-        "then_in: tensor 0 of subgraph 1 (then), last read by MUL in step 4",
-    ]
+    cause, victim, written = first.message.split("\n")[3:]
+    assert says(cause, "skip ... outlast IF ... 2-7 ... then_in")
+    assert says(victim, "skip ... tensor 1 ... subgraph 0 (main) ... MUL ... 1 ... ADD ... 8")
+    assert says(written, "then_in ... tensor 0 ... subgraph 1 (then) ... MUL ... 4")
     assert "else_in" in second.message
 
 
@@ -223,7 +222,7 @@ def test_the_capacity_is_the_boards_arena(scratch):
     (finding,) = findings(content)
     assert (finding.rule, "--optimise Size" in finding.cure) == ("alloc.range", True)
     assert "(`alloc.capacity` is 4,095)" in finding.message
-    assert "the plan needs 4,096 bytes in all" in finding.message
+    assert "needs 4,096" in finding.message
 
 
 def test_budgets_name_their_cause():
@@ -284,8 +283,8 @@ def test_a_model_with_no_plan_is_passed_over_whatever_its_size(ipuart, monkeypat
     write("build/._a_vela.tflite", b"\0\5\x16\7" + bytes(50))
     source = write("build/a.tflite", large(plan=False))
     monkeypatch.setattr(limits, "FILE_BYTES", 5000)  # so that reading it whole would be told
-    assert ipuart("check", "build").out.endswith("(1 alloc); 3 other files passed over\n")
-    assert "no offline memory plan; check the model that Vela makes" in ipuart("check", source).out
+    assert says(ipuart("check", "build").out, "1 alloc ... 3 other files")
+    assert says(ipuart("check", source).out, "no offline ... Vela")
     configure('expect = [{ path = "a_*", max = { cpu_operators = 1 } }]')
     assert "warning" not in ipuart("check", "build").out
 
@@ -303,7 +302,7 @@ def test_a_model_with_velas_name_is_not_passed_over_in_silence(ipuart, content):
 
 def test_every_cut_is_unreadable():
     for length in range(len(COMPILED)):
-        with pytest.raises(ArtifactError, match="unreadable: the model is cut short"):
+        with pytest.raises(ArtifactError, match=r"unreadable.*cut short"):
             loads(COMPILED[:length], name="model.tflite")
 
 
@@ -312,7 +311,7 @@ def test_every_cut_is_unreadable():
     [
         (
             single("MUL", Tensor("out", 64), results=[2]),
-            "subgraph 0 names tensor 2, and there are 2",
+            "subgraph 0 ... tensor 2 ... 2",
         ),
         (single("MUL", Tensor("out", 64, (-1, -8))), "int8[-1, -8] has no size"),
         (single("MUL", Tensor("out", 64, (2**16, 2**16))), "has no size"),
@@ -325,7 +324,7 @@ def test_every_cut_is_unreadable():
 )
 def test_contradictions_are_named(content, words):
     finding = refusal(content)
-    assert (finding.rule, words in finding.message) == ("input.unreadable", True)
+    assert (finding.rule, says(finding.message, words)) == ("input.unreadable", True)
 
 
 def test_limits(monkeypatch):

@@ -10,7 +10,7 @@ from generators.tflite import c_array, model
 from pytest_ipuart import load
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, refusal, write
+from ..support import artifact, configure, errors, findings, refusal, says, write
 
 SOUND = tflite.compiled()
 FAULTY = model(*tflite.branching())
@@ -94,8 +94,8 @@ def test_other_sources_are_passed_over_without_being_read_whole(ipuart, monkeypa
     write("build/README.md", "# How to\n\n" + c_array(SOUND[:100]))
     plain = write("build/plain.cc", c_array(NO_PLAN))
     monkeypatch.setattr(limits, "FILE_BYTES", 2**20)  # so that reading the image would be told
-    assert ipuart("check", "build").out.endswith("(1 alloc); 5 other files passed over\n")
-    assert "no offline memory plan" in ipuart("check", plain).out
+    assert says(ipuart("check", "build").out, "1 alloc ... 5 other files")
+    assert says(ipuart("check", plain).out, "no offline ... plan")
 
 
 @pytest.mark.parametrize(

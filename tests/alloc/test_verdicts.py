@@ -18,7 +18,7 @@ from pytest_ipuart import alloc_from_buffers, load
 from pytest_ipuart._kinds.alloc.solve.domains import pose
 from pytest_ipuart._kinds.alloc.solve.packing import pack
 
-from ..support import artifact, configure, errors, findings, warnings_of, write
+from ..support import artifact, configure, errors, findings, says, warnings_of, write
 from . import naive
 
 
@@ -102,28 +102,28 @@ def rivals(number):
         (
             problem([request(1, 1, 5, 64), request(2, 5, 6, 64)], [[0, 128]]),
             problem([request(1, 1, 5, 64), request(2, 5, 6, 65)], [[0, 128]]),
-            "at step 5, requests need 129 bytes and have 128: 1 byte short",
+            "step 5 ... 129 ... 128 ... 1 byte",
         ),
         (pair(200, interleaved=True), pair(201, interleaved=True), "interleaved requests need 301"),
-        (pair(300), pair(301), "barred from the host scratch range need 401 bytes and have 400"),
+        (pair(300), pair(301), "host scratch ... 401 ... 400"),
         (
             problem([request(1, 1, 1, 64)], [[0, 64], [64, 128]]),
             problem([request(1, 1, 1, 65)], [[0, 64], [64, 128]]),
             "fits nowhere",
         ),
-        (rivals(2), rivals(3), "need 3 memory elements, and only 2"),
+        (rivals(2), rivals(3), "3 memory elements ... 2"),
     ],
 )
 def test_each_proof_at_its_limit(inside, outside, proof):
     assert searched(inside) == "fits"
     (finding,) = findings(outside)
     assert finding.rule == "alloc.infeasible"
-    assert proof in finding.message
+    assert says(finding.message, proof)
 
 
 def test_the_proof_lists_those_that_end_or_start_at_the_peak():
     (finding,) = findings(problem([request(1, 1, 5, 64), request(2, 5, 6, 65)], [[0, 128]]))
-    assert "the largest of the 2 alive then:" in finding.message
+    assert "2 alive" in finding.message
 
 
 def test_an_empty_request_fits_in_the_scratch_range_and_needs_no_element():
@@ -151,7 +151,7 @@ def test_fit_writes_a_legal_version_1_dump(ipuart):
     )
     ran = ipuart("fit", "failed.json", "-o", "placed.json")
     assert ran.status == 0
-    assert "the allocator is at fault" in ran.out
+    assert says(ran.out, "allocator ... fault")
     assert (load("placed.json").facts["verdict"], findings(load("placed.json"))) == ("placed", [])
     assert json.loads(Path("placed.json").read_bytes())["note"] == "kept"
 
@@ -167,7 +167,7 @@ def test_fit_fails_and_writes_nothing_without_a_placement(ipuart):
     write("odd-ring.json", problem(ring, [[BOUNDARY, BOUNDARY + 2 * ELEMENT]]))
     ran = ipuart("fit", "odd-ring.json", "-o", "placed.json")
     assert ran.status == 1
-    assert "infeasible: a complete search" in ran.out
+    assert says(ran.out, "infeasible: ... search")
     assert not Path("placed.json").exists()
 
 
@@ -187,7 +187,7 @@ def test_fit_says_how_to_get_the_solver(ipuart, monkeypatch):
 def test_a_search_that_runs_out_of_time_is_unknown(ipuart):
     ran = ipuart("fit", write("tight.json", alloc.dense(1, spare=False)), "--time-limit", "1e-9")
     assert ran.status == 1
-    assert "unknown: the solver found no placement and no proof" in ran.out
+    assert "unknown:" in ran.out
 
 
 def test_ctrl_c_stops_the_solver_and_is_no_timeout(ipuart, monkeypatch):

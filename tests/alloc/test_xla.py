@@ -14,7 +14,7 @@ from generators.xla import OUTPUT, Allocation, Value, argument, temp, text
 from pytest_ipuart import check, load
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, form, refusal, warnings_of, write
+from ..support import artifact, configure, errors, findings, form, refusal, says, warnings_of, write
 
 STEP = xla.training_step()
 OLD = Value("old", 0, 5, readers=("new",))
@@ -90,7 +90,7 @@ def test_each_allocation_is_a_memory_of_its_own_and_each_is_judged():
     assert errors(text(temp(OLD), Allocation(64, OUTPUT, [late]))) == []
     assert errors(text(argument(0, OLD, late, donated=True))) == ["alloc.overlap"]
     (finding,) = findings(text(temp(Value("a", 1, 1)), Allocation(64, OUTPUT, [OLD, late])))
-    assert "share [0x0, 0x40) of allocation 1 (output u8[64]) in steps 3-5" in finding.message
+    assert says(finding.message, "[0x0, 0x40) ... allocation 1 (output u8[64]) ... 3-5")
     assert finding.line == 6
 
 
@@ -231,7 +231,7 @@ def test_without_live_ranges_only_sizes_are_known(files):
     assert (errors(plan), warnings_of(plan)) == ([], ["alloc.undecided"])
     assert (plan.facts["temp_bytes"], plan.facts["peak_bytes"]) == (196608, None)
     configure("expect = [{ max = { peak_bytes = 1000000 } }]")
-    assert "is unknown: the plan has no live ranges" in check(load(files[0]))[0].message
+    assert says(check(load(files[0]))[0].message, "unknown ... no live ranges")
 
 
 @pytest.mark.parametrize("lost", [1, 2])
@@ -272,7 +272,7 @@ def test_a_single_file_that_is_cut_is_never_silent():
 @pytest.mark.parametrize(
     ("old", "new", "rule", "line", "words"),
     [
-        ("(size=65536,", "(size=64k,", "input.unreadable", 6, "no whole allocation or value"),
+        ("(size=65536,", "(size=64k,", "input.unreadable", 6, "no whole allocation"),
         ("(size=65536,", "(size=-1,", "input.schema", 6, "size: -1 is below"),
         ("size 65536", f"size {10**20}", "input.schema", 5, "overflows"),
         ("<4 grad.0 @0> (", "<4 tanh.0 @0> (", "input.unreadable", 9, "again, after line 8"),
@@ -296,13 +296,13 @@ def test_a_crowd_of_values_in_one_place_and_step_is_refused():
 
 def test_a_companion_of_another_compilation_is_refused(files, ipuart):
     write(files[1], xla.parts(*xla.training_step(layers=9))[1])
-    assert "the addresses lack 2 values (grad.8, tanh.8)" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "addresses lack ... grad.8, tanh.8")
 
 
 def test_values_with_no_uses_in_a_whole_file_are_told():
     addresses, uses, ranges = xla.parts(*STEP)
     (finding,) = findings(addresses + uses[: uses.index("<18 ")] + ranges)
-    assert (finding.rule, "lacks the uses of 1 value" in finding.message) == (
+    assert (finding.rule, says(finding.message, "uses ... 1 value")) == (
         "alloc.undecided",
         True,
     )
@@ -317,9 +317,10 @@ def test_a_packed_plan_keeps_its_golden_and_its_budget(files, ipuart):
     ipuart("accept", "build")
     write(f"{files[0]}.gz", gzip.compress(files[0].read_bytes()))
     files[0].unlink()
-    assert ipuart("diff", "golden", "build").out == "no drift in 1 artifact\n"
+    ran = ipuart("diff", "golden", "build")
+    assert (ran.status, says(ran.out, "no drift ... 1 artifact")) == (0, True)
     configure('expect = [{ path = "*-buffer-assignment.txt", max = { peak_bytes = 1 } }]')
-    assert "at its peak (327,680 bytes, step 3), the memory holds" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "peak ... 327,680 ... step 3")
 
 
 def test_any_files_of_a_dump_can_be_named(files, ipuart):
@@ -344,7 +345,7 @@ def test_companions_without_their_plan_fail(files, ipuart):
     xla.write(Path("build"), STEP, "module_0009.jit_other")
     files[0].unlink()
     ran = ipuart("check", "build")
-    assert (ran.status, ran.out.count(f"main file {files[0].name} is missing")) == (1, 2)
+    assert (ran.status, ran.out.count(f"{files[0].name} is missing")) == (1, 2)
 
 
 def test_a_dump_folder_from_record_to_drift(pytester, files):
@@ -355,7 +356,7 @@ def test_a_dump_folder_from_record_to_drift(pytester, files):
     configure('expect = [{ path = "*train_step*", max = { temp_bytes = 196608 } }]')
     first = pytester.runpytest("--ipu-artifacts=build", "--snapshot-update")
     first.assert_outcomes(passed=2)
-    assert "1 artifact checked (1 alloc); 4 other files passed over" in first.stdout.str()
+    assert says(first.stdout.str(), "1 artifact ... 1 alloc ... 4 other files")
     assert "warning" not in first.stdout.str()
     assert Path(f"golden/jit_train_step.{xla.STEM}-buffer-assignment.txt.golden").is_file()
 
@@ -365,12 +366,8 @@ def test_a_dump_folder_from_record_to_drift(pytester, files):
     xla.write(Path("build"), xla.training_step(checkpoint=False))
     last = pytester.runpytest("--ipu-artifacts=build")
     last.assert_outcomes(failed=2)
-    last.stdout.fnmatch_lines(
-        [
-            "*temp_bytes is 589,824, and should be at most 196,608",
-            "    524,288 bytes in 8 x f32?256,64?: tanh.0, tanh.1, tanh.2 and 5 more; from *tanh",
-        ]
-    )
+    assert says(last.stdout.str(), "temp_bytes ... 589,824 ... most 196,608")
+    assert says(last.stdout.str(), "524,288 ... 8 x f32[256,64] ... tanh.0 ... 5 more ... /tanh")
 
 
 def test_each_module_of_one_name_is_guarded_in_whatever_order_they_come(pytester):
@@ -399,10 +396,10 @@ def test_a_floor_on_donations_names_the_arguments_that_are_kept():
     configure("expect = [{ min = { alias_bytes = 131072 } }]")
     assert findings(text(*STEP)) == []
     (finding,) = findings(text(*xla.training_step(donated=False)))
-    assert "131,072 bytes in parameter 0 (weights f32[8,64,64])" in finding.message
+    assert says(finding.message, "131,072 ... parameter 0 (weights f32[8,64,64])")
 
 
 def test_a_plan_within_other_output_and_a_by_product_say_what_they_are(ipuart):
-    assert "does not start with it" in refusal("compiling\n" + text(*STEP)).message
+    assert says(refusal("compiling\n" + text(*STEP)).message, "XLA plan ... start")
     by_product = write("module_0004.jit_f.before_optimizations.txt", "HloModule f\n")
-    assert "only the plan is checked" in ipuart("check", by_product).out
+    assert "only the plan" in ipuart("check", by_product).out

@@ -16,6 +16,7 @@ from ..support import (
     errors,
     findings,
     report_data,
+    says,
     warnings_of,
     write,
 )
@@ -101,7 +102,7 @@ def test_the_report_keeps_the_host_apart(ipuart):
     usage = figures["Live bytes on the device"]
     assert (usage["peak"][1], usage["was"]) == (sizes(text(*STEP))["peak_bytes"], usage["now"])
     assert "saved" not in str(figures["What the working memory holds at its peak"])
-    assert "temp, on the host" in str(figures["Memory by use"])
+    assert says(str(figures["Memory by use"]), "temp, ... host")
     maps = [figure for figure in card["figures"] if figure["type"] == "memory"]
     assert sorted(figure["space"] for figure in maps) == ["host temp", "temp"]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from generators import collective as made
 from generators.collective import block, step
 
-from ..support import changes, errors, form
+from ..support import changes, errors, form, says
 from .edits import BASES
 from .interleavings import READS, WRITES
 
@@ -89,17 +89,16 @@ def test_the_same_change_on_many_gpus_is_said_once():
     for gpu in new["gpus"]:
         gpu["blocks"][0]["steps"][7]["type"] = "rcs"
     (message,) = changes(made.ring_allreduce(8), new).values()
-    assert message.startswith("8 GPUs (0-7): step 'rrcs i -> o' became 'rcs -> o'; on gpu 0")
+    assert says(message, "8 GPUs (0-7) ... 'rrcs i -> o' ... 'rcs -> o' ... gpu 0")
     assert "\n" not in message
 
 
 def test_a_dropped_wait_names_both_steps():
     new = made.allpairs_allreduce(3)
     new["gpus"][1]["blocks"][2]["steps"][2]["depid"] = -1
-    assert changes(made.allpairs_allreduce(3), new) == {
-        "collective.waits": "gpu 1: wait removed before 's i'; 'send 2 recv 2 chan 0: s i[1]' "
-        "no longer waits for 'local chan 0: re s[2] -> i[1]'"
-    }
+    found = changes(made.allpairs_allreduce(3), new)
+    assert list(found) == ["collective.waits"]
+    assert says(found["collective.waits"], "gpu 1 ... removed ... s i[1] ... re s[2] -> i[1]")
 
 
 def test_an_inserted_step_touches_few_lines_and_no_wait():
@@ -148,7 +147,7 @@ def test_a_copy_that_became_a_reduction_shows_among_split_steps():
     new["gpus"][2]["blocks"][0]["steps"][-1]["type"] = "rrc"
     lines = changes(old, new)["collective.steps"].split("\n")[1:]
     (other,) = (line for line in lines if "was split" not in line)
-    assert other.startswith("gpu 2: step 'r -> o' became 'rrc i -> o'")
+    assert says(other, "gpu 2 ... 'r -> o' ... 'rrc i -> o'")
 
 
 def lone(*blocks):

@@ -14,7 +14,7 @@ from generators import collective, plans
 from generators.plans import NOP, barrier, here, move, on_channels, on_semaphores
 from pytest_ipuart import diff
 
-from ..support import artifact, changes, form, write
+from ..support import artifact, changes, form, says, write
 from . import small_plans
 from .small_plans import CORRECT, single_edits
 
@@ -232,7 +232,7 @@ SIGNAL, PUT = on_channels("signal", 1), CORRECT["direct"]["blocks"][0][0][3]
             edited_on_gpu_0(5, on_channels("rlxsignal", 1)),
             "waits",
             "suspect",
-            "'signal to gpu 1' is now 'rlxsignal to gpu 1'",
+            "'signal to gpu 1' ... 'rlxsignal to gpu 1'",
         ),
         (edited_on_gpu_0(0, SIGNAL), "waits", "neutral", "replaced 'rlxsignal'"),
         (edited_on_gpu_0(3, NOP, PUT, length=2), "waits", "suspect", "moved"),
@@ -240,14 +240,14 @@ SIGNAL, PUT = on_channels("signal", 1), CORRECT["direct"]["blocks"][0][0][3]
             edited_on_gpu_0(5, on_channels("signal", 1, channel=1)),
             "connections",
             "suspect",
-            "'signal' uses another channel",
+            "'signal' ... channel",
         ),
         (edited_on_gpu_0(3, PUT, PUT), "steps", "worse", "gpu 0: 'put' added"),
         (
             edited_on_gpu_0(3, PUT | {"src": [here("i", 0)]}),
             "steps",
             "neutral",
-            "'put o[0] -> o[0]@1' is now 'put i[0] -> o[0]@1'",
+            "'put o[0] -> o[0]@1' ... 'put i[0] -> o[0]@1'",
         ),
         (CORRECT["direct"] | {"sizes": [1, 2, 3]}, "buffers", "worse", "2 GPUs (0-1): chunks of"),
     ],
@@ -255,7 +255,7 @@ SIGNAL, PUT = on_channels("signal", 1), CORRECT["direct"]["blocks"][0][0][3]
 def test_a_change_is_named_with_its_effect(new, name, effect, words):
     (change,) = diff(artifact(CORRECT["direct"]), artifact(new))
     assert (change.change, change.edits[0].effect) == (f"collective.{name}", effect)
-    assert words in change.message
+    assert says(change.message, words)
 
 
 def test_a_lost_flush_is_suspect():
@@ -276,12 +276,12 @@ def test_a_change_on_every_gpu_is_said_once():
 def test_a_new_block_is_named():
     new = deepcopy(CORRECT["direct"])
     new["blocks"][1].insert(0, [move("copy", [here("i", 0)], [here("o", 1)])])
-    assert "gpu 1: thread block added" in changes(CORRECT["direct"], new)["collective.steps"]
+    assert says(changes(CORRECT["direct"], new)["collective.steps"], "gpu 1 ... block added")
 
 
 def test_a_schedule_that_became_a_plan_is_one_change():
     (message,) = changes(collective.ring_allgather(2), CORRECT["direct"]).values()
-    assert "an MSCCL schedule became an MSCCL++ plan" in message
+    assert says(message, "schedule ... plan")
 
 
 def test_a_golden_outlasts_renumbering_and_shows_a_lost_nop(pytester):

@@ -22,7 +22,7 @@ from pytest_ipuart import assert_collective_complete
 from pytest_ipuart._kinds.collective.plans import language
 from pytest_ipuart._kinds.collective.plans.proof import reach
 
-from ..support import artifact, errors, findings, warnings_of
+from ..support import artifact, errors, findings, says, warnings_of
 from . import small_plans, threads
 from .small_plans import CORRECT, between_handshakes, single_edits, two
 
@@ -118,33 +118,31 @@ def test_an_operation_is_cited_at_its_line_also_inside_a_pipeline():
     del source["blocks"][1][0][0]["ops"][1]
     text = plans.to_json(source)
     (finding,) = findings(text)
-    assert "gpu 1 tb 0 op 0.0 (put o[1] -> s[0]@0, line " in finding.message
+    assert says(finding.message, "gpu 1 tb 0 op 0.0 ... put o[1] -> s[0]@0 ... line")
     for step in artifact(text).steps:
         assert f'"name": "{step.type}"' in text.splitlines()[step.line]
 
 
 def test_a_lost_signal_names_the_counter_and_its_uses():
     message = only(without("direct", 5), "unmatched")
-    assert (
-        "memory channel 0 from gpu 0 to gpu 1 is raised 1 time in a call, and awaited 2" in message
-    )
-    assert "at gpu 1 tb 0 op 6 (wait from gpu 0, line" in message
+    assert says(message, "memory channel 0 ... gpu 0 ... gpu 1 ... raised 1 ... awaited 2")
+    assert says(message, "gpu 1 tb 0 op 6 ... wait")
 
 
 def test_equal_totals_on_the_wrong_channels_are_unmatched():
     source = deepcopy(CORRECT["direct"])
     source["blocks"][0][0][5] = on_channels("signal", 1, channel=1)
-    assert "likewise memory channel 1 from gpu 0 to gpu 1" in only(source, "unmatched")
+    assert says(only(source, "unmatched"), "memory channel 1 ... gpu 0 ... gpu 1")
 
 
 def test_a_barrier_needs_all_its_blocks_equally_often():
     message = only(without("group", 2, tb=1), "unmatched")
-    assert "barrier 0 of gpu 0 is for 2 blocks, but is met 2 times by tb 0 and 1 time" in message
+    assert says(message, "barrier 0 ... gpu 0 ... 2 blocks ... 2 times ... tb 0 ... 1 time")
 
 
 def test_packets_that_nothing_writes_are_named():
     message = only(without("one pass", 0), "unmatched")
-    assert "packets in s[0] of gpu 1 are read, but nothing writes them" in message
+    assert says(message, "packets ... s[0] ... gpu 1 ... nothing writes")
 
 
 def test_a_deadlock_lists_its_cycle():
@@ -152,10 +150,9 @@ def test_a_deadlock_lists_its_cycle():
         return [[on_channels("wait", peer), on_channels("signal", peer)]]
 
     headline, *cycle = only(two("test", (1, 1, 0), blocks), "deadlock").splitlines()
-    assert headline == "a cycle of 2 waits on gpu 0-1 hangs the call"
+    assert says(headline, "2 waits ... gpu 0-1")
     for gpu, line in enumerate(cycle[:2]):
-        assert line.startswith(f"gpu {gpu} tb 0 op 0 (wait from gpu {1 - gpu}, line")
-        assert f"waits for gpu {1 - gpu} tb 0 op 1 (signal to gpu {gpu}" in line
+        assert says(line, f"gpu {gpu} tb 0 op 0 ... wait ... gpu {1 - gpu} tb 0 op 1 ... signal")
 
 
 def test_a_cycle_can_run_through_packets_barriers_and_semaphores():
@@ -167,7 +164,7 @@ def test_a_cycle_can_run_through_packets_barriers_and_semaphores():
         [on_semaphores("sem_acquire", 0), packs],
     ]
     message = only(plans.plan("allgather", (1, 1, 2), [blocks], semaphores=[0]), "deadlock")
-    for words in ("waits for packets from gpu 0 tb 2 op 1", "tb 0 op 1 (barrier", "tb 1 op 1 (sem"):
+    for words in ("packets from gpu 0 tb 2 op 1", "tb 0 op 1 (barrier", "tb 1 op 1 (sem"):
         assert words in message
 
 
@@ -187,8 +184,8 @@ def shifted_copies(*between, first=0):
 def test_operations_share_a_thread_only_at_equal_offsets():
     assert errors(shifted_copies()) == errors(shifted_copies(NOP, first=1)) == []
     message = only(shifted_copies(first=1), "race")
-    assert "gpu 0 tb 0 op 1 and gpu 0 tb 0 op 0 are unordered on s[1] of gpu 0" in message
-    assert "missing: a nop between gpu 0 tb 0 op 0" in message
+    assert says(message, "gpu 0 tb 0 op 1 ... gpu 0 tb 0 op 0 ... s[1] of gpu 0")
+    assert says(message, "nop between ... gpu 0 tb 0 op 0")
 
 
 def sliced(*shares):
@@ -207,40 +204,40 @@ def test_slices_of_groups_of_different_sizes_meet_on_one_chunk():
     [
         (
             without("through scratch", 1),
-            "gpu 1 tb 0 op 5 and gpu 0 tb 0 op 0 are unordered on s[0] of gpu 1",
-            "a nop before gpu 0 tb 0 op 1 (signal to gpu 1",
+            "gpu 1 tb 0 op 5 ... gpu 0 tb 0 op 0 ... s[0] of gpu 1",
+            "nop before ... gpu 0 tb 0 op 1",
         ),
         (
             without("through scratch", 4),
             "gpu 0 tb 0 op 4",
-            "a nop after gpu 0 tb 0 op 3 (wait from gpu 1",
+            "nop after ... gpu 0 tb 0 op 3",
         ),
         (
             without("direct", 0, 1, gpus=(0, 1)),
-            "can write o[0] of gpu 1 before the kernel of gpu 1 starts",
-            "a wait; it waits for nothing that the owner sends",
+            "write o[0] ... gpu 1 ... before",
+            "wait ... it waits",
         ),
         (
             without("direct", 5, 6, gpus=(0, 1)),
-            "can still write o[1] of gpu 0 after the kernel of gpu 0 has ended",
-            "a wait; the owner waits for nothing",
+            "write o[1] ... gpu 0 ... after",
+            "wait ... owner waits",
         ),
         (
             without("pws", 4, 5, gpus=(0, 1)),
-            "can still read o[1] of gpu 1 after the kernel of gpu 1 has ended",
-            "a flush; nothing waits for the transfer of gpu 1 tb 0 op 2 (pws",
+            "read o[1] ... gpu 1 ... after",
+            "flush ... gpu 1 tb 0 op 2",
         ),
         (
             with_header("one pass", use_double_scratch_buffer=False),
-            "of the next call and gpu",
-            "a wait; no wait or packet leads from the one call's access",
+            "next call",
+            "wait ... packet",
         ),
     ],
 )
 def test_a_race_names_both_sides_and_what_is_missing(source, headline, missing):
     first, *details = only(source, "race").splitlines()
-    assert headline in first
-    assert any(line.startswith(f"missing: {missing}") for line in details)
+    assert says(first, headline)
+    assert says("\n".join(details), f"missing: ... {missing}")
     assert sum(") reads " in line or ") writes " in line for line in details) == (
         1 if "the kernel of" in first else 2
     )
@@ -265,7 +262,7 @@ def test_a_wrong_result_is_traced_to_its_operations():
     source["blocks"][1][0][3]["src"][1]["index"] = 0
     message = only(source, "incomplete")
     assert "gpu 1 o[0]" in message
-    assert "gpu 1 tb 0 op 3 (rre i[1] + i[0]@0 -> o[0]" in message
+    assert says(message, "gpu 1 tb 0 op 3 ... rre i[1] + i[0]@0 -> o[0]")
 
 
 def test_packets_are_garbage_when_read_as_plain_data():
@@ -273,7 +270,7 @@ def test_packets_are_garbage_when_read_as_plain_data():
     reads = move("copy", [here("s", 0)], [here("o", 0)])
     source = plans.plan("allgather", (1, 1, 2), [[[packs, NOP, reads]]])
     assert errors(source) == ["collective.incomplete", "collective.uninitialized"]
-    assert "read by gpu 0 tb 0 op 2 (copy s[0] -> o[0]" in findings(source)[0].message
+    assert says(findings(source)[0].message, "gpu 0 tb 0 op 2 ... copy s[0] -> o[0]")
 
 
 def with_idle_flush():
@@ -348,7 +345,7 @@ def test_a_write_that_only_a_relaxed_operation_publishes_is_warned_of(names, war
 
 def test_a_shared_counter_gives_the_order_that_counting_forces():
     source = small_plans.fan_in_allgather()
-    assert "semaphore 0 of gpu 0 are not ordered" in only(source, "shared_counter")
+    assert says(only(source, "shared_counter"), "semaphore 0 ... gpu 0")
     for blocks in source["blocks"]:
         acquires = on_semaphores("sem_acquire", 0)
         blocks[2] = [acquires, *blocks[2][1:], acquires]
@@ -376,9 +373,9 @@ def test_an_input_that_serves_as_scratch_is_warned_of():
 
 def test_a_custom_plan_is_held_to_the_result_that_the_user_names():
     source = deepcopy(with_header("rre", collective="custom"))
-    assert "'custom' does not say" in only(source, "unchecked")
+    assert "'custom'" in only(source, "unchecked")
     assert_collective_complete(artifact(source), "reducescatter")
-    with pytest.raises(AssertionError, match="needs c input and c output chunks"):
+    with pytest.raises(AssertionError, match=r"c input.*c output"):
         assert_collective_complete(artifact(source), "allreduce")
     source["blocks"][0][0][3]["src"].pop()
     with pytest.raises(AssertionError, match=r"collective\.incomplete"):

@@ -8,7 +8,7 @@ from generators import plans
 from generators.plans import NOP, barrier, here, move, on_channels, on_semaphores, pipeline, there
 from pytest_ipuart._core import limits
 
-from ..support import artifact, errors, findings, refusal, structure, waive, warnings_of
+from ..support import artifact, errors, findings, refusal, says, structure, waive, warnings_of
 from .small_plans import CORRECT, UNIT, two
 
 GONE = object()
@@ -35,56 +35,56 @@ def alone(*operations, scratch=0, **header):
 @pytest.mark.parametrize(
     ("document", "words"),
     [
-        (changed((), gpus=[]), "the plan has no GPUs"),
-        (changed((), inplace=GONE), "the key 'inplace' is missing"),
-        (changed((), num_threads_per_block=0), "num_threads_per_block is 0, and must be positive"),
-        (changed((), buffer_alignment=0), "buffer_alignment is 0, and must be positive"),
-        (changed((), collective="allreduce"), "needs c input and c output chunks"),
-        (changed(GPU, id=1), "its id is 1, and must be its position"),
-        (changed(GPU, output_chunks=0), "output_chunks is 0, and must be 1 or more"),
-        (changed(GPU, scratch_chunks=-1), "scratch_chunks is -1, and must be 0 or more"),
-        (changed(("gpus", 1), input_chunks=2), "it has 2 input and 2 output chunks, but gpu 0"),
-        (changed((*GPU, "channels", 0), connected_to=[2]), "there is no gpu 2"),
-        (changed((*GPU, "remote_buffers", 0), rank=-1), "there is no gpu -1"),
+        (changed((), gpus=[]), "no GPUs"),
+        (changed((), inplace=GONE), "'inplace' ... missing"),
+        (changed((), num_threads_per_block=0), "num_threads_per_block ... 0 ... positive"),
+        (changed((), buffer_alignment=0), "buffer_alignment ... 0 ... positive"),
+        (changed((), collective="allreduce"), "c input ... c output"),
+        (changed(GPU, id=1), "id ... 1 ... position"),
+        (changed(GPU, output_chunks=0), "output_chunks ... 0 ... 1"),
+        (changed(GPU, scratch_chunks=-1), "scratch_chunks ... -1 ... 0"),
+        (changed(("gpus", 1), input_chunks=2), "2 input ... 2 output ... gpu 0"),
+        (changed((*GPU, "channels", 0), connected_to=[2]), "no gpu 2"),
+        (changed((*GPU, "remote_buffers", 0), rank=-1), "no gpu -1"),
         (changed((*GPU, "remote_buffers", 0), access_channel_types=["port"]), "lack 'memory'"),
-        (changed(BLOCK, id=3), "its id is 3, and must be its position"),
-        (changed(BLOCK, ops=GONE), "the key 'ops' is missing"),
-        (changed((*BLOCK, "channels", 0), channel_ids=[1]), "the GPU lists 1 memory channel"),
-        (changed(SIGNAL, channel_ids=[1]), "the block lists 1 memory channel"),
-        (changed(SIGNAL, channel_type="switch"), "needs a memory or port channel"),
-        (changed(SIGNAL, name="flush"), "flush needs a port channel, and has 'memory'"),
-        (changed(PUT, name="glre"), "did you mean 'glres'"),
-        (changed(PUT, name="pws"), "pws needs a port channel"),
-        (changed(PUT, name="copy"), "dst_buff must be (local), and is (remote)"),
-        (changed(PUT, name="ppkt"), "o[0]@1 holds packets, which must be in scratch"),
-        (changed(PUT, reduce_op="max"), "reduce_op is 'max', but the kernel never reads it"),
-        (changed(PUT, channel_type=GONE), "a remote operand needs the channel_type"),
-        (changed(PUT, tbg_info={"tb_id": 2, "tbg_size": 2}), "tb_id is 2, and must be from 0"),
-        (changed((*PUT, "src_buff", 0), size=2), "need one positive size, not 1, 2"),
-        (changed((*PUT, "src_buff", 0), buffer_id=0), "an operand needs exactly one of"),
-        (changed((*PUT, "dst_buff", 0), buffer_id=1), "there is no remote memory buffer 1"),
+        (changed(BLOCK, id=3), "id ... 3 ... position"),
+        (changed(BLOCK, ops=GONE), "'ops' ... missing"),
+        (changed((*BLOCK, "channels", 0), channel_ids=[1]), "GPU ... 1 memory channel"),
+        (changed(SIGNAL, channel_ids=[1]), "block ... 1 memory channel"),
+        (changed(SIGNAL, channel_type="switch"), "memory or port"),
+        (changed(SIGNAL, name="flush"), "flush ... port ... 'memory'"),
+        (changed(PUT, name="glre"), "'glre' ... 'glres'"),
+        (changed(PUT, name="pws"), "pws ... port"),
+        (changed(PUT, name="copy"), "dst_buff ... (local) ... (remote)"),
+        (changed(PUT, name="ppkt"), "o[0]@1 ... packets ... scratch"),
+        (changed(PUT, reduce_op="max"), "reduce_op ... 'max'"),
+        (changed(PUT, channel_type=GONE), "remote operand ... channel_type"),
+        (changed(PUT, tbg_info={"tb_id": 2, "tbg_size": 2}), "tb_id ... 2 ... 0"),
+        (changed((*PUT, "src_buff", 0), size=2), "size ... 1, 2"),
+        (changed((*PUT, "src_buff", 0), buffer_id=0), "operand ... exactly one"),
+        (changed((*PUT, "dst_buff", 0), buffer_id=1), "no ... memory buffer 1"),
         (changed((*GPU, "channels", 1), "glres", buffer_type="o"), "and another member 1"),
         (
             changed((*GPU, "channels", 1, "rank_groups", 0), "glres", ranks=[1]),
-            "must list gpu 0 itself",
+            "gpu 0 itself",
         ),
         (alone(on_semaphores("sem_release", 0)), "the GPU lists 0 semaphores"),
-        (alone(pipeline([pipeline([NOP])])), "a pipeline cannot stand in another"),
-        (alone(pipeline([NOP], unit=0)), "unit_size and num_chunks must be positive"),
+        (alone(pipeline([pipeline([NOP])])), "pipeline ... another"),
+        (alone(pipeline([NOP], unit=0)), "unit_size ... positive"),
         (alone(barrier(0)), "num_threadblocks must be positive"),
-        (alone(move("put", [here("i", 0)] * 2, [there(0, "o", 0)])), "numbers must be equal"),
+        (alone(move("put", [here("i", 0)] * 2, [there(0, "o", 0)])), "equal"),
     ],
 )
 def test_a_malformed_plan_is_told_why(document, words):
     assert errors(document) == ["collective.structure"]
-    assert words in structure(document)
+    assert says(structure(document), words)
 
 
 def test_a_transfer_needs_a_channel_to_its_destination():
     sends = move("pws", [here("i", 0)] * 2, [there(1, "o", 0), there(2, "o", 0)], "port")
     document = plans.compiled(plans.plan("allgather", (1, 3, 0), [[[sends]], [], []]))
     del document["gpus"][0]["threadblocks"][0]["ops"][0]["channel_ids"][1]
-    assert "the channel for o[0]@2 leads to gpu 1" in structure(document)
+    assert says(structure(document), "channel ... o[0]@2 ... gpu 1")
 
 
 def test_a_fault_that_every_gpu_has_is_one_finding_at_the_first():
@@ -92,7 +92,7 @@ def test_a_fault_that_every_gpu_has_is_one_finding_at_the_first():
     (finding,) = findings(text, "error")
     assert '"name": "send"' in text.splitlines()[finding.line]
     assert finding.where == "gpu 0 tb 0 op 3 (send o[0] -> o[0]@1)"
-    assert "likewise in 11 more places" in finding.message
+    assert "11 more" in finding.message
 
 
 def on_channels_up_to(number, each=1):
@@ -126,16 +126,16 @@ def with_semaphores(number, **header):
 @pytest.mark.parametrize(
     ("make", "limit", "what"),
     [
-        (lambda n: alone(*[NOP] * (n - 1)), 64, "the number of operations in a block"),
-        (lambda n: alone(pipeline([NOP] * (n - 2))), 64, "the number of operations in a block"),
-        (on_channels_up_to, 16, "the number of memory channels in a block"),
-        (lambda n: on_channels_up_to(n, each=n), 8, "the length of channel_ids"),
-        (reading_from, 16, "the number of remote buffers by memory in a block"),
-        (with_semaphores, 16, "the length of semaphore_ids"),
+        (lambda n: alone(*[NOP] * (n - 1)), 64, "operations"),
+        (lambda n: alone(pipeline([NOP] * (n - 2))), 64, "operations"),
+        (on_channels_up_to, 16, "memory channels"),
+        (lambda n: on_channels_up_to(n, each=n), 8, "channel_ids"),
+        (reading_from, 16, "remote buffers ... memory"),
+        (with_semaphores, 16, "semaphore_ids"),
         (
             lambda n: alone(move("re", [here("i", 0)] * n, [here("s", 0)]), scratch=1),
             10,
-            "the length of src_buff",
+            "src_buff",
         ),
         (
             lambda n: alone(
@@ -145,7 +145,7 @@ def with_semaphores(number, **header):
                 scratch=n,
             ),
             10,
-            "the length of dst_buff",
+            "dst_buff",
         ),
         (lambda n: alone(barrier(1, n)), 15, "barrier_id"),
         (lambda n: alone(num_threads_per_block=n), 1024, "num_threads_per_block"),
@@ -153,16 +153,12 @@ def with_semaphores(number, **header):
 )
 def test_each_limit_of_the_runtime(make, limit, what):
     assert structure(make(limit)) == ""
-    assert f"{what} is {limit + 1:,}, and the runtime has room for {limit:,}" in structure(
-        make(limit + 1)
-    )
+    assert says(structure(make(limit + 1)), f"{what} ... {limit + 1:,} ... {limit:,}")
 
 
 def test_each_id_needs_a_thread():
     assert errors(with_semaphores(4, num_threads_per_block=4)) == []
-    assert "each of its 5 ids needs a thread" in structure(
-        with_semaphores(5, num_threads_per_block=4)
-    )
+    assert says(structure(with_semaphores(5, num_threads_per_block=4)), "5 ids ... thread")
 
 
 def test_the_proof_goes_on_past_a_limit_and_stops_at_other_faults():
@@ -205,7 +201,7 @@ def test_a_pipeline_must_not_outrun_its_operand():
 
     assert errors(streamed(1)) == []
     (finding,) = findings(streamed(2), "error")
-    assert (finding.rule, "then moves a whole unit" in finding.message) == (
+    assert (finding.rule, "whole unit" in finding.message) == (
         "collective.bounds",
         True,
     )
@@ -221,7 +217,7 @@ def test_a_wrong_type_is_refused_with_its_place():
 def test_the_older_language_is_named():
     gpu = {"id": 0, "inputChunks": 1, "outputChunks": 1, "threadblocks": [], "channels": []}
     finding = refusal(changed((), gpus=[gpu]))
-    assert "the older language of MSCCL++" in finding.message
+    assert "older language" in finding.message
     assert "Compile it again" in finding.cure
 
 

@@ -11,7 +11,7 @@ from pytest_ipuart import ArtifactWarning, assert_collective_complete
 from pytest_ipuart._kinds.collective.proof.outputs import Outputs
 from pytest_ipuart._kinds.collective.schedules.proof import races
 
-from ..support import artifact, configure, errors, findings, warnings_of, write
+from ..support import artifact, configure, errors, findings, says, warnings_of, write
 from . import interleavings
 from .edits import BASES, edited
 
@@ -83,7 +83,7 @@ def test_the_root_is_found_and_held_to(name):
 def test_a_faulty_reduce_is_blamed_on_the_gpu_that_the_data_flows_to():
     algo = made.rooted("reduce", 3, root=2)
     steps_of(algo, 2, 2)[0]["type"] = "r"
-    assert "with the root at gpu 2, gpu 2 o[0] holds i[0] of gpu 1" in findings(algo)[0].message
+    assert says(findings(algo)[0].message, "root ... gpu 2 ... gpu 2 o[0] ... i[0] of gpu 1")
 
 
 def test_msccl_runs_a_file_that_offers_neither_placement():
@@ -95,12 +95,12 @@ def test_msccl_runs_a_file_that_offers_neither_placement():
 
 def test_a_custom_result_is_unchecked_until_the_user_names_it():
     custom = made.ring_allgather(3) | {"coll": "custom"}
-    with pytest.warns(ArtifactWarning, match="the result was not checked"):
+    with pytest.warns(ArtifactWarning, match=r"result.*not checked"):
         assert_collective_complete(artifact(custom))
     assert_collective_complete(artifact(custom), "allgather")
     with pytest.raises(AssertionError, match=r"collective\.incomplete"):
         assert_collective_complete(artifact(custom), "alltoall")
-    with pytest.raises(AssertionError, match="says that it is allgather"):
+    with pytest.raises(AssertionError, match="is allgather"):
         assert_collective_complete(artifact(made.ring_allgather(3)), "allreduce")
     configure('[[expect]]\ncollective = "allgather"')
     assert findings(custom) == []
@@ -206,7 +206,7 @@ def test_a_hang_on_a_full_fifo_says_so():
     late = block([step("r", cnt=3, after=(1, 0))], recv=0)
     receiver = [late, block([step("r", signals=True)], recv=0, chan=1)]
     finding, *_ = findings(made.schedule("custom", 3, (3, 3, 0), [sender, receiver], maxBytes=0))
-    assert "waits for room in the FIFO to gpu 1, which is full (2 slots of 1" in finding.message
+    assert says(finding.message, "FIFO ... gpu 1 ... full ... 2 slots of 1")
 
 
 def test_an_early_message_that_is_taken_late_does_not_shorten_the_longest_chain():
@@ -224,12 +224,11 @@ def test_a_deadlock_prints_its_cycle_once():
         for tb in gpu["blocks"]:
             tb["steps"].reverse()
     (finding,) = findings(algo)
-    assert finding.message.splitlines() == [
-        "a cycle of 2 waits on gpu 0-1 hangs at any size",
-        "gpu 0 tb 1 step 0 (r -> o[1], line 7) waits for data from gpu 1",
-        "gpu 1 tb 1 step 0 (r -> o[0], line 24) waits for data from gpu 0",
-        "likewise in 5 more places, on gpu 0-3",
-    ]
+    headline, first, second, others = finding.message.splitlines()
+    assert says(headline, "2 waits ... gpu 0-1 ... any size")
+    assert says(first, "gpu 0 tb 1 step 0 ... r -> o[1] ... line 7 ... gpu 1")
+    assert says(second, "gpu 1 tb 1 step 0 ... r -> o[0] ... line 24 ... gpu 0")
+    assert says(others, "5 more ... gpu 0-3")
 
 
 def test_a_wait_ends_at_the_next_step_that_signals():
@@ -237,7 +236,7 @@ def test_a_wait_ends_at_the_next_step_that_signals():
     steps_of(algo, 0)[0]["deps"] = 0
     assert findings(algo) == []
     steps_of(algo, 0, 1)[1]["hasdep"] = 0
-    assert "a flag that is never raised" in findings(algo)[0].message
+    assert "never raised" in findings(algo)[0].message
 
 
 def on_one_gpu(*blocks):
@@ -249,9 +248,9 @@ def on_one_gpu(*blocks):
 def test_a_race_says_whether_it_can_reach_an_output():
     write = [step("cpy", dst=("s", 0))]
     (harmless,) = findings(on_one_gpu(write, [step("cpy", ("s", 0), ("s", 1))]))
-    assert "unordered on s[0]; it cannot reach an output" in harmless.message
+    assert says(harmless.message, "s[0] ... cannot reach")
     (harmful,) = findings(on_one_gpu([step("cpy", ("i", 1), ("o", 1), 3)]))
-    assert "unordered on o[1]; it can reach an output" in harmful.message
+    assert says(harmful.message, "o[1] ... can reach")
 
 
 def test_a_harmless_read_does_not_hide_an_earlier_one_that_reaches_an_output():
@@ -269,7 +268,7 @@ def test_a_step_that_overlaps_itself_is_harmful_if_any_of_its_chunks_is_used():
     fill, shift = step("cpy", dst=("s", 0), cnt=2), step("cpy", ("s", 0), ("s", 1), 2)
     for use, reach in (([], "cannot"), ([step("cpy", ("s", 2))], "can")):
         algo = made.schedule("custom", 4, (4, 4, 4), [[block([fill, shift, *use])]])
-        assert f"partly overlap; it {reach} reach" in findings(algo)[0].message
+        assert says(findings(algo)[0].message, f"overlap ... {reach} reach")
 
 
 def test_source_and_destination_may_touch_but_not_overlap():
@@ -294,7 +293,7 @@ def test_order_can_run_through_another_gpu():
 
 def test_a_read_of_unwritten_scratch_says_that_it_is_harmless():
     (finding,) = findings(on_one_gpu([step("cpy", ("s", 0), ("s", 2), 2)]))
-    assert "s[0] is read, but was never written; it does not reach an output" in finding.message
+    assert says(finding.message, "s[0] ... never written ... not reach")
 
 
 def test_one_wrong_step_gives_one_finding_with_the_steps_behind_it():
@@ -302,12 +301,9 @@ def test_one_wrong_step_gives_one_finding_with_the_steps_behind_it():
     steps_of(algo, 2)[7]["type"] = "rcs"
     (finding,) = findings(algo)
     lines = finding.message.splitlines()
-    assert (
-        "holds the sum of i[9] over gpus 0-1, 3-7, and should hold the sum of i[9] over gpus 0-7"
-        in lines[0]
-    )
-    assert lines[1].startswith("24 output chunks are wrong")
-    assert lines[2] == "put there by gpu 2 tb 0 step 7 (rcs -> o[9:12], line 49)"
+    assert says(lines[0], "i[9] ... 0-1, 3-7 ... should ... i[9] ... 0-7")
+    assert says(lines[1], "24 output chunks")
+    assert says(lines[2], "gpu 2 tb 0 step 7 ... rcs -> o[9:12] ... line 49")
 
 
 @pytest.mark.parametrize("in_place", [False, True])
@@ -322,7 +318,7 @@ def test_a_million_unwritten_chunks_are_counted_and_not_visited(
     monkeypatch.setattr(Outputs, "held", lambda *given: visits.append(1) or held(*given))
     idle = [[block([step("nop", cnt=0)])]] * 2
     (finding,) = findings(made.schedule(coll, 2**20, (0, 0, 0), idle, inplace=in_place))
-    assert f"{wrong_shares[in_place] * 2**19:,} output chunks are wrong" in finding.message
+    assert says(finding.message, f"{wrong_shares[in_place] * 2**19:,} output chunks")
     assert 0 < len(visits) < 200
 
 
@@ -331,7 +327,7 @@ def test_an_output_that_no_step_writes_gets_advice_that_names_no_steps(ipuart):
     steps_of(algo, 0).clear()
     ran = ipuart("check", write("a.xml", made.to_xml(algo)))
     assert "o[0] is never written" in ran.out
-    assert ("steps listed" in ran.out, "next: Add the receive" in ran.out) == (False, True)
+    assert ("steps listed" in ran.out, says(ran.out, "next: ... receive")) == (False, True)
 
 
 def test_sums_are_multisets():

@@ -5,7 +5,17 @@ import pytest
 from generators import collective as made
 from generators.collective import block, step, to_xml
 
-from ..support import configure, errors, findings, form, refusal, structure, warnings_of, write
+from ..support import (
+    configure,
+    errors,
+    findings,
+    form,
+    refusal,
+    says,
+    structure,
+    warnings_of,
+    write,
+)
 
 BASE = made.allpairs_allreduce(3)
 
@@ -54,30 +64,30 @@ def sums(*runs):
             "cannot share nchunksperloop=14 among 3",
         ),
         (changed("algo", nchunksperloop=0), "must be positive"),
-        (changed("algo", coll="allgather", ngpus=0), "ngpus is 0, and must be positive"),
-        (changed("algo", minBytes=-1), "minBytes and maxBytes must not be negative"),
-        (changed("algo", maxBytes=-1), "minBytes and maxBytes must not be negative"),
-        *((changed("gpu", **{f"{b}_chunks": -1}), "s_chunks must not be negative") for b in "ios"),
+        (changed("algo", coll="allgather", ngpus=0), "ngpus ... 0 ... positive"),
+        (changed("algo", minBytes=-1), "minBytes ... negative"),
+        (changed("algo", maxBytes=-1), "maxBytes ... negative"),
+        *((changed("gpu", **{f"{b}_chunks": -1}), "s_chunks ... negative") for b in "ios"),
         (changed("gpu", id=1), "0 missing; 1 repeated"),
-        (changed("tb", id=5), "1 missing; 5 out of range"),
-        (changed("tb", send=0), "send=0 is neither -1 nor another GPU"),
-        (changed("tb", recv=3), "recv=3 is neither -1 nor another GPU"),
-        (changed("tb", send=2), "both send to gpu 2 on channel 0"),
+        (changed("tb", id=5), "1 missing ... 5 ... range"),
+        (changed("tb", send=0), "send=0 ... another GPU"),
+        (changed("tb", recv=3), "recv=3 ... another GPU"),
+        (changed("tb", send=2), "both send ... gpu 2 ... channel 0"),
         (changed("tb", send=-1), "lacks a peer"),
         (changed("tb", chan=1), "never connected"),
         (changed("local", chan=-1), "negative"),
         (changed("send", type="ra"), "no kernel runs"),
         (changed("send", s=256), "s=256"),
-        (changed("sum", depid=3), "there is no tb 3"),
+        (changed("sum", depid=3), "no tb 3"),
         (changed("sum", deps=4), "tb 2 has 4 steps"),
         (changed("sum", depid=0, deps=99), "tb 0 has"),
-        (changed("sum", depid=-1), "needs a depid too"),
+        (changed("sum", depid=-1), "needs ... depid"),
         (changed("sum", cnt=2), "fused"),
     ],
 )
 def test_malformed_schedules(algo, words):
     assert structure(BASE) == ""
-    assert words in structure(algo)
+    assert says(structure(algo), words)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +137,7 @@ def test_a_flaw_stands_at_its_element(algo, where, line):
 def test_gpu_0_is_a_peer_like_any_other():
     algo = deepcopy(BASE)
     algo["gpus"][1]["blocks"][2]["recv"] = 0
-    assert "both receive from gpu 0 on channel 0" in structure(algo)
+    assert says(structure(algo), "both receive ... gpu 0 ... channel 0")
 
 
 def test_a_reduction_that_waits_is_not_fused_with_the_one_before():
@@ -201,7 +211,7 @@ def test_which_runtimes_load_a_dialect(text, refused_by):
         (
             step("cpy", dst=("s", 79)),
             step("cpy", dst=("s", 80)),
-            "s[80] leaves the buffer, which has 80",
+            "s[80] ... 80",
         ),
         (step("cpy", dst=("s", 0)), step("cpy", dst=("s", -1)), "s[-1] leaves"),
         (step("nop", ("i", -1), cnt=0), step("cpy", dst=("s", 0), cnt=2), "i[0:2] leaves"),
@@ -210,7 +220,7 @@ def test_which_runtimes_load_a_dialect(text, refused_by):
 def test_bounds(inside, outside, words):
     assert findings(alone(block([inside]))) == []
     (finding,) = findings(alone(block([outside])))
-    assert (finding.rule, words in finding.message) == ("collective.bounds", True)
+    assert (finding.rule, says(finding.message, words)) == ("collective.bounds", True)
 
 
 def test_the_parser_tests_offsets_against_declared_sizes():
@@ -221,24 +231,26 @@ def test_the_parser_tests_offsets_against_declared_sizes():
 def test_ends_that_disagree_name_both_steps():
     (finding,) = findings(changed("send", cnt=2))
     assert finding.rule == "collective.unmatched"
-    assert (
-        "message 1 is sent with cnt=2 and received with cnt=1\nsent by gpu 0 tb 1 step 0"
-        in finding.message
-    )
+    assert says(finding.message, "message 1 ... sent ... cnt=2 ... received ... cnt=1")
+    assert says(finding.message, "sent ... gpu 0 tb 1 step 0")
 
 
 @pytest.mark.parametrize(
     ("algo", "words", "line"),
     [
-        (changed("send", cnt="010"), 'cnt="010" is not a plain decimal', 9),
-        (changed("send", type="mul"), 'type="mul" is not a step type', 9),
+        (changed("send", cnt="010"), 'cnt="010" ... decimal', 9),
+        (changed("send", type="mul"), 'type="mul" ... step type', 9),
         (changed("send", hasdep=None), "'hasdep' is missing", 9),
         (changed("algo", proto="Fast"), "Simple, LL or LL128", 1),
     ],
 )
 def test_schema_errors_give_the_line_and_the_value(algo, words, line):
     finding = refusal(algo)
-    assert (finding.rule, finding.line, words in finding.message) == ("input.schema", line, True)
+    assert (finding.rule, finding.line, says(finding.message, words)) == (
+        "input.schema",
+        line,
+        True,
+    )
 
 
 def test_pasted_text_is_salvaged_and_keeps_its_line_numbers():
@@ -253,8 +265,8 @@ def test_pasted_text_is_salvaged_and_keeps_its_line_numbers():
 def test_a_second_schedule_is_named_with_advice_that_fits(ipuart):
     ran = ipuart("check", write("two.xml", XML + XML))
     line = XML.count("\n") + 1
-    assert f"two.xml:{line}: error input.unreadable: a second schedule starts here" in ran.out
-    assert "next: Keep one schedule in a file" in ran.out
+    assert says(ran.out, f"two.xml:{line} ... input.unreadable ... second schedule")
+    assert says(ran.out, "next: ... one schedule")
 
 
 @pytest.mark.parametrize("chatter", ["Chunk <0, 1> is wrong", "wrote <algo>...</algo>"])
@@ -262,7 +274,7 @@ def test_a_compilers_chatter_after_the_schedule_is_dropped_with_advice_that_fits
     ran = ipuart("check", write("chatty.xml", f"{XML}\n{chatter}\n"))
     line = XML.count("\n") + 2
     assert (ran.status, f"chatty.xml:{line}: warning input.salvaged" in ran.out) == (0, True)
-    assert "next: Leave only the XML in the file" in ran.out
+    assert says(ran.out, "next: ... XML")
 
 
 def test_unknown_elements_are_skipped_with_all_that_they_hold():
@@ -275,4 +287,4 @@ def test_unknown_elements_are_skipped_with_all_that_they_hold():
     ['<system version="1"><cpu/></system>', f"<msccl>{XML}</msccl>", f'TEXT = """\n{XML}"""'],
 )
 def test_other_documents_are_no_schedules(text):
-    assert "no artifact of any known kind" in refusal(text).message
+    assert "known kind" in refusal(text).message

@@ -10,7 +10,7 @@ from generators import collective as made
 from generators.collective import block, step
 from pytest_ipuart import assert_collective_complete
 
-from ..support import artifact, configure, errors, findings, waive, write
+from ..support import artifact, configure, errors, findings, says, waive, write
 from .edits import BASES, edited
 
 SAFE = 2**20 * 8
@@ -52,15 +52,15 @@ def test_the_later_stages_are_proved_at_the_safe_size(let_pass, edit, left):
 @pytest.mark.parametrize(
     ("algo", "rule", "unproved"),
     [
-        (with_steps(SEND, RECEIVE | {"cnt": 72}), "structure", "bounds and messages, freedom"),
-        (with_steps(SEND, RECEIVE | {"dstoff": 2}), "bounds", "freedom from deadlock, freedom"),
-        (with_steps(SEND), "unmatched", "freedom from deadlock, freedom"),
+        (with_steps(SEND, RECEIVE | {"cnt": 72}), "structure", "bounds ... messages"),
+        (with_steps(SEND, RECEIVE | {"dstoff": 2}), "bounds", "deadlock"),
+        (with_steps(SEND), "unmatched", "deadlock"),
         (
             with_steps(SEND | {"depid": 0, "deps": 0}, RECEIVE),
             "deadlock",
-            "freedom from races",
+            "races",
         ),
-        (with_steps(SEND, RECEIVE | {"dstoff": 0}), "race", "the result"),
+        (with_steps(SEND, RECEIVE | {"dstoff": 0}), "race", "result"),
     ],
 )
 def test_what_a_fault_leaves_unproved_is_named_once_it_passes(let_pass, algo, rule, unproved):
@@ -69,7 +69,9 @@ def test_what_a_fault_leaves_unproved_is_named_once_it_passes(let_pass, algo, ru
     let_pass(rule)
     (finding,) = findings(algo, "error")
     assert finding.rule == "collective.unproved"
-    assert f"stops at {rule}; not proved: {unproved}" in finding.message
+    stop, _, left = finding.message.partition("not proved")
+    assert says(stop, rule)
+    assert says(left.split(",")[0], unproved)
     let_pass(rule, "collective.unproved")
     assert errors(algo) == []
 

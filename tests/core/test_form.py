@@ -2,6 +2,8 @@ import pytest
 
 from pytest_ipuart._core.changes import field_changes
 
+from ..support import says
+
 
 @pytest.mark.parametrize(
     ("old", "new", "phrases"),
@@ -25,4 +27,5 @@ def test_order_within_a_list_is_meaning():
 
 def test_a_field_that_differs_all_over_is_cut():
     phrases = field_changes({"a": [0] * 50, "b": 0}, {"a": [1] * 50, "b": 1})
-    assert phrases[7:] == ["a[7] 0 -> 1", "42 more places in a", "b 0 -> 1"]
+    assert (phrases[7], phrases[9:]) == ("a[7] 0 -> 1", ["b 0 -> 1"])
+    assert says(phrases[8], "42 more ... a")

@@ -11,7 +11,7 @@ from pytest_ipuart import ArtifactError, load, loads
 from pytest_ipuart._core import limits, source
 
 from ..samples import SAMPLES
-from ..support import findings, form, refusal, write
+from ..support import findings, form, refusal, says, write
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links, pipes and permissions")
 SAVED = {
@@ -84,17 +84,17 @@ def test_a_float_without_a_fraction_is_its_integer(value):
     [
         ('1, "words": 2', "unreadable", "duplicate key 'words'"),
         ('1, "\\u0077ords": 1', "unreadable", "duplicate key 'words'"),
-        ("NaN", "unreadable", "NaN is not a JSON number"),
-        ("-Infinity", "unreadable", "-Infinity is not a JSON number"),
+        ("NaN", "unreadable", "NaN ... JSON number"),
+        ("-Infinity", "unreadable", "-Infinity ... JSON number"),
         ("1e999", "unreadable", "overflows"),
         pytest.param("9" * 309, "unreadable", "overflows", id="beyond a float"),
         pytest.param("9" * 5000, "unreadable", "overflows", id="beyond Python's digits"),
         ('"NaN \\ud83d\\ude00 \\ud83d"', "unreadable", "'\\ud83d\""),
         ("[1,\n]", "unreadable", "trailing comma"),
         ("tru", "unreadable", "'tru"),
-        ("1.5", "schema", "1.5 is not of type integer"),
+        ("1.5", "schema", "1.5 ... integer"),
         (2**64 + 1, "schema", "18446744073709551617 overflows"),
-        ("true", "schema", "true is not of type integer"),
+        ("true", "schema", "true ... integer"),
         (json.dumps(list(range(9999))), "schema", "[0, 1, 2"),
     ],
 )
@@ -102,7 +102,7 @@ def test_what_is_ambiguous_is_refused_with_cause_and_place(ipuart, value, rule, 
     ran = ipuart("check", write("calls", with_words(value)), "--format", "json")
     (finding,) = ran.json["artifacts"][0]["findings"]
     assert (ran.status, finding["rule"], finding["line"]) == (1, f"input.{rule}", 9)
-    assert cause in finding["message"]
+    assert says(finding["message"], cause)
     assert len(finding["message"]) < 120
 
 
@@ -119,7 +119,7 @@ def test_a_file_that_is_cut_short_is_an_error(ipuart, sample, tail):
     ("content", "cause"),
     [
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "git lfs pull"),
-        (gzip.compress(SAMPLES["dump"].encode())[:-20], "gzip data is cut short"),
+        (gzip.compress(SAMPLES["dump"].encode())[:-20], "gzip ... cut short"),
         (SAMPLES["patch"].replace("[\n", "[\n<<<<<<< HEAD\n"), "merge markers"),
         ('<!DOCTYPE algo [<!ENTITY x SYSTEM "secret.txt">]>\n' + SAMPLES["schedule"], "has a DTD"),
         (SAMPLES["schedule"].replace("Simple", "&x;"), "undefined entity"),
@@ -128,7 +128,7 @@ def test_a_file_that_is_cut_short_is_an_error(ipuart, sample, tail):
 )
 def test_unreadable_input_names_its_cause(content, cause):
     finding = refusal(content)
-    assert (finding.rule, cause in finding.message) == ("input.unreadable", True)
+    assert (finding.rule, says(finding.message, cause)) == ("input.unreadable", True)
 
 
 def nested_json(depth):
@@ -182,7 +182,7 @@ def test_a_binary_file_costs_one_small_read(monkeypatch, content):
     monkeypatch.setattr(
         source, "_read", lambda file, size, **how: sizes.append(size) or read(file, size, **how)
     )
-    with pytest.raises(ArtifactError, match="no artifact of any known kind"):
+    with pytest.raises(ArtifactError, match="known kind"):
         load(write("weights.json", content + SAMPLES["log"].encode()))
     assert sizes == [4096]
 
@@ -199,7 +199,7 @@ def test_a_binary_file_costs_one_small_read(monkeypatch, content):
 )
 def test_other_files_are_passed_over_and_counted(ipuart, text):
     ran = ipuart("check", write("other.json", text))
-    assert (ran.status, "1 other file passed over" in ran.out) == (0, True)
+    assert (ran.status, says(ran.out, "1 other file ... passed over")) == (0, True)
 
 
 def test_an_empty_file_named_like_a_dump_is_an_error(ipuart):
@@ -237,7 +237,7 @@ def test_a_file_that_cannot_be_opened_is_a_finding_and_the_run_goes_on(ipuart, m
     write("build/open", SAMPLES["patch"])
     closed, other = ipuart("check", "build", "--format", "json").json["artifacts"]
     assert (closed["kind"], other["kind"]) == (None, "patch")
-    assert closed["findings"][0]["message"] == "cannot read the file: Permission denied"
+    assert says(closed["findings"][0]["message"], "Permission denied")
 
 
 def test_a_folder_that_cannot_be_listed_is_a_finding(ipuart, monkeypatch):
@@ -251,7 +251,7 @@ def test_a_folder_that_cannot_be_listed_is_a_finding(ipuart, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", guarded)
         ran = ipuart("check", "build")
-    assert (ran.status, "this folder cannot be listed" in ran.out) == (1, True)
+    assert (ran.status, says(ran.out, "closed ... listed")) == (1, True)
 
 
 @pytest.mark.parametrize("is_on", [True, False])

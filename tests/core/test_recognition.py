@@ -10,7 +10,7 @@ from pytest_ipuart._core import limits
 from pytest_ipuart._formats.onnxruntime.log import lines
 
 from ..samples import SAMPLES
-from ..support import ROOT, configure, form, write
+from ..support import ROOT, configure, form, says, write
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 ORDINARY = {
@@ -50,21 +50,21 @@ ORDINARY = {
     "weights.safetensors": POINTER,
 }
 NEAR = {
-    "spans.csv": ("tensor,first,last,address\na,0,3,0\n", "it has no column size"),
+    "spans.csv": ("tensor,first,last,address\na,0,3,0\n", "no column size"),
     "named.csv": ("id,first,last,size,addr\na,in,mul,8,0\nb,add,out,8,0\n", "are no integers"),
-    "times.csv": ("id,lower,upper,size\na,0.5,1.5,8\n", "its steps are no integers"),
-    "bare.csv": ("size,lower,upper\n512,790,860\n", "neither a column 'id' nor"),
+    "times.csv": ("id,lower,upper,size\na,0.5,1.5,8\n", "no integers"),
+    "bare.csv": ("size,lower,upper\n512,790,860\n", "'id' nor"),
     "spaced.txt": ("id  lower upper size offset\na   0 1 8 0\n", "only spaces separate"),
-    "late.csv": ("compiling\n" * 21 + SAMPLES["table"], "it starts after 21 lines"),
+    "late.csv": ("compiling\n" * 21 + SAMPLES["table"], "after 21 lines"),
     "plan.md": ("id|lower|upper|size|offset\n-|-|-|-|-\na|0|1|8|0\n", "written in Markdown"),
-    "list.json": (json.dumps(json.loads(SAMPLES["patch"])["calls"]), "it holds patch calls"),
-    "nested.json": (f'{{"dump": {SAMPLES["dump"]}}}', "it holds a tile's requests"),
-    "bundle.xml": (f"<all>{SAMPLES['schedule']}</all>", "it holds a schedule"),
+    "list.json": (json.dumps(json.loads(SAMPLES["patch"])["calls"]), "patch calls"),
+    "nested.json": (f'{{"dump": {SAMPLES["dump"]}}}', "tile's requests"),
+    "bundle.xml": (f"<all>{SAMPLES['schedule']}</all>", "holds a schedule"),
     "one-gpu.json": (
         json.dumps(json.loads(SAMPLES["execution plan"])["gpus"]),
-        "it holds an MSCCL++ plan",
+        "MSCCL++ plan",
     ),
-    "start.log": ("[Vitis AI EP] loading the model\n", "none that says where operators run"),
+    "start.log": ("[Vitis AI EP] loading the model\n", "where operators run"),
 }
 
 
@@ -150,9 +150,7 @@ def test_a_plan_that_is_cut_short_is_corrupt(check, kept):
 def test_an_emptied_file_is_named_if_a_golden_may_be_its_own(check, ipuart, named):
     write("golden/was.log.golden", form(SAMPLES["log"]))
     write("build/was.log", "")
-    assert (
-        "golden/was.log.golden may be its golden" in ipuart("check", named, "build/sound.csv").out
-    )
+    assert "golden/was.log.golden may" in ipuart("check", named, "build/sound.csv").out
     configure('artifacts = "build"')
     assert ipuart("check", "build/was.log").status == 1
 
@@ -169,7 +167,7 @@ def test_a_file_that_an_expectation_names_is_not_passed_over_in_silence(check):
     assert check() == (0, [])
     configure('expect = [{ path = "*.csv", max = { requests = 9 } }]')
     _, (finding,) = check()
-    assert "the `expect` path '*.csv' matches this file" in finding["message"]
+    assert says(finding["message"], "`expect` ... '*.csv'")
 
 
 def test_a_named_file_is_warned_of_only_when_nothing_else_was_checked(ipuart):
@@ -188,7 +186,10 @@ def test_the_warning_can_be_made_an_error(check):
 def test_a_folder_of_near_misses_says_why_it_holds_no_artifact(ipuart):
     write("build/times.csv", NEAR["times.csv"][0])
     ran = ipuart("check", "build")
-    assert (ran.status, "build/times.csv was passed over: it looks" in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, "build/times.csv ... passed over ... buffer table")) == (
+        2,
+        True,
+    )
 
 
 @pytest.mark.parametrize("content", ["", "\n", "{", "\0" * 40, '{"ipuart_golden" 1}'])
@@ -208,7 +209,7 @@ def test_a_report_needs_the_golden_folder_that_the_settings_name(ipuart):
     assert ipuart("report", "build", "-o", "r.html").status == 0
     configure('golden = "references"')
     ran = ipuart("report", "build", "-o", "r.html")
-    assert (ran.status, "references does not exist" in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, "references ... not exist")) == (2, True)
 
 
 FILLER = b"  %7 = arith.addi %5, %6 : i32\n" * 2**15

@@ -97,5 +97,5 @@ def test_a_plain_dump_is_parsed_once(monkeypatch):
     ],
 )
 def test_a_keyword_that_no_type_enforces_is_never_passed_over(stated):
-    with pytest.raises(TypeError, match="no type says all"):
+    with pytest.raises(TypeError, match="no type"):
         typed.read("2", Path(write("own.json", stated)).resolve(), vet=lambda _: None)

@@ -5,7 +5,7 @@ from generators.partition import classifier, render
 from pytest_ipuart import assert_partition
 
 from ..samples import SAMPLES
-from ..support import artifact, configure, findings, warnings_of
+from ..support import artifact, configure, findings, says, warnings_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::pytest_ipuart.ArtifactWarning")
 CONV = logs.assigned("/stem/Conv_output_0", "depthwise-conv2d-fix", "kernel is too large")
@@ -24,8 +24,8 @@ def failure(messages, **expectation):
 @pytest.mark.parametrize(
     ("key", "inside", "outside", "words"),
     [
-        ("min_offload", 0.95, 0.951, "offload is 0.95, and should be at least 0.951"),
-        ("max_cpu_ops", 3, 2, "cpu_ops is 3, and should be at most 2"),
+        ("min_offload", 0.95, 0.951, "offload ... 0.95 ... least 0.951"),
+        ("max_cpu_ops", 3, 2, "cpu_ops ... 3 ... most 2"),
         ("max_subgraphs", 1, 0, "subgraphs is 1"),
         ("not_on_cpu", ["ConvTranspose", "Relu"], ["Conv"], "such as /stem/Conv_output_0, line 12"),
         ("not_on_cpu", ["/body/*"], ["/head/Soft*"], "1 softmax"),
@@ -34,7 +34,7 @@ def failure(messages, **expectation):
             "allowed_reasons",
             ["not supported", "Kernel*large"],
             ["not supported"],
-            "1 operator on the CPU breaks",
+            "1 operator ... breaks",
         ),
         ("target", "AMD_AIE2_*", "DPUCZ*", "the target is AMD_AIE2_Nx4_Overlay"),
     ],
@@ -42,23 +42,23 @@ def failure(messages, **expectation):
 def test_an_expectation_at_its_limit_in_the_helper_and_in_settings(key, inside, outside, words):
     messages = classifier([CONV], cpu=3, npu=57)
     assert_partition(artifact(render(messages)), **{key: inside})
-    assert words in failure(messages, **{key: outside})
+    assert says(failure(messages, **{key: outside}), words)
     configure(f"[[expect]]\n{key} = {inside!r}")
     assert findings(render(messages)) == []
     configure(f"[[expect]]\n{key} = {outside!r}")
-    assert words in failure(messages)
+    assert says(failure(messages), words)
 
 
 def test_every_compilation_must_meet_an_expectation():
     messages = [*classifier(cpu=50, npu=50), *classifier()]
-    assert "compilation 1 of 2: offload is 0.5" in failure(messages, min_offload=0.9)
+    assert says(failure(messages, min_offload=0.9), "compilation 1 of 2 ... offload ... 0.5")
     configure("[[expect]]\nmin = { offload = 0.9 }")
-    assert "compilation 1 of 2: offload is 0.5" in failure(messages)
+    assert says(failure(messages), "compilation 1 of 2 ... offload ... 0.5")
 
 
 def test_a_fatal_before_test_passed():
     first, second = failure(logs.swallowed_fatal()).splitlines()[:2]
-    assert "partition.fatal: the compiler failed: shift_cut only support [0,16)" in first
+    assert says(first, "partition.fatal ... shift_cut only support [0,16)")
     assert "operator: /head/Gemm_output_0_vaip_7 (conv2d-fix)" in second
 
 
@@ -71,9 +71,9 @@ def test_an_upgrade_that_offloads_less():
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [
-        ([*logs.load(), REFUSED], "the compiler never ran"),
-        ([*logs.load(), REFUSED, *logs.summary(90, 0)], "the compiler never ran"),
-        (logs.load(), "cache hit; turn the cache off with XLNX_ENABLE_CACHE=0"),
+        ([*logs.load(), REFUSED], "never ran"),
+        ([*logs.load(), REFUSED, *logs.summary(90, 0)], "never ran"),
+        (logs.load(), "XLNX_ENABLE_CACHE=0"),
         ([logs.assigned("x", "abs", "odd")], "log_severity_level"),
         (logs.header(), "cut short"),
     ],
@@ -95,13 +95,13 @@ def test_a_line_that_was_not_understood_could_name_any_operator(key):
     assert_partition(artifact(render(classifier(cpu=2))), **{key: wanted[key]})
     unknown = ("W", f"{logs.operator('stem', 'conv2d-fix')} was banished to the CPU")
     words = failure(classifier([unknown]), **{key: wanted[key]})
-    assert "cannot be answered: this was not understood" in words
+    assert says(words, "answered ... not understood")
 
 
 def test_a_report_lists_every_fallback_and_gives_no_reasons():
     report = artifact(SAMPLES["report"])
     assert_partition(report, not_on_cpu=["Conv"], only_on_cpu=["Gelu"])
-    with pytest.raises(AssertionError, match="cannot be answered: this file gives no reasons"):
+    with pytest.raises(AssertionError, match=r"answered.*no reasons"):
         assert_partition(report, allowed_reasons=["*shape*"])
 
 
@@ -131,10 +131,11 @@ def test_placements_hide_no_fallback_and_must_be_whole():
 def test_fallbacks_are_grouped_largest_first_with_followers_apart():
     extra = [logs.assigned(f"m{n}", "matmul", "too deep") for n in range(3)]
     lines = [line.strip() for line in failure(classifier(extra), max_cpu_ops=0).splitlines()]
-    assert lines[1:3] == ["3 on the CPU: too deep", "3 matmul; such as m0, line 12"]
-    assert lines[5] == "1 constant or conversion on the CPU, following other operators: 1 fix2float"
+    assert says(lines[1], "3 ... too deep")
+    assert says(lines[2], "3 matmul ... m0 ... line 12")
+    assert says(lines[5], "1 constant ... 1 fix2float")
 
 
 def test_a_percentage_is_not_taken_for_a_share():
-    with pytest.raises(ValueError, match="min_offload: 95 is not a share from 0 to 1"):
+    with pytest.raises(ValueError, match=r"min_offload: 95 .*share"):
         assert_partition(artifact(render(classifier())), min_offload=95)

@@ -20,7 +20,7 @@ from generators.runtime import (
 )
 from pytest_ipuart import loads
 
-from ..support import findings, form, refusal, write
+from ..support import findings, form, refusal, says, write
 from .saving import WAYS, prefixed
 
 DML, TENSORRT, VITIS, WEBGPU = (
@@ -345,4 +345,4 @@ def test_our_own_reports_are_no_logs(pytester, ipuart):
         write(f"build/{number}.log", log(("E", cause)))
     pytester.runpytest("--ipu-artifacts=build", "-k", "check", "--junitxml=out/junit.xml")
     ipuart("report", "build", "-o", "out/report.html")
-    assert "holds no artifacts (files of no known kind: 2)" in ipuart("check", "out").err
+    assert says(ipuart("check", "out").err, "no artifacts ... 2)")

@@ -236,7 +236,7 @@ def test_half_a_last_line_is_dropped_but_a_missing_newline_proves_nothing():
     ],
 )
 def test_a_mere_mention_is_no_log(text):
-    assert "no artifact of any known kind" in refusal(text).message
+    assert "known kind" in refusal(text).message
 
 
 def test_what_a_test_captured_can_be_loaded(capfd):

@@ -10,7 +10,7 @@ from generators import runtime as logs
 from generators.runtime import CPU, CUDA, QNN, SOME_ON_CPU, START, fused, log, placements, profile
 from pytest_ipuart import ArtifactError, assert_partition, diff, loads, partition_from_session
 
-from ..support import changes, configure, findings, form, refusal, stored, warnings_of, write
+from ..support import changes, configure, findings, form, refusal, says, stored, warnings_of, write
 from .sessions import complaint, stand_in, verdict
 
 VITIS = "VitisAIExecutionProvider"
@@ -55,7 +55,7 @@ def test_a_session_drifts_by_meaning_only():
     one = session((QNN, BLOCK), (CPU, [("Transpose", "Transpose_token_3"), *DET]))
     assert one == session((CPU, DET), (CPU, [("Transpose", "Transpose_token_9")]), (QNN, BLOCK))
     whole, split = session((QNN, BLOCK + DET)), session((QNN, BLOCK), (CPU, DET))
-    assert changes(whole, split)["partition.to_cpu"].startswith("1 operator went to the CPU: 1 Det")
+    assert says(changes(whole, split)["partition.to_cpu"], "1 operator ... 1 Det")
     assert "1 Det" in changes(split, session((CPU, BLOCK)))["partition.from_cpu"]
     assert "partition.offload" in changes(whole, session((CUDA, BLOCK + DET)))
 
@@ -93,7 +93,7 @@ def test_a_profile_counts_each_node_once_and_leaves_out_the_first_run():
 def test_a_branch_holds_its_bodys_time_and_hides_the_other():
     text = profile([(CUDA, "Conv", "c", 50), (CPU, "Det", "d", 25), (CPU, "If", "i", 25)])
     assert loads(text).facts["cpu_time_share"] == 0.25
-    assert "branches that were not taken" in complaint(text, not_on_cpu=["Conv"])
+    assert "branches" in complaint(text, not_on_cpu=["Conv"])
     assert verdict(profile([(CUDA, "If", "i", 5)]), not_on_cpu=["Det"]) == "unanswered"
 
 
@@ -101,9 +101,9 @@ def test_a_branch_holds_its_bodys_time_and_hides_the_other():
     ("content", "limit", "words"),
     [
         (profile(SPLIT), 0.8, ""),
-        (profile(SPLIT), 0.79, "cpu_time_share is 0.8, and should be at most 0.79"),
+        (profile(SPLIT), 0.79, "cpu_time_share ... 0.8 ... most 0.79"),
         (profile(SPLIT, runs=2), 0.8, ""),
-        (profile(SPLIT, runs=1), 1, "run the session at least twice"),
+        (profile(SPLIT, runs=1), 1, "twice"),
         (logs.detector(), 1, "enable_profiling"),
         (profile([(CPU, "If", "i", 9), (CPU, "Det", "d", 1)]), 0.5, "cpu_time_share is 1,"),
     ],
@@ -111,7 +111,7 @@ def test_a_branch_holds_its_bodys_time_and_hides_the_other():
 def test_a_budget_on_time(content, limit, words):
     configure(f"[[expect]]\nmax = {{ cpu_time_share = {limit} }}")
     said = complaint(content)
-    assert words in said if words else not said
+    assert says(said, words) if words else not said
 
 
 def test_times_hashes_and_indices_are_no_drift():
@@ -154,7 +154,7 @@ def test_the_golden_of_an_excluded_profile_is_left_alone(ipuart):
 
 def test_a_profile_that_is_broken_or_holds_no_run(ipuart):
     assert warnings_of(profile(SPLIT, runs=0)) == ["partition.no_information"]
-    assert refusal(profile(SPLIT)[:120]).message == "the JSON is cut short"
+    assert says(refusal(profile(SPLIT)[:120]).message, "cut short")
     assert "not valid JSON" in refusal("// run 7\n" + profile(SPLIT)).message
     wrong = refusal(profile(SPLIT, runs=1).replace('"op_name": "Det", ', ""))
     assert (wrong.rule, wrong.message, wrong.line) == ("input.schema", "'op_name' is missing", 7)
@@ -242,7 +242,7 @@ def test_a_whole_offload_meets_every_expectation():
 
 @pytest.mark.parametrize("key", ["max_cpu_ops", "max_subgraphs"])
 def test_no_limit_is_met_by_offloading_nothing(key):
-    assert "every operator is on the CPU" in complaint(session((CPU, BLOCK)), **{key: 5})
+    assert says(complaint(session((CPU, BLOCK)), **{key: 5}), "every operator ... CPU")
     assert complaint(session((CPU, BLOCK[1:]), (QNN, BLOCK[:1])), **{key: 5}) == ""
 
 
@@ -263,7 +263,7 @@ def test_a_renamed_node_keeps_its_reason(refused, placed):
     nodes = placements({QNN: fused(QNN), CPU: [placed, ("Conv", "/d"), *DET]})
     partition = loads(log(*refusals, *nodes))
     assert [each.reason for each in partition.fallbacks] == ["no shape", "too big", ""]
-    assert "the provider logged none" in complaint(partition, allowed_reasons=["shape", "big"])
+    assert "logged none" in complaint(partition, allowed_reasons=["shape", "big"])
 
 
 def test_a_session_in_place_of_its_partition():
@@ -308,12 +308,12 @@ def test_drift_between_logs():
     less = changes(log(logs.capability(2, 9, 8)), log(logs.capability(2, 9, 7)))
     assert "claimed nodes on CoreMLExecutionProvider 8 -> 7" in less["partition.offload"]
     refused = changes(log(logs.no_kernel("Pad", "p")), log(logs.no_kernel("Erf", "e")))
-    assert "now refused by the provider: 1 Erf" in refused["partition.to_cpu"]
+    assert says(refused["partition.to_cpu"], "refused ... 1 Erf")
 
 
 def test_two_sources_are_not_ranked_by_their_counts():
     drift = diff(session((QNN, BLOCK), (CPU, DET)), loads(profile(SPLIT)))
-    assert "read from a profile, and before from a record" in str(drift)
+    assert says(str(drift), "profile ... before ... record")
     assert {edit.effect for change in drift for edit in change.edits} == {"neutral"}
 
 

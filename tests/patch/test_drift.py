@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from generators import patch
 from generators.patch import HELPERS, call
 
-from ..support import changes, form, write
+from ..support import changes, form, says, write
 
 few = st.integers(1, 2)
 calls = st.lists(st.builds(call, few, few, few, few, few, st.sampled_from(HELPERS[:2])), max_size=3)
@@ -29,9 +29,8 @@ def test_order_and_unknown_keys_mean_nothing(table, rng):
 
 def test_one_changed_count_names_its_call():
     found = changes({"calls": [call(), call(5, 0x62000)]}, {"calls": [call(), call(5, 0x62000, 4)]})
-    assert found == {
-        "patch.words": f"phase 8, {HELPERS[0]}: the call on tile 5 at 0x62000: words 1 -> 4 (+3)"
-    }
+    assert list(found) == ["patch.words"]
+    assert says(found["patch.words"], f"phase 8 ... {HELPERS[0]} ... tile 5 ... 0x62000 ... 1 -> 4")
 
 
 def test_helper_and_phase_changes_are_named():
@@ -59,9 +58,7 @@ def test_a_regression_on_half_the_chip_reads_in_a_few_lines(ipuart):
     new["calls"] += [call(tile, 0x70000, n, 25, helper=HELPERS[2]) for tile, n in enumerate(words)]
     lines = ipuart("diff", write("old", old), write("new", new)).out.splitlines()
     assert len(lines) <= 15
-    assert lines[-2].strip() == (
-        f"worse    patch.words: phase 25, {HELPERS[2]}: words 0 -> 5,353 (+5,353) "
-        "on 729 tiles, +729 calls; worst tile 600 (+32)"
-    )
+    assert says(lines[-2], f"worse ... patch.words ... phase 25 ... {HELPERS[2]} ... 0 -> 5,353")
+    assert says(lines[-2], "729 tiles ... +729 calls ... tile 600 ... +32")
     assert lines[-1].strip().startswith("neutral  patch.moved: ")
-    assert lines[-1].endswith("tiles moved by +16 bytes")
+    assert says(lines[-1], "+16 bytes")

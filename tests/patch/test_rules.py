@@ -56,7 +56,7 @@ def test_the_sweep_agrees_with_comparing_pairs(calls):
 @pytest.mark.parametrize(("address", "is_in_memory"), [(0xE7FFC, True), (0xE8000, False)])
 def test_a_call_outside_the_code_is_told_if_it_is_outside_the_tile_too(address, is_in_memory):
     (finding,) = findings({"calls": [call(address=address)]})
-    assert ("nor in tile memory" not in finding.message) == is_in_memory
+    assert ("tile memory" not in finding.message) == is_in_memory
 
 
 def test_the_geometry_is_a_setting():
@@ -103,7 +103,7 @@ def test_a_dump_that_changes_is_read_again():
     write("dump", alloc.problem([], [[0, 8]]))
     assert_patches_in_bounds(table)
     write("dump", alloc.problem([], [[0, 0x70000]]))
-    with pytest.raises(AssertionError, match=r"patch\.data.*which dump gives to data"):
+    with pytest.raises(AssertionError, match=r"patch\.data.*which dump"):
         assert_patches_in_bounds(table)
 
 
