@@ -50,6 +50,16 @@ def says(text, wanted):
     return bool(re.search(".*".join(parts), text))
 
 
+def is_no_drift(ran, artifacts):
+    """Whether `ipuart diff` passed, and said only that it compared so many artifacts."""
+    is_one_line = len(ran.out.splitlines()) == 1
+    return (
+        (ran.status, ran.err) == (0, "")
+        and is_one_line
+        and says(ran.out, f"no drift ... {artifacts}")
+    )
+
+
 def structure(content):
     return "\n".join(f.message for f in findings(content) if f.rule == "collective.structure")
 

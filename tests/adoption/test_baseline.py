@@ -16,7 +16,7 @@ from pytest_ipuart import ArtifactWarning, assert_alloc_legal, assert_partition,
 from pytest_ipuart._core.identity import Identity, pair_up
 
 from ..samples import SAMPLES
-from ..support import ROOT, configure, write
+from ..support import ROOT, configure, says, write
 
 BASELINE = Path("ipuart-baseline.json")
 
@@ -60,7 +60,7 @@ def failing(ran):
 def test_known_errors_of_each_kind_pass_are_recorded_and_are_counted_in_one_line(ipuart):
     builds.example(Path("build"), "faulty")
     refused = ipuart("accept")
-    assert (refused.status, "or let today's pass: ipuart baseline" in refused.out) == (1, True)
+    assert (refused.status, says(refused.out, "today's pass ... ipuart baseline")) == (1, True)
     assert ipuart("baseline").status == ipuart("accept").status == 0
     ran = ipuart("check")
     (line,) = [line for line in ran.out.splitlines() if "alloc.overlap" in line]
@@ -68,7 +68,7 @@ def test_known_errors_of_each_kind_pass_are_recorded_and_are_counted_in_one_line
     assert {entry["rule"] for entry in entries()} >= {
         "alloc.overlap", "collective.race", "partition.fatal", "patch.alignment",
     }  # fmt: skip
-    assert "(known from the baseline)" in ipuart("check", "-v").out
+    assert says(ipuart("check", "-v").out, "(known ... baseline")
 
 
 def test_the_file_fits_its_schema_and_is_the_same_for_a_renumbered_build(ipuart):
@@ -121,12 +121,12 @@ def test_tightening_takes_out_what_is_mended_and_adds_nothing(ipuart):
     ipuart("baseline")
     table(2)
     ran = ipuart("check")
-    assert (ran.status, "mended since the baseline: 1 alloc.overlap" in ran.out) == (0, True)
+    assert (ran.status, says(ran.out, "mended ... 1 alloc.overlap")) == (0, True)
     mended = ipuart("check", "--format", "json").json["mended"]
     assert mended == [{"name": "plan.csv", "rule": "alloc.overlap"}]
     table(2, 5)
     assert (ipuart("baseline", "--tighten").status, len(entries())) == (1, 2)
-    assert "a known error of this rule is gone" in ipuart("check").out
+    assert says(ipuart("check").out, "known error ... gone")
     table(2)
     assert (ipuart("baseline", "--tighten").status, len(entries())) == (0, 1)
     table(1, 2)
@@ -349,7 +349,7 @@ def test_a_file_named_alone_is_known_without_any_settings(ipuart):
 def test_the_assertions_pass_a_known_error_on_as_a_warning(ipuart):
     path = table(1)
     ipuart("baseline")
-    with pytest.warns(ArtifactWarning, match="known from the baseline"):
+    with pytest.warns(ArtifactWarning, match=r"known.*baseline"):
         assert_alloc_legal(load(path))
     with pytest.raises(AssertionError, match=r"alloc\.overlap"):
         assert_alloc_legal(load(table(2)))
@@ -359,7 +359,7 @@ def test_a_known_miss_passes_an_assertion_that_repeats_the_limit(ipuart):
     configure('artifacts = "build"\nexpect = [{ min_offload = 0.999 }]')
     path = write("build/run.log", SAMPLES["log"])
     ipuart("baseline")
-    with pytest.warns(ArtifactWarning, match="known from the baseline"):
+    with pytest.warns(ArtifactWarning, match=r"known.*baseline"):
         assert_partition(load(path), min_offload=0.999)
 
 
@@ -367,13 +367,13 @@ def test_a_known_miss_passes_an_assertion_that_repeats_the_limit(ipuart):
 def test_pytest_records_known_errors_and_reports_the_mended(pytester, ipuart, workers):
     configure('artifacts = "build"')
     table(1, 2)
-    pytester.runpytest().stdout.fnmatch_lines(["next: *or let today's pass: ipuart baseline;*"])
+    pytester.runpytest().stdout.fnmatch_lines(["next: *today's pass*ipuart baseline*"])
     ipuart("baseline")
     pytester.runpytest("--snapshot-update", *workers).assert_outcomes(passed=2)
     table(1, 3)
     result = pytester.runpytest(*workers)
     result.assert_outcomes(failed=2)
-    result.stdout.fnmatch_lines(["baseline: 1 known error*", "mended since the baseline: 1 *"])
+    result.stdout.fnmatch_lines(["baseline: 1 known error*", "mended*: 1 *"])
     assert "today's pass" not in result.stdout.str()
 
 

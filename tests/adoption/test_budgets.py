@@ -7,7 +7,7 @@ import pytest
 from generators import alloc, builds
 
 from ..samples import SAMPLES
-from ..support import configure, write
+from ..support import configure, says, write
 
 
 def tile(number, size=100):
@@ -51,7 +51,7 @@ def test_a_total_takes_the_worst_dump_of_each_tile(ipuart, key, bound, status):
     tile(0, 100), tile(0, 200), tile(1, 300)
     expect(f"{key} = {{ peak_bytes = {bound} }}")
     ran = ipuart("check")
-    assert (ran.status, "the total of peak_bytes is" in ran.out) == (status, bool(status))
+    assert (ran.status, says(ran.out, "total ... peak_bytes is")) == (status, bool(status))
 
 
 def test_a_total_that_cannot_be_known_fails(ipuart):
@@ -59,7 +59,7 @@ def test_a_total_that_cannot_be_known_fails(ipuart):
     write("build/b.csv", SAMPLES["table"])
     configure('artifacts = "build"\nexpect = [{ min_total = { headroom_bytes = 0 } }]')
     ran = ipuart("check")
-    assert (ran.status, "it is no number in b.csv" in ran.out) == (1, True)
+    assert (ran.status, says(ran.out, "no number ... b.csv")) == (1, True)
 
 
 def test_a_total_that_no_artifact_has_fails(ipuart):

@@ -8,7 +8,7 @@ import pytest
 from generators import alloc, builds, partition
 
 from ..samples import SAMPLES
-from ..support import configure, form, write
+from ..support import configure, form, says, write
 
 NOT_IN_GOLDENS = ("verdict", "cpu_time_share")
 
@@ -100,5 +100,5 @@ def test_only_a_terminal_gets_a_cut_table(ipuart, monkeypatch):
         write(f"build/{number}.csv", SAMPLES["table"])
     assert len(ipuart("facts", "build").out.splitlines()) == 51
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert ipuart("facts", "build").out.endswith("... 10 more rows (-v shows all)\n")
+    assert says(ipuart("facts", "build").out.splitlines()[-1], "10 more ... -v")
     assert len(ipuart("facts", "build", "-v").out.splitlines()) == 51

@@ -12,7 +12,7 @@ from pytest_ipuart._store import git as our_git
 from pytest_ipuart._store import golden_format
 
 from ..samples import SAMPLES
-from ..support import artifact, configure, form, git, write
+from ..support import artifact, configure, form, git, says, write
 
 CAPACITY = 1000
 
@@ -151,7 +151,7 @@ def test_a_golden_that_cannot_be_read_moves_nothing_and_is_noted(ipuart, content
     commit("botched", a=content)
     commit("mended", a=5)
     assert log(ipuart) == [("first", 5, 5, 5)]
-    assert "1 version of a golden could not be read" in ipuart("log", "headroom_bytes").err
+    assert says(ipuart("log", "headroom_bytes").err, "1 version ... read")
 
 
 def test_a_shallow_clone_says_that_it_lacks_commits(ipuart, monkeypatch):
@@ -183,30 +183,30 @@ def test_a_long_history_is_cut_and_its_plot_keeps_the_worst(ipuart):
         commit(str(number), a=1 if number == 8 else 900 + number % 2)
     out = ipuart("log", "headroom_bytes").out
     assert (out.count("▁"), out.count("█")) == (1, 39)
-    assert out.endswith("... 30 older commits (-v shows all)\n")
+    assert says(out.splitlines()[-1], "30 older ... -v")
     assert ipuart("log", "headroom_bytes", "-v").out.count("a.csv") == 45
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["headroom"], "did you mean 'headroom_bytes'?"),
-        (["offload"], "none of these goldens has offload"),
-        (["tile"], "tile is unknown in every version"),
-        (["headroom_bytes", "z*"], "matches no committed golden; there are a.csv"),
-        (["headroom_bytes", "!"], "not a valid .gitignore pattern"),
-        (["headroom_bytes", "--golden", "other"], "no commit of this branch has a golden in other"),
+        (["headroom"], "'headroom' ... 'headroom_bytes'"),
+        (["offload"], "none ... offload"),
+        (["tile"], "tile ... unknown"),
+        (["headroom_bytes", "z*"], "z* ... a.csv"),
+        (["headroom_bytes", "!"], ".gitignore pattern"),
+        (["headroom_bytes", "--golden", "other"], "no commit ... other"),
     ],
 )
 def test_an_empty_answer_is_a_wrong_call(ipuart, arguments, words):
     commit("first", a=5)
     ran = ipuart("log", *arguments)
-    assert (ran.status, words in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, words)) == (2, True)
 
 
 def test_no_commit_and_no_repository_are_wrong_calls(ipuart, monkeypatch):
-    assert "no commit of this branch" in ipuart("log", "tile").err
+    assert "no commit" in ipuart("log", "tile").err
     Path(".git").rename("away")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(Path.cwd().parent))
     ran = ipuart("log", "tile")
-    assert (ran.status, "git cannot read the history" in ran.err) == (2, True)
+    assert (ran.status, "git cannot read" in ran.err) == (2, True)

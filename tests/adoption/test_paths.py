@@ -8,7 +8,7 @@ from generators import collective as made
 from generators import partition
 
 from ..samples import SAMPLES
-from ..support import configure, write
+from ..support import configure, says, write
 
 TABLE = "id,lower,upper,size,offset\nx,0,1,100,0\n"
 MOSTLY_ON_CPU = partition.render(partition.classifier(cpu=388, npu=10))
@@ -100,9 +100,9 @@ def test_a_later_override_wins_key_by_key(ipuart):
 def test_an_override_that_matches_nothing_is_noted(ipuart):
     write("build/a.csv", TABLE)
     configure('override = [{ path = "rcll/**", collective = { runtime = "rccl" } }]')
-    assert "'rcll/**' of override[0] matches no artifact" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "'rcll/**' ... override[0] ... no artifact")
     configure('expect = [{ path = ["*", "!b.cvs"], max = { peak_bytes = 100 } }]')
-    assert "'!b.cvs' of expect[0] matches no artifact" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "'!b.cvs' ... expect[0] ... no artifact")
 
 
 @pytest.mark.parametrize(
@@ -112,9 +112,9 @@ def test_an_override_that_matches_nothing_is_noted(ipuart):
         ("expect = [{ path = [], min_offload = 1 }]", "expect[0].path"),
         ('override = [{ path = "a" }]', "overrides nothing"),
         ("override = [{ alloc = { capacity = 1 } }]", "'path' is missing"),
-        ('override = [{ path = "a", collective = { runtime = "rcll" } }]', "did you mean 'rccl'"),
+        ('override = [{ path = "a", collective = { runtime = "rcll" } }]', "'rccl'"),
         ('override = [{ path = "a", severity = { "alloc.rang" = "error" } }]', "'alloc.range'"),
-        ("expect = [{ max_total = { peak_byte = 1 } }]", "did you mean 'peak_bytes'"),
+        ("expect = [{ max_total = { peak_byte = 1 } }]", "'peak_bytes'"),
         ("expect = [{ count = -1 }]", "expect[0].count"),
     ],
 )

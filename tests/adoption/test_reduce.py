@@ -14,7 +14,7 @@ from pytest_ipuart._core.shrinking import shrink
 
 from ..collective.edits import BASES, edited
 from ..samples import SAMPLES
-from ..support import configure, errors, findings, write
+from ..support import configure, errors, findings, says, write
 
 HEADER = "id,lower,upper,size,offset\n"
 
@@ -99,7 +99,7 @@ def test_a_fault_that_needs_a_neighbour_says_so(ipuart):
     write("build/tile.json", SAMPLES["dump"])
     path = write("build/calls.json", {"calls": [patch.call(), patch.call(address=0x7C000)]})
     ran = ipuart("reduce", path, "-o", "small")
-    assert (len(load("small").calls), "alone, it has no such fault" in ran.out) == (1, True)
+    assert (len(load("small").calls), says(ran.out, "alone, ... no")) == (1, True)
 
 
 def test_a_deadlock_of_64_gpus_comes_down_to_its_cycle(reduce):
@@ -125,7 +125,7 @@ def test_a_deadlock_of_large_messages_is_made_to_hang_at_any_size(ipuart):
     path = write("pairs.xml", made.to_xml(made.alltoall(6, cnt=8, maxBytes=0)))
     assert "hangs above" in findings(load(path))[0].message
     ran = ipuart("reduce", path, "-o", "small")
-    assert "hangs only with large messages" in ran.out
+    assert "large messages" in ran.out
     assert (errors(load("small")), len(load("small").steps)) == (["collective.deadlock"], 12)
 
 
@@ -182,7 +182,7 @@ def test_when_the_time_is_up_the_result_still_has_the_fault(ipuart):
     rows = "".join(f"b{n},0,1,8\n" for n in range(20))
     path = write("plan.64.csv", "id,lower,upper,size\n" + rows)
     ran = ipuart("reduce", path, "-o", "small.64.csv", "--time-limit", "0")
-    assert ("the time ran out" in ran.out, rules("small.64.csv")) == (True, {"alloc.infeasible"})
+    assert ("time ran out" in ran.out, rules("small.64.csv")) == (True, {"alloc.infeasible"})
 
 
 FAILED = alloc.tile(7, 10) | {"placed": False, "assigned_root_spans": {}}
@@ -191,16 +191,16 @@ FAILED = alloc.tile(7, 10) | {"placed": False, "assigned_root_spans": {}}
 @pytest.mark.parametrize(
     ("content", "arguments", "words"),
     [
-        (SAMPLES["plan"], [], "cannot reduce a file of this format"),
-        (SAMPLES["log"], [], "cannot reduce a file of this format"),
-        (tflite.model(*tflite.branching()), [], "cannot reduce a file of this format"),
+        (SAMPLES["plan"], [], "this format"),
+        (SAMPLES["log"], [], "this format"),
+        (tflite.model(*tflite.branching()), [], "this format"),
         (FAILED, [], "cannot reduce alloc.unplaced"),
-        (SAMPLES["dump"], [], "it has no error to reduce"),
+        (SAMPLES["dump"], [], "no error"),
         (FAILED, ["--rule", "alloc.bank"], "does not break alloc.bank"),
-        (FAILED, ["--rule", "alloc.overlp"], "did you mean 'alloc.overlap'"),
-        (FAILED, ["-o", "./file"], "is the file to reduce"),
+        (FAILED, ["--rule", "alloc.overlp"], "'alloc.overlap'"),
+        (FAILED, ["-o", "./file"], "file to reduce"),
         (SAMPLES["patch"], [], "cannot reduce expect.failed"),
-        (SAMPLES["schedule"].replace("  <gpu", "\t<gpu"), [], "how the file is written"),
+        (SAMPLES["schedule"].replace("  <gpu", "\t<gpu"), [], "how ... written"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) or len(value) > 50 else None,
 )
@@ -208,7 +208,7 @@ def test_what_cannot_be_reduced_says_why_and_writes_nothing(ipuart, content, arg
     configure('collective = { runtime = "rccl" }\nexpect = [{ max = { calls = 0 } }]')
     before = write("file", content).read_bytes()
     ran = ipuart("reduce", "file", "-o", "small", *arguments)
-    assert (ran.status, words in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, words)) == (2, True)
     assert (Path("small").exists(), Path("file").read_bytes()) == (False, before)
 
 

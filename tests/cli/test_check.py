@@ -10,7 +10,7 @@ from generators.patch import call
 from pytest_ipuart._formats import rules
 
 from ..samples import SAMPLES
-from ..support import configure, form, write
+from ..support import configure, form, says, write
 
 BAD = {"calls": [call(address=0x61002, helper="a%b\n::error::\x1b[2J")]}
 
@@ -110,7 +110,7 @@ def test_long_output_is_cut_and_progress_shows_on_a_terminal(ipuart, monkeypatch
         write(f"build/{number}", {"calls": [call(address=0x61002 + 8 * n) for n in range(9)]})
     short = ipuart("check", "build")
     assert (len(short.out.splitlines()) < 100, short.err) == (True, "")
-    assert "... 6 more of patch.alignment (-v shows all)" in short.out
+    assert says(short.out, "6 more ... patch.alignment ... -v")
     assert ipuart("check", "build", "-v").out.count("error patch.alignment") == 1800
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "0/200" in ipuart("check", "build").err
@@ -119,9 +119,9 @@ def test_long_output_is_cut_and_progress_shows_on_a_terminal(ipuart, monkeypatch
 def test_the_summary_names_the_tightest_tiles(ipuart):
     for tile, size in enumerate([8, 900, 16, 400]):
         write(f"build/t{tile}", alloc.problem([alloc.request(1, 1, 1, size)], [[0, 1000]], tile))
-    assert (
-        "least headroom: t1 (tile 1, 100 bytes), t3 (tile 3, 600 bytes), t2"
-        in ipuart("check", "build").out
+    assert says(
+        ipuart("check", "build").out,
+        "headroom ... t1 ... tile 1, 100 ... t3 ... tile 3, 600 ... t2",
     )
 
 

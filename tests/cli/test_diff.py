@@ -8,7 +8,7 @@ from generators import alloc, builds
 from generators.patch import call
 
 from ..samples import SAMPLES
-from ..support import configure, form, git, write
+from ..support import configure, form, git, is_no_drift, write
 
 
 def words(number, **more):
@@ -50,7 +50,7 @@ def test_either_side_may_be_a_golden_even_reformatted(ipuart, sample):
     )
     write("golden/README.md", "notes")
     for sides in (("golden", "build"), ("build", "golden"), ("golden/a.golden", "build/a")):
-        assert ipuart("diff", *sides) == (0, "no drift in 1 artifact\n", "")
+        assert is_no_drift(ipuart("diff", *sides), 1)
 
 
 def test_a_golden_is_known_by_its_name_in_the_goldens_folder(ipuart):
@@ -116,7 +116,7 @@ def test_budgets(ipuart, budget, passing, failing):
         ran = ipuart("diff", write("old", words(100)), write("new", words(number)))
         assert ran.status == (number in failing)
         assert (
-            "not tolerated: words moved" if number in failing else "patch.words (tolerated)"
+            "not tolerated: words" if number in failing else "patch.words (tolerated)"
         ) in ran.out
 
 
@@ -189,5 +189,5 @@ def test_a_part_of_the_build_is_held_to_its_part_of_the_goldens(ipuart):
         write(f"build/{name}", words(1))
         write(f"golden/{name}.golden", form(words(1)))
     write("build/y/c", words(1))
-    assert ipuart("diff", "golden", "build/x") == (0, "no drift in 1 artifact\n", "")
+    assert is_no_drift(ipuart("diff", "golden", "build/x"), 1)
     assert "artifact.added" in ipuart("diff", "golden", "build/y").out

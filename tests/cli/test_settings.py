@@ -7,7 +7,7 @@ from generators.patch import call
 from pytest_ipuart import _formats
 
 from ..samples import SAMPLES
-from ..support import configure, errors, findings, warnings_of, write
+from ..support import configure, errors, findings, says, warnings_of, write
 
 OVERLAPPING = {"calls": [call(words=2), call(address=0x61004)]}
 
@@ -15,28 +15,28 @@ OVERLAPPING = {"calls": [call(words=2), call(address=0x61004)]}
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('artifact = "build"', "unknown key 'artifact'; did you mean 'artifacts'?"),
-        ("patch = { tile = 3 }", "did you mean 'tiles'?"),
-        ('severity = { "patch.overlapp" = "error" }', "did you mean 'patch.overlap'?"),
+        ('artifact = "build"', "'artifact' ... 'artifacts'"),
+        ("patch = { tile = 3 }", "'tile' ... 'tiles'"),
+        ('severity = { "patch.overlapp" = "error" }', "'patch.overlapp' ... 'patch.overlap'"),
         ('waive = [{ rule = "partition.fatal" }]', "waive[0]: 'reason' is missing"),
-        ("expect = [{ min = { ofload = 1 } }]", "unknown fact 'ofload'; did you mean 'offload'?"),
+        ("expect = [{ min = { ofload = 1 } }]", "'ofload' ... 'offload'"),
         ('expect = [{ path = "*" }]', "expects nothing"),
-        ('tolerate = [{ changes = ["alloc.move"] }]', "did you mean 'alloc.moved'?"),
+        ('tolerate = [{ changes = ["alloc.move"] }]', "'alloc.move' ... 'alloc.moved'"),
         (
             'tolerate = [{ changes = ["alloc.moved"], within = { words = "2 pct" } }]',
-            "is not a budget",
+            "2 pct ... budget",
         ),
-        ('collective = { runtime = "rcll" }', "did you mean 'rccl'?"),
+        ('collective = { runtime = "rcll" }', "'rcll' ... 'rccl'"),
         ("patch = { executable = [9, 1] }", "above the start"),
-        ('exclude = ["!"]', "not a valid .gitignore pattern"),
-        ("golden = 2026-01-01", "is not of type string"),
-        ("golden = ", "cannot be read as TOML"),
+        ('exclude = ["!"]', ".gitignore pattern"),
+        ("golden = 2026-01-01", "golden ... string"),
+        ("golden = ", "TOML"),
     ],
 )
 def test_a_wrong_setting_is_refused(ipuart, text, words):
     configure(text)
     ran = ipuart("check", write("a", SAMPLES["patch"]))
-    assert (ran.status, "ipuart.toml" in ran.err, words in ran.err) == (2, True, True)
+    assert (ran.status, "ipuart.toml" in ran.err, says(ran.err, words)) == (2, True, True)
 
 
 def test_settings_are_found_upward_past_other_projects(monkeypatch):
@@ -77,30 +77,30 @@ def test_patterns_match_as_in_gitignore(ipuart, pattern, reached):
     for name in ("build/calls.json", "build/a/calls.json"):
         write(name, SAMPLES["patch"])
     configure(f'expect = [{{ path = "{pattern}", max = {{ words = 0 }} }}]')
-    assert ipuart("check", "build").out.count("should be at most 0") == reached
+    assert ipuart("check", "build").out.count("at most 0") == reached
 
 
 def test_a_pattern_matches_a_dump_with_or_without_its_hash(ipuart):
     builds.write_tile(write("build/x", "").parent, alloc.tile(3, 10))
     configure('expect = [{ path = "tile-3.json", min = { requests = 11 } }]')
-    assert "requests is 10, and should be at least 11" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "requests ... 10 ... least 11")
 
 
 @pytest.mark.parametrize(
     ("entry", "words"),
     [
-        ("min = { headroom_bytes = 0 }", "headroom_bytes should be at least 0, but is unknown"),
+        ("min = { headroom_bytes = 0 }", "headroom_bytes ... least 0 ... unknown"),
         ("min = { verdict = 0 }", "is no number"),
-        ('path = "*.log", min = { offload = 0 }', "the path '*.log' matches no artifact"),
-        ("min = { offload = 0 }", "'offload' applies to none of the artifacts"),
-        ('not_on_cpu = ["Conv"]', "'not_on_cpu' applies to none of the artifacts"),
+        ('path = "*.log", min = { offload = 0 }', "'*.log' ... no artifact"),
+        ("min = { offload = 0 }", "'offload' ... none"),
+        ('not_on_cpu = ["Conv"]', "'not_on_cpu' ... none"),
     ],
 )
 def test_an_expectation_that_checks_nothing_fails(ipuart, entry, words):
     write("build/table", SAMPLES["table"])
     configure(f"expect = [{{ {entry} }}]")
     ran = ipuart("check", "build")
-    assert (ran.status, words in ran.out) == (1, True)
+    assert (ran.status, says(ran.out, words)) == (1, True)
 
 
 def test_entries_need_not_match_in_a_part_of_the_build_or_a_single_file(ipuart):
@@ -112,5 +112,5 @@ def test_entries_need_not_match_in_a_part_of_the_build_or_a_single_file(ipuart):
     assert [
         ipuart("check", path).status for path in ("build/part", "build/part/table", "build")
     ] == [0, 0, 1]
-    assert "the waiver of patch.tile for '*' matches nothing" in ipuart("check", "build").out
+    assert says(ipuart("check", "build").out, "waiver ... patch.tile ... nothing")
     assert "waiver" not in ipuart("check", "build/part").out

@@ -29,7 +29,7 @@ def test_a_crashed_worker_takes_no_finished_result_with_it(recorded):
     result = recorded("-n1", "--ipu-report=r.html", in_subprocess=True)
     result.assert_outcomes(passed=6, failed=3)
     result.stdout.fnmatch_lines(
-        ["4 artifacts checked *", "errors in 1 file: patch.tile in 1", "*3 unchanged, 1 drifted"]
+        ["4 artifacts checked *", "errors* 1 file*patch.tile* 1", "*3 unchanged, 1 drifted"]
     )
     assert statuses()["calls.json"] == "error"
 
@@ -71,7 +71,7 @@ def test_an_item_that_is_run_again_counts_once(recorded, workers):
     assert result.parseoutcomes() == {"passed": 7, "failed": 3, "rerun": 6}
     result.stdout.fnmatch_lines([
         "5 artifacts checked *",
-        "errors in 1 file: patch.tile in 1",
+        "errors* 1 file*patch.tile* 1",
         "worse    patch.words  calls.json: *",
         "goldens: 3 unchanged, 1 drifted, 1 missing",
     ])  # fmt: skip

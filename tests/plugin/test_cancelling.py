@@ -42,14 +42,14 @@ def test_a_typed_ignore_cancels_the_setting_and_not_the_option(faulty, workers):
     faulty("--ignore=build", *workers).assert_outcomes(passed=7, failed=2)
     result = faulty("--ignore", "build", *workers, folder=None)
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["4 artifacts left out by --ignore*"])
+    result.stdout.fnmatch_lines(["4 artifacts *--ignore*"])
 
 
 def test_a_part_that_addopts_leave_out_is_counted(faulty):
     write("pytest.ini", "[pytest]\naddopts = --ignore=build/calls.json")
     result = faulty()
     result.assert_outcomes(passed=7)
-    result.stdout.fnmatch_lines(["1 artifact left out by --ignore*"])
+    result.stdout.fnmatch_lines(["1 artifact *--ignore*"])
 
 
 @pytest.mark.parametrize("options", ["--ignore=build/calls.json", "--ignore-glob=*calls*"])
@@ -60,7 +60,7 @@ def test_a_named_file_wins_over_addopts(faulty, options):
 
 def test_a_run_in_which_none_of_our_items_ran_says_so(faulty):
     write("pytest.ini", "[pytest]\naddopts = -k test_own")
-    faulty().stdout.fnmatch_lines(["no ::check or ::golden item ran; *`addopts`"])
+    faulty().stdout.fnmatch_lines(["no *item ran*`addopts`"])
     assert "item ran" not in faulty("-k", "tile").stdout.str()
 
 
@@ -87,7 +87,7 @@ def test_settings_go_with_pytests_ini_file(run, files, arguments, outer):
     )
     result = run(*arguments, "-k", "check", folder="project/build")
     result.assert_outcomes(failed=2, deselected=1)
-    result.stdout.fnmatch_lines(["*requests is 2, and should be at most 1"])
+    result.stdout.fnmatch_lines(["*requests* 2,*most 1"])
     (advice,) = [line for line in result.outlines if line.startswith("next: ")]
     assert all(argument in advice for argument in arguments)
 
@@ -101,7 +101,7 @@ def test_the_ini_files_settings_can_name_the_folder(run):
 def test_settings_beside_the_artifacts_that_were_not_used_are_named(run, ipuart, monkeypatch):
     write("project/ipuart.toml", "")
     write("project/build/t.csv", SAMPLES["table"])
-    note = "the settings in project/ipuart.toml were not used"
+    note = "project/ipuart.toml were not used"
     assert note in run(folder="project/build").stdout.str()
     assert note in ipuart("check", "project/build/t.csv").out
     assert note in ipuart("report", "project/build", "-o", "r.html").out

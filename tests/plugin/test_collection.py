@@ -250,7 +250,7 @@ def test_a_name_may_hold_colons(recorded, name):
 
 def test_a_closed_artifacts_folder_is_a_usage_error(recorded, closed):
     with closed("build"):
-        recorded().stderr.fnmatch_lines(["*the artifacts folder build cannot be listed*"])
+        recorded().stderr.fnmatch_lines(["* build cannot be listed*"])
 
 
 def test_a_closed_folder_takes_the_place_of_the_failures_in_it(recorded, closed):

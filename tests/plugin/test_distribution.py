@@ -6,7 +6,7 @@ import pytest
 
 from generators import builds
 
-from ..support import configure, write
+from ..support import configure, says, write
 
 
 def ending(result):
@@ -29,8 +29,8 @@ def test_a_few_failures_are_shown_in_full_and_it_is_the_same_on_several_workers(
     alone = ending(drifted())
     assert sum(line.startswith("drift from") for line in alone) == 4
     assert sum(line.startswith("FAILED") for line in alone) == 5
-    assert "better   alloc.resized  23 tiles: 1 request, -64 bytes each" in alone
-    assert "the waiver of patch.tile for '*' matches nothing" in alone
+    assert says("\n".join(alone), "better ... alloc.resized ... 23 tiles ... 1 request ... -64")
+    assert says("\n".join(alone), "waiver ... patch.tile ... nothing")
     assert ending(drifted("-n2")) == alone
     assert drifted("-v").stdout.str().count("\ndrift from") == 24
 

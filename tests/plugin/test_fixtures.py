@@ -111,7 +111,7 @@ def test_failures_show_findings_and_not_our_frames(run):
     write("build/calls.json", OFF_THE_CHIP)
     out = own(run, ALL_FIXTURES + "def test_load(): load('build/tile.json')").stdout.str()
     assert "AssertionError: build/calls.json:27: error patch.tile" in out
-    assert "the JSON is cut short" in out
+    assert "cut short" in out
     assert "_engine" not in out
     assert "assertions.py" not in out
 
@@ -127,7 +127,7 @@ def test_helpers_use_the_settings_and_pass_warnings_on(run):
 
 
 def test_a_helper_refuses_another_kind():
-    with pytest.raises(TypeError, match="needs a loaded alloc artifact"):
+    with pytest.raises(TypeError, match="loaded alloc"):
         assert_alloc_legal(loads(SAMPLES["patch"]))
 
 

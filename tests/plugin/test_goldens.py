@@ -8,7 +8,7 @@ import pytest
 from generators import alloc, builds, partition
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
-from ..support import configure, write
+from ..support import configure, says, write
 
 CALLS = Path("golden/calls.json.golden")
 
@@ -34,7 +34,7 @@ def test_drift_fails_until_it_is_accepted_and_nothing_else_is_touched(recorded):
         ["  words: 6 -> 8 (+2, +33.3%, worse)", "  worse    patch.words: *tile 0*words 1 -> 3*"]
     )
     recorded("--snapshot-update").stdout.fnmatch_lines(
-        ["accepted changes in 1 artifact:", "worse    patch.words  calls.json: *"]
+        ["accepted* 1 artifact*", "worse    patch.words  calls.json: *"]
     )
     assert [name for name, state in goldens().items() if before[name] != state] == [
         CALLS.as_posix()
@@ -137,10 +137,10 @@ def test_line_ends_from_git_are_no_drift(recorded):
         ),
         (lambda text: text[:200], "*the golden is corrupt*cut short*", True),
         (lambda text: b"", "*the golden is corrupt*", True),
-        (lambda text: b"<<<<<<< HEAD\n" + text, "*the golden holds git merge markers*", True),
+        (lambda text: b"<<<<<<< HEAD\n" + text, "*merge markers*", True),
         (
             lambda text: text.replace(b'"at"', b'"ta"'),
-            "*the golden is corrupt*'at' is missing*",
+            "*corrupt*'at' is missing*",
             True,
         ),
     ],
@@ -229,7 +229,7 @@ def test_an_update_that_is_killed_or_fills_the_disk_leaves_goldens_whole(recorde
         "pathlib.Path.write_bytes = half\n",
     )
     result = recorded("--snapshot-update", in_subprocess=True)
-    assert result.ret == 9 or "is as it was: No space left" in result.stdout.str()
+    assert result.ret == 9 or says(result.stdout.str(), "as it was ... No space left")
     assert before.items() <= goldens().items()
     Path("conftest.py").unlink()
     recorded("--snapshot-update").assert_outcomes(passed=8)

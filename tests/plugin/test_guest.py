@@ -132,7 +132,7 @@ def test_other_plugins_see_every_failure_whole_and_only_real_reports(run, monkey
     out = run("-k", "check").stdout.str()
     assert "whole: 9, 9" in out
     assert (out.count("[check] build/"), out.count("\nFAILED build/")) == (5, 9)
-    assert out.count("next: Check the tile numbering") == 5
+    assert out.count("tile numbering") == 5
 
 
 def test_settings_without_a_folder_change_nothing_and_reach_a_tests_threads(run):

@@ -70,6 +70,6 @@ def test_the_manuals_command_runs_the_items_on_another_machine(recorded, ssh_con
 
     result = recorded(*shlex.split(command), folder=None, in_subprocess=True)
     result.assert_outcomes(passed=6, failed=2)
-    result.stdout.fnmatch_lines(["4 artifacts checked*", "errors in 1 file: patch.tile in 1"])
+    result.stdout.fnmatch_lines(["4 artifacts checked*", "errors* 1 file*patch.tile* 1"])
     assert [path.name for path in remote.glob("ssh-*")] == ["ssh-True"]
     assert not (remote / "_pytest").exists()

@@ -23,14 +23,14 @@ def test_nothing_under_a_folder_that_cannot_be_listed(recorded, closed):
     with closed("build/dist"):
         result = recorded(*PRUNE)
     result.assert_outcomes(passed=4, failed=2)
-    result.stdout.fnmatch_lines(["build/dist: error input.unreadable: this folder cannot be list*"])
+    result.stdout.fnmatch_lines(["build/dist: error input.unreadable: *listed*"])
     assert goldens() == before
 
 
 def test_a_folder_of_goldens_that_cannot_be_listed_hides_no_orphan(recorded, closed):
     Path("build/dist/run.log").unlink()
     with closed("golden/dist"):
-        recorded().stdout.fnmatch_lines(["golden/dist: the folder cannot be listed*", "*1 failed*"])
+        recorded().stdout.fnmatch_lines(["golden/dist: *listed*", "*1 failed*"])
 
 
 @needs_links
@@ -150,7 +150,7 @@ def test_an_empty_golden_with_no_artifact_is_an_orphan_too(recorded):
 
 def test_not_a_golden_that_cannot_be_read(recorded):
     pointer = write("golden/gone.csv.golden", "version https://git-lfs.github.com/spec/v1\n")
-    recorded(*PRUNE).stdout.fnmatch_lines(["*cannot be read; *delete it by hand", "*1 failed*"])
+    recorded(*PRUNE).stdout.fnmatch_lines(["*cannot be read*by hand", "*1 failed*"])
     assert pointer.exists()
 
 

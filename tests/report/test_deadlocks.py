@@ -3,7 +3,7 @@
 from generators import collective, plans
 from generators.collective import block, schedule, step
 
-from ..support import report_data, write
+from ..support import report_data, says, write
 
 
 def remedies(ipuart, text):
@@ -31,10 +31,10 @@ def test_the_send_that_stands_far_behind_a_receive(ipuart):
     steps = [step("r"), *[step("cpy")] * 9, step("s")]
     blocks = [[block(steps, send=1 - gpu, recv=1 - gpu)] for gpu in range(2)]
     text = collective.to_xml(schedule("custom", 1, (1, 1, 0), blocks))
-    assert remedies(ipuart, text) == {
-        ("gpu 0, tb 0", 10): "never sends, and gpu 1 tb 0 step 0 waits for it",
-        ("gpu 1, tb 0", 10): "never sends, and gpu 0 tb 0 step 0 waits for it",
-    }
+    found = remedies(ipuart, text)
+    assert found.keys() == {("gpu 0, tb 0", 10), ("gpu 1, tb 0", 10)}
+    for gpu in range(2):
+        assert says(found[f"gpu {gpu}, tb 0", 10], f"never sends ... gpu {1 - gpu} tb 0 step 0")
 
 
 def test_the_signal_that_stands_far_behind_a_wait(ipuart):

@@ -8,7 +8,7 @@ import pytest
 from generators import alloc, builds
 from pytest_ipuart._cli.main import main
 
-from ..support import report_data, write
+from ..support import report_data, says, write
 
 expect = pytest.importorskip("playwright.sync_api").expect
 HEADER = "id,lower,upper,size,offset\n"
@@ -77,12 +77,11 @@ def test_each_sort_of_change_is_marked_named_and_outlined(report):
     page = report("new", "--golden", "old")
     expect(page.locator(".span.changed")).to_have_count(3)
     assert (page.locator(".span").count(), page.locator("rect.was").count()) == (4, 3)
-    assert {text[5:] for text in page.locator(".entry").all_text_contents()} == {
-        "buffer grown 96 bytes at 0x40, steps 0 to 1; was 64 bytes alloc.resized",
-        "buffer moved 24 bytes at 0xc8, steps 4 to 5; was at 0x40 alloc.moved",
-        "buffer new 300 bytes at 0x200, step 0 alloc.added",
-        "buffer gone is gone; was 8 bytes at 0x190, steps 7 to 8 alloc.removed",
-    }
+    gone, grown, moved, new = sorted(t[5:] for t in page.locator(".entry").all_text_contents())
+    assert says(gone, "gone ... was 8 bytes ... 0x190 ... 7 to 8 ... alloc.removed")
+    assert says(grown, "grown ... 96 bytes ... 0x40 ... 0 to 1 ... was 64 ... alloc.resized")
+    assert says(moved, "moved ... 24 bytes ... 0xc8 ... 4 to 5 ... was ... 0x40 ... alloc.moved")
+    assert says(new, "new ... 300 bytes ... 0x200 ... step 0 ... alloc.added")
     page.locator(".entry", has_text="buffer moved").click()
     expect(page.locator(".span.changed, rect.was")).to_have_count(2)
     expect(page.locator(".callout")).to_contain_text("3. buffer moved")

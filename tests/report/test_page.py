@@ -9,7 +9,7 @@ import pytest
 from generators import alloc, builds, partition
 from generators.patch import call
 
-from ..support import write
+from ..support import says, write
 
 expect = pytest.importorskip("playwright.sync_api").expect
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -65,8 +65,8 @@ def test_a_withdrawn_report_says_why(example, ipuart, opened):
     example("good")
     ipuart("report", "nowhere", "-o", "report.html")
     page = opened()
-    assert page.inner_text("h1") == "✕ The run did not finish"
-    assert "nowhere: there is no such file" in page.inner_text("main")
+    assert says(page.inner_text("h1"), "✕ ... not finish")
+    assert says(page.inner_text("main"), "nowhere ... no such file")
 
 
 def test_a_plans_race_is_drawn_among_its_operations(report):

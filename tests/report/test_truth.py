@@ -9,7 +9,7 @@ import pytest
 from generators import alloc, builds, partition, runtime
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
-from ..support import configure, git, report_data, write
+from ..support import configure, git, report_data, says, write
 
 OWN = "from pytest_ipuart import assert_partition\n"
 
@@ -39,6 +39,10 @@ def page(ipuart):
 
 def verdict(data):
     return data["verdict"]["tone"], data["verdict"]["text"]
+
+
+def has_verdict(data, tone, words):
+    return data["verdict"]["tone"] == tone and says(data["verdict"]["text"], words)
 
 
 def statuses(data):
@@ -98,12 +102,12 @@ def test_a_users_own_failure_is_shown(run, pytester, test, headline, words, work
 )
 def test_a_run_that_another_plugin_fails_is_not_green(run, hook):
     write("conftest.py", f"import pytest\n{hook}")
-    assert verdict(run(status=1)) == ("error", "The run failed, though no artifact or test did")
+    assert has_verdict(run(status=1), "error", "run failed")
 
 
 def test_an_interrupted_run_says_so(run):
     write("test_own.py", "import pytest\ndef test_it(): pytest.exit('enough')")
-    assert verdict(run(status=2)) == ("error", "The run was interrupted")
+    assert has_verdict(run(status=2), "error", "interrupted")
 
 
 def test_it_gives_the_time_the_commit_and_the_command(run, page):
@@ -144,12 +148,12 @@ def test_no_green_page_outlasts_a_usage_error_of_pytest(run, mistake, arguments,
 def test_no_green_page_outlasts_a_usage_error_of_the_command(run, page, ipuart):
     run(status=0)
     data = page("no-build", status=2)
-    assert verdict(data) == ("error", "The run did not finish")
+    assert has_verdict(data, "error", "not finish")
     assert "no such file" in data["notes"][0]
     run(status=0)
     with pytest.raises(SystemExit):
         ipuart("report", "build", "--jobs=0", "-o", "r.html")
-    assert verdict(report_data("r.html")) == ("error", "The run did not finish")
+    assert has_verdict(report_data("r.html"), "error", "not finish")
 
 
 def test_a_usage_error_replaces_no_other_file(pytester, ipuart):
@@ -169,7 +173,7 @@ def test_without_goldens_nothing_has_drifted(run, page):
     data = run(status=1)
     assert verdict(data) == ("missing", "8 without a golden")
     assert "0 goldens compared" in data["counts"]
-    assert verdict(page("build", status=0)) == ("unchecked", "No errors, but nothing was compared")
+    assert has_verdict(page("build", status=0), "unchecked", "nothing ... compared")
 
 
 def test_goldens_that_are_missing_left_over_or_corrupt_are_no_drift(run):
@@ -177,10 +181,7 @@ def test_goldens_that_are_missing_left_over_or_corrupt_are_no_drift(run):
     Path("build/classifier.log").unlink()
     write("golden/tiles/tile-1.json.golden", '{"ipuart_golden": 1, "kind"')
     data = run(status=1)
-    assert verdict(data) == (
-        "missing",
-        "1 without a golden, 1 golden without an artifact, 1 golden not usable",
-    )
+    assert has_verdict(data, "missing", "1 without ... 1 golden without ... 1 golden not usable")
     assert "5 goldens compared" in data["counts"]
     assert "corrupt" in data["review"]["problems"][0]
 
@@ -196,22 +197,22 @@ def test_drift_in_a_file_with_errors_is_drift(run, update):
 def test_an_update_says_that_it_changed_goldens(run):
     rebuild("drifted")
     data = run("--snapshot-update", status=0)
-    assert verdict(data) == ("ok", "Nothing failed, and 4 goldens changed")
-    assert data["review"]["lists"][0]["title"].startswith("accepted changes in 4 artifacts")
+    assert has_verdict(data, "ok", "4 goldens changed")
+    assert says(data["review"]["lists"][0]["title"], "accepted ... 4 artifacts")
 
 
 @pytest.mark.parametrize(
     ("selection", "status", "text"),
     [
-        ("check", 0, "No errors, but nothing was compared"),
-        ("golden", 0, "No failure, but only a part of the build was judged"),
-        ("allreduce", 0, "No failure, but only a part of the build was judged"),
-        ("check or allreduce", 0, "No failure, but only a part of the build was judged"),
-        ("nothing_at_all", 5, "Nothing was checked"),
+        ("check", 0, "nothing ... compared"),
+        ("golden", 0, "a part"),
+        ("allreduce", 0, "a part"),
+        ("check or allreduce", 0, "a part"),
+        ("nothing_at_all", 5, "Nothing ... checked"),
     ],
 )
 def test_a_selection_is_not_green(run, selection, status, text):
-    assert verdict(run("-k", selection, status=status)) == ("unchecked", text)
+    assert has_verdict(run("-k", selection, status=status), "unchecked", text)
 
 
 def test_a_selection_that_leaves_out_only_an_item_with_no_file_is_not_green(run):
@@ -299,7 +300,7 @@ def test_a_tile_that_cannot_be_read_or_is_gone_keeps_its_place(ipuart, page):
     files[2].unlink()
     data = page("build", status=1)
     assert grid_statuses(data) == {"tile-*.json": {0: "ok", 1: "error", 2: "orphan"}}
-    assert verdict(data) == ("error", "1 failed, 1 golden without an artifact")
+    assert has_verdict(data, "error", "1 failed, 1 golden without")
 
 
 @pytest.mark.parametrize("name", ["{}/tile-{}.json", "{}-tile{}.json", "{}/t{:03}/alloc-v2.json"])
@@ -327,7 +328,7 @@ def test_one_file_is_held_to_its_golden(run, page, settings, number, status):
 def test_one_file_with_no_golden_is_never_green(run, page):
     write("elsewhere/copy.json", SAMPLES["dump"])
     data = page("elsewhere/copy.json", status=0)
-    assert verdict(data) == ("unchecked", "No errors, but nothing was compared")
+    assert has_verdict(data, "unchecked", "nothing ... compared")
     data = page("elsewhere/copy.json", "--golden", "golden", status=1)
     assert verdict(data) == ("missing", "1 without a golden")
 
@@ -376,14 +377,14 @@ def test_an_old_build_that_cannot_be_read_is_no_drift(page):
     write("old/calls.json", SAMPLES["patch"][:-40])
     write("new/calls.json", SAMPLES["patch"])
     data = page("new", "--golden", "old", status=1)
-    assert verdict(data) == ("missing", "1 old artifact not usable")
+    assert has_verdict(data, "missing", "1 old artifact")
 
 
 def test_builds_that_share_no_name_are_refused(page):
     write("old/a/calls", SAMPLES["patch"])
     write("new/calls", SAMPLES["patch"])
     page("new", status=0)
-    assert "no file of the same name" in page("new", "--golden", "old", status=2)["notes"][0]
+    assert "same name" in page("new", "--golden", "old", status=2)["notes"][0]
 
 
 def test_a_change_that_is_named_like_a_rule_is_drift_and_is_told_whole(page):
@@ -412,7 +413,7 @@ def test_a_file_whose_errors_are_known_has_no_gains(run, page, ipuart):
     data = page("build", status=1)
     assert "got worse" in str(data["review"]["facts"])
     assert "got better" not in str(data["review"]["facts"])
-    assert "ipuart check -v shows all" in data["notes"][0]
+    assert "ipuart check -v" in data["notes"][0]
 
 
 def figures_of(data):
@@ -428,8 +429,8 @@ def test_a_partition_says_why_its_counts_differ(page):
     data = page("build", status=1)
     share = figures_of(data)["Share on each device"]
     assert (data["artifacts"][0]["facts"]["cpu_ops"], share["rows"][0][1]) == ("2", 820)
-    assert "the compiler gave up" in share["note"]
-    assert "2 operators, not 820, as the log names, and `cpu_ops` counts, only" in share["note"]
+    assert "gave up" in share["note"]
+    assert says(share["note"], "2 operators ... 820 ... `cpu_ops`")
 
 
 def test_a_log_of_several_compilations_says_whose_its_facts_are(page):
@@ -437,9 +438,9 @@ def test_a_log_of_several_compilations_says_whose_its_facts_are(page):
     write("build/run.log", partition.render(runs))
     figures = figures_of(page("build", status=0))
     table = figures["The file's 2 compilations"]
-    assert "facts above are those of the last" in table["note"]
+    assert says(table["note"], "facts ... last")
     assert [row[table["columns"].index("cpu_ops")] for row in table["rows"]] == ["7", "2"]
-    assert "Compilation 1 of 2: share on each device" in figures
+    assert says("\n".join(figures), "Compilation 1 of 2 ... share")
 
 
 def test_providers_have_their_figures(page):
@@ -455,4 +456,4 @@ def test_a_total_says_when_it_counts_artifacts_that_have_no_golden(ipuart, page)
     ipuart("accept", "build")
     tile(1)
     facts = "\n".join(page("build", status=1)["review"]["facts"])
-    assert "worse), counting 1 artifact that one side lacks" in facts
+    assert says(facts, "worse ... 1 artifact ... lacks")

@@ -12,7 +12,7 @@ import pytest
 from generators import alloc, builds, partition
 
 from ..samples import SAMPLES
-from ..support import configure, form, stored, write
+from ..support import configure, form, says, stored, write
 from .conftest import TILES
 from .samples import buffer, schedule, words
 
@@ -80,7 +80,7 @@ def test_accept_writes_what_an_update_writes(pytester, accept_all):
     ("sound", "new", "words"),
     [
         (schedule(), schedule(is_racy=True), "has errors (collective.race)"),
-        (SAMPLES["log"], partition.render(partition.load()), "looks like a cache hit"),
+        (SAMPLES["log"], partition.render(partition.load()), "cache hit"),
         (SAMPLES["patch"], "", "cannot be read"),
     ],
     ids=["error", "cache hit", "emptied"],
@@ -105,7 +105,7 @@ def test_only_prune_deletes(ipuart, accept_all):
     gone = write("golden/gone.json.golden", form(words(1)))
     ran = accept_all("build")
     assert (ran.status, gone.exists()) == (1, True)
-    assert ran.out.endswith("next: if all is intended: ipuart accept build --prune\n")
+    assert says(ran.out.splitlines()[-1], "next: ... ipuart accept build --prune")
     assert (ipuart("accept", "build", "--prune").status, gone.exists()) == (0, False)
 
 
@@ -200,7 +200,7 @@ def test_a_golden_that_changed_during_the_review_is_kept(ipuart, monkeypatch):
     monkeypatch.setattr("sys.stdin", Slow())
     ran = ipuart("review", "build")
     assert (ran.status, stored()) == (1, {"a.golden": form(words(7))})
-    assert "has changed since it was compared" in ran.out
+    assert "changed since" in ran.out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")

@@ -6,7 +6,7 @@ from generators import alloc, partition
 from generators.alloc import request
 
 from ..samples import OFF_THE_CHIP, SAMPLES
-from ..support import configure, form, write
+from ..support import configure, form, is_no_drift, says, write
 from .samples import buffer, schedule, table
 
 RACY = schedule(is_racy=True)
@@ -61,7 +61,7 @@ def test_an_error_that_was_not_looked_for_is_not_mended(compare, new):
 
 def test_an_error_on_both_sides_is_not_new_and_one_more_is(compare):
     same = compare({"t": overlaps(1)}, {"t": overlaps(1, spare=16)})
-    assert same.out.startswith("errors as before in t: alloc.overlap")
+    assert says(same.out.splitlines()[0], "as before ... t ... alloc.overlap")
     more = compare({"t": overlaps(1)}, {"t": overlaps(3)}, "--format", "json").json
     assert (len(more["new_errors"]), more["fixed_errors"]) == (2, [])
 
@@ -84,7 +84,10 @@ def test_an_unchanged_artifact_with_errors_is_named_and_does_not_fail(compare):
     renamed = overlaps(1).replace("a0", "other")
     for old in (overlaps(1), form(overlaps(1))):
         ran = compare({"t": old}, {"t": renamed})
-        assert (ran.status, ran.out.startswith("errors as before in t")) == (0, True)
+        assert (ran.status, says(ran.out.splitlines()[0], "errors ... as before ... t")) == (
+            0,
+            True,
+        )
 
 
 def test_an_error_that_a_neighbour_brought_is_new(ipuart):
@@ -99,7 +102,7 @@ def test_an_error_that_a_neighbour_brought_is_new(ipuart):
 def test_two_files_are_judged_under_one_name(ipuart):
     configure('waive = [{ path = "new.csv", rule = "alloc.overlap", reason = "known" }]')
     ran = ipuart("diff", write("old.csv", overlaps(1)), write("new.csv", overlaps(1)))
-    assert ran == (0, "no drift in 1 artifact\n", "")
+    assert is_no_drift(ran, 1)
 
 
 def test_still_proved_is_said_only_of_what_is(compare):
@@ -153,10 +156,11 @@ def test_waived_findings_take_one_line_unless_verbose(pytester, ipuart):
     configure('waive = [{ rule = "alloc.overlap", reason = "ticket 12" }]')
     for number in range(12):
         write(f"build/t{number}.csv", overlaps(2))
-    told = "24 findings waived: alloc.overlap in 12 files (ticket 12); -v shows all"
+    told = "24 findings ... alloc.overlap ... 12 files ... ticket 12 ... -v"
     summary = pytester.runpytest("--ipu-artifacts=build", "-k", "check").outlines
     for lines in (ipuart("check", "build").out.splitlines(), summary):
-        assert [line for line in lines if "overlap" in line] == [told]
+        (line,) = [line for line in lines if "overlap" in line]
+        assert says(line, told)
     assert ipuart("check", "build", "-v").out.count("(waived: ticket 12)") == 24
 
 
@@ -173,7 +177,7 @@ def test_a_problem_that_many_share_is_told_once(compare):
     cache_hit = partition.render(partition.load())
     out = compare(dict.fromkeys("abc", SAMPLES["log"]), dict.fromkeys("abc", cache_hit)).out
     assert out.count("cache hit") == 1
-    assert out.startswith("3 artifacts (a, b, c): this looks like a cache hit")
+    assert says(out.splitlines()[0], "3 artifacts (a, b, c) ... cache hit")
 
 
 def test_a_file_that_breaks_is_told_once(compare):

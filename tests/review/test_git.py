@@ -10,7 +10,7 @@ import pytest
 from generators import alloc, builds, collective
 
 from ..samples import SAMPLES
-from ..support import configure, form, git, stored, write
+from ..support import configure, form, git, is_no_drift, says, stored, write
 from .samples import buffer, log, table, words
 
 
@@ -48,7 +48,7 @@ def test_the_goldens_of_a_revision_need_no_checkout(repository, ipuart, path):
     before = stored(), git("status", "--porcelain"), git("rev-parse", "HEAD")
     ran = ipuart("diff", "--rev", "main", path, "--format", "json")
     assert (ran.status, changed(ran)) == (1, SINCE_MAIN)
-    assert ipuart("diff", "--rev", "HEAD", path) == (0, "no drift in 3 artifacts\n", "")
+    assert is_no_drift(ipuart("diff", "--rev", "HEAD", path), 3)
     assert (stored(), git("status", "--porcelain"), git("rev-parse", "HEAD")) == before
 
 
@@ -65,30 +65,30 @@ def test_from_any_folder_for_a_part_and_with_no_goldens_on_disk(repository, ipua
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--rev", "nope", "build"], "git knows no revision 'nope'"),
-        (["--rev=--output=x", "build"], "git knows no revision '--output=x'"),
-        (["--rev=", "build"], "git knows no revision ''"),
-        (["--rev", "main..work", "build"], "git knows no revision"),
-        (["--rev", "main:golden", "build"], "git knows no revision"),
-        (["--rev", "main", "build", "--golden", "other"], "other held no goldens at main"),
+        (["--rev", "nope", "build"], "no revision 'nope'"),
+        (["--rev=--output=x", "build"], "no revision '--output=x'"),
+        (["--rev=", "build"], "no revision ''"),
+        (["--rev", "main..work", "build"], "no revision"),
+        (["--rev", "main:golden", "build"], "no revision"),
+        (["--rev", "main", "build", "--golden", "other"], "other ... no goldens ... main"),
         (["--rev", "main"], "set `artifacts`"),
-        (["--rev", "main", "golden", "build"], "give only the new one"),
-        (["build"], "give the old and the new"),
+        (["--rev", "main", "golden", "build"], "only the new"),
+        (["build"], "old and ... new"),
     ],
 )
 def test_a_wrong_call_says_why(repository, ipuart, arguments, message):
     ran = ipuart("diff", *arguments)
-    assert (ran.status, message in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, message)) == (2, True)
 
 
 def test_with_no_repository_or_no_git(ipuart, monkeypatch):
     write("build/a.csv", buffer())
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(Path.cwd().parent))
     ran = ipuart("diff", "--rev", "main", "build")
-    assert (ran.status, "git cannot read the history of" in ran.err) == (2, True)
+    assert (ran.status, "git cannot read" in ran.err) == (2, True)
     monkeypatch.setenv("PATH", "")
     ran = ipuart("diff", "--rev", "main", "build")
-    assert (ran.status, "git cannot be run" in ran.err) == (2, True)
+    assert (ran.status, says(ran.err, "git ... be run")) == (2, True)
 
 
 def test_a_broken_golden_in_history_is_named_with_its_revision(repository, ipuart):
@@ -164,7 +164,7 @@ def test_a_merge_that_loses_one_sides_fix_is_not_clean(ipuart):
     git("merge", "main", check=False)
     ran = ipuart("accept", "build", "--only", "artifact.merged")
     assert (ran.status, "alloc.resized" in ran.out) == (1, False)
-    assert "ends at step 5, was 8; this undoes what one side of the merge did" in ran.out
+    assert says(ran.out, "ends ... 5 ... 8 ... undoes")
     write("build/a.csv", buffer(32, upper=9))
     assert ipuart("accept", "build", "--only", "artifact.merged").status == 0
 

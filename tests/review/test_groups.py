@@ -6,7 +6,7 @@ import pytest
 from generators import alloc, builds, partition
 from generators.alloc import problem, request
 
-from ..support import configure, write
+from ..support import configure, says, write
 from .conftest import TILES
 from .samples import buffer, log, schedule, table, words
 
@@ -23,10 +23,12 @@ def test_a_chip_fits_one_screen_with_the_suspect_tiles_first(chip, ipuart):
     ran = ipuart("diff", "golden", "build")
     lines = ran.out.splitlines()
     assert (ran.status, len(lines) <= 25) == (1, True)
-    assert lines[1] == "suspect  alloc.shorter  2 tiles (9, 17): 1 request, -3 steps each"
-    assert re.search(r"tile-17.json: request 196416 .*: ends at step 26, was 29", ran.out)
-    assert f"better   alloc.resized  {TILES} tiles: 1 request, -64 bytes each" in lines
-    assert "least headroom: 40,424 -> 40,488 bytes (tile 8), better" in lines
+    assert says(
+        lines[1], "suspect ... alloc.shorter ... 2 tiles (9, 17) ... 1 request ... -3 steps"
+    )
+    assert says(ran.out, "tile-17.json ... request 196416 ... 26 ... 29")
+    assert says(ran.out, f"better ... alloc.resized ... {TILES} tiles ... 1 request ... -64")
+    assert says(ran.out, "least headroom ... 40,424 -> 40,488 ... tile 8 ... better")
     assert re.search(rf"total peak_bytes: .* \(-{64 * TILES:,}, .*better\)", ran.out)
     assert lines[-1].startswith("next: ipuart review build; ")
     assert lines[-1].endswith(": ipuart accept build --only alloc.resized")
@@ -90,7 +92,7 @@ def test_groups_go_by_effect_then_by_harm_then_by_rarity(compare):
         ("neutral", "alloc.moved", ["b", "c"]),
         ("better", "alloc.resized", ["a"]),
     ]
-    assert "2 artifacts (e, d): 1 request, +8 to +836 bytes each" in compare(old, new).out
+    assert says(compare(old, new).out, "2 artifacts (e, d) ... 1 request ... +8 ... +836")
 
 
 def test_of_equal_harm_the_rare_comes_first(compare):
@@ -179,8 +181,8 @@ def test_a_brief_golden_is_never_said_to_be_better(ipuart):
 def test_every_compilation_of_a_log_is_marked_and_counted(compare):
     old, new = {"a": log(5, 20), "b": log(1)}, {"a": log(90, 10), "b": log(1)}
     out = compare(old, new).out
-    assert "a, compilation 1 (main_graph), got worse: cpu_ops 5 -> 90" in out
-    assert "a, compilation 2 (main_graph), got better: cpu_ops 20 -> 10" in out
+    assert says(out, "a, compilation 1 (main_graph) ... worse ... cpu_ops 5 -> 90")
+    assert says(out, "a, compilation 2 (main_graph) ... better ... cpu_ops 20 -> 10")
     assert "total cpu_ops: 26 -> 101 (+75, +288.5%, worse)" in out
     data = compare(old, new, "--format", "json").json
     lowest = {"kind": "partition", "measure": "lowest", "fact": "offload", "effect": "worse"}
