@@ -11,8 +11,8 @@ import pytest
 
 from generators import builds, collective, plans
 from pytest_ipuart import ArtifactError, check, diff, loads
-from pytest_ipuart._api.artifacts import evaluated
-from pytest_ipuart._reading.evaluation import Wanted
+from pytest_ipuart._project.names import FOLDER_RECORD
+from pytest_ipuart._reading.evaluate import with_form
 
 ROOT = Path(__file__).parent.parent
 
@@ -72,9 +72,9 @@ def refusal(content):
 
 
 def form(content):
-    _, evaluation = evaluated(artifact(content), Wanted.CANONICAL)
-    assert evaluation.canonical
-    return evaluation.canonical
+    evaluation = with_form(artifact(content))
+    assert evaluation.form
+    return evaluation.form
 
 
 def changes(old, new):
@@ -100,8 +100,8 @@ def git(*arguments, check=True):
 
 
 def stored(folder="golden"):
-    """Each file's content, by its name."""
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    """Each file's content, by its name, but for the record of the artifacts' folder."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != FOLDER_RECORD)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -13,19 +13,18 @@ from .._core.changes import Change
 from .._core.findings import UNREADABLE, Finding, InputError
 from .._core.format import A, Options
 from .._drift.changes import difference
-from .._drift.comparison import Checked, Difference, Move
+from .._drift.comparison import Difference, Move
+from .._policy.verdict import Checked
 from .._formats.onnxruntime import live_session
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
 from .._kinds.partition.model import Partition
-from .._reading import recognise
-from .._reading.evaluate import evaluate
-from .._reading.evaluation import Evaluation, Wanted
-from .._reading.recognise import Loaded, PassedOver, Unreadable
+from .._project.build import File, file_in_memory, named_file
+from .._reading.evaluate import evaluate, members_of, with_form
+from .._reading.evaluation import Depth, Evaluation
+from .._reading.recognise import recognise
 from .._render.drift import drift_lines
 from .._render.findings import finding_lines
-from .._run import plan
-from .._run.examiner import Examiner
 from .._run.run import Run
 from .._store.golden_format import Member
 from . import context
@@ -77,21 +76,18 @@ def load(path: str | os.PathLike[str]) -> Artifact:
     """Read a file of any kind. Raises ArtifactError if it is no artifact, or is broken."""
     __tracebackhide__ = True
     found = context.default()
-    file = plan.of_file(found.project, Path(path))
+    file = named_file(found.project, Path(path))
     if not os.path.isfile(file.path):
         raise _error(
             str(path), [UNREADABLE.finding("there is no such file", cure="Correct the path.")]
         )
-    options = found.project.settings.options(file.name)
-    return artifact_of(recognise.load(file, options), str(path), found)
+    return artifact_of(file, str(path), found)
 
 
 def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
     """Like ``load``, for content in memory. Patterns in the settings are matched to ``name``."""
     __tracebackhide__ = True
-    found = context.default()
-    loaded = recognise.load_content(text_or_bytes, name, found.project.settings.options(name))
-    return artifact_of(loaded, name, found)
+    return artifact_of(file_in_memory(text_or_bytes, name), name, context.default())
 
 
 def alloc_from_buffers(
@@ -134,26 +130,32 @@ def diff(old: Artifact, new: Artifact) -> Drift:
     return Drift(found.facts, found.changes, found.moves)
 
 
-def artifact_of(loaded: Loaded | Unreadable | PassedOver, label: str, under: Context) -> Artifact:
+def artifact_of(file: File, label: str, under: Context) -> Artifact:
+    """Read a file. ``label`` is what an error calls it."""
     __tracebackhide__ = True
-    if not isinstance(loaded, Loaded):
-        raise _error(label, recognise.why_no_artifact(loaded))
-    return context.attach(loaded.artifact, under, loaded.text)
+    try:
+        found = recognise(file)
+        artifact = found.read(under.project.settings.options(file.name))
+    except InputError as error:
+        findings = error.findings
+    else:
+        origin = Origin(file.name, None if file.contents else file.path)
+        return context.attach(artifact, origin, under, found.text)
+    raise _error(label, findings)
 
 
 def evaluated(
-    artifact: Artifact, wanted: Wanted, expectations: Sequence[Options] = ()
+    artifact: Artifact, depth: Depth, expectations: Sequence[Options] = ()
 ) -> tuple[Run, Evaluation]:
-    """Under the settings that it was loaded with, and with these expectations too."""
+    """Evaluate under the settings that it was loaded with, and with these expectations too."""
     provenance = provenance_of(artifact)
-    run = provenance.context.run or Run(Examiner(provenance.context.project, wanted))
-    task = run.examiner.task(artifact._origin)
-    task = task._replace(wanted=wanted, expectations=[*task.expectations, *expectations])
-    return run, evaluate(artifact, provenance.text, task)
+    run = provenance.context.run or Run(replace(provenance.context.project, cache=None))
+    expectations = [*run.project.settings.expectations(artifact.name), *expectations]
+    return run, evaluate(artifact, provenance.text, depth, expectations)
 
 
 def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked:
-    run, evaluation = evaluated(artifact, Wanted.CHECK, expectations)
+    run, evaluation = evaluated(artifact, Depth.CHECK, expectations)
     return run.check(artifact._origin, evaluation)
 
 
@@ -164,16 +166,17 @@ def _without_file(name: str, read: Callable[[], A], under: Context) -> A:
     except InputError as error:
         findings = error.findings
     else:
-        return context.attach(replace(artifact, _origin=Origin(name, None)), under)
+        return context.attach(artifact, Origin(name, None), under)
     raise _error(name, findings)
 
 
 def _members(artifact: Artifact) -> list[Member]:
     __tracebackhide__ = True
-    _, evaluation = evaluated(artifact, Wanted.CANONICAL)
-    if evaluation.why_no_canonical:
-        raise _error(artifact.name, evaluation.why_no_canonical)
-    return evaluation.members
+    provenance_of(artifact)  # refuses what is no artifact
+    evaluation = with_form(artifact)
+    if evaluation.why_no_form:
+        raise _error(artifact.name, evaluation.why_no_form)
+    return members_of(evaluation)
 
 
 def _error(label: str, findings: Sequence[Finding]) -> ArtifactError:

@@ -1,7 +1,7 @@
 """The settings of functions that are called with none.
 
 ``load(path)`` and ``check(artifact)`` take no settings, so this is the one place that finds them
-unasked. The engine gets them from here as an argument, as it does from any other front end.
+unasked. A run gets them from here as an argument, as it does from any other front end.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from .. import _settings_file
 from .._core.artifact import Artifact, Origin
 from .._core.format import A
 from .._core.wording import inert
-from .._project.project import Project, open_project
+from .._project.project import Project
+from .._run.opening import open_project
 from .._project.settings_reader import find_settings
 from .._run.run import Run
 
@@ -64,8 +65,8 @@ def _known_to(project: Project) -> list[Path]:
     return [used, *_settings_file.candidates(project.here)[:1]] if used else []
 
 
-def attach(artifact: A, context: Context, text: str = "") -> A:
-    return replace(artifact, _origin=Provenance(artifact.name, artifact.path, context, text))
+def attach(artifact: A, origin: Origin, context: Context, text: str = "") -> A:
+    return replace(artifact, _origin=Provenance(origin.name, origin.path, context, text))
 
 
 def provenance_of(artifact: Artifact) -> Provenance:

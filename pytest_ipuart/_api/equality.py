@@ -3,8 +3,10 @@
 from .._core.artifact import Artifact
 from .._core.findings import cause_of
 from .._core.wording import inert
-from .._drift import changes, new_errors
-from .._reading.evaluation import Wanted
+from .._drift.changes import between
+from .._drift.new_errors import with_new_errors
+from .._reading.evaluate import members_of
+from .._reading.evaluation import Depth
 from .._render.correctness import correctness_lines
 from .._render.drift import change_lines
 from .._render.moves import move_lines
@@ -12,22 +14,22 @@ from .artifacts import evaluated
 
 
 def explanation(left: Artifact, right: Artifact, *, verbose: bool) -> list[str]:
-    """Changes come before facts here, as pytest shows only the first few lines."""
+    """Explain a failed ``==``. Changes come before facts, as pytest shows only the first few lines."""
     title = inert(f"{left!r} == {right!r}")
     checked, evaluations = [], []
     for artifact in (left, right):
-        run, evaluation = evaluated(artifact, Wanted.CHECK | Wanted.CANONICAL)
-        if why := evaluation.why_no_canonical:
+        run, evaluation = evaluated(artifact, Depth.COMPARE)
+        if why := evaluation.why_no_form:
             return [title, inert(f"{artifact.name} has no canonical form: {cause_of(why)}")]
         checked.append(run.check(artifact._origin, evaluation))
         evaluations.append(evaluation)
     old, new = evaluations
-    comparison = changes.between(right.name, old.members, new.members, tolerances=())
-    errors = new_errors.between(checked[:1], checked[1:], [new], means_the_same=False)
+    comparison = between(right.name, members_of(old), members_of(new), tolerances=())
+    comparison = with_new_errors(comparison, checked[:1], checked[1:], [new])
     return [
         title,
         "drift from left to right:",
-        *correctness_lines([comparison._replace(correctness=errors)], verbose=verbose),
+        *correctness_lines([comparison], verbose=verbose),
         *change_lines(comparison.difference, verbose=verbose),
         *move_lines(comparison.difference.moves),
     ]

@@ -7,7 +7,7 @@ from .._core.wording import unknown_name
 from .._formats import change_names
 from .._render.findings import flagged_lines
 from .._render.summary import summary_lines
-from .._run.accepting import with_only
+from .._run.update import with_only
 from . import console, updating
 
 
@@ -16,11 +16,11 @@ def run(arguments: Namespace) -> bool:
     for name in only:
         if name not in change_names():
             raise UsageError(unknown_name("change", name, change_names()))
-    update = updating.prepare(arguments)
-    update.record(with_only(only) if only else lambda _: True, prune=arguments.prune)
+    project, outcome = updating.compare_all(arguments)
+    updating.record(project, outcome, with_only(only) if only else lambda _: True, prune=arguments.prune)
 
-    outcome, verbose = update.outcome, arguments.verbose
+    verbose = arguments.verbose
     console.say(flagged_lines([c for c in outcome.judged if c.errors], verbose=verbose))
     console.say(summary_lines(outcome, with_warnings=True, verbose=verbose))
-    console.say(updating.closing_lines(update, arguments))
+    console.say(updating.closing_lines(project, outcome, arguments))
     return outcome.has_failed

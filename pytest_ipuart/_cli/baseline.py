@@ -6,19 +6,22 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import inert
-from .._drift.comparison import Checked, Entry, Outcome
+from .._policy.verdict import Checked
+from .._policy.tightening import Entry
+from .._run.outcome import Outcome
 from .._policy.tightening import Revision
 from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
-from .._reading.evaluation import Wanted
+from .._reading.evaluation import Depth
 from .._render import tone
 from .._render.baseline import by_artifact, counted
 from .._render.commands import command
 from .._render.findings import flagged_lines
 from .._render.summary import tally
 from .._render.tone import Toned
-from .._run import parts
-from .._run.examiner import Examiner
+from .._project import build
+from .._policy.baseline import Baseline
+from .._run import jobs
 from .._run.run import Run
 from .._store import baseline_format
 from . import console
@@ -26,25 +29,24 @@ from . import console
 
 def run(arguments: Namespace) -> bool:
     project, verbose = console.project_here(arguments), arguments.verbose
-    file = project.baseline.path
+    file = project.baseline
     shown, is_first = inert(project.shown(file)), not file.exists()
     if arguments.tighten and is_first:
         raise UsageError(f"there is no {shown} to tighten; write it without --tighten")
     path = arguments.path or _default_path(project)
     console.require(path)
     project = project.for_folder(path) if path.is_dir() else project
-    planned = parts.with_whole_units(project, [project.locate(path)])
-    checker = Run(Examiner(project, Wanted.CHECK, is_for_baseline=not arguments.tighten))
-    outcome = checker.everything(planned, console.with_progress)
+    named, checker = build.of_whole_units(project, [project.locate(path)]), Run(project)
+    outcome = checker.outcome(named, jobs.against_goldens(named), Depth.CHECK, console.with_progress)
     if not outcome.checked:
         raise console.no_artifact(path, project)
 
-    revision = Revision(project, outcome.checked, planned.folders)
+    revision = Revision(checker.baseline, outcome.checked, named.folders)
     if arguments.tighten:
         left, added = [checked for checked in outcome.judged if checked.errors], []
         # In a broken build, an error may be missing because its file is.
         mended = [] if left else revision.mended()
-        recorded = revision.tightened() if mended else project.baseline.recorded
+        recorded = revision.tightened() if mended else checker.baseline.recorded
     else:
         left, added = list(_refused(outcome)), revision.added()
         mended, recorded = revision.mended(), revision.rewritten()
@@ -73,7 +75,7 @@ def _mending(arguments: Namespace) -> str:
 
 
 def _committing(project: Project, arguments: Namespace, *, is_first: bool) -> str:
-    commit = f"commit {inert(project.shown(project.baseline.path))}"
+    commit = f"commit {inert(project.shown(project.baseline))}"
     if not is_first:
         return commit
     paths = [str(arguments.path)] if arguments.path else []
@@ -81,12 +83,12 @@ def _committing(project: Project, arguments: Namespace, *, is_first: bool) -> st
 
 
 def _default_path(project: Project) -> Path:
-    folder = project.baseline.folder
+    folder = Baseline(project).folder
     return Path(project.shown(folder)) if folder else console.default_path(project)
 
 
 def _refused(outcome: Outcome) -> Iterator[Checked]:
-    """The errors on what was not read, and on the build as a whole."""
+    """List what no baseline holds: errors on files that were not read, and on the whole build."""
     for checked in outcome.judged:
         if checked.errors and not (checked.standing and checked.standing.is_told_in_full):
             yield checked

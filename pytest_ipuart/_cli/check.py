@@ -6,9 +6,9 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import inert
-from .._drift.comparison import Checked
+from .._policy.verdict import Checked
 from .._project.settings_reader import overlooked_settings
-from .._reading.evaluation import Wanted
+from .._reading.evaluation import Depth
 from .._render import github, tone
 from .._render.baseline import baseline_lines
 from .._render.data import check_data
@@ -16,8 +16,8 @@ from .._render.findings import flagged_lines
 from .._render.moves import stated_facts
 from .._render.summary import summary_lines, tally
 from .._render.tone import Toned
-from .._run import plan
-from .._run.examiner import Examiner
+from .._project import build
+from .._run import jobs
 from .._run.run import Run
 from . import console
 
@@ -28,9 +28,8 @@ def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     unread = _unread(list(dict.fromkeys(paths)))
-    wanted = Wanted.OWN_FILES if arguments.schema_only else Wanted.OWN_FILES | Wanted.CHECK
-    planned = plan.of_paths(project, paths)
-    outcome = Run(Examiner(project, wanted)).everything(planned, console.with_progress)
+    named, depth = build.of_paths(project, paths), Depth.READ if arguments.schema_only else Depth.CHECK
+    outcome = Run(project).outcome(named, jobs.each_file(named.files), depth, console.with_progress)
     outcome.notes[:0] = unread
     if not arguments.schema_only:
         outcome.notes += overlooked_settings(project, paths)

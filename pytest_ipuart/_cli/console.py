@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 from termcolor import colored
 
 from .._core.files import write_atomically
-from .._core.findings import Finding, UsageError
-from .._project.project import Project, open_project
+from .._core.findings import Finding, InputError, UsageError
+from .._project.project import Project
+from .._run.opening import open_project
 from .._project.settings_reader import chosen_settings, find_settings
-from .._reading import recognise
-from .._reading.recognise import Loaded, PassedOver
+from .._core.artifact import Artifact
+from .._project.build import named_file
+from .._reading import evaluation
+from .._reading.recognise import PassedOver, Recognised, identify, must_be_artifact, recognise
 from .._render.findings import finding_lines
 from .._render.tone import Toned
-from .._run import plan
 
 if sys.platform == "win32":
     from colorama import just_fix_windows_console
@@ -33,13 +35,13 @@ def project_here(arguments: Namespace) -> Project:
     here, config = Path.cwd(), arguments.config
     settings = chosen_settings(here / config) if config else find_settings(here)
     given = vars(arguments)  # not every command has these
-    is_cached, jobs = given.get("is_cached", False), given.get("jobs", 1)
-    return open_project(settings, here, golden=given.get("golden"), is_cached=is_cached, jobs=jobs)
+    golden, is_cached, jobs = given.get("golden"), given.get("is_cached", False), given.get("jobs", 1)
+    return open_project(settings, here, golden=golden, is_cached=is_cached, processes=jobs)
 
 
 def default_path(project: Project) -> Path:
-    if folder := project.settings.folder("artifacts"):
-        return Path(project.shown(project.locate(folder)))
+    if project.artifacts:
+        return Path(project.shown(project.artifacts))
     raise UsageError("name the build's folder, or set `artifacts` in the settings")
 
 
@@ -49,24 +51,24 @@ def require(path: Path) -> None:
 
 
 def no_artifact(path: Path, project: Project) -> UsageError:
-    found = recognise.recognise(plan.of_file(project, path))
-    why = found if isinstance(found, PassedOver) else PassedOver()
-    return UsageError(f"{path}: {why.as_error.message}")
+    why = identify(project, named_file(project, path)).why_passed_over
+    return UsageError(f"{path}: {evaluation.no_artifact(why).message}")
 
 
-def load_named(path: Path, project: Project) -> Loaded | None:
-    """One file that must be an artifact. None if it is broken, and its findings go to stderr."""
+def load_named(path: Path, project: Project) -> tuple[Recognised, Artifact] | None:
+    """Read one file that must be an artifact. If it is broken, say why and give None."""
     require(path)
     if path.is_dir():
         raise UsageError(f"{path} is a folder, and this command takes one file")
-    file = plan.of_file(project, path)
-    loaded = recognise.load(file, project.settings.options(file.name))
-    if isinstance(loaded, Loaded):
-        return loaded
-    if isinstance(loaded, PassedOver) and not plan.must_be_artifact(project, file):
-        raise no_artifact(path, project)
-    complain(project.shown(file.path), recognise.why_no_artifact(loaded))
-    return None
+    file = named_file(project, path)
+    try:
+        found = recognise(file)
+        return found, found.read(project.settings.options(file.name))
+    except InputError as error:
+        if isinstance(error, PassedOver) and not must_be_artifact(project, file):
+            raise no_artifact(path, project) from None
+        complain(project.shown(file.path), error.findings)
+        return None
 
 
 def complain(path: str, findings: Sequence[Finding]) -> None:
@@ -74,7 +76,7 @@ def complain(path: str, findings: Sequence[Finding]) -> None:
 
 
 def warn(lines: Iterable[str]) -> None:
-    """Apart from the output, which a program may be reading."""
+    """Write to stderr, as a program may be reading the output."""
     sys.stdout.flush()
     sys.stderr.write("".join(f"{line}\n" for line in lines))
 
@@ -92,7 +94,7 @@ def _painted(line: str) -> str:
 
 
 def emit(data: bytes) -> None:
-    """For files and programs: UTF-8 with plain line feeds, whatever the console's habits."""
+    """Write for files and programs: UTF-8 with plain line feeds, whatever the console's habits."""
     sys.stdout.flush()
     sys.stdout.buffer.write(data)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import count
-from .._drift.comparison import Comparison, Outcome
+from .._drift.comparison import Comparison
+from .._run.outcome import Outcome
 from .._drift.ranking import riskiest_first
 from .._project.names import name_within
 from .._project.project import Project
@@ -18,9 +19,11 @@ from .._render.drift import detail_lines
 from .._render.markdown import markdown_lines
 from .._render.review import review_lines
 from .._render.tone import Toned
-from .._run import pairs, plan
-from .._run.diffing import compare_pairs
-from .._run.pairs import Pair
+from .._reading.evaluation import Depth
+from .._reading.own_files import holds_something
+from .._run import diff_jobs
+from .._run.jobs import Job
+from .._run.run import Run
 from . import console
 
 # What git difftool passes for the missing side of an added or deleted file.
@@ -30,12 +33,13 @@ _NO_FILE = (Path("/dev/null"), Path("nul"))
 def run(arguments: Namespace) -> bool:
     project, paths = console.project_here(arguments), arguments.paths
     if arguments.rev is not None:
-        matched = _with_revision(project, arguments.rev, paths)
+        jobs = _with_revision(project, arguments.rev, paths)
     elif len(paths) == 2:
-        matched = _with_each_other(project, *paths)
+        jobs = _with_each_other(project, *paths)
     else:
         raise UsageError("give the old and the new, as in `ipuart diff golden build`, or --rev REV")
-    comparisons = compare_pairs(project, matched, console.with_progress)
+    results = Run(project).all_results(jobs, Depth.COMPARE, console.with_progress)
+    comparisons = [result.comparison for result in results if result.comparison]
     if not comparisons:
         raise UsageError("neither side holds an artifact or a golden")
     if arguments.format == "json":
@@ -46,31 +50,31 @@ def run(arguments: Namespace) -> bool:
         console.say(_text_lines(comparisons, verbose=arguments.verbose))
         if arguments.rev is None and (advice := _advice(project, comparisons, arguments)):
             console.say([Toned(f"next: {advice}", tone.ADVICE)])
-    return Outcome(comparisons=comparisons).has_failed
+    return any(each.fails_the_run for each in comparisons)
 
 
-def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> list[Pair]:
+def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> list[Job]:
     if len(paths) > 1:
         raise UsageError("with --rev, the goldens are the old side; give only the new one")
     (path,) = paths or [console.default_path(project)]
     console.require(path)
-    return pairs.of_revision(project, revision, path)
+    return diff_jobs.of_revision(project, revision, path)
 
 
-def _with_each_other(project: Project, old: Path, new: Path) -> list[Pair]:
+def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
     before, after = (None if path in _NO_FILE else path for path in (old, new))
     named = [path for path in (before, after) if path]
     for path in named:
         console.require(path)
     if old.is_dir() and new.is_dir():
-        return pairs.of_folders(project, old, new)
+        return diff_jobs.of_folders(project, old, new)
     if not named or any(path.is_dir() for path in named):
         raise UsageError("give two files, or two folders")
-    pair = pairs.of_files(project, before, after)
-    for path, file in zip(named, (*pair.old, *pair.new), strict=True):
-        if not plan.holds_something(project, file):
+    job = diff_jobs.of_files(project, before, after)
+    for path, file in zip(named, (*job.old, *job.new), strict=True):
+        if not holds_something(project, file):
             raise console.no_artifact(path, project)
-    return [pair]
+    return [job]
 
 
 def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:

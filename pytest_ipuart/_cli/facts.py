@@ -5,15 +5,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._policy import verdict
 from .._project.project import Project
-from .._reading.evaluation import Evaluation, Wanted
-from .._reading.recognise import PassedOver
+from .._project import build
+from .._reading.evaluation import Depth
 from .._render.commands import command
-from .._render.fact_sheet import sheet_csv, sheet_data, sheet_lines
+from .._render.fact_sheet import fact_rows, sheet_csv, sheet_data, sheet_lines
 from .._render.findings import flagged_lines
-from .._run import fact_sheet, plan
-from .._run.examiner import Examiner, is_held
+from .._run import jobs
 from .._run.run import Run
 from . import console
 
@@ -23,15 +21,14 @@ def run(arguments: Namespace) -> bool:
     paths = arguments.paths or [arguments.golden or _default_path(project)]
     for path in paths:
         console.require(path)
-    reader = Run(Examiner(project, Wanted.FACTS | Wanted.OWN_FILES))
-    results = reader.evaluate_all(plan.of_paths(project, paths), console.with_progress)
-    held = {
-        f: each for f, each in results.items() if isinstance(each, Evaluation) and is_held(each)
-    }
+    named = build.of_paths(project, paths)
+    outcome = Run(project).outcome(named, jobs.each_file(named.files), Depth.CHECK, console.with_progress)
+    files = {result.job.new[0]: result.checked[0] for result in outcome.results}
+    held = {file: each for file, each in files.items() if each.role in ("artifact", "golden")}
     if not held:
         raise console.no_artifact(paths[0], project)
 
-    rows = fact_sheet.rows(project, held)
+    rows = fact_rows(project, held)
     if arguments.format == "json":
         console.emit_json(sheet_data(rows))
     elif arguments.format == "csv":
@@ -39,9 +36,8 @@ def run(arguments: Namespace) -> bool:
     else:
         console.say(sheet_lines(rows, in_full=arguments.verbose or not sys.stdout.isatty()))
 
-    broken = [reader.check(file, each) for file, each in held.items() if not each.is_readable]
-    others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
-    without_row = [*broken, *verdict.passed_over(others, project)]
+    broken = [each for each in held.values() if not each.is_readable]
+    without_row = [*broken, *(each for each in files.values() if each.role == "other")]
     console.warn(flagged_lines(without_row, verbose=arguments.verbose))
     return bool(broken)
 

@@ -8,7 +8,7 @@ from .._core.wording import inert
 from .._kinds.alloc.model import Alloc
 from .._kinds.alloc.records import placed_at
 from .._reading.evaluate import evaluate
-from .._reading.evaluation import Task, Wanted
+from .._reading.evaluation import Depth
 from .._render.data import finding_data
 from .._render.findings import cut, finding_lines
 from . import console
@@ -24,20 +24,21 @@ def run(arguments: Namespace) -> bool:
     loaded = console.load_named(arguments.file, console.project_here(arguments))
     if loaded is None:
         return True
-    if not isinstance(loaded.artifact, Alloc):
-        kind = loaded.artifact.kind
+    found, artifact = loaded
+    if not isinstance(artifact, Alloc):
+        kind = artifact.kind
         raise UsageError(f"{arguments.file} is a {kind} artifact, and `fit` takes an allocation")
-    if arguments.output and not loaded.format.write:
+    if arguments.output and not found.format.write:
         raise UsageError(f"{arguments.file} is of a format that cannot be written; leave -o out")
     seconds = arguments.time_limit
     if seconds is None:
-        seconds = loaded.artifact._time_limit or _DEFAULT_SECONDS
-    alloc = replace(loaded.artifact, _time_limit=seconds)
+        seconds = artifact._time_limit or _DEFAULT_SECONDS
+    alloc = replace(artifact, _time_limit=seconds)
     verdict = alloc._verdict
     faults = []
     if verdict.name == "placed":
         # The rules alone: no waiver makes a placement legal.
-        findings = evaluate(alloc, loaded.text, Task(Wanted.FINDINGS, {})).findings
+        findings = evaluate(alloc, found.text, Depth.CHECK).findings
         faults = [finding for finding in findings if finding.severity == "error"]
     is_good = verdict.name in ("fits", "placed") and not faults
 
@@ -47,11 +48,11 @@ def run(arguments: Namespace) -> bool:
         details.append(_BLAME[verdict.name])
     if verdict.name == "unknown" and not seconds:
         details.append("To search further, give a --time-limit above 0.")
-    if arguments.output and is_good and loaded.format.write:
+    if arguments.output and is_good and found.format.write:
         placed = alloc
         if verdict.name == "fits":
             placed = replace(alloc, requests=placed_at(alloc.requests, verdict.spans))
-        console.write_output(arguments.output, loaded.format.write(loaded.source, placed))
+        console.write_output(arguments.output, found.format.write(found.source, placed))
         details.append(f"The placement is in {arguments.output}.")
     elif arguments.output:
         details.append(f"{arguments.output} was not written.")

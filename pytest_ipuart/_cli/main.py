@@ -13,7 +13,7 @@ from .._collector import collector_paused
 from .._core.findings import UsageError
 from .._core.wording import inert
 
-_DEFAULT = "(default: the setting `artifacts`)"
+_DEFAULT = "(default: the artifacts folder)"
 _INTERRUPTED = 130
 
 

@@ -8,7 +8,6 @@ from .._core.wording import count, inert, unknown_name
 from .._render import tone
 from .._render.findings import finding_lines
 from .._render.tone import Toned
-from .._run import plan
 from .._run.reduce import Reducer
 from . import console
 
@@ -22,7 +21,7 @@ def run(arguments: Namespace) -> bool:
     if output.exists() and output.samefile(path):
         raise UsageError(f"{output} is the file to reduce; name another, so that it is not lost")
     try:
-        reducer = Reducer(project, plan.of_file(project, path), loaded)
+        reducer = Reducer(project, *loaded)
         reduced = reducer.reduce(arguments.rule, output.name, arguments.time_limit)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None

@@ -13,7 +13,13 @@ from .._render.summary import summary_lines
 from .._render.tone import Toned
 from .._report.occasion import Occasion
 from .._report.page import render_page, withdraw
-from .._run import reporting
+from .._project import build
+from .._project.names import name_within
+from .._project.project import Project
+from .._reading.evaluation import Depth
+from .._run import diff_jobs, jobs
+from .._run.outcome import Outcome
+from .._run.run import Run
 from . import console
 
 
@@ -28,7 +34,7 @@ def run(arguments: Namespace) -> bool:
 
 
 def withdraw_after_refusal(words: Sequence[str]) -> None:
-    """For a command line that could not be parsed whole."""
+    """Withdraw the old report that a refused command line names."""
     lenient = ArgumentParser(add_help=False, exit_on_error=False)
     lenient.add_argument("-o", "--output", type=Path)
     with suppress(ArgumentError):
@@ -46,11 +52,12 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
         advice = "correct the path, or record the goldens with pytest --snapshot-update"
         golden = project.shown(project.golden)
         raise UsageError(f"the goldens' folder {golden} does not exist; {advice}")
-    is_of_builds = bool(arguments.golden) and reporting.is_build(project, project.golden)
+    is_of_builds = bool(arguments.golden) and diff_jobs.is_build(project, project.golden)
     if is_of_builds:
-        outcome = reporting.against_build(project, path, console.with_progress)
+        named, its_jobs = diff_jobs.against_build(project, path)
+        outcome = Run(named.project).outcome(named, its_jobs, Depth.DRAW, console.with_progress)
     else:
-        outcome = reporting.against_goldens(project, path, console.with_progress, is_stated)
+        outcome = _against_goldens(project, path, are_stated=is_stated)
 
     if not outcome.checked:
         raise console.no_artifact(path, project)
@@ -76,3 +83,23 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
     summary = summary_lines(outcome, with_warnings=True, verbose=False, of_goldens=not is_of_builds)
     console.say([*summary, Toned(f"next: open {arguments.output}", tone.ADVICE)])
     return outcome.has_failed
+
+
+def _against_goldens(project: Project, path: Path, *, are_stated: bool) -> Outcome:
+    """Unless the user has said where the goldens are, a file on its own need not have one."""
+    if path.is_dir():
+        named = build.of_folder(project.for_folder(path), path)
+    else:
+        file = build.main_file(project.locate(path))
+        try:
+            named = jobs.part_of_build(project, [file])
+        except jobs.NoGoldenError:
+            named = build.of_whole_units(project, [file])
+    its_jobs = jobs.against_goldens(named)
+    outcome = Run(named.project).outcome(named, its_jobs, Depth.DRAW, console.with_progress)
+    is_of_build = project.artifacts and name_within(project.artifacts, project.locate(path))
+    if not (project.golden.is_dir() and (path.is_dir() or are_stated or is_of_build)):
+        outcome.comparisons = [each for each in outcome.comparisons if each.status != "missing"]
+    if not outcome.comparisons:
+        outcome.notes.insert(0, "no golden applies, so nothing was compared")
+    return outcome

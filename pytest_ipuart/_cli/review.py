@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from .._core.wording import count, inert
-from .._drift.comparison import Comparison, Outcome
+from .._drift.comparison import Comparison
+from .._run.outcome import Outcome
 from .._drift.ranking import Group, groups
 from .._render import tone
 from .._render.correctness import correctness_lines
@@ -32,8 +33,8 @@ _HELP = (
 def run(arguments: Namespace) -> bool:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    update = updating.prepare(arguments)
-    outcome, verbose = update.outcome, arguments.verbose
+    project, outcome = updating.compare_all(arguments)
+    verbose = arguments.verbose
     places = Places(outcome.comparisons)
     console.say(_opening_lines(outcome, places, verbose=verbose))
     # A review deletes nothing, so it does not ask about goldens that have no artifact.
@@ -42,10 +43,10 @@ def run(arguments: Namespace) -> bool:
         console.say(["no changes to review"])
     left = _names_left(found, outcome.comparisons, places, verbose=verbose)
     accepted = {entry.name for group in found for entry in group.entries} - left
-    update.record(lambda comparison: comparison.name in accepted)
+    updating.record(project, outcome, lambda comparison: comparison.name in accepted)
 
     console.say([*golden_lines(outcome.comparisons), *map(inert, outcome.notes)])
-    console.say(updating.closing_lines(update, arguments))
+    console.say(updating.closing_lines(project, outcome, arguments))
     return outcome.has_failed
 
 

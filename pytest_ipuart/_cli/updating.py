@@ -14,30 +14,46 @@ from .._render.commands import offer
 from .._render.drift import gist
 from .._render.findings import cut
 from .._render.tone import Toned
-from .._run import parts
-from .._run.accepting import Update
+from .._project.project import Project
+from .._reading.evaluation import Depth
+from .._run import jobs
+from .._run.outcome import Outcome
+from .._run.run import Run
+from .._run.update import Choice, accept
 from . import console
 
 _MOST_LISTED = 20
 
 
-def prepare(arguments: Namespace) -> Update:
+def compare_all(arguments: Namespace) -> tuple[Project, Outcome]:
+    """Hold the build to its goldens. Nothing is written until ``record`` is called."""
     project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     for path in paths:
         console.require(path)
-    update = Update(parts.of_build(project, paths), console.with_progress)
-    if not update.outcome.checked:
+    named = jobs.part_of_build(project, paths)
+    project, its_jobs = named.project, jobs.against_goldens(named)
+    run = Run(project, may_update=True)
+    outcome = run.outcome(named, its_jobs, Depth.COMPARE, console.with_progress)
+    jobs.require_right_folder(its_jobs)
+    if not outcome.checked:
         raise UsageError(
             "nothing was updated, as no file named is an artifact, or all are excluded"
         )
-    update.outcome.notes += overlooked_settings(project, paths)
-    return update
+    outcome.notes += overlooked_settings(project, paths)
+    return project, outcome
 
 
-def closing_lines(update: Update, arguments: Namespace) -> Iterator[str]:
-    """What was left, and what to do next."""
-    outcome, project = update.outcome, update.project
+def record(project: Project, outcome: Outcome, is_chosen: Choice, *, prune: bool = False) -> None:
+    """Accept the chosen comparisons. The outcome then says what became of each golden."""
+    outcome.comparisons = [
+        accept(project, each) if (prune if each.status == "orphan" else is_chosen(each)) else each
+        for each in outcome.comparisons
+    ]
+
+
+def closing_lines(project: Project, outcome: Outcome, arguments: Namespace) -> Iterator[str]:
+    """Say what was left, and what to do next."""
     yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
     golden = str(arguments.golden) if arguments.golden else None
     paths = list(map(str, arguments.paths))

@@ -16,7 +16,7 @@ class Identity(NamedTuple):
     """What is at fault, in terms that a rebuild keeps."""
     at: Circumstances = ()
     """Named particulars, such as steps and address. If just one differs, the fault is the same."""
-    amount: float = 0
+    amount: int | float = 0
     """How bad the fault is, if it can grow."""
     rule: str = ""
     meaning: str = ""

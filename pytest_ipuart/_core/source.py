@@ -125,8 +125,7 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     return _source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
 
 
-def source_of(content: str | bytes, name: str, companions: Sequence[Source] = ()) -> Source:
-    data = content.encode("utf-8", "replace") if isinstance(content, str) else bytes(content)
+def source_of(data: bytes, name: str, companions: Sequence[Source] = ()) -> Source:
     return _source(name, lambda: io.BytesIO(data), len(data), companions, None)
 
 

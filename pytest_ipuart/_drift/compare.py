@@ -1,138 +1,159 @@
-"""Holding artifacts to a golden, or to another build. Nothing here reads or writes a file."""
+"""Comparing the two sides of a job. Nothing here writes a file."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from .._collector import collector_paused
+from .._core import jsontext
 from .._core.artifact import Origin
 from .._core.changes import Edit, single
 from .._core.findings import Finding, InputError, cause_of
-from .._core.format import Options
 from .._core.groups import group_by
 from .._core.text import decode
 from .._core.wording import inert
+from .._project.build import File
+from .._project.names import GOLDEN_SUFFIX
 from .._project.project import Project
-from .._project.settings import Settings
+from .._reading.evaluate import members_of
 from .._reading.evaluation import Evaluation
 from .._store import golden_format
 from .._store.golden_format import Measured, Member, NewerFormatError
 from . import merges
 from .changes import between
-from .comparison import Comparison, Difference, Proposal
-from .merges import Conflict
+from .comparison import Comparison, Difference, Update
 
-Evaluations = Mapping[Origin, Evaluation]
-"""Those of a unit's files."""
+Side = Mapping[Origin, Evaluation]
+"""The files of one unit: artifacts, a golden, or none."""
 
-
-@collector_paused()
-def with_golden(
-    name: str,
-    unit: Evaluations,
-    stored: bytes | None,
-    conflict: Conflict | None,
-    settings: Settings,
-) -> Proposal:
-    for evaluation in unit.values():
-        if not evaluation.is_readable:
-            return _refused(name, f"the artifact cannot be read: {cause_of(evaluation.findings)}")
-        if why := evaluation.why_no_canonical:
-            return _refused(name, f"it has no canonical form: {cause_of(why)}")
-    names = [origin.name for origin in unit]
-    is_brief = any(map(settings.is_brief, names))
-    text = golden_format.joined([each.canonical for each in unit.values()], is_brief=is_brief)
-    if stored is None:
-        problem = "record it with --snapshot-update"
-        return Proposal(Comparison(name, "missing", problem=problem, after=_measured(unit)), text)
-    if golden_format.is_same(stored, text):
-        return Proposal(_same(name, unit), None if stored.replace(b"\r\n", b"\n") == text else text)
-    tolerances = settings.tolerances(names)
-    try:
-        if conflict and (merged := _with_both(name, conflict, unit, tolerances)):
-            return Proposal(merged, None if merged.status == "refused" else text)
-        old = golden_format.parse(decode(stored))
-        comparison = _with_recorded(name, old, unit, tolerances)
-    except NewerFormatError as error:
-        return _refused(name, f"the golden cannot be read: {cause_of(error.findings)}")
-    except InputError as error:
-        advice = "restore it from git, or write it anew with --snapshot-update or `ipuart accept`"
-        return _refused(name, f"the golden is corrupt: {cause_of(error.findings)}; {advice}", text)
-    is_converted = bool(old[0].digest) != is_brief or not golden_format.is_current(old)
-    is_up_to_date = comparison.status == "same" and not is_converted
-    return Proposal(comparison, None if is_up_to_date or comparison.status == "refused" else text)
+_ORPHAN = (
+    "the golden has no artifact; if that is intended, delete it with --snapshot-update --ipu-prune"
+)
+_REWRITE = "restore it from git, or write it anew with --snapshot-update or `ipuart accept`"
 
 
 @collector_paused()
-def with_other(name: str, old: Evaluations, new: Evaluations, project: Project) -> Comparison:
-    """Either side may be artifacts or a golden, or be empty."""
-    for origin, evaluation in (*old.items(), *new.items()):
-        if why := evaluation.why_no_canonical if evaluation.is_readable else evaluation.findings:
-            return _broken_side(name, origin, why, project)
-    if _texts(old).keys() == _texts(new).keys() and _measured(new):
-        return _same(name, new)
-    names = [origin.name.removesuffix(golden_format.SUFFIX) for origin in new or old]
-    tolerances = project.settings.tolerances(names)
+def compare(project: Project, name: str, old: Side, new: Side) -> Comparison:
+    """Compare any two sides. One that cannot be read counts as a suspect change."""
+
+    def broken(side: Origin, why: Sequence[Finding]) -> Comparison:
+        place = project.shown(side.path) if side.path else side.name
+        change = single(why[0].rule, Edit(inert(f"{place}: {cause_of(why)}"), "suspect"))
+        return Comparison(name, "drifted", Difference(changes=(change,)))
+
+    for origin, evaluation in (*new.items(), *old.items()):
+        if why := evaluation.why_no_form:
+            return broken(origin, why)
     try:
-        return _with_recorded(name, _members(old), new, tolerances)
+        return _differences(project, name, old, new)
     except InputError as error:
-        return _broken_side(name, next(iter(old or new)), error.findings, project)
+        origin, evaluation = next(iter((old or new).items()))
+        return broken(origin, jsontext.with_lines(error.findings, lambda: decode(evaluation.form)))
 
 
-def _with_recorded(
-    name: str, golden: Sequence[Member], new: Evaluations, tolerances: Sequence[Options]
+@collector_paused()
+def compare_with_golden(
+    project: Project, name: str, golden: File, stored: Evaluation, new: Side, *, may_update: bool
 ) -> Comparison:
-    return between(name, golden, _members(new), tolerances, _holders(new))
+    """Compare a unit with its own golden, and say what an update would write in its place."""
+    refused = Comparison(name, "refused", golden=project.shown(golden.path))
+    if not stored.is_readable:
+        return refused._replace(problem=stored.findings[0].message)
+    for each in new.values():
+        if why := each.why_no_form:
+            what = "it has no canonical form" if each.is_readable else "the artifact cannot be read"
+            return refused._replace(problem=f"{what}: {cause_of(why)}")
+    try:
+        found = _with_stored(project, name, golden, stored, new)._replace(golden=refused.golden)
+    except NewerFormatError as error:
+        return refused._replace(problem=f"the golden cannot be read: {cause_of(error.findings)}")
+    except InputError as error:
+        problem = f"the golden is corrupt: {cause_of(error.findings)}; {_REWRITE}"
+        found = refused._replace(problem=problem)
+    else:
+        if found.status == "refused":  # the kind finds the artifact unfit to replace the golden
+            return found
+    if not may_update:
+        return found
+    content = _as_golden(project, new) if new else None
+    if found.status == "same" and not _is_outdated(project, stored, new):
+        return found
+    replaces = stored.form if stored.role == "golden" else None
+    return found._replace(update=Update(golden.path, content, replaces))
 
 
-def _with_both(
-    name: str, conflict: Conflict, unit: Evaluations, tolerances: Sequence[Options]
-) -> Comparison | None:
-    """None unless a side can be read."""
+def _with_stored(
+    project: Project, name: str, golden: File, stored: Evaluation, new: Side
+) -> Comparison:
+    if not new:
+        before = []
+        with suppress(InputError):  # a corrupt golden can be pruned too
+            before = [each for member in members_of(stored) for each in member.measured]
+        return Comparison(name, "orphan", problem=_ORPHAN, before=before)
+    if stored.role != "golden":
+        problem = "record it with --snapshot-update"
+        return Comparison(name, "missing", problem=problem, after=_measured(new))
+    return _differences(project, name, {golden: stored}, new)
+
+
+def _differences(project: Project, name: str, old: Side, new: Side) -> Comparison:
+    """Name what differs. Raises InputError if a golden on the old side is corrupt."""
+    is_build = bool(new) and all(each.role == "artifact" for each in new.values())
+    if is_build and _has_same_bytes(project, old, new):
+        both = _measured(new)
+        return Comparison(name, "same", before=both, after=both)
+    names = [origin.name.removesuffix(GOLDEN_SUFFIX) for origin in new or old]
+    tolerances, members = project.settings.tolerances(names), _members(new)
+    holders = [[origin.name for origin in alike] for alike in _by_form(new)] if is_build else []
 
     def against(version: bytes) -> Comparison | None:
         try:
-            return _with_recorded(name, golden_format.parse(decode(version)), unit, tolerances)
+            return between(name, golden_format.parse(decode(version)), members, tolerances, holders)
         except NewerFormatError:
             raise
         except InputError:
             return None
 
-    if sides := list(filter(None, map(against, conflict.sides))):
-        return merges.combined(sides, against(conflict.base) if conflict.base else None)
-    return None
+    for origin, each in old.items():
+        if is_build and each.role == "golden" and origin.path:
+            if merged := merges.compare_with_both(origin.path, each.form, against):
+                return merged
+    return between(name, _members(old), members, tolerances, holders)
 
 
-def _same(name: str, unit: Evaluations) -> Comparison:
-    both = _measured(unit)
-    return Comparison(name, "same", before=both, after=both)
+def _has_same_bytes(project: Project, old: Side, new: Side) -> bool:
+    forms = {each.form for each in old.values()}
+    if forms == {each.form for each in new.values()}:
+        return True
+    return {form.replace(b"\r\n", b"\n") for form in forms} == {_as_golden(project, new)}
 
 
-def _texts(side: Evaluations) -> dict[bytes, list[Evaluation]]:
-    """Equal files count once, as in a golden."""
-    return group_by(side.values(), lambda evaluation: evaluation.canonical)
+def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:
+    """Whether a golden that compares as the same must still be rewritten."""
+    if stored.form == _as_golden(project, new):
+        return False
+    members = members_of(stored)
+    is_converted = bool(members[0].digest) != _is_brief(project, new)
+    return is_converted or not golden_format.is_current(members)
 
 
-def _measured(side: Evaluations) -> list[Measured]:
-    return [each for first, *_ in _texts(side).values() for each in first.measured]
+def _as_golden(project: Project, unit: Side) -> bytes:
+    forms = [each.form for each in unit.values()]
+    return golden_format.joined(forms, is_brief=_is_brief(project, unit))
 
 
-def _members(side: Evaluations) -> list[Member]:
-    texts = _texts(side)
-    return [member for text in sorted(texts) for member in texts[text][0].members]
+def _is_brief(project: Project, unit: Side) -> bool:
+    return any(project.settings.is_brief(origin.name) for origin in unit)
 
 
-def _holders(side: Evaluations) -> list[list[str]]:
-    """For each of a build's members, the names of the files that hold it."""
-    if any(evaluation.role == "golden" for evaluation in side.values()):
-        return []
-    origins = group_by(side, lambda origin: side[origin].canonical)
-    return [[origin.name for origin in origins[text]] for text in sorted(origins)]
+def _by_form(side: Side) -> list[list[Origin]]:
+    """Group the files that are equal, as a golden holds them once, and in a golden's order."""
+    alike = group_by(side, lambda origin: side[origin].form)
+    return [alike[form] for form in sorted(alike)]
 
 
-def _refused(name: str, problem: str, golden: bytes | None = None) -> Proposal:
-    return Proposal(Comparison(name, "refused", problem=problem), golden)
+def _measured(side: Side) -> list[Measured]:
+    return [each for first, *_ in _by_form(side) for each in side[first].measured]
 
 
-def _broken_side(name: str, side: Origin, why: Sequence[Finding], project: Project) -> Comparison:
-    place = project.shown(side.path) if side.path else side.name
-    change = single(why[0].rule, Edit(inert(f"{place}: {cause_of(why)}"), "suspect"))
-    return Comparison(name, "drifted", Difference(changes=(change,)))
+def _members(side: Side) -> list[Member]:
+    return [member for first, *_ in _by_form(side) for member in members_of(side[first])]

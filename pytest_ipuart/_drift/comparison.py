@@ -1,7 +1,8 @@
-"""What a run found. Text, JSON, Markdown, the report and pytest's items all show these."""
+"""What a comparison of two sides found."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from .._core.changes import Change
@@ -20,36 +21,6 @@ _FOR_WANT_OF_A_SIDE = {
     "missing": (Change("artifact.added", "no golden is recorded yet"),),
     "orphan": (Change("artifact.removed", "the golden has no artifact"),),
 }
-
-
-class Checked(NamedTuple):
-    """One file, judged under the settings."""
-
-    name: str
-    path: str
-    """As the user would type it."""
-    kind: str | None = None
-    facts: Facts = NO_FACTS
-    findings: tuple[Finding, ...] = ()
-    waivers: frozenset[int] = frozenset()
-    """The positions, in the settings, of those that it used."""
-    figures: str | None = None
-    """As JSON, if a report was asked for."""
-    standing: Standing | None = None
-    """For an artifact."""
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
-
-
-class Entry(NamedTuple):
-    """One of the baseline, as far as a summary names it."""
-
-    artifact: str
-    rule: str
-    is_gone: bool = False
-    """Whether the artifact itself is."""
 
 
 class Move(NamedTuple):
@@ -93,14 +64,26 @@ class Correctness(NamedTuple):
     new_errors: Sequence[Error] = ()
     fixed_errors: Sequence[Error] = ()
     old_errors: Sequence[Error] = ()
-    """Those that both sides have."""
+    """The errors that both sides have."""
     is_proved: bool | None = None
-    """None for a kind that has no proof, and for a new side that is a golden."""
+    """Whether the new side is proved. None if its kind has no proof, or if it is a golden."""
 
     @property
     def voids_gains(self) -> bool:
-        """A fact that got better means nothing in a file that is wrong."""
+        """Whether the new side has errors, so that a fact that got better means nothing."""
         return bool(self.new_errors or self.old_errors)
+
+
+class Update(NamedTuple):
+    """What accepting a comparison would do to its golden."""
+
+    path: Path
+    content: bytes | None
+    """The new golden, or None to delete the old one."""
+    replaces: bytes | None
+    """The golden as it was compared, or None if there was none."""
+    broken_rules: Sequence[str] = ()
+    """The rules that the artifacts break. With any, nothing is written."""
 
 
 class Comparison(NamedTuple):
@@ -112,20 +95,21 @@ class Comparison(NamedTuple):
     problem: str = ""
     """What is wrong, where the difference does not say it."""
     golden: str = ""
-    """Its path, as the user would type it."""
+    """The path of the unit's own golden, as the user would type it, if that is the old side."""
     before: Sequence[Measured] = ()
     after: Sequence[Measured] = ()
-    """For the build's totals, so those that are the same have them too."""
+    """Both sides' facts, for the build's totals. A unit that is the same has them too."""
     correctness: Correctness = Correctness()
+    update: Update | None = None
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        """Also those that need no comparison, as one side is not there."""
+        """The changes, among which a golden that is missing or left over counts as one."""
         return _FOR_WANT_OF_A_SIDE.get(self.status, self.difference.changes)
 
     @property
     def is_drift(self) -> bool:
-        """Unlike a golden that is missing, left over or corrupt."""
+        """Whether it fails for a change, and not for a missing, left-over or corrupt golden."""
         return self.has_failed and self.difference.is_drift
 
     @property
@@ -138,55 +122,14 @@ class Comparison(NamedTuple):
         return self.is_stale or self.status == "refused"
 
     @property
+    def fails_the_run(self) -> bool:
+        """A new error fails a run even where the comparison itself passes."""
+        return self.has_failed or bool(self.correctness.new_errors)
+
+    @property
     def was_accepted(self) -> bool:
         return self.status in ("created", "updated", "pruned")
 
 
 def by_name(comparisons: Iterable[Comparison]) -> list[Comparison]:
     return sorted(comparisons, key=lambda comparison: natural(comparison.name))
-
-
-class Proposal(NamedTuple):
-    """A comparison with a golden, and what an update would do about it."""
-
-    comparison: Comparison
-    golden: bytes | None = None
-    """What it would write. None if there is nothing to write, or if it must not."""
-    replaces: bytes | None = None
-    """The golden as it was compared."""
-    broken_rules: Sequence[str] = ()
-
-
-@dataclass
-class Outcome:
-    checked: list[Checked] = field(default_factory=list)
-    comparisons: list[Comparison] = field(default_factory=list)
-    unattached: list[Checked] = field(default_factory=list)
-    """Findings on files that are no artifacts: settings, goldens, and those passed over."""
-    compared_only: list[Checked] = field(default_factory=list)
-    """For the report: files that were read for a comparison, and whose check was not asked for."""
-    mended: list[Entry] = field(default_factory=list)
-    """What the baseline no longer needs, or not in full."""
-    config: str | None = None
-    """What a command needs after --config to have this run's settings."""
-    notes: list[str] = field(default_factory=list)
-    passed_over: int = 0
-    """Files that are no artifacts."""
-    unchecked: int = 0
-    """Artifacts that this run left out."""
-    is_whole: bool = True
-    """Whether it was asked to judge all of a build."""
-
-    @property
-    def judged(self) -> list[Checked]:
-        return [*self.checked, *self.unattached]
-
-    @property
-    def has_errors(self) -> bool:
-        return any(checked.errors for checked in self.judged)
-
-    @property
-    def has_failed(self) -> bool:
-        return self.has_errors or any(
-            each.has_failed or each.correctness.new_errors for each in self.comparisons
-        )

@@ -11,8 +11,9 @@ from .._core.findings import UsageError, cause_of
 from .._core.wording import count, excerpt, listing, natural, unknown_name
 from .._project import names
 from .._project.project import Project
-from .._reading.own_files import evaluate_committed
-from .._run.run import Progress
+from .._reading.own_files import evaluate_golden
+from .._project.build import file_in_memory
+from .._core.progress import Progress
 from .._store import git, golden_format
 from .._store.git import Commit
 from .._store.golden_format import Measured
@@ -152,12 +153,12 @@ def _read(content: bytes | None, fact_name: str) -> _Reading:
         return _Reading(why_unreadable="git has no copy of it; run `git fetch`")
     members = golden_format.facts_in(content)
     if members is None:
-        evaluation = evaluate_committed(content, golden_format.SUFFIX)
-        if evaluation is None:
+        evaluation = evaluate_golden(file_in_memory(content, golden_format.SUFFIX))
+        if evaluation.role != "golden":
             return _FOREIGN
         if not evaluation.is_readable:
             return _Reading(why_unreadable=cause_of(evaluation.findings))
-        members = [Measured(member.kind, member.form.facts) for member in evaluation.members]
+        members = list(evaluation.measured)
     stated = _shared(frozenset().union(*(each.facts for each in members)))
     knowing = [each for each in members if each.facts.get(fact_name) is not None]
     if not knowing:

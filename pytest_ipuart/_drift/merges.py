@@ -12,41 +12,39 @@ from .changes import FACTS_ALONE
 from .comparison import Comparison, Difference
 
 _MARKER = re.compile(rb"^(<|\||=|>)\1{6}.*\n?", re.MULTILINE)
-# Whose the lines after each marker are: ours, theirs, or, as the merge base, nobody's.
-_OWNERS = {b"<": (0,), b"|": (), b"=": (1,), b">": (0, 1)}
+_SIDES_AFTER_MARKER = {b"<": ["ours"], b"|": [], b"=": ["theirs"], b">": ["ours", "theirs"]}
 _LOST = "this undoes what one side of the merge did"
 _ADVICE = "the golden holds git merge markers; `ipuart accept` or --snapshot-update resolves them"
 
 
-class Conflict(NamedTuple):
-    sides: Sequence[bytes]
-    base: bytes | None = None
+def compare_with_both(
+    golden: Path, stored: bytes, against: Callable[[bytes], Comparison | None]
+) -> Comparison | None:
+    """Compare a build with both sides of a golden's merge conflict, if it has one.
 
-
-def conflict_in(golden: Path, stored: bytes | None) -> Conflict | None:
-    """None if the golden holds none.
-
-    Git's own copies come first. The text between the markers is only near them, as it has the
-    other side's edits wherever those did not conflict.
+    ``against`` compares the build with one version of the golden, or gives None if that cannot be
+    read. Git's own copies come first. The text between the markers is only near them, as it has
+    the other side's edits wherever those did not conflict.
     """
-    if not stored or b"<<<<<<<" not in stored or not _MARKER.search(stored):
+    if b"<<<<<<<" not in stored or not _MARKER.search(stored):
         return None
     base, ours, theirs = git.merging(golden)
     if ours is None or theirs is None:
-        return Conflict(_between_markers(stored))
-    return Conflict((ours, theirs), base)
+        base, (ours, theirs) = None, _between_markers(stored)
+    sides = list(filter(None, map(against, (ours, theirs))))
+    return _combined(sides, against(base) if base else None) if sides else None
 
 
 def _between_markers(stored: bytes) -> list[bytes]:
     start, *rest = _MARKER.split(stored)
-    found = [[start], [start]]
+    found = {"ours": [start], "theirs": [start]}
     for marker, lines in zip(rest[::2], rest[1::2], strict=True):
-        for owner in _OWNERS[marker]:
-            found[owner].append(lines)
-    return [b"".join(side) for side in found]
+        for side in _SIDES_AFTER_MARKER[marker]:
+            found[side].append(lines)
+    return [b"".join(side) for side in found.values()]
 
 
-def combined(sides: Sequence[Comparison], base: Comparison | None) -> Comparison:
+def _combined(sides: Sequence[Comparison], base: Comparison | None) -> Comparison:
     """From the build's comparisons with each side that can be read, one that holds the news.
 
     Against one side, the build shows the other side's edits, and anything new. So what is new
@@ -76,7 +74,7 @@ def combined(sides: Sequence[Comparison], base: Comparison | None) -> Comparison
 
 
 def _of_records(comparison: Comparison) -> list[Change]:
-    """Often just the facts conflict, and each side's then stand above the merged records."""
+    """Leave out a change of facts alone: git often merges the records, and not the facts."""
     return [each for each in comparison.difference.changes if each.message != FACTS_ALONE]
 
 

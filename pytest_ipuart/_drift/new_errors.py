@@ -6,31 +6,35 @@ from .._core.findings import identities_of, without_marks
 from .._core.groups import match
 from .._core.identity import Identity, pair_up
 from .._reading.evaluation import Evaluation
-from .comparison import Checked, Correctness, Error
+from .._policy.verdict import Checked
+from .comparison import Comparison, Correctness, Error
 
 
-def between(
+def with_new_errors(
+    comparison: Comparison,
     old: Iterable[Checked],
     new: Iterable[Checked],
     evaluations: Sequence[Evaluation],
-    *,
-    means_the_same: bool,
-) -> Correctness:
-    """``evaluations`` are the new side's. An error that the baseline knows is never new."""
+) -> Comparison:
+    """Add the errors that came, went and stayed. One that the baseline knows is never new.
+
+    ``evaluations`` are those of the new side's artifacts.
+    """
     then, now = _errors(old), _errors(new)
     fixed, came = _unshared(then, now) if then or now else ([], [])
-    if means_the_same:  # then other words come from names alone
+    if not comparison.changes:  # then an error's words can differ only in names
         _, fixed, came = match(fixed, came, [lambda error: error.finding.rule])
     new_ids = {id(error) for error in came if not error.finding.is_known}
     # An error is not mended if the check merely stops before it.
     is_checked_to_the_end = bool(evaluations) and not any(each.stops_early for each in evaluations)
     proofs = [each.is_proved for each in evaluations if each.is_proved is not None]
-    return Correctness(
+    correctness = Correctness(
         new_errors=[error for error in now if id(error) in new_ids],
         fixed_errors=fixed if is_checked_to_the_end else (),
         old_errors=[error for error in now if id(error) not in new_ids],
         is_proved=all(proofs) if proofs else None,
     )
+    return comparison._replace(correctness=correctness)
 
 
 def _unshared(old: Sequence[Error], new: Sequence[Error]) -> tuple[list[Error], list[Error]]:
@@ -47,7 +51,7 @@ def _unshared(old: Sequence[Error], new: Sequence[Error]) -> tuple[list[Error], 
 
 
 def _faults(errors: Sequence[Error]) -> tuple[list[int], list[Identity]]:
-    """All that these report, and for each the position of its error."""
+    """List the faults that these errors report, and for each the position of its error."""
     found = [(at, f) for at, error in enumerate(errors) for f in identities_of(error.finding)]
     return [at for at, _ in found], [fault for _, fault in found]
 

@@ -3,10 +3,11 @@
 import pytest
 
 from .._core.findings import UsageError
-from .._project.project import open_project
+from .._run.opening import open_project
 from .._project.settings_reader import find_settings
 from .._render.baseline import on_errors
 from .._render.commands import offer, typed
+from .._run.jobs import why_wrong_folder
 from .options import ignored
 from .results import Results
 
@@ -14,9 +15,8 @@ from .results import Results
 def next_step(config: pytest.Config, results: Results) -> str:
     outcome, command = results.outcome, _same_command(config)
     statuses = {comparison.status for comparison in outcome.comparisons}
-    for done in results.done.values():
-        if done.job.orphan and done.job.orphan.is_of_another_folder:
-            return done.job.orphan.doubt
+    if why := why_wrong_folder(done.subject.job for done in results.done.values()):
+        return why
     if outcome.has_errors or any(each.correctness.new_errors for each in outcome.comparisons):
         report = "" if config.option.ipu_report else " --ipu-report=report.html"
         mend = on_errors(outcome, _build_as_typed(config, results))
@@ -34,8 +34,8 @@ def next_step(config: pytest.Config, results: Results) -> str:
 
 
 def _own_commands(config: pytest.Config, results: Results, update: str = "") -> str:
-    """Empty where ``ipuart`` would find other settings than pytest did, and so judge otherwise."""
-    project = results.build.project
+    """Offer ``ipuart``'s commands, unless they would find other settings than pytest did."""
+    project = results.survey.project
     try:
         settings = project.settings if project.config else find_settings(project.here)
     except UsageError:
@@ -54,12 +54,12 @@ def _own_commands(config: pytest.Config, results: Results, update: str = "") -> 
 
 
 def _build_as_typed(config: pytest.Config, results: Results) -> list[str]:
-    build = results.build
-    return [build.project.shown(build.folder)] if config.option.ipu_artifacts else []
+    survey = results.survey
+    return [survey.project.shown(survey.folder)] if config.option.ipu_artifacts else []
 
 
 def _same_command(config: pytest.Config) -> str:
-    """With the same selection, so that nobody accepts drift that this run did not show."""
+    """Repeat this run's selection, so that nobody accepts drift that it did not show."""
     option = config.option
     paths = {
         "--ipu-config": option.ipu_config,

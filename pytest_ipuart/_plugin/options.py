@@ -1,29 +1,40 @@
 """What pytest's and syrupy's options mean for us. Either plugin may be off, or be older."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pytest
 
 from .._core.findings import UsageError
-from .._run.run import Mode
+from .._drift.comparison import Comparison
+from .._project.project import Project
+from .._run.update import accept
 
 
 class Ignore(NamedTuple):
     flag: str
     value: str
     is_typed: bool
-    """On the command line, and not in `addopts` or the environment."""
+    """Whether it is on the command line, and not in `addopts` or the environment."""
 
 
-def update_mode(config: pytest.Config) -> Mode:
+def update_mode(config: pytest.Config) -> Literal["compare", "update", "new-only"]:
     if config.getoption("update_snapshots", False):
         return "update"
     return "new-only" if config.getoption("update_new_snapshots_only", False) else "compare"
 
 
+def updated(config: pytest.Config, project: Project, comparison: Comparison) -> Comparison:
+    """Accept a comparison, if the options ask for that."""
+    mode, status = update_mode(config), comparison.status
+    is_asked = mode == "update" or (mode == "new-only" and status == "missing")
+    if config.option.ipu_prune if status == "orphan" else is_asked:
+        return accept(project, comparison)
+    return comparison._replace(update=None)
+
+
 def processes(config: pytest.Config) -> int | None:
-    """None leaves it to the size of the build. xdist's workers have the cores already."""
+    """How many may read files, or None to go by the build's size. Under xdist, it is one."""
     typed: str | None = config.option.ipu_jobs
     if typed is not None and not (typed.isdecimal() and int(typed) > 0):
         raise UsageError(f"--ipu-jobs takes a positive integer, and got {typed!r}")

@@ -12,16 +12,15 @@ from .._api.context import Context
 from .._core.artifact import Artifact
 from .._core.wording import listing
 from .._project import names
-from .._reading import recognise
-from .._reading.recognise import File
-from .._run.plan import Build
+from .._project.build import File
 from .fixtures import MARKER, is_ours
 from .internals import fixture_functions
+from .survey import Survey
 
 
 class Provider:
-    def __init__(self, build: Build, context: Context) -> None:
-        self._build, self._context = build, context
+    def __init__(self, survey: Survey, context: Context) -> None:
+        self._survey, self._context = survey, context
         self._patterns_in_use: set[str] = set()
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
@@ -35,7 +34,7 @@ class Provider:
     def check_markers(self, item: pytest.Item) -> None:
         """In a whole build, every pattern must match something."""
         __tracebackhide__ = True
-        for marker in item.iter_markers(MARKER) if self._build.is_whole else ():
+        for marker in item.iter_markers(MARKER) if self._survey.build.is_whole else ():
             for pattern in _arguments(marker):
                 if pattern not in self._patterns_in_use and not pattern.startswith("!"):
                     if not self._matching([pattern], None):
@@ -57,32 +56,31 @@ class Provider:
         return self._load(file)
 
     def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
-        files = (file for file, its in self._build.artifacts.items() if kind in (None, its.kind))
+        survey = self._survey
+        files = (f for f in survey.artifacts if kind is None or survey.identify(f).kind == kind)
         return [file for file in files if not wanted or names.matches(wanted, file.name)]
 
     def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:
         __tracebackhide__ = True
-        build = self._build
-        message = f"no {kind + ' ' if kind else ''}artifact in {build.project.shown(build.folder)}"
+        survey = self._survey
+        message = f"no {kind + ' ' if kind else ''}artifact in {survey.project.shown(survey.folder)}"
         message += f" matches {listing([repr(pattern) for pattern in wanted])}" if wanted else ""
-        if not build.is_whole:
+        if not survey.build.is_whole:
             pytest.skip(f"{message}, which is only a part of the build")
         advice = "correct the pattern or the folder"
         pytest.fail(f"{message}, so this test would check nothing; {advice}", pytrace=False)
 
     def _load(self, file: File) -> Artifact:
         __tracebackhide__ = True
-        project = self._build.project
-        loaded = recognise.load(file, project.settings.options(file.name))
         try:
-            return artifact_of(loaded, project.shown(file.path), self._context)
+            return artifact_of(file, self._survey.project.shown(file.path), self._context)
         except ArtifactError as error:
             message = str(error)
         pytest.fail(message, pytrace=False)
 
 
 def _cases(files: Sequence[File]) -> list[Any]:
-    """Known by lasting names where those are distinct, so that snapshots outlast a rebuild."""
+    """Use lasting names as ids where they are distinct, so that snapshots outlast a rebuild."""
     ids = [names.lasting(file.name) for file in files]
     users = Counter(ids)
     return [

@@ -20,14 +20,14 @@ def withdraw_report(config: pytest.Config, typed: str, cause: str = "") -> None:
 
 
 class Reporter:
-    """Where test reports arrive: in the only process, or in xdist's controller."""
+    """Writes the page, in the only process or in xdist's controller."""
 
     def __init__(self, results: Results) -> None:
         self._results = results
         self._failed: dict[str, FailedTest] = {}
         self._passed: set[str] = set()
         self._written: tuple[pytest.Session, int] | None = None
-        """With the exit status that the page has seen."""
+        """The session whose page was written, and the exit status that the page shows."""
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -43,7 +43,7 @@ class Reporter:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """Last, as other plugins fail a run here, syrupy among them."""
+        """Write the page last, as other plugins fail a run here, syrupy among them."""
         self._results.outcome.notes.append(self._write(session))
 
     def pytest_unconfigure(self) -> None:
@@ -56,7 +56,7 @@ class Reporter:
 
     def _write(self, session: pytest.Session) -> str:
         """Returns what to tell the user."""
-        project = self._results.build.project
+        project = self._results.survey.project
         path = project.locate(session.config.option.ipu_report)
         page = render_page(self._results.outcome, self._occasion(session))
         try:
@@ -68,11 +68,11 @@ class Reporter:
         return f"report: {project.shown(path)}"
 
     def _occasion(self, session: pytest.Session) -> Occasion:
-        build, status = self._results.build, session.exitstatus
+        survey, status = self._results.survey, session.exitstatus
         return Occasion(
             command=_command(session.config),
-            here=build.project.here,
-            subject=build.project.shown(build.folder),
+            here=survey.project.here,
+            subject=survey.project.shown(survey.folder),
             failed_tests=[self._failed[name] for name in sorted(self._failed)],
             passed_tests=len(self._passed - self._failed.keys()),
             has_failed=status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED),

@@ -4,21 +4,26 @@ An item's result travels on its report, and the latest for an item counts. So wo
 crashes need no code of their own: whatever pytest has been told, we have been told.
 """
 
+import pickle
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import pytest
 
 from .._collector import collector_paused
-from .._drift.comparison import Checked, Comparison, Outcome
-from .._policy import budgets, verdict
-from .._policy.tightening import Revision
-from .._project import names
-from .._run.plan import Build
-from .endings import sent_in
+from .._core.findings import UNREADABLE
+from .._core.wording import excerpt
+from .._drift.comparison import Comparison
+from .._policy.baseline import Baseline
+from .._policy.verdict import Checked
+from .._run.outcome import Outcome, Result
 from .items import ArtifactItem, without_group
-from .jobs import Job, unfinished
+from .subjects import Subject
+from .survey import Survey
 
+_LEAST_TO_COMPRESS = 8192
 _QUIET_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 _NOTHING_RAN = (
     "no ::check or ::golden item ran; check -k, -m, --deselect and --ignore, also in `addopts`"
@@ -26,91 +31,112 @@ _NOTHING_RAN = (
 
 
 class Done(NamedTuple):
-    job: Job
-    result: Checked | Comparison
+    """An item that has run."""
+
+    subject: Subject
+    result: Result
     report: pytest.TestReport
-    compared_only: Sequence[Checked] = ()
 
 
 class Sender:
-    """Wherever items run."""
+    """Puts each result on its report, in whichever process the item runs."""
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if isinstance(item, ArtifactItem) and item.packed_result:
-            vars(report)["ipuart"], item.packed_result = item.packed_result, ""
+        if isinstance(item, ArtifactItem) and item.result:
+            vars(report)["ipuart"], item.result = _packed(item.result), None
         return report
 
 
 class Results:
-    """Where reports arrive: in the only process, or in xdist's controller."""
+    """Gathers the reports, in the only process or in xdist's controller."""
 
-    def __init__(self, build: Build, jobs: Sequence[Job], notes: Sequence[str]) -> None:
-        self.build = build
-        self._jobs = {job.node_id: job for job in jobs}
-        self.first_notes = notes
+    def __init__(
+        self,
+        survey: Survey,
+        baseline: Baseline,
+        subjects: Sequence[Subject],
+        passed_over: Sequence[Result],
+        notes: Sequence[str],
+    ) -> None:
+        self.survey, self.first_notes = survey, notes
+        self._baseline, self._passed_over = baseline, passed_over
+        self._subjects = {subject.node_id: subject for subject in subjects}
         self._reports: dict[str, pytest.TestReport] = {}
         self.done: dict[str, Done] = {}
-        """Filled in at the end of the session."""
-        self.outcome = Outcome(
-            notes=list(notes), passed_over=len(build.passed_over), config=build.project.config
-        )
+        self.outcome = Outcome()
+        """This and ``done`` are filled in at the end of the session."""
 
     @property
     def has_compared_all(self) -> bool:
         """False if a selection, -x or Ctrl-C left a golden out."""
-        return all(name in self.done for name, job in self._jobs.items() if job.item == "golden")
+        return all(name in self.done for name, s in self._subjects.items() if s.item == "golden")
 
     def is_of_item(self, report: pytest.TestReport) -> bool:
-        """Whether it tells how one of our items ended."""
+        """Whether a report tells how one of our items ended."""
         has_broken_off = report.failed and report.when != "teardown"
         is_telling = has_broken_off or "ipuart" in vars(report)
-        return is_telling and without_group(report.nodeid) in self._jobs
+        return is_telling and without_group(report.nodeid) in self._subjects
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.is_of_item(report):
             self._reports[without_group(report.nodeid)] = report
 
     @pytest.hookimpl(tryfirst=True)
+    @collector_paused()
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        with collector_paused():
-            self.done = {name: self._done(name, report) for name, report in self._reports.items()}
-        outcome, build = self.outcome, self.build
-        for done in self.done.values():
-            if isinstance(done.result, Comparison):
-                outcome.comparisons.append(done.result)
-                outcome.compared_only += done.compared_only
-            elif done.job.files:
-                outcome.checked.append(done.result)
-            elif done.result.findings:
-                outcome.unattached.append(done.result)
-        warned = verdict.passed_over(build.passed_over, build.project)
-        outcome.unattached += [checked for checked in warned if not checked.errors]
-        outcome.unchecked = len(build.artifacts) - len(outcome.checked)
-        outcome.is_whole = build.is_whole and self.done.keys() == self._jobs.keys()
-        outcome.mended = self._revision().mended()
-        if not self.done and session.exitstatus in _QUIET_ENDS:
-            outcome.notes.append(_NOTHING_RAN)
-        if not any(done.job.item == "expect" for done in self.done.values()):
-            outcome.notes += budgets.unjudged_notes(build.project.settings)
-        if build.is_whole and not outcome.unchecked:
-            outcome.notes += budgets.idle_notes(build.project.settings, outcome.judged)
+        self.done = {name: self._done(name, report) for name, report in self._reports.items()}
+        # A file that was passed over has an item only if it fails. The others count as they are.
+        results = [result for result in self._passed_over if not result.checked[0].errors]
+        compared_only: list[Checked] = []
+        of_budgets = None
+        for subject, result, _ in self.done.values():
+            if subject.item == "expect":
+                (of_budgets,) = result.checked
+            elif subject.item == "golden":
+                compared_only += result.checked
+                results.append(result._replace(checked=()))
+            else:
+                results.append(result)
+        outcome = self.outcome = Outcome.of(self.survey.build, results, self._baseline, of_budgets)
+        outcome.compared_only = compared_only
+        outcome.is_whole &= self.done.keys() == self._subjects.keys()
+        is_idle = not self.done and session.exitstatus in _QUIET_ENDS
+        outcome.notes[:0] = [*self.first_notes, *([_NOTHING_RAN] if is_idle else [])]
 
     def _done(self, node_id: str, report: pytest.TestReport) -> Done:
-        job = self._jobs[node_id]
+        subject = self._subjects[node_id]
         if packed := getattr(report, "ipuart", None):
-            sent = sent_in(packed)
-            return Done(job, sent.result, report, sent.compared_only)
+            return Done(subject, _unpacked(subject, packed), report)
         crash = getattr(report.longrepr, "reprcrash", None)
         cause = crash.message if crash else report.longreprtext
-        return Done(job, unfinished(job, self.build, cause), report)
+        return Done(subject, self._unfinished(subject, cause), report)
 
-    def _revision(self) -> Revision:
-        build, checked = self.build, self.outcome.checked
-        judged = {each.name for each in checked if each.standing}
-        left_out = {names.lasting(file.name) for file in build.artifacts if file.name not in judged}
-        of_whole_units = (each for each in checked if names.lasting(each.name) not in left_out)
-        return Revision(build.project, of_whole_units, [] if left_out else [build.folder])
+    def _unfinished(self, subject: Subject, cause: str) -> Result:
+        """Make a result for an item that failed and left none, as when its worker crashed."""
+        project, job, file = self.survey.project, subject.job, subject.file
+        problem = f"::{subject.item} did not finish: {excerpt(cause, 200)}"
+        if subject.item == "golden":
+            golden = project.shown(job.old[0].path)
+            return Result(job, (), Comparison(job.name, "refused", problem=problem, golden=golden))
+        name, kind = (file.name, self.survey.identify(file).kind) if file else (job.name, None)
+        finding = UNREADABLE.finding(problem, cure="Run it again: the file has not been judged.")
+        return Result(job, [Checked(name, project.shown(subject.path), kind, findings=(finding,))])
+
+
+def _packed(result: Result) -> str:
+    """Make text of a result, as every plugin can send that, and keep it small, as pytest keeps it."""
+    data = pickle.dumps((result.checked, result.comparison))
+    if len(data) > _LEAST_TO_COMPRESS:
+        data = pickle.dumps(zlib.compress(data, level=1))
+    return b64encode(data).decode()
+
+
+def _unpacked(subject: Subject, packed: str) -> Result:
+    found = pickle.loads(b64decode(packed))
+    if isinstance(found, bytes):
+        found = pickle.loads(zlib.decompress(found))
+    return Result(subject.job, *found)

@@ -11,11 +11,10 @@ import pytest
 
 from .._core.findings import UsageError
 from .._core.wording import count
-from .._project.names import name_within
+from .._project.names import FOLDER_RECORD, GOLDEN_SUFFIX, name_within
 from .._project.project import Project
-from .._run.plan import Build
-from .._store.golden_format import SUFFIX
-from .jobs import ESCAPED_COLON, Job
+from .subjects import ESCAPED_COLON, Subject
+from .survey import Survey
 from .options import Ignore, ignored
 
 _ITEM = re.compile(r"::(check|golden)(?:@[^/]*)?\Z")
@@ -27,66 +26,64 @@ class _Target(NamedTuple):
     name: str
     item: str = ""
 
-    def covers(self, job: Job) -> bool:
-        names = [job.unit, job.name]
-        if job.item == "golden":
-            names += [file.name for file in job.files]
+    def covers(self, subject: Subject) -> bool:
+        names = [subject.job.name, *(file.name for file in subject.files)]
         is_named = any(name == self.name or name.startswith(f"{self.name}/") for name in names)
-        return (is_named or not self.name) and self.item in ("", job.item)
+        return (is_named or not self.name) and self.item in ("", subject.item)
 
 
 class Selection(NamedTuple):
-    jobs: list[Job]
+    subjects: list[Subject]
     notes: list[str]
 
 
-def take_selection(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> Selection | None:
-    """None if the user asked for tests of their own alone."""
-    targets = _take_targets(config, build, jobs)
+def take_selection(config: pytest.Config, survey: Survey, subjects: Sequence[Subject]) -> Selection | None:
+    """Choose our items. Gives None if the user asked only for tests of their own."""
+    targets = _take_targets(config, survey, subjects)
     if not targets:
         return None
     is_everything = targets == [_Target("")]
-    of_files = [job for job in jobs if job.item != "expect"]
+    of_files = [subject for subject in subjects if subject.item != "expect"]
     is_asked_for = config.option.ipu_artifacts is not None or not is_everything
     named, wanted = set[str](), set[str]()
     for target in targets:
-        covered = [job for job in of_files if is_everything or target.covers(job)]
-        ignores = _ignores_in_force(config, build, covered, is_asked_for=is_asked_for)
-        named.update(job.node_id for job in covered)
-        wanted.update(j.node_id for j in covered if not _is_ignored(j.path, ignores, build.project))
-    kept = [job for job in of_files if job.node_id in wanted]
+        covered = [subject for subject in of_files if is_everything or target.covers(subject)]
+        ignores = _ignores_in_force(config, survey, covered, is_asked_for=is_asked_for)
+        named.update(subject.node_id for subject in covered)
+        wanted.update(s.node_id for s in covered if not _is_ignored(s.path, ignores, survey.project))
+    kept = [subject for subject in of_files if subject.node_id in wanted]
     ignored_ids = named - wanted
-    left_out = [job for job in of_files if job.item == "check" and job.node_id in ignored_ids]
-    kept += [job for job in jobs if job.item == "expect" and is_everything]
+    left_out = [subject for subject in of_files if subject.item == "check" and subject.node_id in ignored_ids]
+    kept += [subject for subject in subjects if subject.item == "expect" and is_everything]
     note = f"{count(len(left_out), 'artifact')} left out by --ignore or --ignore-glob"
     return Selection(kept, [note] if left_out else [])
 
 
-def holds_tests(build: Build) -> bool:
+def holds_tests(survey: Survey) -> bool:
     """Whether the artifacts folder is the project itself, as with --ipu-artifacts=."""
-    return name_within(build.folder, build.project.here) is not None
+    return name_within(survey.folder, survey.project.here) is not None
 
 
-def holds_only_goldens(path: Path, build: Build, jobs: Sequence[Job]) -> bool:
+def holds_only_goldens(path: Path, survey: Survey, subjects: Sequence[Subject]) -> bool:
     """Whether it is the goldens' folder, and pytest would ask every plugin about each in vain."""
-    if path != build.project.golden:
+    if path != survey.project.golden:
         return False
     try:
-        return {job.unit + SUFFIX for job in jobs}.issuperset(os.listdir(path))
+        return {subject.job.name + GOLDEN_SUFFIX for subject in subjects}.union([FOLDER_RECORD]).issuperset(os.listdir(path))
     except OSError:
         return False
 
 
-def _take_targets(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> list[_Target]:
+def _take_targets(config: pytest.Config, survey: Survey, subjects: Sequence[Subject]) -> list[_Target]:
     """Move the arguments that name artifacts out of pytest's reach, as it cannot collect them."""
     if config.args_source != pytest.Config.ArgsSource.ARGS:
         return [_Target("")]
-    project, targets, others = build.project, [], []
+    project, targets, others = survey.project, [], []
     for argument in config.args:
         path = project.locate(argument.partition("::")[0])
-        if name_within(build.folder, path) is None or _is_a_test_path(path, build):
+        if name_within(survey.folder, path) is None or _is_a_test_path(path, survey):
             others.append(argument)
-        elif target := _target_named(argument, project, jobs):
+        elif target := _target_named(argument, project, subjects):
             targets.append(target)
         else:
             raise UsageError(f"{argument} names no artifact item; they end in ::check or ::golden")
@@ -102,29 +99,29 @@ def _take_targets(config: pytest.Config, build: Build, jobs: Sequence[Job]) -> l
     return [] if are_single else [_Target("")]
 
 
-def _target_named(argument: str, project: Project, jobs: Sequence[Job]) -> _Target | None:
+def _target_named(argument: str, project: Project, subjects: Sequence[Subject]) -> _Target | None:
     """A file's own name may hold `::`, as it is or as its node id spells it."""
     ending = _ITEM.search(argument)
     text, item = (argument[: ending.start()], ending[1]) if ending else (argument, "")
     for spelling in (text, text.replace(ESCAPED_COLON, ":")):
         name = name_within(project.root, project.locate(spelling))
-        if name is not None and any(map(_Target(name).covers, jobs)):
+        if name is not None and any(map(_Target(name).covers, subjects)):
             return _Target(name, item)
     return None
 
 
 def _ignores_in_force(
-    config: pytest.Config, build: Build, jobs: Sequence[Job], *, is_asked_for: bool
+    config: pytest.Config, survey: Survey, subjects: Sequence[Subject], *, is_asked_for: bool
 ) -> list[Ignore]:
     """Projects ignore their build to keep pytest's walk out of it, not to cancel its checks."""
-    project, anything_inside = build.project, build.folder / "*"
+    project, anything_inside = survey.project, survey.folder / "*"
     ignores = [
         each
         for each in ignored(config)
         if (each.is_typed and not is_asked_for) or not _is_ignored(anything_inside, [each], project)
     ]
     standing = [each for each in ignores if not each.is_typed]
-    if all(_is_ignored(job.path, standing, project) for job in jobs):
+    if all(_is_ignored(subject.path, standing, project) for subject in subjects):
         return [each for each in ignores if each.is_typed]
     return ignores
 
@@ -138,5 +135,5 @@ def _is_ignored(path: Path, ignores: Sequence[Ignore], project: Project) -> bool
     )
 
 
-def _is_a_test_path(path: Path, build: Build) -> bool:
-    return path.suffix == ".py" or (os.path.isdir(path) and holds_tests(build))
+def _is_a_test_path(path: Path, survey: Survey) -> bool:
+    return path.suffix == ".py" or (os.path.isdir(path) and holds_tests(survey))

@@ -7,38 +7,35 @@ import pytest
 
 from .._api.context import Context
 from .._collector import collector_paused, set_aside_all_that_exists
-from .._reading.evaluation import Wanted
-from .._run.examiner import Examiner
-from .._run.plan import Build
+from .._run.outcome import Result
 from .._run.run import Run
-from .endings import Ending
 from .internals import HooksByFolder
 from .items import ArtifactItem, collectors
-from .jobs import Job
-from .options import is_verbose, update_mode
-from .performer import Finisher, Performer
+from .options import is_verbose
 from .provider import Provider
 from .selection import holds_only_goldens, holds_tests
+from .subjects import Subject
+from .supply import Supply
+from .survey import Survey
 
 # With so many, the garbage collector would take a tenth of the run to look through them.
 _MANY_ITEMS = 500
 
 
 class ArtifactSession:
-    def __init__(self, config: pytest.Config, build: Build, jobs: Sequence[Job]) -> None:
-        self._config, self._build, self._jobs = config, build, jobs
-        mode = update_mode(config)
-        self._run = Run(Examiner(build.project, Wanted.CHECK, may_write=mode != "compare"))
-        self._finisher = Finisher(self._run, mode, is_verbose(config))
-        self._performer = self._performer_of(())
+    def __init__(
+        self, config: pytest.Config, run: Run, survey: Survey, subjects: Sequence[Subject]
+    ) -> None:
+        self._config, self._run, self._survey, self._subjects = config, run, survey, subjects
+        self._supply = Supply(config, run, survey, ())
         self._hooks = HooksByFolder()
-        self.provider = Provider(build, Context(build.project, is_verbose(config), self._run))
+        self.provider = Provider(survey, Context(run.project, is_verbose(config), run))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_report_header(self) -> str:
-        project = self._build.project
+        project = self._survey.project
         places = {
-            "artifacts": self._build.folder,
+            "artifacts": self._survey.folder,
             "goldens": project.golden,
             "settings": project.settings.file,
         }
@@ -47,9 +44,9 @@ class ArtifactSession:
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """A stray test or conftest.py among the artifacts must not run."""
-        if collection_path == self._build.folder and not holds_tests(self._build):
+        if collection_path == self._survey.folder and not holds_tests(self._survey):
             return True
-        return True if holds_only_goldens(collection_path, self._build, self._jobs) else None
+        return True if holds_only_goldens(collection_path, self._survey, self._subjects) else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -59,28 +56,22 @@ class ArtifactSession:
         report = yield
         if isinstance(collector, pytest.Session) and report.passed:
             with collector_paused():
-                report.result += collectors(collector, self._jobs, self._perform, self._hooks)
-                if len(self._jobs) >= _MANY_ITEMS:  # and no test has been imported yet
+                report.result += collectors(collector, self._subjects, self._result_of, self._hooks)
+                if len(self._subjects) >= _MANY_ITEMS:  # and no test has been imported yet
                     set_aside_all_that_exists()
         return report
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Work out only what the selected items need. A comparison needs to know of errors."""
         self._hooks.forget()  # collecting has loaded further conftest.py files
-        jobs = [item.job for item in session.items if isinstance(item, ArtifactItem)]
-        selected = {job.item for job in jobs}
-        if "golden" in selected:
-            self._run.examiner.wanted |= Wanted.CANONICAL
-        if self._config.option.ipu_report:
-            self._run.examiner.wanted |= Wanted.FIGURES
-        self._performer = self._performer_of(jobs)
+        selected = [item.subject for item in session.items if isinstance(item, ArtifactItem)]
+        self._supply = Supply(self._config, self._run, self._survey, selected)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         try:
             return (yield)
         finally:
-            self._performer.close()
+            self._supply.close()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         self.provider.parametrize(metafunc)
@@ -88,8 +79,5 @@ class ArtifactSession:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self.provider.check_markers(item)
 
-    def _performer_of(self, jobs: Sequence[Job]) -> Performer:
-        return Performer(self._finisher, self._build, jobs, prune=self._config.option.ipu_prune)
-
-    def _perform(self, job: Job) -> Ending:
-        return self._performer.perform(job)
+    def _result_of(self, subject: Subject) -> Result:
+        return self._supply.result_of(subject)

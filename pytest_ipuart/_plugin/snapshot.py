@@ -1,4 +1,4 @@
-"""``ipu_snapshot``: the engine compares and writes, and syrupy names the file and keeps count."""
+"""``ipu_snapshot``: a run compares and writes, and syrupy names the file and keeps count."""
 
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +14,15 @@ from .._api.artifacts import evaluated
 from .._api.context import provenance_of
 from .._core.artifact import Artifact
 from .._drift.comparison import Comparison, Status
-from .._reading.evaluation import Wanted
+from .._reading.evaluation import Depth
+from .._drift.compare import compare_with_golden
+from .._project.build import File
+from .._reading.own_files import stored_golden
+from .._run.jobs import Job
 from .._render.drift import drift_lines, failure_lines
 from .._store import golden_format
 from .internals import hide_goldens_from_syrupy
-from .options import update_mode
+from .options import updated
 from .snapshot_names import golden_path
 
 # pytest cuts an assertion's explanation about here.
@@ -26,7 +30,7 @@ _EXPLANATION_LINES, _EXPLANATION_CHARACTERS = 5, 400
 
 
 class GoldenExtension(SingleFileSnapshotExtension):
-    """Tells syrupy what the engine did. It is given no content, which it would keep until exit."""
+    """Tells syrupy what became of the golden. It gets no content, which it would keep."""
 
     file_extension = golden_format.SUFFIX.removeprefix(".")
     status: Status = "missing"
@@ -45,7 +49,7 @@ class GoldenExtension(SingleFileSnapshotExtension):
 
     @classmethod
     def write_snapshot(cls, **options: Any) -> None:
-        """The engine has written it."""
+        """Do nothing, as ``updated`` has written the golden."""
 
 
 class ArtifactSnapshot(SnapshotAssertion):
@@ -65,9 +69,9 @@ class ArtifactSnapshot(SnapshotAssertion):
         taken = {path for index, path in self._paths.items() if index != self.index}
         path = golden_path(extension, self.test_location, self.index, taken)
         self._paths[self.index] = path
-        mode = update_mode(self.test_location.item.config)
-        run, evaluation = evaluated(other, Wanted.CANONICAL | Wanted.CHECK)
-        comparison = run.compare(other.name, {other._origin: evaluation}, path, mode)
+        compared = _compared(other, File(path.name, path))
+        project = provenance_of(other).context.project
+        comparison = updated(self.test_location.item.config, project, compared)
         self._explain(comparison, verbose=provenance_of(other).context.verbose)
         extension.status = comparison.status
         self.update_snapshots = comparison.status in ("created", "updated")
@@ -88,6 +92,13 @@ class ArtifactSnapshot(SnapshotAssertion):
         if comparison.status == "tolerated":
             details = "\n".join(drift_lines(comparison.difference, verbose=verbose))
             item.warn(ArtifactWarning(f"tolerated drift from {comparison.golden}\n{details}"))
+
+
+def _compared(artifact: Artifact, golden: File) -> Comparison:
+    run, evaluation = evaluated(artifact, Depth.COMPARE)
+    name, stored, new = artifact.name, stored_golden(golden), {artifact._origin: evaluation}
+    comparison = compare_with_golden(run.project, name, golden, stored, new, may_update=True)
+    return run.judge(Job(name, ()), {golden: stored}, new, comparison).comparison or comparison
 
 
 def artifact_snapshot(snapshot: SnapshotAssertion) -> SnapshotAssertion:

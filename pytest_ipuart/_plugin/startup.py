@@ -10,13 +10,15 @@ from .. import _formats
 from .._api.context import Context, as_default
 from .._core.findings import UsageError
 from .._project.names import name_within
-from .._project.project import Project, open_project
+from .._project.project import Project
+from .._run.opening import open_project
 from .._project.settings_reader import chosen_settings, find_settings, overlooked_settings
-from .._run.plan import Build, survey
-from .._store.orphans import require_own_folder
+from .._run import jobs
+from .._run.outcome import Result
+from .._run.run import Run
 from .fixtures import SESSION, artifact_fixture
-from .jobs import jobs_of
-from .last_failed import RenamedFailures
+from .subjects import subjects_of
+from .survey import Survey
 from .options import is_verbose, processes, update_mode
 from .results import Results, Sender
 from .selection import take_selection
@@ -48,8 +50,8 @@ def _start(config: pytest.Config) -> None:
     # Without an ini file, rootdir follows the working directory; the settings file stays put.
     is_by_settings = settings.is_chosen or not config.inipath
     home = settings.file.parent if settings.file and is_by_settings else config.rootpath
-    is_cached, jobs = bool(folder) and not option.ipu_no_cache, processes(config)
-    project = open_project(settings, here, golden=golden, home=home, is_cached=is_cached, jobs=jobs)
+    is_cached = bool(folder) and not option.ipu_no_cache
+    project = open_project(settings, here, golden=golden, home=home, is_cached=is_cached, processes=processes(config))
     project = project.for_folder(folder) if folder else project
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
@@ -66,30 +68,34 @@ def _start(config: pytest.Config) -> None:
             "--ipu-prune deletes goldens only as part of an update: add --snapshot-update"
         )
     notes = _spaced_option_notes(config, project, folder)
-    project.baseline.require_readable()
-    build = survey(project, folder)
-    notes += overlooked_settings(project, [build.folder, *option.file_or_dir])
-    _register(config, build, notes)
+    run = Run(project, may_update=update_mode(config) != "compare")
+    run.baseline.require_readable()
+    survey = Survey(project, folder)
+    notes += overlooked_settings(project, [survey.folder, *option.file_or_dir])
+    _register(config, run, survey, notes)
 
 
-def _register(config: pytest.Config, build: Build, notes: list[str]) -> None:
+def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str]) -> None:
     register = config.pluginmanager.register
-    jobs = list(jobs_of(build, config.rootpath))
+    passed_over = [
+        Result(job, [run.check(file, survey.passed_over[file]) for file in job.new])
+        for job in jobs.each_file(survey.passed_over)
+    ]
+    subjects = list(subjects_of(survey, passed_over, config.rootpath))
     if update_mode(config) != "compare":
-        require_own_folder(job.orphan for job in jobs if job.orphan)
-    selected = take_selection(config, build, jobs)
-    register(ArtifactSession(config, build, selected.jobs if selected else ()), SESSION)
+        jobs.require_right_folder(subject.job for subject in subjects)
+    selected = take_selection(config, survey, subjects)
+    register(ArtifactSession(config, run, survey, selected.subjects if selected else ()), SESSION)
     register(Sender())
     if not hasattr(config, "workerinput"):
-        results = Results(build, jobs, notes + (selected.notes if selected else []))
+        notes += selected.notes if selected else []
+        results = Results(survey, run.baseline, subjects, passed_over, notes)
         register(results)
         if config.option.ipu_report and not config.option.collectonly:
             from .reporting import Reporter
 
             register(Reporter(results))
         register(Summary(config, results, has_items=selected is not None))
-    if hasattr(config, "cache") and (renamed := RenamedFailures(config, jobs)).are_any:
-        register(renamed)
     fixtures = ModuleType("ipuart_added_fixtures")
     for kind in _formats.added_kinds():
         setattr(fixtures, kind.fixture, artifact_fixture(kind.fixture))

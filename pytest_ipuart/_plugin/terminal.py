@@ -75,15 +75,15 @@ class Summary:
 
 def _worst_first(failures: list[Done]) -> list[Done]:
     """Errors, then the riskiest drift. The order must not depend on which worker was faster."""
-    failures = sorted(failures, key=lambda done: done.job.node_id)
-    errors = [done for done in failures if not isinstance(done.result, Comparison)]
-    drifts = {done.result.name: done for done in failures if isinstance(done.result, Comparison)}
-    ranked = riskiest_first([d.result for d in failures if isinstance(d.result, Comparison)])
+    failures = sorted(failures, key=lambda done: done.subject.node_id)
+    errors = [done for done in failures if not done.result.comparison]
+    drifts = {done.result.job.name: done for done in failures if done.result.comparison}
+    ranked = riskiest_first([done.result.comparison for done in failures if done.result.comparison])
     return errors + [drifts[comparison.name] for comparison in ranked]
 
 
 def _number_in_full(failures: Sequence[Done]) -> int:
-    """All of a few. Of more, those that leave room on the screen for the summary."""
+    """Show all of a few failures, and of more, those that leave room for the summary."""
     if len(failures) <= _IN_FULL:
         return len(failures)
     heights = (2 + str(done.report.longrepr).count("\n") for done in failures[:_IN_FULL])
@@ -91,8 +91,8 @@ def _number_in_full(failures: Sequence[Done]) -> int:
 
 
 def _too_many_to_list(failures: Sequence[Done], in_full: int) -> list[Done]:
-    """The groups speak for many drifts. Only this list names the files with errors."""
+    """Choose what pytest's short summary leaves out. The groups speak for many drifts."""
     rest = failures[in_full:]
-    errors = [done for done in rest if not isinstance(done.result, Comparison)]
-    drifts = [done for done in rest if isinstance(done.result, Comparison)]
+    errors = [done for done in rest if not done.result.comparison]
+    drifts = [done for done in rest if done.result.comparison]
     return errors[_ERRORS_LISTED:] + (drifts if len(drifts) > _DRIFTS_LISTED else [])

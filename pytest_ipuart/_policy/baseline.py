@@ -21,6 +21,7 @@ from .._core.identity import Identity, pair_up
 from .._core.source import open_source
 from .._core.wording import count, excerpt, figure, inert, listing
 from .._project import names
+from .._project.project import Project, normal
 from .._store import baseline_format
 from .._store.baseline_format import Recorded
 
@@ -35,22 +36,20 @@ class Standing(NamedTuple):
     """How one file stands to the baseline."""
 
     artifact: str
-    """Its name there."""
+    """The artifact's name in the baseline."""
     today: Sequence[Identity] = ()
-    """Its errors that a baseline can hold."""
+    """The faults that it has now, as far as a baseline can hold them."""
     needed: Mapping[int, float] = {}
     """The positions of the artifact's entries that are not mended, each with its amount now."""
     is_told_in_full: bool = True
-    """It is not if the file cannot be read."""
+    """False if it has an error that no baseline holds, as when it cannot be read."""
 
 
 class Baseline:
-    """The file is read when it is first needed. Where there is none, nothing is known."""
+    """A project's known errors. The file is read when it is first needed, and may be absent."""
 
-    def __init__(self, path: Path, *, has_fixed_names: bool) -> None:
-        self.path = path
-        self._has_fixed_names = has_fixed_names
-        """Whether the setting `artifacts` gives a file one name, however it is reached."""
+    def __init__(self, project: Project) -> None:
+        self.project, self.path = project, project.baseline
 
     @cached_property
     def recorded(self) -> Recorded:
@@ -65,28 +64,24 @@ class Baseline:
         return Recorded({})
 
     def require_readable(self) -> None:
-        """So that a broken file stops a run before it starts, and not each of its items."""
+        """Read the file now, so that a broken one stops a run, and not each of its items."""
         _ = self.recorded
 
     @cached_property
     def folder(self) -> Path | None:
-        """What its names count from, where the settings do not say."""
-        if self._has_fixed_names or not self.recorded.folder:
+        """The folder that its names count from, unless the setting `artifacts` says so."""
+        if self.project.settings.folder("artifacts") or not self.recorded.folder:
             return None
-        return Path(os.path.normpath(self.path.parent / self.recorded.folder))
+        return normal(self.path.parent / self.recorded.folder)
 
     def name_of(self, origin: Origin) -> str:
         within = self.folder and origin.path and names.name_within(self.folder, origin.path)
         return names.lasting(within or origin.name)
 
-    def needs_meaning(self, origin: Origin) -> bool:
-        errors = self.recorded.errors
-        return bool(errors) and any(e.meaning for e in errors.get(self.name_of(origin), ()))
-
     def apply(
         self, origin: Origin, findings: Sequence[Finding], meaning: str, *, stops_early: bool
     ) -> tuple[list[Finding], Standing]:
-        """An error passes if each of its faults has an entry of its own, and is no worse."""
+        """Let each error pass whose faults all have entries of their own, and are no worse."""
         name = self.name_of(origin)
         entries = self.recorded.errors.get(name, ())
         errors = {at: each for at, each in enumerate(findings) if each.severity == "error"}
@@ -121,7 +116,7 @@ def _judged(
     faults: Sequence[tuple[Identity, Identity | None]],
     unmatched: Sequence[Identity],
 ) -> Finding:
-    """Each fault comes with its entry, if it has one. ``unmatched`` are the entries left over."""
+    """Mark an error as known, or say why it is not. Each fault comes with its entry, or None."""
     new = [excerpt(fault.what) for fault, entry in faults if entry is None]
     worse = [(fault, entry) for fault, entry in faults if entry and fault.amount > entry.amount]
     headline, *details = error.message.split("\n")

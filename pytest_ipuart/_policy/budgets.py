@@ -9,11 +9,12 @@ from .._core.findings import EXPECT_FAILED, Finding
 from .._core.format import Options
 from .._core.groups import group_by
 from .._core.wording import count, excerpt, figure, listing, natural, runs
-from .._drift.comparison import Checked
+from .verdict import Checked
 from .._project import names
 from .._project.project import Project
 from .._project.settings import Settings, patterns, quoted_path
-from .._reading.recognise import File, Known
+from .._project.build import File
+from .._reading.evaluation import Evaluation
 
 _TOTALS = {"min_total": "min", "max_total": "max"}
 _BUDGETS = ("count", *_TOTALS)
@@ -21,50 +22,48 @@ _BOUNDS = ("min", "max", *_TOTALS)
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(\D*)")
 _RECOUNT = "Build what is missing, remove what is stale, or change the count."
 
-PartsOf = Callable[[File], Sequence[Part]]
-"""Gives none for a file that cannot be read."""
-
-
-def has_totals(settings: Settings, name: str) -> bool:
-    return any(key in entry for entry in settings.expectations(name) for key in _TOTALS)
+Identify = Callable[[File], Evaluation]
+"""Gives at least the kind and the format of an artifact."""
+PartsOf = Callable[[Sequence[File]], Mapping[File, Sequence[Part]]]
+"""Gives the parts of each of these artifacts, and none for one that cannot be read."""
 
 
 def unjudged_notes(settings: Settings) -> list[str]:
-    """For a run on a part of the build."""
+    """Say what a run on a part of the build has left unjudged."""
     note = "`count` and totals were not judged, as that takes a run on the whole build"
     return [note] if _has_budgets(settings) else []
 
 
-def is_at_stake(settings: Settings, artifacts: Mapping[File, Known]) -> bool:
-    """Whether ``judge`` could find anything. This reads no file."""
+def is_at_stake(settings: Settings, artifacts: Sequence[File], identify: Identify) -> bool:
+    """Whether ``judge`` could find anything. This reads no file's records."""
     matching = _matching(settings, artifacts).values()
-    return _has_budgets(settings) or any(any(_idle(*each, artifacts)) for each in matching)
+    return _has_budgets(settings) or any(any(_idle(*each, identify)) for each in matching)
 
 
-def judge(project: Project, artifacts: Mapping[File, Known], parts_of: PartsOf) -> Checked:
-    """The findings stand at the settings file. They are about no artifact, so no waiver applies."""
+def judge(project: Project, artifacts: Sequence[File], identify: Identify, parts_of: PartsOf) -> Checked:
+    """Judge a whole build. The findings stand at the settings file, so no waiver applies."""
     settings = project.settings
     assert settings.file is not None
     idle: list[Finding] = []
     broken: list[Finding] = []
     for position, (entry, files) in _matching(settings, artifacts).items():
         where = f"expect[{position}]"
-        if causes := list(_idle(entry, files, artifacts)):
+        if causes := list(_idle(entry, files, identify)):
             advice = "correct the entry, or remove it"
             idle += [EXPECT_FAILED.finding(f"{cause}; {advice}", where) for cause in causes]
         # By folder too, as two builds that are checked together have the same names.
         units = list(group_by(files, lambda f: (f.path.parent, names.lasting(f.name))).values())
         if files:
-            found = [*_miscounts(entry, units), *_beyond_totals(entry, units, artifacts, parts_of)]
+            found = [*_miscounts(entry, units), *_beyond_totals(entry, units, identify, parts_of)]
             broken += [finding._replace(where=where) for finding in found]
     severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
     findings = (*idle, *(finding._replace(severity=severity) for finding in broken))
     shown = project.shown(settings.file)
-    return Checked(name=shown, path=shown, kind=None, facts=NO_FACTS, findings=findings)
+    return Checked(name=shown, path=shown, findings=findings, role="settings")
 
 
 def idle_notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]:
-    """On waivers, overrides and single patterns that match nothing."""
+    """Name the waivers, overrides and single patterns that match nothing."""
     used = {position for checked in whole_build for position in checked.waivers}
     for position, entry in enumerate(settings.values.get("waive", ())):
         if position not in used:
@@ -85,7 +84,7 @@ def _has_budgets(settings: Settings) -> bool:
 
 
 def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Options, list[File]]]:
-    """Each `expect` entry with its files, by its position."""
+    """Give each `expect` entry with its files, by its position."""
     entries = settings.values.get("expect", ())
     found = {position: (entry, list[File]()) for position, entry in enumerate(entries)}
     for file in files if entries else ():
@@ -94,8 +93,9 @@ def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Opti
     return found
 
 
-def _idle(entry: Options, files: Sequence[File], artifacts: Mapping[File, Known]) -> Iterator[str]:
-    reached, path = {artifacts[file] for file in files}, quoted_path(entry)
+def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
+    """Say what in an entry applies to none of its files."""
+    reached, path = {each.format: each for each in map(identify, files)}.values(), quoted_path(entry)
     if not reached and entry.get("count") != 0:
         yield f"the path {path} matches no artifact"
     elif reached and all(known.kind for known in reached):
@@ -108,9 +108,9 @@ def _idle(entry: Options, files: Sequence[File], artifacts: Mapping[File, Known]
                 yield f"'{key}' applies to none of the artifacts that {path} matches"
 
 
-def _facts_of(known: Known) -> Collection[str]:
-    kind = _formats.kind_named(known.kind)
-    return kind.declared_facts.keys() - known.absent_facts if kind else ()
+def _facts_of(known: Evaluation) -> Collection[str]:
+    kind, format_ = _formats.kind_named(known.kind), _formats.format_named(known.format)
+    return (format_.facts or kind.declared_facts) if kind and format_ else ()
 
 
 def _miscounts(entry: Options, units: Sequence[Sequence[File]]) -> Iterator[Finding]:
@@ -122,7 +122,7 @@ def _miscounts(entry: Options, units: Sequence[Sequence[File]]) -> Iterator[Find
 
 
 def _odd_ones(found: Sequence[str], wanted: int) -> str:
-    """Where names differ only in a number, those that leave the plain count from 0 or from 1."""
+    """List what was found. Of names that differ only in a number, list the gaps or the extras."""
     numbered = [match for name in found if (match := _NUMBERED.fullmatch(name.split("/")[-1]))]
     frames = {(match[1], match[3]) for match in numbered}
     numbers = {int(match[2]) for match in numbered}
@@ -139,14 +139,14 @@ def _odd_ones(found: Sequence[str], wanted: int) -> str:
 def _beyond_totals(
     entry: Options,
     units: Sequence[Sequence[File]],
-    artifacts: Mapping[File, Known],
+    identify: Identify,
     parts_of: PartsOf,
 ) -> Iterator[Finding]:
-    """Of several files that share a golden, the one that is worst for the limit counts."""
+    """Hold sums to their limits. Of files that share a golden, the worst for the limit counts."""
     for key, side in _TOTALS.items():
         for fact, bound in entry.get(key, {}).items():
-            having = [[f for f in unit if _may_have(artifacts[f], fact)] for unit in units]
-            parts = {file: parts_of(file) for unit in having for file in unit}
+            having = [[f for f in unit if _may_have(identify(f), fact)] for unit in units]
+            parts = parts_of([file for unit in having for file in unit])
             values = {file: _value(each, fact) for file, each in parts.items()}
             known = {file: value for file, value in values.items() if value is not None}
             if lacking := [excerpt(file.name) for file in values if file not in known]:
@@ -184,7 +184,7 @@ def _doubts(
     }
 
 
-def _may_have(known: Known, fact: str) -> bool:
+def _may_have(known: Evaluation, fact: str) -> bool:
     return known.kind is None or fact in _facts_of(known)
 
 

@@ -6,24 +6,34 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from operator import or_
 from pathlib import Path
+from typing import NamedTuple
 
 from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.identity import Identity, pair_up
-from .._drift.comparison import Checked, Entry
+from .verdict import Checked
 from .._project.names import name_within
 from .._project.project import Project
 from .._store.baseline_format import Recorded
-from .baseline import Standing
+from .baseline import Baseline, Standing
+
+
+class Entry(NamedTuple):
+    """An entry of the baseline, as far as a summary names it."""
+
+    artifact: str
+    rule: str
+    is_gone: bool = False
+    """Whether the artifact itself is gone."""
 
 
 class Revision:
-    """``checked`` has all files of each of its units, and all that ``folders`` hold."""
+    """The baseline beside a run's verdicts, which cover whole units and all of ``folders``."""
 
     def __init__(
-        self, project: Project, checked: Iterable[Checked], folders: Collection[Path]
+        self, baseline: Baseline, checked: Iterable[Checked], folders: Collection[Path]
     ) -> None:
-        self._project, self._recorded = project, project.baseline.recorded
+        self._baseline, self._project, self._recorded = baseline, baseline.project, baseline.recorded
         standings = (each.standing for each in checked if each.standing)
         self._units = group_by(standings, lambda standing: standing.artifact)
         self._gone = {name for folder in folders for name in self._gone_from(folder)}
@@ -31,7 +41,7 @@ class Revision:
         self._unseen = {n: each for n, each in self._recorded.errors.items() if n not in seen}
 
     def tightened(self) -> Recorded:
-        """Entries stay as they were written, so that nothing but a mend changes the file."""
+        """Take out what is mended. The rest stays as written, so only a mend changes the file."""
         needed = {name: self._still_needed(name, files) for name, files in self._units.items()}
         return self._recorded._replace(errors=self._unseen | needed)
 
@@ -50,7 +60,7 @@ class Revision:
         ]
 
     def added(self) -> list[Entry]:
-        """What ``rewritten`` lets pass that the baseline does not."""
+        """List what ``rewritten`` lets pass that the baseline does not."""
         added = []
         for name, today in self.rewritten().errors.items():
             entries = self._recorded.errors.get(name, ())
@@ -63,9 +73,9 @@ class Revision:
         return added
 
     def _gone_from(self, folder: Path) -> list[str]:
-        """The artifacts that it would hold, and has not. An unrelated folder tells nothing."""
+        """List the baseline's artifacts that this folder should hold, and does not."""
         project, errors = self._project, self._recorded.errors
-        own = project.baseline.folder or project.settings.folder("artifacts")
+        own = self._baseline.folder or project.settings.folder("artifacts")
         part = name_within(project.locate(own), folder) if own else ""
         if part is None and errors.keys().isdisjoint(self._units):
             return []
@@ -86,14 +96,14 @@ class Revision:
         ]
 
     def _today(self, name: str, files: Sequence[Standing]) -> Sequence[Identity]:
-        """Each file is held to the entries on its own, so the files of a unit can share them."""
+        """List a unit's faults. Each file is held to the entries alone, so they can share them."""
         if not all(file.is_told_in_full for file in files):
             return self._recorded.errors.get(name, ())
         return list(reduce(or_, (Counter(file.today) for file in files)).elements())
 
     def _folder(self) -> str | None:
-        """The recorded one stays if any names of this run have counted from it."""
-        project, baseline = self._project, self._project.baseline
+        """Choose the folder to record. The old one stays if this run's names counted from it."""
+        project, baseline = self._project, self._baseline
         if project.settings.folder("artifacts"):
             return None
         own, root = baseline.folder, project.root

@@ -12,9 +12,13 @@ from .. import _formats
 from .._core.format import Naming
 from .._core.wording import excerpt
 
+GOLDEN_SUFFIX = ".golden"
+FOLDER_RECORD = "ipuart-artifacts.txt"
+"""The file beside the goldens that says which folder their names count from."""
+
 
 def lasting(name: str) -> str:
-    """Without what a format says is arbitrary. Files with one lasting name share a golden."""
+    """Take out of a name what a format says is arbitrary, such as a hash."""
     folder, slash, file = name.rpartition("/")
     for naming in _namings():
         file = naming.lasting(file)
@@ -46,12 +50,12 @@ def _namings() -> list[Naming]:
 
 
 def composed(text: str) -> str:
-    """macOS may spell an accent in a file name apart from its letter."""
+    """Join each accent to its letter, as macOS may spell them apart in a file name."""
     return unicodedata.normalize("NFC", text)
 
 
 def name_within(folder: Path, path: Path) -> str | None:
-    """Empty for the folder itself, and None for a path outside it."""
+    """A path's name within a folder: empty for the folder itself, and None if it is outside."""
     if not path.is_relative_to(folder):
         folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
     if not path.is_relative_to(folder):
@@ -60,7 +64,7 @@ def name_within(folder: Path, path: Path) -> str | None:
 
 
 def matches(patterns: Iterable[str], name: str) -> bool:
-    """As in .gitignore: the last pattern that fits decides. It may fit the lasting name."""
+    """Match a name or its lasting name as .gitignore does: the last pattern that fits decides."""
     if not (listed := tuple(patterns)):
         return False
     spec = _compiled(listed)

@@ -19,7 +19,7 @@ class Settings:
     """Whether the user named the file, which a command that we offer must then do too."""
 
     def folder(self, key: str) -> Path | None:
-        """Or the file that the key names."""
+        """The folder or file that a setting names, counted from the settings file."""
         if self.file is None or key not in self.values:
             return None
         return self.file.parent / str(self.values[key]).replace("\\", "/")
@@ -60,7 +60,7 @@ class Settings:
 
 
 def merged(layers: Sequence[Options], table: str) -> Options:
-    """Key by key, and a later layer wins."""
+    """Merge one table of each layer, key by key. A later layer wins."""
     return {key: value for layer in layers for key, value in layer.get(table, {}).items()}
 
 

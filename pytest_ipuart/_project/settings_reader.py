@@ -32,7 +32,7 @@ def find_settings(start: Path, pytest_ini: Path | None = None) -> Settings:
 
 
 def chosen_settings(file: Path) -> Settings:
-    """Those in a file that the user named. No other file is looked at."""
+    """Read the settings in a file that the user named. No other file is looked at."""
     if not os.path.isfile(file):
         raise UsageError(f"{inert(str(file))}: there is no such settings file; correct the path")
     if (values := _values_in(file, is_chosen=True)) is None:
@@ -72,7 +72,7 @@ def _has_settings(file: Path) -> bool:
 
 
 def read_settings(file: Path, *, may_be_own: bool = False) -> dict[str, Any] | None:
-    """None for a file that other tools share, if it lacks our table.
+    """Read and validate our settings. Gives None for a shared file that lacks our table.
 
     With ``may_be_own``, a file of any name may have our keys at its top.
     """
@@ -127,7 +127,7 @@ def _with_integers(value: Any) -> Any:
 
 
 def _further_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
-    """What the schema cannot know, such as the names that the installed kinds declare."""
+    """Find the faults that the schema cannot know of, such as a name that no kind declares."""
 
     def refuse(path: JsonPath, cause: str) -> Finding:
         return SCHEMA.finding(cause, spell(path))

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from .names import composed
+from .names import FOLDER_RECORD, composed
 from .project import CACHE_NAME
 
 _NEVER_ENTERED = frozenset({
@@ -15,7 +15,7 @@ _NEVER_ENTERED = frozenset({
 
 
 def walk(top: Path, top_name: str, skipped: Path | None = None) -> Iterator[tuple[Path, str]]:
-    """Each file with its name. A folder that cannot be listed counts as a file."""
+    """Yield each file with its name. A folder that cannot be listed counts as a file."""
     real_top = Path(os.path.realpath(top))
     visited = set(real_top.parents)  # a link to a parent would take in the whole project
     if skipped and (real_skipped := Path(os.path.realpath(skipped))) != real_top:
@@ -38,6 +38,8 @@ def walk(top: Path, top_name: str, skipped: Path | None = None) -> Iterator[tupl
         for child in children:
             path = folder / child.name
             name = composed(f"{prefix}/{child.name}" if prefix else child.name)
+            if child.name == FOLDER_RECORD:
+                continue
             if not _is_folder(child):
                 yield path, name
             elif child.name not in _NEVER_ENTERED:

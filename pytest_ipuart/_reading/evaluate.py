@@ -1,86 +1,130 @@
-"""From a file's bytes to plain data about it.
+"""From a file's bytes to its ``Evaluation``.
 
-An evaluation depends on the file and the task, and on nothing else: no working directory, global
-or neighbouring file. Nothing reads the file again after it.
+An evaluation depends on the file and the settings for its name, and on nothing else: no working
+directory, global or neighbouring file. That is why any process can make it, and a cache keep it.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from .. import _formats
 from .._collector import collector_paused
 from .._core import jsontext
 from .._core.artifact import Artifact
-from .._core.findings import InputError, without_marks
-from .._core.form import Form, labels_of
+from .._core.facts import beyond_bounds
+from .._core.findings import EXPECT_FAILED, Finding, InputError, without_marks
+from .._core.form import Form, LabelledForm, labels_of
+from .._core.format import Options
+from .._core.kind import Kind
 from .._core.text import decode
+from .._project.build import File
+from .._project.settings import Settings
 from .._store import golden_format
 from .._store.golden_format import Member
-from .evaluation import Evaluation, Task, Wanted
-from .own_files import evaluate_own
-from .recognise import File, Loaded, PassedOver, Unreadable, load
-
-
-def evaluate_file(file: File, task: Task) -> Evaluation | PassedOver:
-    return evaluate_found(file, lambda: load(file, task.options), task)
-
-
-def evaluate_found(
-    file: File, load_it: Callable[[], Loaded | Unreadable | PassedOver], task: Task
-) -> Evaluation | PassedOver:
-    with collector_paused():
-        loaded = load_it()
-        if not isinstance(loaded, PassedOver):
-            evaluation = evaluate_loaded(loaded, task)
-            del loaded  # freed now, its records never reach the collector
-            return evaluation._replace(findings=without_marks(evaluation.findings))
-        is_asked_for = Wanted.OWN_FILES in task.wanted
-        return evaluate_own(file, loaded, task.wanted) if is_asked_for else loaded
-
-
-def evaluate_loaded(loaded: Loaded | Unreadable, task: Task) -> Evaluation:
-    if isinstance(loaded, Unreadable):
-        evaluation = Evaluation(loaded.kind, is_readable=False, findings=loaded.findings)
-    else:
-        evaluation = evaluate(loaded.artifact, loaded.text, task)
-    return evaluation._replace(absent_facts=loaded.absent_facts)
+from .evaluation import Depth, Evaluation, unreadable
+from .recognise import PassedOver, recognise
 
 
 @collector_paused()
-def evaluate(artifact: Artifact, text: str, task: Task) -> Evaluation:
-    """``text`` is what the artifact was read from."""
+def evaluate_file(
+    file: File, settings: Settings, depth: Depth, drawn_beside: Sequence[bytes] = ()
+) -> Evaluation:
+    """``drawn_beside`` are the old side's forms, which figures show beside the artifact."""
+    try:
+        found = recognise(file)
+    except PassedOver as why:
+        return why.evaluation
+    except InputError as error:
+        return unreadable("artifact", *error.findings)
+    try:
+        artifact = found.read(settings.options(file.name))
+    except InputError as error:
+        broken = unreadable("artifact", *error.findings)
+        return broken.but(kind=found.format.kind, format=found.format.name)
+    expectations = settings.expectations(file.name)
+    evaluation = evaluate(artifact, found.text, depth, expectations, drawn_beside)
+    return evaluation.but(findings=without_marks(evaluation.findings))
+
+
+@collector_paused()
+def evaluate(
+    artifact: Artifact,
+    text: str,
+    depth: Depth,
+    expectations: Sequence[Options] = (),
+    drawn_beside: Sequence[bytes] = (),
+) -> Evaluation:
+    """``text`` is what the artifact was read from, in which findings' lines are looked up."""
+    kind = _kind_of(artifact)
+    evaluation = with_form(artifact) if depth >= Depth.COMPARE else _identified(artifact)
+    if kind.footprint:
+        footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
+        evaluation = evaluation.but(footprint=footprint)
+    if depth == Depth.READ:
+        return evaluation
+    own = jsontext.with_lines(kind.check(artifact, expectations), lambda: text)
+    parts = tuple(artifact._parts)
+    missed = (each for part in parts for e in expectations for each in beyond_bounds(part, e))
+    findings = _without_repeated_expectations([*own, *missed])
+    if depth == Depth.DRAW:
+        old = _form_to_draw(drawn_beside, evaluation)
+        figures = kind.figures(artifact, own, old) if kind.figures else ()
+        evaluation = evaluation.but(figures=json.dumps(list(figures), separators=(",", ":")))
+    may_hide_a_fault = kind.across or any(each.hides_more for each in findings)
+    return evaluation.but(
+        findings=findings,
+        facts=artifact.facts,
+        parts=parts,
+        is_proved=kind.is_proved(artifact, own) if kind.is_proved else None,
+        meaning=_digest(artifact) if may_hide_a_fault else "",
+        is_repeatable=artifact._is_repeatable,
+    )
+
+
+@collector_paused()
+def with_form(artifact: Artifact) -> Evaluation:
+    """Evaluate the canonical form alone, and check nothing."""
+    try:
+        member = golden_format.member_of(artifact, _kind_of(artifact).canonical(artifact))
+    except InputError as error:
+        return _identified(artifact).but(form_errors=error.findings)
+    return _identified(artifact).but(
+        form=golden_format.dump([member]),
+        labels=labels_of(member.form),
+        measured=tuple(member.measured),
+    )
+
+
+def members_of(evaluation: Evaluation) -> list[Member]:
+    """Parse its form. Raises InputError for a golden that is corrupt."""
+    if evaluation.role == "golden":
+        return golden_format.parse(decode(evaluation.form))
+    return [
+        member._replace(form=LabelledForm(*member.form, evaluation.labels))
+        for member in golden_format.members_in(evaluation.form)
+    ]
+
+
+def _kind_of(artifact: Artifact) -> Kind[Any]:
     kind = _formats.kind_named(artifact.kind)
     assert kind is not None
-    evaluation = Evaluation(kind.name)
-    if Wanted.FINDINGS in task.wanted:
-        findings = jsontext.with_lines(kind.check(artifact, task.expectations), lambda: text)
-        is_proved = kind.is_proved(artifact, findings) if kind.is_proved else None
-        evaluation = evaluation._replace(findings=findings, is_proved=is_proved)
-    if task.wanted & (Wanted.FACTS | Wanted.FINDINGS):
-        evaluation = evaluation._replace(facts=artifact.facts, parts=artifact._parts)
-    if task.needs_meaning:
-        evaluation = evaluation._replace(meaning=_digest(artifact))
-    if Wanted.FOOTPRINT in task.wanted and kind.footprint:
-        footprint = kind.footprint(artifact, partial(jsontext.lines_of, text))
-        evaluation = evaluation._replace(footprint=footprint)
-    if Wanted.CANONICAL in task.wanted:
-        try:
-            member = golden_format.member_of(artifact, kind.canonical(artifact))
-        except InputError as error:
-            evaluation = evaluation._replace(why_no_canonical=error.findings)
-        else:
-            evaluation = evaluation._replace(
-                canonical=golden_format.dump([member]),
-                labels=labels_of(member.form),
-                measured=member.measured,
-            )
-    if Wanted.FIGURES in task.wanted:
-        golden = _drawable(task.golden, evaluation)
-        figures = kind.figures(artifact, evaluation.findings, golden) if kind.figures else ()
-        evaluation = evaluation._replace(figures=json.dumps(list(figures), separators=(",", ":")))
-    return evaluation if artifact._is_repeatable else evaluation._replace(is_repeatable=False)
+    return kind
+
+
+def _identified(artifact: Artifact) -> Evaluation:
+    return Evaluation(kind=artifact.kind, format=artifact._reader)
+
+
+def _without_repeated_expectations(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """A limit that is stated twice, as in the settings and in an assertion, is missed once."""
+    distinct: dict[object, Finding] = {}
+    for position, finding in enumerate(findings):
+        is_expectation = finding.rule == EXPECT_FAILED.name
+        distinct.setdefault(finding._replace(marks=()) if is_expectation else position, finding)
+    return tuple(distinct.values())
 
 
 def _digest(artifact: Artifact) -> str:
@@ -91,16 +135,16 @@ def _digest(artifact: Artifact) -> str:
     return sha256(content).hexdigest()[:16]
 
 
-def _drawable(golden: bytes | None, evaluation: Evaluation) -> Form | None:
-    """The golden's form, if it is whole, of this kind, and surely this file's own."""
+def _form_to_draw(old_forms: Sequence[bytes], new: Evaluation) -> Form | None:
+    """The old side's form, if it is whole, of this kind, and surely this file's own."""
     members: list[Member] = []
-    if golden and golden == evaluation.canonical:
-        members = golden_format.members_in(golden)
-    elif golden:
+    if new.form and new.form in old_forms:
+        members = golden_format.members_in(new.form)
+    else:
         with suppress(InputError):  # the comparison reports it
-            members = golden_format.parse(decode(golden))
-    if len(members) > 1 and evaluation.canonical:
-        members = [member for member in evaluation.members if member in members]
-    if len(members) == 1 and not members[0].digest and members[0].kind == evaluation.kind:
+            members = [m for form in set(old_forms) for m in golden_format.parse(decode(form))]
+    if len(members) > 1 and new.form:
+        members = [member for member in members_of(new) if member in members]
+    if len(members) == 1 and not members[0].digest and members[0].kind == new.kind:
         return members[0].form
     return None

@@ -1,67 +1,71 @@
-"""What is asked of a file, and the plain data that comes back."""
+"""All that one file says, as plain data that can be sent to another process or cached."""
 
-from collections.abc import Mapping, Sequence
-from enum import Flag, auto
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from enum import IntEnum
+from typing import Any, Literal
+
+import msgspec
 
 from .. import _formats
-from .._core.facts import NO_FACTS, Facts, Part
-from .._core.findings import Finding
-from .._core.form import NO_LABELS, LabelledForm, Labels
-from .._core.format import Options
-from .._store import golden_format
-from .._store.golden_format import Measured, Member
+from .._core.facts import Facts, Part
+from .._core.findings import UNREADABLE, Finding
+from .._core.form import Labels
+from .._store.golden_format import Measured
+
+Role = Literal["artifact", "golden", "settings", "other"]
+UNKNOWN_CONTENT = "it is empty, corrupt, or something else"
 
 
-class Wanted(Flag):
-    """What to work out, beyond reading the file. Each costs time, so it is done when asked for."""
+class Depth(IntEnum):
+    """How much to work out. Each depth includes those before it."""
 
-    FACTS = auto()
-    FINDINGS = auto()
-    """With the facts."""
-    FOOTPRINT = auto()
-    CANONICAL = auto()
-    FIGURES = auto()
-    OWN_FILES = auto()
-    """Read goldens and settings files too, which are otherwise passed over."""
-
-    CHECK = FINDINGS | FOOTPRINT
+    READ = 0
+    """Whether the file fits its format, and its footprint."""
+    CHECK = 1
+    """Its facts and findings."""
+    COMPARE = 2
+    """Its canonical form."""
+    DRAW = 3
+    """The report's figures."""
 
 
-class Task(NamedTuple):
-    wanted: Wanted
-    options: Mapping[str, Options]
-    """Each kind's settings, by the kind's name."""
-    expectations: Sequence[Options] = ()
-    golden: bytes | None = None
-    """For figures, which draw it beside the artifact."""
-    needs_meaning: bool = False
-
-
-class Evaluation(NamedTuple):
-    kind: str | None
-    role: Literal["artifact", "golden", "settings"] = "artifact"
+class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
+    role: Role = "artifact"
+    kind: str | None = None
+    format: str | None = None
     is_readable: bool = True
-    """If it is not, the findings say why, and there is nothing else."""
-    findings: tuple[Finding, ...] = ()
-    """With their lines, and before any severity or waiver."""
-    facts: Facts = NO_FACTS
-    absent_facts: frozenset[str] = frozenset()
-    """Those of its kind that no file of its format has."""
-    parts: Sequence[Part] = ()
+    """If the file is not, the findings say why, and nothing else is filled in."""
+    why_passed_over: str = UNKNOWN_CONTENT
+    """For a file whose role is `other`, why it is no artifact."""
+    is_near: bool = False
+    """Whether such a file is so like an artifact that the user should hear of it."""
     footprint: Any = None
-    canonical: bytes = b""
-    """The golden that would hold this file alone."""
-    why_no_canonical: tuple[Finding, ...] = ()
-    labels: Labels = NO_LABELS
-    measured: Sequence[Measured] = ()
+    """What rules across artifacts need to know of this one."""
+
+    findings: tuple[Finding, ...] = ()
+    """No severity, waiver or baseline has been applied to these."""
+    facts: Facts = {}
+    parts: tuple[Part, ...] = ()
     is_proved: bool | None = None
-    figures: str | None = None
     meaning: str = ""
-    """A digest, to which the baseline ties a fault that could hide others."""
+    """A digest of the artifact, to which the baseline ties a fault that could hide others."""
     is_repeatable: bool = True
-    """It is not if a time limit had a say in it, or the death of a process."""
+    """False if a time limit or the death of a process had a say in the result."""
+
+    form: bytes = b""
+    """The golden that would hold this file alone. For a golden, its own bytes."""
+    form_errors: tuple[Finding, ...] = ()
+    labels: Labels = {}
+    measured: tuple[Measured, ...] = ()
+    figures: str | None = None
+    """The report's figures, as JSON."""
+
+    @property
+    def is_artifact_or_golden(self) -> bool:
+        return self.role in ("artifact", "golden")
+
+    @property
+    def why_no_form(self) -> tuple[Finding, ...]:
+        return self.form_errors if self.is_readable else self.findings
 
     @property
     def stops_early(self) -> bool:
@@ -71,33 +75,20 @@ class Evaluation(NamedTuple):
             return True
         return any(f.behind or (f.hides_more and f.severity == "error") for f in self.findings)
 
-    @property
-    def members(self) -> list[Member]:
-        """The canonical form as a golden would give it back, but with its labels."""
-        return [
-            member._replace(form=LabelledForm(*member.form, self.labels))
-            for member in golden_format.members_in(self.canonical)
-        ]
+    def but(self, **fields: Any) -> "Evaluation":
+        return msgspec.structs.replace(self, **fields)
+
+    def required(self) -> "Evaluation":
+        """Where there must be an artifact or a golden, anything else is a broken artifact."""
+        if self.is_artifact_or_golden:
+            return self
+        return unreadable("artifact", no_artifact(self.why_passed_over, is_near=self.is_near))
 
 
-# What is filled in only if one of these is wanted.
-_FIELDS = {
-    Wanted.FINDINGS: ("findings", "is_proved"),
-    Wanted.FACTS | Wanted.FINDINGS: ("facts", "parts"),
-    Wanted.FOOTPRINT: ("footprint",),
-    Wanted.CANONICAL: ("canonical", "why_no_canonical", "labels", "measured"),
-    Wanted.FIGURES: ("figures",),
-}
+def unreadable(role: Role, *why: Finding) -> Evaluation:
+    return Evaluation(role, is_readable=False, findings=why)
 
 
-def cut_to(evaluation: Evaluation, task: Task) -> Evaluation:
-    """From one that was made for a task that asked for more, what this task would have given."""
-    unasked = _unasked(task.wanted, task.needs_meaning)
-    return evaluation._replace(**unasked) if unasked and evaluation.is_readable else evaluation
-
-
-@cache
-def _unasked(wanted: Wanted, needs_meaning: bool) -> dict[str, Any]:
-    fields = [field for askers, its in _FIELDS.items() if not wanted & askers for field in its]
-    fields += [] if needs_meaning else ["meaning"]
-    return {field: Evaluation._field_defaults[field] for field in fields}
+def no_artifact(cause: str, *, is_near: bool = False) -> Finding:
+    cure = "Mend the file. If it is no artifact, list it under `exclude`." if is_near else ""
+    return UNREADABLE.finding(f"this is no artifact of any known kind: {cause}", cure=cure)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from .._core.findings import identities_of
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._drift.comparison import Entry, Outcome
+from .._policy.tightening import Entry
+from .._run.outcome import Outcome
 from . import tone
 from .commands import command
 from .findings import SEE_ALL

@@ -9,7 +9,7 @@ from .._core.wording import inert
 from .._drift.comparison import Comparison
 from .._drift.ranking import groups
 from .._formats import change_names
-from .._run.accepting import with_only
+from .._run.update import with_only
 
 
 def typed(words: Iterable[str]) -> str:

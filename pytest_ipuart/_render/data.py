@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core.findings import Finding
-from .._drift.comparison import Comparison, Error, Move, Outcome
+from .._drift.comparison import Comparison, Error, Move
+from .._run.outcome import Outcome
 from .._drift.ranking import groups
 from .._drift.totals import totals
 from .groups import Places, message_lines

@@ -1,17 +1,45 @@
 """One row of facts for each artifact."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from .._core.facts import is_number
+from .._core.facts import Facts, is_number
 from .._core.groups import group_by
-from .._core.wording import count, inert
-from .._run.fact_sheet import FactRow
+from .._core.wording import count, inert, natural
+from .._policy.verdict import Checked
+from .._project import names
+from .._project.build import File
+from .._project.project import Project
 from .findings import cut
 from .moves import stated_facts
 from .tables import aligned, csv_text
 
 _MOST_ROWS = 40
+
+
+class FactRow(NamedTuple):
+    name: str
+    kind: str
+    facts: Facts
+
+
+def fact_rows(project: Project, checked: Mapping[File, Checked]) -> list[FactRow]:
+    """An artifact and its golden give one name, unless it takes more to tell files apart."""
+
+    def short_name(file: File) -> str:
+        name = names.name_within(project.golden, file.path) or file.name
+        return names.lasting(name.removesuffix(names.GOLDEN_SUFFIX))
+
+    rows = []
+    for short, files in group_by(checked, short_name).items():
+        are_neighbours = len({file.path.parent for file in files}) == 1
+        for file in files:
+            each = checked[file]
+            name = short if len(files) == 1 else file.name if are_neighbours else each.path
+            if each.kind and each.is_readable:
+                rows.append(FactRow(name, each.kind, each.facts))
+            rows += [FactRow(name, member.kind, member.facts) for member in each.members]
+    return sorted(rows, key=lambda row: natural(row.name))
 
 
 def sheet_data(rows: Sequence[FactRow]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from .. import _formats
 from .._core.findings import EXPECT_FAILED, Finding
 from .._core.groups import group_by
 from .._core.wording import count, inert
-from .._drift.comparison import Checked
+from .._policy.verdict import Checked
 from . import tone
 from .tone import Toned
 

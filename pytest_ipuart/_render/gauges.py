@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from .. import _formats
 from .._core.facts import Gauge
-from .._drift.comparison import Checked, Outcome
+from .._policy.verdict import Checked
+from .._run.outcome import Outcome
 
 
 class Reading(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .._core.findings import Finding
 from .._core.wording import inert
-from .._drift.comparison import Checked
+from .._policy.verdict import Checked
 from .findings import cure, cut, opening
 
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

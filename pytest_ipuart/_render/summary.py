@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._drift.comparison import Checked, Comparison, Outcome
+from .._drift.comparison import Comparison
+from .._policy.verdict import Checked
+from .._run.outcome import Outcome
 from .._drift.totals import totals
 from .._project import names
 from . import tone

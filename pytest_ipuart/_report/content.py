@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .._core.groups import group_by
-from .._drift.comparison import Comparison, Outcome
+from .._drift.comparison import Comparison
+from .._run.outcome import Outcome
 from .._drift.ranking import Group
 from .._render.baseline import baseline_lines
 from .._render.commands import typed

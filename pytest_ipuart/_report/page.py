@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from .._core.files import write_atomically
-from .._drift.comparison import Outcome
+from .._run.outcome import Outcome
 from .content import content
 from .occasion import Occasion
 

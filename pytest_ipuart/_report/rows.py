@@ -8,7 +8,9 @@ from typing import Literal, get_args
 from .._core.facts import RISKIEST_FIRST, Effect
 from .._core.groups import group_by
 from .._core.wording import natural
-from .._drift.comparison import Checked, Comparison, Difference, Outcome
+from .._drift.comparison import Comparison, Difference
+from .._policy.verdict import Checked
+from .._run.outcome import Outcome
 from .._drift.ranking import effect_of, riskiest_first
 from .._project import names
 

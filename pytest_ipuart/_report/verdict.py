@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .._core.wording import count
-from .._drift.comparison import Outcome
+from .._run.outcome import Outcome
 from .occasion import Occasion
 from .rows import Row
 

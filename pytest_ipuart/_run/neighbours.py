@@ -1,7 +1,8 @@
 """Rules across artifacts, from the footprints in their evaluations."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import _formats
 from .._collector import collector_paused
@@ -9,97 +10,70 @@ from .._core.artifact import Origin
 from .._core.findings import UNREADABLE, Finding, InputError, cause_of
 from .._core.kind import Across
 from .._core.wording import excerpt
+from .._project import build
+from .._project.build import File
 from .._project.project import Project
-from .._reading.evaluation import Evaluation, Wanted
-from .._reading.recognise import File, PassedOver, Recognised, recognise
-from . import plan
-from .examiner import RUN_AGAIN, Examiner, Unit
+from .._reading.evaluation import Evaluation
+from .._reading.recognise import recognise
+from .examine import RUN_AGAIN
 
 
-class _Known(NamedTuple):
-    kind: str | None = None
-    footprint: Any = None
-    why_lost: str = ""
-    """For one whose reading broke off, and that has no check in this run to say so."""
-
-
-class _Gathered(NamedTuple):
-    footprints: Any
-    """As the rule arranges them."""
-    gaps: list[Finding]
-
-
-def is_needed(kind: str | None) -> bool:
-    """Whether another kind has a rule on this one's footprints."""
-    return any(other.across and other.across.kind == kind for other in _formats.kinds())
-
-
-def needs_neighbours(found: Evaluation | PassedOver) -> bool:
-    return isinstance(found, Evaluation) and _rule_for(found) is not None
-
-
-def _rule_for(evaluation: Evaluation) -> Across | None:
-    kind = _formats.kind_named(evaluation.kind)
-    return kind.across if kind and evaluation.footprint is not None else None
+def rule_across(evaluation: Evaluation) -> Across | None:
+    """The rule that holds this artifact to its neighbours, if its kind has one."""
+    kind = _formats.kind_named(evaluation.kind) if evaluation.footprint is not None else None
+    return kind.across if kind else None
 
 
 class Neighbours:
-    """What one run has learnt of the files in each folder.
+    """Gathers each folder's footprints once, however many artifacts ask for them.
 
-    A file that the run has evaluated is not read again. The others are, for the run may have been
-    given one artifact alone. Each folder's footprints are gathered once, however many ask.
+    ``met`` are the run's evaluations so far, by path. ``read`` evaluates the other files that a
+    rule needs, as when one patch table is checked alone.
     """
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._known: dict[str, _Known] = {}
-        """By path, as text, which is far quicker to look up."""
-        self._gathered: dict[tuple[str | None, Path], _Gathered] = {}
-
-    def note(self, file: File, kind: str | None, footprint: Any) -> None:
-        self._known[str(file.path)] = _Known(kind, footprint)
+    def __init__(
+        self,
+        project: Project,
+        met: Mapping[str, Evaluation],
+        read: Callable[[Sequence[File]], Iterable[Evaluation]],
+    ) -> None:
+        self._project, self._met, self._read = project, met, read
+        self._gathered: dict[tuple[str | None, Path], tuple[Any, list[Finding]]] = {}
 
     def findings(self, origin: Origin, evaluation: Evaluation) -> list[Finding]:
-        if origin.path is None or (rule := _rule_for(evaluation)) is None:
+        if origin.path is None or (rule := rule_across(evaluation)) is None:
             return []
         key = (evaluation.kind, origin.path.parent)
         with collector_paused():
             if key not in self._gathered:
-                files = plan.beside(self._project, origin.path, origin.name)
+                files = build.beside(self._project, origin.path, origin.name)
                 self._gathered[key] = self._gather(files, rule)
-            gathered = self._gathered[key]
-            return [*rule.check(evaluation.footprint, gathered.footprints), *gathered.gaps]
+            footprints, gaps = self._gathered[key]
+            return [*rule.check(evaluation.footprint, footprints), *gaps]
 
-    def _gather(self, files: list[File], rule: Across) -> _Gathered:
-        """One that cannot be read has none, and its own check reports it."""
-        self._read([file for file in files if str(file.path) not in self._known])
-        known = {file.path.name: self._known[str(file.path)] for file in files}
+    def _gather(self, files: list[File], rule: Across) -> tuple[Any, list[Finding]]:
+        """Arrange the footprints for the rule, and report each file whose reading broke off.
+
+        A file that is corrupt has no footprint either, but its own check reports that.
+        """
+        unmet = [f for f in files if str(f.path) not in self._met and _may_be_of(rule.kind, f)]
+        read = dict(zip(unmet, self._read(unmet), strict=True))
+        found = {file.path.name: read.get(file) or self._met.get(str(file.path)) for file in files}
         footprints = {
             name: each.footprint
-            for name, each in known.items()
-            if each.kind == rule.kind and each.footprint is not None
+            for name, each in found.items()
+            if each and each.kind == rule.kind and each.footprint is not None
         }
-        lost = [(excerpt(name), each.why_lost) for name, each in known.items() if each.why_lost]
-        messages = (f"it could not be held to {name}, as {why}" for name, why in lost)
-        gaps = [UNREADABLE.finding(message, cure=RUN_AGAIN) for message in messages]
-        return _Gathered(rule.gather(footprints), gaps)
-
-    def _read(self, files: list[File]) -> None:
-        for file in files:
-            self.note(file, None, None)
-        needed = list(filter(_is_of_needed_kind, files))
-        with Examiner(self._project, Wanted.FOOTPRINT).pool([Unit([f]) for f in needed]) as pool:
-            for file, examined in zip(needed, pool, strict=True):
-                (found,) = examined.found
-                if isinstance(found, Evaluation):
-                    has_died = not (found.is_readable or found.is_repeatable)
-                    why = cause_of(found.findings) if has_died else ""
-                    self._known[str(file.path)] = _Known(found.kind, found.footprint, why)
+        gaps = [
+            f"it could not be held to {excerpt(file.path.name)}, as {cause_of(each.findings)}"
+            for file, each in read.items()
+            if not (each.is_readable or each.is_repeatable)
+        ]
+        return rule.gather(footprints), [UNREADABLE.finding(gap, cure=RUN_AGAIN) for gap in gaps]
 
 
-def _is_of_needed_kind(file: File) -> bool:
-    among = [each for each in _formats.formats() if is_needed(each.kind)]
+def _may_be_of(kind: str, file: File) -> bool:
     try:
-        return isinstance(recognise(file, among), Recognised)
+        return bool(recognise(file, [each for each in _formats.formats() if each.kind == kind]))
     except InputError:
         return False

@@ -1,193 +1,223 @@
-"""Jobs done by other processes, a little ahead of the one that takes their results in order.
-
-An executor of the standard library would not do: if a worker dies, it cannot tell of which job,
-and fails all the others too.
-"""
+"""Jobs done by other processes, a little ahead of the one that takes their results in order."""
 
 import os
-from bisect import bisect_left
+import signal
+import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import accumulate, chain
-from typing import TYPE_CHECKING, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, TypeVar
 
-from .._collector import collector_paused
-
-if TYPE_CHECKING:
-    from .workers import Worker
+from .._collector import collector_paused, set_aside_all_that_exists
 
 J = TypeVar("J")
 R = TypeVar("R")
 
-# With less for each, starting processes costs more than they save.
+# With fewer bytes for each, starting processes costs more than they save.
 _LEAST_BYTES_EACH = 2 * 2**20
-# Beyond this, the one process that takes the results could not keep up.
+# Beyond this many, the one process that takes the results could not keep up.
 _MOST_BY_DEFAULT = 16
-_MOST_PROCESSES = 60  # Windows cannot wait on more
-# Batches spare messages. They grow with what was taken, so a run that ends early wastes little.
-_LONGEST_BATCH, _MOST_BYTES_IN_BATCH = 24, 2 * 2**20
-_BATCHES_QUEUED = 2  # so that a worker need not wait for us
-_BATCHES_AHEAD = 4  # of each worker; this bounds the results that wait to be taken
-_LEAD_PER_BYTE = 3  # as a byte of one format can take several times as long as one of another
+_MOST_WORKERS = 60  # Windows cannot wait on more
+_LONGEST_CHUNK, _MOST_BYTES_IN_CHUNK = 24, 2 * 2**20
+_CHUNKS_AHEAD = 4  # for each worker; this bounds the results that wait to be taken
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+_assignment: tuple[Callable[[Any], Any], Sequence[Any]]
+"""In a worker, the work and all the jobs. So it need only be sent positions."""
 
 
-class Death(NamedTuple):
-    """The end of a worker in the middle of a job."""
-
-    how: str
-
-
-class Pool(Generic[J, R]):
-    """``sizes`` are the jobs' bytes. With no number of processes, they decide it.
-
-    ``instead`` gives the result of a job that its worker did not survive. Nothing starts before
-    the first ``take``. A job that raised in a worker is done again in this process, so that its
-    error has a traceback, and so is every job if no worker can be started.
-    """
-
-    def __init__(
-        self,
-        work: Callable[[J], R],
-        instead: Callable[[Death, J], R],
-        jobs: Sequence[J],
-        sizes: Sequence[int],
-        processes: int | None,
-    ) -> None:
-        self._work, self._instead, self._jobs, self._sizes = work, instead, jobs, sizes
-        wanted = processes or min(cores(), sum(sizes) // _LEAST_BYTES_EACH, _MOST_BY_DEFAULT)
-        wanted = min(wanted, len(jobs), _MOST_PROCESSES)
-        self._number = wanted if wanted > 1 else 0
-        self._longest_batch = _LONGEST_BATCH
-        self._queues: dict[Worker, deque[list[int]]] = {}
-        """The batches that each worker has yet to answer."""
-        self._due = _due_dates(sizes, self._number)
-        self._unsent = self._in_turn(range(len(jobs)))
-        self._answered: set[int] = set()
-        self._results: dict[int, R] = {}
-        self._taken: set[int] = set()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def __iter__(self) -> Iterator[R]:
-        return map(self.take, range(len(self._jobs)))
-
-    def close(self) -> None:
-        self._number = 0
-        while self._queues:
-            self._queues.popitem()[0].end()
-
-    def take(self, position: int) -> R:
-        if position in self._taken:
-            self._answered.discard(position)
-            self._unsent.appendleft(position)
-        self._taken.add(position)
-        try:
-            while self._number and position not in self._answered:
-                self._send(position)
-                self._receive()
-                self._send(position)
-        except BaseException:
-            self._give_up()
-            raise
-        if position in self._results:
-            return self._results.pop(position)
-        return self._work(self._jobs[position])
-
-    def _give_up(self) -> None:
-        """The caller's wait was broken off, as by a time-out, and other jobs must not pay for it.
-
-        Any message may be half read, so all workers start anew. From now on, a slow job holds up
-        no other: each worker has one at a time.
-        """
-        number, self._longest_batch = self._number, 1
-        self.close()
-        self._number = number
-        self._unsent = self._in_turn(set(range(len(self._jobs))) - self._answered - self._taken)
-
-    def _send(self, awaited: int) -> None:
-        while self._number and self._unsent:
-            # Batches shrink again toward the end, so that all workers finish together.
-            room = min(len(self._taken), len(self._unsent)) // (2 * self._number)
-            length = min(1 + room, self._longest_batch)
-            if self._due[self._unsent[0]] > awaited + _BATCHES_AHEAD * length * self._number:
-                return
-            if (worker := self._idlest()) is None:
-                return
-            self._queues[worker].append(batch := self._next_batch(length))
-            with suppress(OSError):  # it has died, as we will hear
-                worker.pipe.send(batch)
-
-    def _idlest(self) -> "Worker | None":
-        """None if all have enough. What waits behind a large job would leave another idle."""
-        if len(self._queues) < self._number:
-            from pickle import PicklingError
-
-            from .workers import Worker
-
-            try:
-                self._queues[Worker(self._work, self._jobs)] = deque()
-            except (OSError, PicklingError):
-                self.close()
-        loads = {
-            worker: sum(self._sizes[position] + 1 for position in chain(*batches))
-            for worker, batches in self._queues.items()
-            if len(batches) < min(_BATCHES_QUEUED, self._longest_batch)
-        }
-        worker = min(loads, key=loads.__getitem__, default=None)
-        return worker if worker and loads[worker] <= _MOST_BYTES_IN_BATCH else None
-
-    def _next_batch(self, length: int) -> list[int]:
-        batch = [self._unsent.popleft()]
-        size = self._sizes[batch[0]]
-        while self._unsent and len(batch) < length:
-            if (size := size + self._sizes[self._unsent[0]]) > _MOST_BYTES_IN_BATCH:
-                break
-            batch.append(self._unsent.popleft())
-        return batch
-
-    def _receive(self) -> None:
-        from multiprocessing.connection import wait
-
-        ready = wait([worker.pipe for worker in self._queues]) if self._queues else []
-        for worker in [worker for worker in self._queues if worker.pipe in ready]:
-            try:
-                with collector_paused():
-                    self._results |= worker.pipe.recv()
-            except (EOFError, OSError):
-                self._bury(worker)
-                return
-            self._answered.update(self._queues[worker].popleft())
-
-    def _bury(self, worker: "Worker") -> None:
-        """Its other jobs go to the rest, and another worker takes its place."""
-        unanswered = {*chain(*self._queues.pop(worker))}
-        death = Death(worker.end(patience=1))
-        if not worker.has_started:  # no job is to blame, and the next would end the same way
-            self.close()
-        elif worker.position in unanswered:
-            assert worker.position is not None
-            self._results[worker.position] = self._instead(death, self._jobs[worker.position])
-            self._answered.add(worker.position)
-        self._unsent = self._in_turn(unanswered.union(self._unsent) - self._answered)
-
-    def _in_turn(self, positions: Iterable[int]) -> deque[int]:
-        return deque(sorted(positions, key=lambda position: (self._due[position], position)))
-
-
-def _due_dates(sizes: Sequence[int], processes: int) -> list[int]:
-    """For each job, the position at which to start it: its own, or an earlier one if it is large.
-
-    Otherwise the other workers would run out of work while it lasts, above all if it is the last.
-    """
-    starts, mean = [0, *accumulate(sizes)], sum(sizes) // (len(sizes) or 1)
-    leads = (_LEAD_PER_BYTE * processes * size if size > 2 * mean else 0 for size in sizes)
-    return [bisect_left(starts, starts[at] - lead) if lead else at for at, lead in enumerate(leads)]
+def workers_for(sizes: Sequence[int], asked: int | None) -> int:
+    """How many processes to start for jobs of so many bytes. With 0, this one does the work."""
+    wanted = asked or min(cores(), sum(sizes) // _LEAST_BYTES_EACH, _MOST_BY_DEFAULT)
+    wanted = min(wanted, len(sizes), _MOST_WORKERS)
+    return wanted if wanted > 1 else 0
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(
+    work: Callable[[J], R],
+    jobs: Sequence[J],
+    sizes: Sequence[int],
+    workers: int,
+    if_lost: Callable[[J, str], R],
+) -> Generator[R]:
+    """Yield each job's result. Closing the generator ends the workers at once.
+
+    A worker's death fails every job that was open, and nothing tells which one caused it. So those
+    are run again singly, and one that kills its worker then gets ``if_lost(job, how)``. A job that
+    raised is done again in this process, so that its error has a traceback, and so is every job
+    if no worker can be started.
+    """
+
+    def through(chunks: deque[range], number: int, ahead: int) -> Iterator[R]:
+        while chunks and number and (pool := _Workers.started(number, work, jobs)):
+            try:
+                futures: deque[Any] = deque()
+                while chunks:
+                    futures.extend(map(pool.submit, islice(chunks, len(futures), ahead)))
+                    if (results := pool.results_of(futures.popleft())) is None:
+                        break
+                    yield from (results[n] if n in results else work(jobs[n]) for n in chunks[0])
+                    chunks.popleft()
+            finally:
+                how = pool.end()
+            were_open = [n for _ in range(min(ahead, len(chunks))) for n in chunks.popleft()]
+            if ahead == 1:
+                yield from (if_lost(jobs[n], how) for n in were_open)
+            else:
+                yield from through(deque(range(n, n + 1) for n in were_open), 1, ahead=1)
+        yield from (work(jobs[n]) for chunk in chunks for n in chunk)
+
+    workers = min(workers, len(jobs))
+    yield from through(deque(_chunks(sizes, workers)), workers, _CHUNKS_AHEAD * workers)
+
+
+def _chunks(sizes: Sequence[int], workers: int) -> Iterator[range]:
+    """Group jobs to spare messages.
+
+    The first chunks are short, so that a run that ends early wastes little. So are the last, so
+    that all workers finish together.
+    """
+    start = 0
+    while start < len(sizes):
+        length = 1 + min(start, len(sizes) - start - 1) // (2 * _CHUNKS_AHEAD * workers or 1)
+        end = start + min(length, _LONGEST_CHUNK)
+        while end - start > 1 and sum(sizes[start:end]) > _MOST_BYTES_IN_CHUNK:
+            end -= 1
+        yield range(start, end := min(end, len(sizes)))
+        start = end
+
+
+class _Workers:
+    """The standard executor, made to survive a worker that dies or is ended at any moment."""
+
+    def __init__(self, executor: Any) -> None:
+        self._executor = executor
+        # The executor has no public way to its processes, or to the pipe that they answer on.
+        self._processes, self._pipe = executor._processes, executor._result_queue._writer
+
+    @classmethod
+    def started(cls, number: int, *assignment: Any) -> "_Workers | None":
+        """Start the workers, and wait until they answer. Gives None if they cannot be started."""
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        from pickle import PicklingError
+
+        if multiprocessing.current_process().daemon:  # a daemon may have no children
+            return None
+        method, pool, has_started = _start_method(), None, False
+        try:
+            with suppress(OSError, NotImplementedError, PicklingError):
+                context = multiprocessing.get_context(method)
+                pool = cls(ProcessPoolExecutor(number, context, _become_worker, assignment))
+                with _interrupts_held():
+                    greetings = [pool.submit(range(0)) for _ in range(number)]
+                has_started = None not in map(pool.results_of, greetings)
+        finally:
+            if pool and not has_started:
+                pool.end()
+        return pool if has_started else None
+
+    def submit(self, chunk: range) -> Any:
+        """Hand a chunk out, and return its future. Gives None if a worker has died."""
+        from concurrent.futures import BrokenExecutor
+
+        try:
+            return self._executor.submit(_do, chunk)
+        except BrokenExecutor:
+            return None
+
+    def results_of(self, future: Any) -> dict[int, Any] | None:
+        """Wait for a chunk's results, by position. Gives None if a worker has died."""
+        import pickle
+        from concurrent.futures import BrokenExecutor
+        from multiprocessing.connection import wait
+
+        # The executor would wait for ever on a worker that died in the middle of its answer.
+        while future:
+            with suppress(TimeoutError):
+                try:
+                    answer = future.result(_SECONDS_BETWEEN_LOOKS)
+                except BrokenExecutor:
+                    break
+                with collector_paused():
+                    return dict(pickle.loads(answer))
+            if wait([each.sentinel for each in self._processes.values()], 0):
+                break
+        return None
+
+    def end(self) -> str:
+        """Kill the workers, which write only the cache. Returns how the first one ended."""
+        processes = list(self._processes.values())
+        for process in processes:
+            process.kill()
+        self._pipe.close()  # the executor then stops waiting for the rest of an answer
+        self._executor.shutdown()
+        status = (processes[0].exitcode or 0) if processes else 0
+        if status >= 0:
+            return f"ended with status {status}"
+        return f"was ended by signal {-status} ({signal.strsignal(-status) or 'unknown'})"
+
+
+def _start_method() -> str:
+    """Follow the program's own choice. Else fork, which is fast, where there is just one thread."""
+    import multiprocessing
+
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    if chosen not in (None, "fork"):
+        return str(chosen)
+    with suppress(OSError):
+        if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
+            return "fork"
+    return "spawn"
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Hold Ctrl-C back. A worker inherits this, and so prints no traceback while it starts."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _become_worker(work: Callable[[Any], Any], jobs: Sequence[Any]) -> None:
+    from threading import Thread
+
+    global _assignment
+    _assignment = work, jobs
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the main one acts
+    Thread(target=_end_with_parent, daemon=True).start()
+    set_aside_all_that_exists()  # or the collector would touch, and so copy, all that it inherits
+
+
+def _end_with_parent() -> None:
+    """End this worker when the main process is killed, as that then cannot."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(chunk: range) -> bytes:
+    """Do some jobs in a worker, and leave out the result of any that raises."""
+    import pickle
+
+    work, jobs = _assignment
+    results = {}
+    for position in chunk:
+        with suppress(Exception):
+            results[position] = work(jobs[position])
+    try:
+        return pickle.dumps(results)
+    except Exception:  # a kind has put something into them that cannot be pickled
+        return pickle.dumps({})

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from .._core.division import IndivisibleError
 from .._core.facts import Facts
-from .._core.findings import EXPECT_FAILED, Finding, UsageError, identities_of, worth_showing
+from .._core.findings import EXPECT_FAILED, Finding, InputError, UsageError, identities_of, worth_showing
 from .._core.identity import Identity, pair_up
 from .._core.shrinking import shrink
 from .._core.wording import listing
-from .._policy import verdict
+from .._core.artifact import Artifact
+from .._project.build import file_in_memory
 from .._project.project import Project
 from .._project.settings import Settings
-from .._reading.evaluate import evaluate_loaded
-from .._reading.evaluation import Evaluation, Task, Wanted
-from .._reading.recognise import File, Loaded, PassedOver, load_content
-from .neighbours import Neighbours
+from .._reading.evaluate import evaluate
+from .._reading.evaluation import Depth, Evaluation
+from .._reading.recognise import Recognised, recognise
+from .run import Run
 
 
 class Trial(NamedTuple):
@@ -29,33 +30,32 @@ class Trial(NamedTuple):
 class Reduction(NamedTuple):
     text: str
     finding: Finding
-    """As the smaller file has it."""
+    """The fault, as the smaller file has it."""
     size_fact: str
     sizes: tuple[int, int]
-    """Before and after."""
+    """The value of that fact before and after."""
     remark: str
     is_minimal: bool
-    """It may not be if the time ran out."""
+    """False if the time ran out, so that it may get smaller still."""
     needs_surroundings: bool
     """Whether the fault shows only with the settings, or with the files beside the original."""
 
 
 class Reducer:
-    def __init__(self, project: Project, file: File, loaded: Loaded) -> None:
-        if loaded.format.divide is None:
+    def __init__(self, project: Project, found: Recognised, artifact: Artifact) -> None:
+        if found.format.divide is None:
             raise UsageError(
                 "cannot reduce a file of this format; "
                 "it can reduce tile dumps, buffer tables, patch tables and MSCCL XML"
             )
-        self._divide = loaded.format.divide
-        self._project, self._file, self._loaded = project, file, loaded
-        self._neighbours = Neighbours(project)
-        self._evaluation = evaluate_loaded(loaded, self._task(project.settings))
-        self._across = self._neighbours.findings(file, self._evaluation)
-        self._original = _trial(self._evaluation, self._across)
+        self._divide, self._found, self._artifact = found.format.divide, found, artifact
+        self._run, self._file = Run(project), found.file
+        self._evaluation = self._evaluate(found, artifact, project.settings)
+        across = self._run.neighbours.findings(self._file, self._evaluation)
+        self._original = _trial(self._evaluation, across)
 
     def reduce(self, rule: str | None, new_name: str, seconds: float) -> Reduction:
-        """``new_name`` is the smaller file's. A name can set a capacity, so it is tried too."""
+        """Find the smaller file. It is checked under ``new_name``, as a name can set a capacity."""
         deadline, refusals = time.monotonic() + seconds, {}
         for target in self._targets(rule):
             if target.rule not in refusals:
@@ -66,7 +66,7 @@ class Reducer:
         raise UsageError("\n".join(refusals.values()))
 
     def _reduce(self, target: Finding, new_name: str, deadline: float) -> Reduction:
-        division = self._divide(self._loaded.source, self._loaded.artifact, target)
+        division = self._divide(self._found.source, self._artifact, target)
         likeness = _Likeness(target, self._original.findings, division.spreading)
         needed = set(division.needed)
 
@@ -86,7 +86,7 @@ class Reducer:
         text, remark = division.spell(needed.union(kept)), division.remark
         before, after = (t.facts[division.size_fact] for t in (self._original, trial_of(kept)))
         if after > before:
-            text, remark, after = self._loaded.text, "", before
+            text, remark, after = self._found.text, "", before
         if (finding := likeness.same_fault(self._try(text, new_name))) is None:
             raise UsageError(_advice_on_name(self._file.path.name, new_name))
         alone = self._try(text, new_name, is_alone=True).findings
@@ -101,9 +101,9 @@ class Reducer:
         )
 
     def _targets(self, rule: str | None) -> list[Finding]:
-        """Those that fail the run first, and then any that are known or waived."""
+        """List the findings to try: first those that fail the run, then the known or waived."""
         findings = self._original.findings
-        errors = verdict.judge(self._file, self._evaluation, self._across, self._project).errors
+        errors = self._run.check(self._file, self._evaluation).errors
         failing = {_place(each) for each in errors}
         if rule:
             wanted = [each for each in findings if each.rule == rule]
@@ -117,18 +117,19 @@ class Reducer:
         lack = f"it does not break {rule}" if rule else "it has no error to reduce"
         raise UsageError(f"{lack}; its findings are of {broken}" if broken else lack)
 
-    def _task(self, settings: Settings) -> Task:
-        name = self._file.name
-        return Task(Wanted.CHECK, settings.options(name), settings.expectations(name))
+    def _evaluate(self, found: Recognised, artifact: Artifact, settings: Settings) -> Evaluation:
+        return evaluate(artifact, found.text, Depth.CHECK, settings.expectations(self._file.name))
 
     def _try(self, text: str, name: str, *, is_alone: bool = False) -> Trial:
-        """In the original's place, unless it is alone."""
-        task = self._task(Settings() if is_alone else self._project.settings)
-        loaded = load_content(text, name, task.options)
-        if isinstance(loaded, PassedOver):
-            return Trial([loaded.as_error], {})
-        evaluation = evaluate_loaded(loaded, task)
-        across = [] if is_alone else self._neighbours.findings(self._file, evaluation)
+        """Check a text with the original's settings and neighbours, or alone with neither."""
+        settings = Settings() if is_alone else self._run.project.settings
+        try:
+            found = recognise(file_in_memory(text, name))
+            artifact = found.read(settings.options(self._file.name))
+        except InputError as error:
+            return Trial(error.findings, {})
+        evaluation = self._evaluate(found, artifact, settings)
+        across = [] if is_alone else self._run.neighbours.findings(self._file, evaluation)
         return _trial(evaluation, across)
 
 
@@ -144,7 +145,7 @@ class _Likeness:
         self._faults = self._errors_in(original)
 
     def same_fault(self, trial: Trial) -> Finding | None:
-        """None also if the trial breaks another rule, or has an error that dropping has made."""
+        """Find the fault in a trial. Gives None too if dropping pieces has made another."""
         faults = self._errors_in(trial.findings)
         if any(finding.rule not in self._rules for finding in trial.findings):
             return None
@@ -163,7 +164,7 @@ class _Likeness:
 
 
 def _trial(evaluation: Evaluation, across: Sequence[Finding]) -> Trial:
-    """A part of a file cannot meet what is expected of the whole."""
+    """Leave out failed expectations: a part of a file cannot meet those on the whole."""
     findings = worth_showing([*evaluation.findings, *across])
     return Trial([f for f in findings if f.rule != EXPECT_FAILED.name], evaluation.facts)
 

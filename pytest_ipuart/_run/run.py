@@ -1,195 +1,171 @@
-"""The only driver. A front end chooses what to run, and shows what comes back."""
+"""The only driver. A front end makes jobs, and shows what comes back."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from itertools import chain
+import os
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from .._core.artifact import Origin
 from .._core.facts import Part
-from .._core.wording import count
-from .._drift import new_errors
-from .._drift.compare import Evaluations
-from .._drift.comparison import Checked, Comparison, Entry, Outcome, Proposal
-from .._policy import budgets, verdict
-from .._policy.tightening import Revision
-from .._project import names
+from .._core.findings import PASSED_OVER, UsageError
+from .._core.groups import group_by
+from .._core.progress import Progress
+from .._core.wording import inert
+from .._drift.compare import Side
+from .._drift.comparison import Comparison
+from .._drift.new_errors import with_new_errors
+from .._policy import budgets
+from .._policy.baseline import Baseline
+from .._policy.verdict import Checked, verdict
+from .._project.build import BUILD_IT, Build, File
 from .._project.project import Project
-from .._reading.evaluation import Evaluation, Wanted
-from .._reading.recognise import File, Known, PassedOver
-from .._store import golden_folder, orphans
-from .._store.orphans import Orphan
-from . import plan
-from .examiner import Examined, Examiner, Unit, artifacts_among, is_held, required
-from .neighbours import Neighbours, is_needed
-from .plan import Plan
+from .._reading.cache import Cache
+from .._reading.evaluation import UNKNOWN_CONTENT, Depth, Evaluation, no_artifact
+from . import pool
+from .examine import Examined, Examiner, side_of
+from .jobs import Job
+from .neighbours import Neighbours, rule_across
+from .outcome import Outcome, Result
 
-Mode = Literal["compare", "update", "new-only"]
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]
-"""Passes on items, of which there are so many, and may show how far it is."""
-Results = dict[File, Evaluation | PassedOver]
-
-
-class Memo(NamedTuple):
-    """All that rules on other artifacts, and on the whole build, will ask of one file."""
-
-    kind: str | None = None
-    footprint: Any = None
-    parts: Sequence[Part] | None = None
 
 
 class Run:
-    """One look at some files. It takes them not to change while it lasts.
+    """One look at a build, which it takes not to change meanwhile. It writes only the cache."""
 
-    Its examiner does what can be spread over processes. What needs the whole build is done here.
-    """
+    def __init__(self, project: Project, *, may_update: bool = False) -> None:
+        self.project, self.baseline = project, Baseline(project)
+        self._examiner = Examiner(project, project.cache and Cache(project.cache), may_update)
+        self._workers = 0
+        self._met: dict[str, Evaluation] = {}
+        """The files of this run's jobs so far, by path as text, which is quick to look up."""
+        self.neighbours = Neighbours(project, self._met, partial(self._read, Depth.READ))
 
-    def __init__(self, examiner: Examiner) -> None:
-        self.examiner, self.project = examiner, examiner.project
-        self._neighbours = Neighbours(self.project)
-        self._summed: dict[File, Sequence[Part]] = {}
-        """The parts of the files met so far that count toward a total."""
-        self.proposals: dict[str, Proposal] = {}
-        self.orphans: list[Orphan] = []
-        """What ``everything`` found that an update could act on."""
+    def results(self, jobs: Sequence[Job], depth: Depth) -> Generator[Result]:
+        """Yield each job's result. Those whose rules need other files come last."""
+        late = []
+        with closing(self._examined(jobs, depth)) as examined:
+            for job, (of_old, of_new, comparison) in zip(jobs, examined, strict=True):
+                old, new = side_of(job.old, of_old), side_of(job.new, of_new)
+                for file, each in (*old.items(), *new.items()):
+                    if not (file in old and each.role == "golden"):
+                        self._met[str(file.path)] = each.but(figures=None)
+                if depth == Depth.READ:
+                    new = {file: _as_only_read(each) for file, each in new.items()}
+                if any(map(rule_across, [*old.values(), *new.values()])):
+                    late.append((job, old, new, comparison))
+                else:
+                    yield self.judge(job, old, new, comparison)
+        yield from (self.judge(*each) for each in late)
 
-    def memo_of(self, file: File, found: Evaluation | PassedOver) -> Memo:
-        settings = self.project.settings
-        if isinstance(found, PassedOver):
-            return Memo()
-        is_summed = budgets.has_totals(settings, file.name)
-        footprint = found.footprint if is_needed(found.kind) else None
-        return Memo(found.kind, footprint, found.parts if is_summed else None)
-
-    def note(self, file: File, memo: Memo) -> None:
-        if Wanted.FOOTPRINT in self.examiner.wanted:
-            self._neighbours.note(file, memo.kind, memo.footprint)
-        if memo.parts is not None:
-            self._summed[file] = memo.parts
-
-    def evaluate_all(self, planned: Plan, progress: Progress) -> Results:
-        return self._examine_all(planned, progress)[0]
+    def judge(self, job: Job, old: Side, new: Side, comparison: Comparison | None) -> Result:
+        """Apply the settings and the baseline to both sides, and say which errors are new."""
+        checked = [self.check(origin, each) for origin, each in new.items()]
+        if comparison is None:
+            return Result(job, checked)
+        after = [each for each in checked if each.role == "artifact"]
+        if update := comparison.update:
+            broken = sorted({error.rule for each in after for error in each.errors})
+            comparison = comparison._replace(update=update._replace(broken_rules=broken))
+        if comparison.golden and comparison.status == "same":
+            return Result(job, checked, comparison)
+        artifacts = {origin: each for origin, each in new.items() if each.role == "artifact"}
+        # A golden was recorded with no errors, so against one, all that the baseline lacks are new.
+        before = [self.check(origin, each) for origin, each in old.items() if each.role == "artifact"]
+        if old and not (before or comparison.golden or comparison.changes):
+            # The goldens hold these very artifacts, which then had the errors they have alone.
+            before = [verdict(self.project, self.baseline, *each) for each in artifacts.items()]
+        return Result(job, checked, with_new_errors(comparison, before, after, [*artifacts.values()]))
 
     def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
-        across = self._neighbours.findings(origin, evaluation)
-        return verdict.judge(origin, evaluation, across, self.project)
+        across = self.neighbours.findings(origin, evaluation)
+        return verdict(self.project, self.baseline, origin, evaluation, across)
 
-    def check_build(self, artifacts: Mapping[File, Known]) -> Checked:
-        """A file that this run has not met, as another worker has, is read if a total needs it."""
-        reader = Examiner(self.project, Wanted.FACTS)
+    def check_budgets(self, artifacts: Sequence[File], identify: budgets.Identify) -> Checked:
+        """Judge counts and totals. A file that another xdist worker took is read here too."""
 
-        def parts_of(file: File) -> Sequence[Part]:
-            if file not in self._summed:
-                return required(reader.evaluate(file)).parts
-            return self._summed[file]
+        def parts_of(files: Sequence[File]) -> Mapping[File, Sequence[Part]]:
+            unmet = [file for file in files if str(file.path) not in self._met]
+            read = zip(unmet, self._read(Depth.CHECK, unmet), strict=True)
+            self._met |= {str(file.path): each for file, each in read}
+            return {file: self._met[str(file.path)].parts for file in files}
 
-        return budgets.judge(self.project, artifacts, cache(parts_of))
+        return budgets.judge(self.project, artifacts, identify, parts_of)
 
-    def compare(self, name: str, unit: Evaluations, golden: Path, mode: Mode) -> Comparison:
-        """Hold a unit to its golden and, if the mode says so, accept what differs."""
-        return self.settle(self.examiner.propose(name, unit, golden), unit, golden, mode)
+    def all_results(self, jobs: Sequence[Job], depth: Depth, progress: Progress) -> list[Result]:
+        """Do all the jobs, and give their results in the jobs' order."""
+        with closing(self.results(jobs, depth)) as results:
+            found = {id(result.job): result for result in progress(results, len(jobs))}
+        return [found[id(job)] for job in jobs]
 
-    def settle(self, proposal: Proposal, unit: Evaluations, golden: Path, mode: Mode) -> Comparison:
-        """The same, for a comparison that the examiner has made."""
-        proposal = self._judged(proposal, unit)
-        if mode == "update" or (mode == "new-only" and proposal.comparison.status == "missing"):
-            return golden_folder.accept(proposal, golden)
-        return proposal.comparison
+    def outcome(self, build: Build, jobs: Sequence[Job], depth: Depth, progress: Progress) -> Outcome:
+        """Do all the jobs of a build, and then judge it as a whole."""
+        results = self.all_results(jobs, depth, progress)
+        met = {file: self._met[str(file.path)] for job in jobs for file in job.new}
+        for folder, files in build.folders.items():
+            require_artifacts(self.project, folder, {f: met[f] for f in files if f in met})
+        if all(each.role == "other" for each in met.values()):
+            results = [self._nothing_checked(result, met) for result in results]
+        artifacts = [file for file, each in met.items() if each.role == "artifact"]
+        were_applied, of_budgets = bool(artifacts) and depth >= Depth.CHECK, None
+        if were_applied and build.is_whole and self.project.settings.file:
+            of_budgets = self.check_budgets(artifacts, met.__getitem__)
+        build = build._replace(files=list(met))
+        return Outcome.of(build, results, self.baseline, of_budgets, were_rules_applied=were_applied)
 
-    def everything(self, planned: Plan, progress: Progress) -> Outcome:
-        """Check every file. If canonical forms are wanted, compare them with the goldens too."""
-        results, compared = self._examine_all(planned, progress)
-        found = {file: each for file, each in results.items() if isinstance(each, Evaluation)}
-        others = {file: each for file, each in results.items() if isinstance(each, PassedOver)}
+    def _nothing_checked(self, result: Result, met: Mapping[File, Evaluation]) -> Result:
+        """Warn of each file that was passed over, in a run that had no other."""
 
-        artifacts = {file: each for file, each in found.items() if each.role == "artifact"}
-        own = [self.check(file, each) for file, each in found.items() if file not in artifacts]
-        outcome = Outcome(
-            checked=[self.check(file, evaluation) for file, evaluation in artifacts.items()],
-            unattached=[checked for checked in own if checked.findings],
-            passed_over=len(others),
-            config=self.project.config,
-            is_whole=planned.is_whole,
-        )
-        if valid := len(own) - len(outcome.unattached):
-            what = count(valid, "golden or settings file", "golden and settings files")
-            outcome.notes.append(f"{what} valid")
-        outcome.unattached += verdict.passed_over(others, self.project, are_all_there_was=not found)
-        if Wanted.CANONICAL in self.examiner.wanted:
-            outcome.comparisons += self._comparisons(planned, compared)
-        if artifacts and Wanted.FINDINGS in self.examiner.wanted:
-            self._judge_together(planned, artifacts, outcome)
-        return outcome
+        def warned(file: File) -> Checked:
+            message = f"nothing was checked, as {no_artifact(met[file].why_passed_over).message}"
+            return self.check(file, met[file].but(findings=(PASSED_OVER.finding(message),)))
 
-    def _examine_all(
-        self, planned: Plan, progress: Progress
-    ) -> tuple[Results, list[tuple[Unit, Examined]]]:
-        """The results are in the order of the plan's files."""
-        if Wanted.CANONICAL in self.examiner.wanted:
-            units = [Unit(files, name) for name, files in plan.units(planned.files).items()]
-        else:
-            units = [Unit([file]) for file in planned.files]
-        with self.examiner.pool(units) as pool:
-            examined = list(zip(units, progress(pool, len(units)), strict=True))
-        found: Results = {}
-        for unit, each in examined:
-            found.update(zip(unit.files, each.found, strict=True))
-        results = {file: found[file] for file in planned.files}
-        for file, result in results.items():
-            self.note(file, self.memo_of(file, result))
-        _require_something(planned, results)
-        return results, examined
+        both = zip(result.job.new, result.checked, strict=True)
+        return result._replace(checked=[c if c.findings else warned(file) for file, c in both])
 
-    def _judged(self, proposal: Proposal, unit: Evaluations) -> Proposal:
-        """A golden is recorded with known errors at most, so any other that comes is new."""
-        comparison = proposal.comparison
-        if comparison.status == "same" and proposal.golden is None:
-            return proposal
-        checked = [self.check(origin, evaluation) for origin, evaluation in unit.items()]
-        found = new_errors.between((), checked, list(unit.values()), means_the_same=False)
-        if comparison.status != "same":
-            comparison = comparison._replace(correctness=found)
-        broken = sorted({error.finding.rule for error in found.new_errors})
-        return proposal._replace(comparison=comparison, broken_rules=broken)
+    def _examined(self, jobs: Sequence[Job], depth: Depth) -> Generator[Examined]:
+        """Examine jobs. Once a run has used workers, it keeps to them, as a job may kill its own."""
+        sizes = [_size_of(job.new if job.is_held_to_golden else [*job.old, *job.new]) for job in jobs]
+        self._workers = max(self._workers, pool.workers_for(sizes, self.project.processes))
+        work, if_lost = (partial(f, depth) for f in (self._examiner.examine, self._examiner.after_death))
+        return pool.in_order(work, jobs, sizes, self._workers, if_lost)
 
-    def _judge_together(
-        self, planned: Plan, artifacts: Mapping[File, Evaluation], outcome: Outcome
-    ) -> None:
-        settings = self.project.settings
-        outcome.mended = _mended(self.project, planned, outcome.checked)
-        if not planned.is_whole:
-            outcome.notes += budgets.unjudged_notes(settings)
-        elif settings.file:
-            known = {file: Known(each.kind, each.absent_facts) for file, each in artifacts.items()}
-            if (checked := self.check_build(known)).findings:
-                outcome.unattached.append(checked)
-            outcome.notes += budgets.idle_notes(settings, outcome.judged)
-
-    def _comparisons(
-        self, planned: Plan, examined: Sequence[tuple[Unit, Examined]]
-    ) -> Iterable[Comparison]:
-        for unit, (found, proposal) in examined:
-            if unit.name is not None and proposal:
-                judged = self._judged(proposal, artifacts_among(unit.files, found))
-                self.proposals[unit.name] = judged
-                yield judged.comparison
-        project, units = self.project, self.proposals.keys()
-        by_folder = (orphans.find(project, folder, units) for folder in planned.folders)
-        self.orphans = list(dict.fromkeys(chain.from_iterable(by_folder)))
-        yield from (golden_folder.settle_orphan(project, orphan) for orphan in self.orphans)
+    def _read(self, depth: Depth, files: Sequence[File]) -> list[Evaluation]:
+        """Evaluate artifacts that have no job in this run."""
+        jobs = [Job(file.name, [file], are_artifacts=True) for file in files]
+        with closing(self._examined(jobs, depth)) as examined:
+            return [each.new[0] for each in examined]
 
 
-def _mended(project: Project, planned: Plan, checked: Sequence[Checked]) -> list[Entry]:
-    """A file that was named alone may share its entries with others that were not."""
-    listed = {file for files in planned.folders.values() for file in files}
-    alone = {f.name for f in planned.files if f not in listed and names.lasting(f.name) != f.name}
-    return Revision(project, (c for c in checked if c.name not in alone), planned.folders).mended()
+def require_artifacts(project: Project, folder: Path, found: Mapping[File, Evaluation]) -> None:
+    """Refuse a folder that holds no artifact or golden, and say why its files are none."""
+    if any(each.is_artifact_or_golden for each in found.values()):
+        return
+    others = [(file, each) for file, each in found.items() if each.role == "other"]
+    counted = f" (files of no known kind: {len(others):,})" if others else ""
+    lines = [f"the folder {project.shown(folder)} holds no artifacts{counted}; {BUILD_IT}"]
+    near = [(file, each) for file, each in others if each.is_near]
+    by_cause = group_by(others, lambda other: other[1].why_passed_over)
+    explained = [first for why, (first, *_) in by_cause.items() if why != UNKNOWN_CONTENT]
+    lines += [
+        f"{project.shown(file.path)} was passed over: {each.why_passed_over}"
+        for file, each in (near or explained)[:3]
+    ]
+    raise UsageError("\n".join(map(inert, lines)))
 
 
-def _require_something(planned: Plan, results: Results) -> None:
-    held = {file.path for file, found in results.items() if is_held(found)}
-    for folder, files in planned.folders.items():
-        if not any(file.path in held for file in files):
-            others = {f: each for f in files if isinstance(each := results.get(f), PassedOver)}
-            raise plan.nothing_found(planned.project, folder, others)
+def _as_only_read(evaluation: Evaluation) -> Evaluation:
+    """Drop what rules found, or would need. The cache may have given more than was asked for."""
+    if evaluation.role == "artifact" and evaluation.is_readable:
+        return Evaluation(kind=evaluation.kind)
+    return evaluation
+
+
+def _size_of(files: Iterable[File]) -> int:
+    size = 0
+    for file in files:
+        for path in (file.path, *file.companions):
+            with suppress(OSError):
+                size += os.path.getsize(path)
+    return size

@@ -4,21 +4,19 @@ This compares listings, and never goes by the tests that ran.
 """
 
 import os
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from .._core.findings import InputError, UsageError
+from .._core.findings import InputError
+from .._core.groups import group_by
 from .._core.source import open_source
-from .._core.wording import inert
-from .._project.names import name_within
+from .._project import names
+from .._project.names import GOLDEN_SUFFIX, composed, name_within
 from .._project.project import Project
 from .._project.walk import walk
 from . import golden_format
-from .aliases import Aliases
-from .golden_format import SUFFIX
-from .traces import Disk
 
 
 class Orphan(NamedTuple):
@@ -27,39 +25,56 @@ class Orphan(NamedTuple):
     doubt: str = ""
     """Why it must not be deleted, and what to do instead."""
     is_of_another_folder: bool = False
-    """Whether the goldens as a whole were recorded from another folder than this run's."""
+    """Whether the goldens as a whole are those of another folder than this run's."""
 
 
 def find(project: Project, folder: Path, units: Collection[str]) -> list[Orphan]:
-    """For this part of the build, whose artifacts have these lasting names."""
+    """List the orphans of a build or a part of one, whose files have these lasting names."""
     unmatched = sorted(_unmatched(project, folder, units))
     if not unmatched:
         return []
-    disk, aliases, orphans = Disk(), Aliases(project, units), []
+    disk, aliases, orphans = _Disk(), _aliases(project, units), []
     for orphan in unmatched:
-        others = [name for name in aliases.of(orphan.path) if name != orphan.name]
+        others = sorted(aliases.get(_entry(orphan.path), set()) - {orphan.name})
         is_in_use = any(not trace.obstacle for trace in disk.traces(project.root, others))
         if not (is_in_use or any(map(project.settings.is_golden_excluded, others))):
             doubt = orphan.doubt or _doubt(project, orphan.path, [orphan.name, *others], disk)
             orphans.append(orphan._replace(doubt=doubt))
-    unseen = [name for name in aliases.all if not disk.look_for(project.root, name)]
-    if orphans and (doubt := _why_of_another_folder(project, units, unseen, disk)):
+    if orphans and (doubt := _why_of_another_folder(project, units, orphans)):
         return [each._replace(doubt=doubt, is_of_another_folder=True) for each in orphans]
     return orphans
 
 
-def require_own_folder(orphans: Iterable[Orphan]) -> None:
-    """An update would write goldens under the wrong names, perhaps over those of other files."""
-    for orphan in orphans:
-        if orphan.is_of_another_folder:
-            raise UsageError(inert(f"nothing was updated, as {orphan.doubt}"))
+def _why_of_another_folder(
+    project: Project, units: Collection[str], orphans: Sequence[Orphan]
+) -> str:
+    """Say why names must not count from this run's folder, which leaves these goldens over.
+
+    Only the goldens' own folder can show that an artifact is gone. Where that is not known, or no
+    longer exists, this run's is taken for it if most goldens have their artifact here.
+    """
+    if project.root == project.artifacts:
+        return ""
+    here, example = project.shown(project.root), orphans[0].name
+    if project.artifacts and os.path.isdir(project.artifacts):
+        return (
+            f"the goldens are those of {project.shown(project.artifacts)}, and {here} has no "
+            f"{example}; name that folder, or set `artifacts` to the folder of the whole build"
+        )
+    if (fitting := sum(os.path.lexists(project.golden_path(n)) for n in units)) > len(orphans):
+        return ""
+    return (
+        f"the goldens may be another folder's: {len(orphans):,} of {len(orphans) + fitting:,} have "
+        f"no artifact in {here}, such as {example}; name the folder of the whole build, or set "
+        "`artifacts` to it"
+    )
 
 
 def _unmatched(project: Project, folder: Path, units: Collection[str]) -> Iterator[Orphan]:
     part = name_within(project.root, folder) or ""
     top = project.golden / part
     for path, file_name in walk(top, part) if os.path.isdir(top) else ():
-        name = file_name.removesuffix(SUFFIX)
+        name = file_name.removesuffix(GOLDEN_SUFFIX)
         if name != file_name and name in units:
             continue
         if os.path.isdir(path):
@@ -87,17 +102,14 @@ def _is_in_closed_folder(project: Project, name: str, units: Collection[str]) ->
     return any(each in units and os.path.isdir(project.root / each) for each in folders)
 
 
-def _doubt(project: Project, golden: Path, its_names: Sequence[str], disk: Disk) -> str:
+def _doubt(project: Project, golden: Path, its_names: Sequence[str], disk: "_Disk") -> str:
+    """Say why a golden must not be deleted. Empty if its artifact is surely gone."""
     if trace := next(disk.traces(project.root, its_names), None):
         place = project.shown(trace.path)
         if trace.obstacle:
             return f"its artifact may still exist, as {place} {trace.obstacle}; mend that first"
         advice = "if the golden is of no more use, delete it by hand"
         return f"{place} exists, but is not checked under this name; {advice}"
-    stated = project.settings.folder("artifacts")
-    if stated and (trace := next(disk.traces(project.locate(stated), its_names), None)):
-        place = project.shown(trace.path)
-        return f"{place} is in the folder that `artifacts` names; prune from that folder"
     try:
         source = open_source(golden)
     except InputError:
@@ -107,57 +119,86 @@ def _doubt(project: Project, golden: Path, its_names: Sequence[str], disk: Disk)
     return ""
 
 
-def _why_of_another_folder(
-    project: Project, units: Collection[str], unseen: Sequence[str], disk: Disk
-) -> str:
-    """Only the setting `artifacts` says where names count from, so without it this is a guess.
+def _aliases(project: Project, units: Iterable[str]) -> dict[Hashable, set[str]]:
+    """For each entry of a folder, the names whose golden would be lost if it were deleted.
 
-    It looks around this folder for the artifacts that are ``unseen`` in it. One in a folder above
-    tells. In the project's own tree, though, it may be a source of the build or have been moved
-    out of it, so there it counts only if no artifact here has a golden. A folder beside this one
-    may be an older build, and counts only if it fits more of the goldens than this one does.
+    Several names lead to one golden through links, or on a file system that ignores case.
     """
-    root, stated = project.root, project.settings.folder("artifacts")
-    if stated and name_within(project.locate(stated), root) == "":
-        return ""
-    fitting = sum(os.path.lexists(project.golden_path(name)) for name in units)
-    others = [*filter(None, [stated]), *_folders_beside(root)] if len(unseen) > fitting else []
-    others += _folders_within(project, units, unseen, more_than=fitting)
-    for other in (*root.parents, *others):
-        found = [trace.path for trace in disk.traces(other, unseen) if trace.path != other]
-        if other in root.parents:
-            is_telling = not (fitting and project.golden.is_relative_to(other))
-        else:
-            is_telling = len(found) > fitting
-        if not is_telling:
-            found = [path for path in found if path.is_relative_to(root)]
-        if found:
-            return (
-                f"the goldens seem to be those of {project.shown(other)}, which holds "
-                f"{project.shown(found[0])}, and not of {project.shown(root)}; name that "
-                "folder, or set `artifacts` to the folder of the whole build"
-            )
-    return ""
+    found: dict[Hashable, set[str]] = {}
+    for name in {*units, *_every_name(project.golden, "", frozenset())}:
+        for entry in filter(None, map(_entry, _link_chain(project.golden_path(name)))):
+            found.setdefault(entry, set()).add(name)
+    return found
 
 
-def _folders_within(
-    project: Project, units: Collection[str], unseen: Sequence[str], more_than: int
-) -> list[Path]:
-    """A folder that holds the goldens is more likely the project's than the build's."""
-    if not project.golden.is_relative_to(project.root):
-        return []
-    sought = set(unseen)
-    holding = Counter(
-        name[:at]
-        for name in units
-        for at, c in enumerate(name)
-        if c == "/" and name[at + 1 :] in sought
-    )
-    return [project.root / folder for folder, number in holding.items() if number > more_than]
+def _every_name(folder: Path, prefix: str, above: frozenset[str]) -> Iterator[str]:
+    """List the goldens' names. Unlike a walk, this enters a folder under each of its names."""
+    real = os.path.realpath(folder)
+    with suppress(OSError):
+        for name in os.listdir(folder) if real not in above else ():
+            if os.path.isdir(folder / name):
+                yield from _every_name(folder / name, f"{prefix}{name}/", above | {real})
+            elif name.endswith(GOLDEN_SUFFIX):
+                yield composed(prefix + name.removesuffix(GOLDEN_SUFFIX))
 
 
-def _folders_beside(folder: Path) -> list[Path]:
+def _link_chain(path: Path) -> Iterator[Path]:
+    yield path
+    while os.path.islink(path) and os.path.exists(path):  # a loop of links does not exist
+        path = path.parent / os.readlink(path)
+        yield path
+
+
+def _entry(path: Path) -> Hashable:
+    """What tells an entry of a folder from any other, even from a hard link to the same file."""
     try:
-        return sorted(each for each in folder.parent.iterdir() if each != folder)
+        place = os.path.join(os.path.realpath(path.parent), path.name)
+        return os.lstat(path).st_ino, composed(place).casefold()
     except OSError:
-        return []
+        return None
+
+
+class _Trace(NamedTuple):
+    """What stands where an artifact would be."""
+
+    path: Path
+    obstacle: str = ""
+    """Why nothing can be seen beyond it. With no obstacle, it is the artifact."""
+
+
+class _Disk:
+    """Finds files by their lasting names, and lists each folder once."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Path, dict[str, list[Path]] | None] = {}
+
+    def look_for(self, top: Path, lasting_name: str) -> _Trace | None:
+        """Find a file, or what may hide it. Gives None only if there is surely no such file."""
+        name, is_folder, rest = lasting_name.partition("/")
+        if (listing := self._listing(top)) is None:
+            return _Trace(top, "cannot be listed")
+        for path in listing.get(names.lasting(name), ()):
+            if not os.path.exists(path):
+                return _Trace(path, "is a dead link" if os.path.islink(path) else "is closed")
+            if not os.path.isdir(path) and not is_folder:
+                return _Trace(path)
+            if is_folder and (trace := self.look_for(path, rest)):
+                return trace
+        return None
+
+    def traces(self, top: Path, lasting_names: Iterable[str]) -> Iterator[_Trace]:
+        return filter(None, (self.look_for(top, name) for name in lasting_names))
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]] | None:
+        if folder not in self._listings:
+            try:
+                entries = list(folder.iterdir()) if os.path.isdir(folder) else []
+            except OSError:
+                self._listings[folder] = None
+            else:
+                self._listings[folder] = group_by(entries, _lasting_name)
+        return self._listings[folder]
+
+
+def _lasting_name(path: Path) -> str:
+    return names.lasting(composed(path.name))

@@ -1,0 +1,32 @@
+"""Telling a folder's artifacts from its other files, which pytest must know to collect."""
+
+from functools import cache
+from pathlib import Path
+
+from .. import _formats
+from .._core.findings import UsageError
+from .._project import build, names
+from .._project.project import Project
+from .._reading.recognise import identify
+from .._run.run import require_artifacts
+
+
+class Survey:
+    """A build whose files are recognised, and not yet read."""
+
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project, self.build = project, build.of_folder(project, folder)
+        (self.folder,), files = self.build.folders, self.build.files
+        if any(file.path == self.folder for file in files):
+            shown = project.shown(self.folder)
+            raise UsageError(f"the artifacts folder {shown} cannot be listed; correct its permissions")
+        self.identify = cache(lambda file: identify(project, file))
+        # A file whose name shows it to be an artifact is opened only if a test asks for its kind.
+        found = {file: self.identify(file) for file in files if not names.is_telling(file.name)}
+        self.passed_over = {file: each for file, each in found.items() if each.role == "other"}
+        self.artifacts = [file for file in files if file not in self.passed_over]
+        if not self.artifacts:
+            require_artifacts(project, self.folder, found)
+        # The items of an artifact that needs its neighbours come last, as its result does.
+        late = {kind.name for kind in _formats.kinds() if kind.across}
+        self.artifacts.sort(key=lambda file: file in found and found[file].kind in late)

@@ -1,0 +1,95 @@
+"""Jobs, and how to make them for a build that is checked, or held to its own goldens."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from .._core.findings import UsageError
+from .._core.wording import inert
+from .._project import build, names
+from .._project.build import Build, File
+from .._project.names import GOLDEN_SUFFIX, name_within
+from .._project.project import Project
+from .._store import golden_format, orphans
+from .._store.orphans import Orphan
+
+_ADVICE = "name the folder of the whole build, or set `artifacts` to it"
+
+
+class Job(NamedTuple):
+    """The files that have one lasting name, and what they are compared with."""
+
+    name: str
+    new: Sequence[File]
+    old: Sequence[File] = ()
+    """A golden on disk or in git, another build's files, or nothing."""
+    is_held_to_golden: bool = False
+    """Whether the old side is the path of the unit's own golden, which an update would write."""
+    are_artifacts: bool = False
+    """Whether the new files were already taken for artifacts, so that anything else is an error."""
+    orphan: Orphan | None = None
+
+
+class NoGoldenError(UsageError):
+    """Nothing tells which folder a file's name counts from, and so which golden it has."""
+
+
+def each_file(files: Iterable[File]) -> list[Job]:
+    return [Job(file.name, [file]) for file in files]
+
+
+def against_goldens(planned: Build) -> list[Job]:
+    """Make a job for each unit, and one for each golden that has no artifact."""
+    project, units = planned.project, build.units(planned.files)
+
+    def job(name: str, new: Sequence[File], golden: Path, orphan: Orphan | None = None) -> Job:
+        old = [File(name + GOLDEN_SUFFIX, golden)]
+        return Job(name, new, old, is_held_to_golden=True, orphan=orphan)
+
+    left = (each for folder in planned.folders for each in orphans.find(project, folder, units))
+    return [
+        *(job(name, files, project.golden_path(name)) for name, files in units.items()),
+        *(job(orphan.name, (), orphan.path, orphan) for orphan in dict.fromkeys(left)),
+    ]
+
+
+def why_wrong_folder(jobs: Iterable[Job]) -> str:
+    """Say why the goldens are another folder's than these jobs'. Empty if they are not."""
+    left = (job.orphan for job in jobs if job.orphan)
+    return next((orphan.doubt for orphan in left if orphan.is_of_another_folder), "")
+
+
+def require_right_folder(jobs: Iterable[Job]) -> None:
+    """Refuse an update that would write goldens under wrong names, or over those of other files."""
+    if why := why_wrong_folder(jobs):
+        raise UsageError(inert(f"nothing was updated, as {why}"))
+
+
+def part_of_build(project: Project, typed: Sequence[Path]) -> Build:
+    """List files and folders of one build, under the names that its goldens have."""
+    paths = [project.locate(path) for path in typed]
+
+    @cache
+    def fits_the_goldens(root: Path) -> bool:
+        return not why_wrong_folder(against_goldens(build.of_folder(replace(project, root=root), root)))
+
+    def root_of(path: Path) -> Path:
+        if path.is_dir():
+            return project.for_folder(path).root
+        if project.artifacts and name_within(project.artifacts, path):
+            return project.artifacts
+        for root in path.parents:
+            golden = project.golden_path(names.lasting(name_within(root, path) or ""))
+            if golden_format.may_be_golden_file(golden) and fits_the_goldens(root):
+                return root
+        raise NoGoldenError(f"nothing tells which golden {project.shown(path)} has; {_ADVICE}")
+
+    folders = [path for path in paths if path.is_dir()]
+    alone = [path for path in paths if not any(path.is_relative_to(each) for each in folders)]
+    root, *others = sorted(set(map(root_of, folders + alone)))
+    if others:
+        shown = " or from ".join(map(project.shown, [root, *others[:2]]))
+        raise UsageError(f"the goldens could be named from {shown}; {_ADVICE}")
+    return build.of_whole_units(replace(project, root=root), paths)
