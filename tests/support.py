@@ -101,7 +101,9 @@ def git(*arguments, check=True):
 
 def stored(folder="golden"):
     """Each file's content, by its name, but for the record of the artifacts' folder."""
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != FOLDER_RECORD)
+    files = (
+        path for path in Path(folder).rglob("*") if path.is_file() and path.name != FOLDER_RECORD
+    )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

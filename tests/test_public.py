@@ -72,6 +72,6 @@ def test_what_the_functions_take_and_give_has_these_fields():
 def test_what_an_added_kind_uses_has_these_fields():
     assert lacking(patch.KIND, _OF_KINDS) == []
     assert lacking(patch.KIND.rules[0], "finding") == []
-    assert lacking(source_of("", "x"), "head text has_json_key json") == []
+    assert lacking(source_of(b"", "x"), "head text has_json_key json") == []
     assert lacking(extend.Form({}, {}), "facts sections") == []
     assert lacking(extend.Artifact, "measure") == []

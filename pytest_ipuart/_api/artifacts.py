@@ -14,11 +14,11 @@ from .._core.findings import UNREADABLE, Finding, InputError
 from .._core.format import A, Options
 from .._drift.changes import difference
 from .._drift.comparison import Difference, Move
-from .._policy.verdict import Checked
 from .._formats.onnxruntime import live_session
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
 from .._kinds.partition.model import Partition
+from .._policy.verdict import Checked
 from .._project.build import File, file_in_memory, named_file
 from .._reading.evaluate import evaluate, members_of, with_form
 from .._reading.evaluation import Depth, Evaluation

@@ -15,8 +15,8 @@ from .._core.artifact import Artifact, Origin
 from .._core.format import A
 from .._core.wording import inert
 from .._project.project import Project
-from .._run.opening import open_project
 from .._project.settings_reader import find_settings
+from .._run.opening import open_project
 from .._run.run import Run
 
 

@@ -14,7 +14,7 @@ from .artifacts import evaluated
 
 
 def explanation(left: Artifact, right: Artifact, *, verbose: bool) -> list[str]:
-    """Explain a failed ``==``. Changes come before facts, as pytest shows only the first few lines."""
+    """Explain a failed ``==``. Changes come before facts, as pytest shows only a few lines."""
     title = inert(f"{left!r} == {right!r}")
     checked, evaluations = [], []
     for artifact in (left, right):

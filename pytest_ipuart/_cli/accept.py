@@ -17,7 +17,9 @@ def run(arguments: Namespace) -> bool:
         if name not in change_names():
             raise UsageError(unknown_name("change", name, change_names()))
     project, outcome = updating.compare_all(arguments)
-    updating.record(project, outcome, with_only(only) if only else lambda _: True, prune=arguments.prune)
+    updating.record(
+        project, outcome, with_only(only) if only else lambda _: True, prune=arguments.prune
+    )
 
     verbose = arguments.verbose
     console.say(flagged_lines([c for c in outcome.judged if c.errors], verbose=verbose))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from .._core.findings import UsageError
 from .._core.wording import inert
+from .._policy.baseline import Baseline
+from .._policy.tightening import Entry, Revision
 from .._policy.verdict import Checked
-from .._policy.tightening import Entry
-from .._run.outcome import Outcome
-from .._policy.tightening import Revision
+from .._project import build
 from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
 from .._reading.evaluation import Depth
@@ -19,9 +19,8 @@ from .._render.commands import command
 from .._render.findings import flagged_lines
 from .._render.summary import tally
 from .._render.tone import Toned
-from .._project import build
-from .._policy.baseline import Baseline
 from .._run import jobs
+from .._run.outcome import Outcome
 from .._run.run import Run
 from .._store import baseline_format
 from . import console
@@ -37,7 +36,9 @@ def run(arguments: Namespace) -> bool:
     console.require(path)
     project = project.for_folder(path) if path.is_dir() else project
     named, checker = build.of_whole_units(project, [project.locate(path)]), Run(project)
-    outcome = checker.outcome(named, jobs.against_goldens(named), Depth.CHECK, console.with_progress)
+    outcome = checker.outcome(
+        named, jobs.against_goldens(named), Depth.CHECK, console.with_progress
+    )
     if not outcome.checked:
         raise console.no_artifact(path, project)
 

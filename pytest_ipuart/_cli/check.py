@@ -7,6 +7,7 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import inert
 from .._policy.verdict import Checked
+from .._project import build
 from .._project.settings_reader import overlooked_settings
 from .._reading.evaluation import Depth
 from .._render import github, tone
@@ -16,7 +17,6 @@ from .._render.findings import flagged_lines
 from .._render.moves import stated_facts
 from .._render.summary import summary_lines, tally
 from .._render.tone import Toned
-from .._project import build
 from .._run import jobs
 from .._run.run import Run
 from . import console
@@ -28,7 +28,10 @@ def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     unread = _unread(list(dict.fromkeys(paths)))
-    named, depth = build.of_paths(project, paths), Depth.READ if arguments.schema_only else Depth.CHECK
+    named, depth = (
+        build.of_paths(project, paths),
+        Depth.READ if arguments.schema_only else Depth.CHECK,
+    )
     outcome = Run(project).outcome(named, jobs.each_file(named.files), depth, console.with_progress)
     outcome.notes[:0] = unread
     if not arguments.schema_only:

@@ -10,17 +10,17 @@ from typing import Any, TypeVar
 
 from termcolor import colored
 
+from .._core.artifact import Artifact
 from .._core.files import write_atomically
 from .._core.findings import Finding, InputError, UsageError
-from .._project.project import Project
-from .._run.opening import open_project
-from .._project.settings_reader import chosen_settings, find_settings
-from .._core.artifact import Artifact
 from .._project.build import named_file
+from .._project.project import Project
+from .._project.settings_reader import chosen_settings, find_settings
 from .._reading import evaluation
 from .._reading.recognise import PassedOver, Recognised, identify, must_be_artifact, recognise
 from .._render.findings import finding_lines
 from .._render.tone import Toned
+from .._run.opening import open_project
 
 if sys.platform == "win32":
     from colorama import just_fix_windows_console
@@ -35,7 +35,11 @@ def project_here(arguments: Namespace) -> Project:
     here, config = Path.cwd(), arguments.config
     settings = chosen_settings(here / config) if config else find_settings(here)
     given = vars(arguments)  # not every command has these
-    golden, is_cached, jobs = given.get("golden"), given.get("is_cached", False), given.get("jobs", 1)
+    golden, is_cached, jobs = (
+        given.get("golden"),
+        given.get("is_cached", False),
+        given.get("jobs", 1),
+    )
     return open_project(settings, here, golden=golden, is_cached=is_cached, processes=jobs)
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import count
 from .._drift.comparison import Comparison
-from .._run.outcome import Outcome
 from .._drift.ranking import riskiest_first
 from .._project.names import name_within
 from .._project.project import Project
+from .._reading.evaluation import Depth
+from .._reading.own_files import holds_something
 from .._render import tone
 from .._render.commands import offer
 from .._render.correctness import correctness_lines
@@ -19,8 +20,6 @@ from .._render.drift import detail_lines
 from .._render.markdown import markdown_lines
 from .._render.review import review_lines
 from .._render.tone import Toned
-from .._reading.evaluation import Depth
-from .._reading.own_files import holds_something
 from .._run import diff_jobs
 from .._run.jobs import Job
 from .._run.run import Run

@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from .._core.findings import UsageError
-from .._project.project import Project
 from .._project import build
+from .._project.project import Project
 from .._reading.evaluation import Depth
 from .._render.commands import command
 from .._render.fact_sheet import fact_rows, sheet_csv, sheet_data, sheet_lines
@@ -22,7 +22,9 @@ def run(arguments: Namespace) -> bool:
     for path in paths:
         console.require(path)
     named = build.of_paths(project, paths)
-    outcome = Run(project).outcome(named, jobs.each_file(named.files), Depth.CHECK, console.with_progress)
+    outcome = Run(project).outcome(
+        named, jobs.each_file(named.files), Depth.CHECK, console.with_progress
+    )
     files = {result.job.new[0]: result.checked[0] for result in outcome.results}
     held = {file: each for file, each in files.items() if each.role in ("artifact", "golden")}
     if not held:

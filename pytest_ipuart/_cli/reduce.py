@@ -18,17 +18,18 @@ def run(arguments: Namespace) -> bool:
         raise UsageError(unknown_name("rule", arguments.rule, (r.name for r in _formats.rules())))
     if (loaded := console.load_named(path, project)) is None:
         return True
+    found, artifact = loaded
     if output.exists() and output.samefile(path):
         raise UsageError(f"{output} is the file to reduce; name another, so that it is not lost")
     try:
-        reducer = Reducer(project, *loaded)
+        reducer = Reducer(project, found, artifact)
         reduced = reducer.reduce(arguments.rule, output.name, arguments.time_limit)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     console.write_output(output, reduced.text)
 
     before, after = reduced.sizes
-    unit = _formats.fact_of(loaded.artifact.kind, reduced.size_fact).unit
+    unit = _formats.fact_of(artifact.kind, reduced.size_fact).unit
     origin = f"from {before:,} in {path}" if after < before else f"as many as in {path}"
     lines = [
         inert(f"{output}: {count(after, unit)}, {origin}"),

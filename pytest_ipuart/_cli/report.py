@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._core.findings import UsageError
+from .._project import build
+from .._project.names import name_within
+from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
+from .._reading.evaluation import Depth
 from .._render import tone
 from .._render.commands import offer
 from .._render.summary import summary_lines
 from .._render.tone import Toned
 from .._report.occasion import Occasion
 from .._report.page import render_page, withdraw
-from .._project import build
-from .._project.names import name_within
-from .._project.project import Project
-from .._reading.evaluation import Depth
 from .._run import diff_jobs, jobs
 from .._run.outcome import Outcome
 from .._run.run import Run

@@ -8,7 +8,6 @@ from typing import Literal
 
 from .._core.wording import count, inert
 from .._drift.comparison import Comparison
-from .._run.outcome import Outcome
 from .._drift.ranking import Group, groups
 from .._render import tone
 from .._render.correctness import correctness_lines
@@ -17,6 +16,7 @@ from .._render.groups import INDENT, Places, edit_lines, group_lines
 from .._render.review import fact_lines, problem_lines
 from .._render.summary import golden_lines, tally
 from .._render.tone import Toned
+from .._run.outcome import Outcome
 from . import console, updating
 
 _Answer = Literal["y", "n", "q"]

@@ -7,15 +7,15 @@ from .._core.findings import UsageError
 from .._core.wording import count, inert
 from .._drift.comparison import Comparison
 from .._drift.ranking import riskiest_first
+from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
+from .._reading.evaluation import Depth
 from .._render import tone
 from .._render.baseline import on_errors
 from .._render.commands import offer
 from .._render.drift import gist
 from .._render.findings import cut
 from .._render.tone import Toned
-from .._project.project import Project
-from .._reading.evaluation import Depth
 from .._run import jobs
 from .._run.outcome import Outcome
 from .._run.run import Run

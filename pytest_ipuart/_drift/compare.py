@@ -113,10 +113,9 @@ def _differences(project: Project, name: str, old: Side, new: Side) -> Compariso
         except InputError:
             return None
 
-    for origin, each in old.items():
-        if is_build and each.role == "golden" and origin.path:
-            if merged := merges.compare_with_both(origin.path, each.form, against):
-                return merged
+    for origin, each in old.items() if is_build else ():
+        if origin.path and (merged := merges.compare_with_both(origin.path, each.form, against)):
+            return merged
     return between(name, _members(old), members, tolerances, holders)
 
 

@@ -1,15 +1,13 @@
 """What a comparison of two sides found."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from .._core.changes import Change
-from .._core.facts import NO_FACTS, Effect, Fact, Facts
+from .._core.facts import Effect, Fact
 from .._core.findings import Finding
 from .._core.wording import natural
-from .._policy.baseline import Standing
 from .._store.golden_format import Measured
 
 Status = Literal[

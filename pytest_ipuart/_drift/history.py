@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from .. import _formats
 from .._core.facts import Fact, is_number
 from .._core.findings import UsageError, cause_of
+from .._core.progress import Progress
 from .._core.wording import count, excerpt, listing, natural, unknown_name
 from .._project import names
+from .._project.build import file_in_memory
 from .._project.project import Project
 from .._reading.own_files import evaluate_golden
-from .._project.build import file_in_memory
-from .._core.progress import Progress
 from .._store import git, golden_format
 from .._store.git import Commit
-from .._store.golden_format import Measured
 from .comparison import Move
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from .._core.changes import Change, Edit, grouped, single
 from .._core.wording import count

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from .._core.findings import identities_of, without_marks
 from .._core.groups import match
 from .._core.identity import Identity, pair_up
-from .._reading.evaluation import Evaluation
 from .._policy.verdict import Checked
+from .._reading.evaluation import Evaluation
 from .comparison import Comparison, Correctness, Error
 
 

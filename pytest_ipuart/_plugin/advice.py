@@ -3,11 +3,11 @@
 import pytest
 
 from .._core.findings import UsageError
-from .._run.opening import open_project
 from .._project.settings_reader import find_settings
 from .._render.baseline import on_errors
 from .._render.commands import offer, typed
 from .._run.jobs import why_wrong_folder
+from .._run.opening import open_project
 from .options import ignored
 from .results import Results
 

@@ -59,12 +59,18 @@ class ArtifactFile(pytest.Collector):
     """Not a pytest.File, which --lf drops if its node id names no file, as for an orphan."""
 
     def __init__(
-        self, *, subjects: Sequence[Subject], result_of: ResultOf, hooks: HooksByFolder, **arguments: Any
+        self,
+        *,
+        subjects: Sequence[Subject],
+        result_of: ResultOf,
+        hooks: HooksByFolder,
+        **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
         self._hooks = hooks
         self._items = [
-            ArtifactItem.from_parent(self, name=each.item, subject=each, result_of=result_of) for each in subjects
+            ArtifactItem.from_parent(self, name=each.item, subject=each, result_of=result_of)
+            for each in subjects
         ]
 
     @property
@@ -96,7 +102,7 @@ def collectors(
 
 
 def _failure_lines(result: Result, config: pytest.Config) -> list[str]:
-    """Say why an item fails. A ::golden item answers for the new errors of files with no ::check."""
+    """Say why an item fails. A ::golden item answers for new errors in files with no ::check."""
     if comparison := result.comparison:
         has_failed = comparison.fails_the_run if result.checked else comparison.has_failed
         return failure_lines(comparison, verbose=is_verbose(config)) if has_failed else []

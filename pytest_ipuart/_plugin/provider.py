@@ -63,7 +63,9 @@ class Provider:
     def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:
         __tracebackhide__ = True
         survey = self._survey
-        message = f"no {kind + ' ' if kind else ''}artifact in {survey.project.shown(survey.folder)}"
+        message = (
+            f"no {kind + ' ' if kind else ''}artifact in {survey.project.shown(survey.folder)}"
+        )
         message += f" matches {listing([repr(pattern) for pattern in wanted])}" if wanted else ""
         if not survey.build.is_whole:
             pytest.skip(f"{message}, which is only a part of the build")

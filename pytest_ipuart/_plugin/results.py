@@ -128,7 +128,7 @@ class Results:
 
 
 def _packed(result: Result) -> str:
-    """Make text of a result, as every plugin can send that, and keep it small, as pytest keeps it."""
+    """Pack a result as text, which every plugin can send, and small, as pytest keeps it."""
     data = pickle.dumps((result.checked, result.comparison))
     if len(data) > _LEAST_TO_COMPRESS:
         data = pickle.dumps(zlib.compress(data, level=1))

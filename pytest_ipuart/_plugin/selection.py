@@ -13,9 +13,9 @@ from .._core.findings import UsageError
 from .._core.wording import count
 from .._project.names import FOLDER_RECORD, GOLDEN_SUFFIX, name_within
 from .._project.project import Project
+from .options import Ignore, ignored
 from .subjects import ESCAPED_COLON, Subject
 from .survey import Survey
-from .options import Ignore, ignored
 
 _ITEM = re.compile(r"::(check|golden)(?:@[^/]*)?\Z")
 
@@ -37,7 +37,9 @@ class Selection(NamedTuple):
     notes: list[str]
 
 
-def take_selection(config: pytest.Config, survey: Survey, subjects: Sequence[Subject]) -> Selection | None:
+def take_selection(
+    config: pytest.Config, survey: Survey, subjects: Sequence[Subject]
+) -> Selection | None:
     """Choose our items. Gives None if the user asked only for tests of their own."""
     targets = _take_targets(config, survey, subjects)
     if not targets:
@@ -50,10 +52,16 @@ def take_selection(config: pytest.Config, survey: Survey, subjects: Sequence[Sub
         covered = [subject for subject in of_files if is_everything or target.covers(subject)]
         ignores = _ignores_in_force(config, survey, covered, is_asked_for=is_asked_for)
         named.update(subject.node_id for subject in covered)
-        wanted.update(s.node_id for s in covered if not _is_ignored(s.path, ignores, survey.project))
+        wanted.update(
+            s.node_id for s in covered if not _is_ignored(s.path, ignores, survey.project)
+        )
     kept = [subject for subject in of_files if subject.node_id in wanted]
     ignored_ids = named - wanted
-    left_out = [subject for subject in of_files if subject.item == "check" and subject.node_id in ignored_ids]
+    left_out = [
+        subject
+        for subject in of_files
+        if subject.item == "check" and subject.node_id in ignored_ids
+    ]
     kept += [subject for subject in subjects if subject.item == "expect" and is_everything]
     note = f"{count(len(left_out), 'artifact')} left out by --ignore or --ignore-glob"
     return Selection(kept, [note] if left_out else [])
@@ -69,12 +77,16 @@ def holds_only_goldens(path: Path, survey: Survey, subjects: Sequence[Subject]) 
     if path != survey.project.golden:
         return False
     try:
-        return {subject.job.name + GOLDEN_SUFFIX for subject in subjects}.union([FOLDER_RECORD]).issuperset(os.listdir(path))
+        return {subject.job.name + GOLDEN_SUFFIX for subject in subjects}.union(
+            [FOLDER_RECORD]
+        ).issuperset(os.listdir(path))
     except OSError:
         return False
 
 
-def _take_targets(config: pytest.Config, survey: Survey, subjects: Sequence[Subject]) -> list[_Target]:
+def _take_targets(
+    config: pytest.Config, survey: Survey, subjects: Sequence[Subject]
+) -> list[_Target]:
     """Move the arguments that name artifacts out of pytest's reach, as it cannot collect them."""
     if config.args_source != pytest.Config.ArgsSource.ARGS:
         return [_Target("")]

@@ -13,13 +13,13 @@ from .._api import ArtifactWarning
 from .._api.artifacts import evaluated
 from .._api.context import provenance_of
 from .._core.artifact import Artifact
-from .._drift.comparison import Comparison, Status
-from .._reading.evaluation import Depth
 from .._drift.compare import compare_with_golden
+from .._drift.comparison import Comparison, Status
 from .._project.build import File
+from .._reading.evaluation import Depth
 from .._reading.own_files import stored_golden
-from .._run.jobs import Job
 from .._render.drift import drift_lines, failure_lines
+from .._run.jobs import Job
 from .._store import golden_format
 from .internals import hide_goldens_from_syrupy
 from .options import updated

@@ -11,18 +11,18 @@ from .._api.context import Context, as_default
 from .._core.findings import UsageError
 from .._project.names import name_within
 from .._project.project import Project
-from .._run.opening import open_project
 from .._project.settings_reader import chosen_settings, find_settings, overlooked_settings
 from .._run import jobs
+from .._run.opening import open_project
 from .._run.outcome import Result
 from .._run.run import Run
 from .fixtures import SESSION, artifact_fixture
-from .subjects import subjects_of
-from .survey import Survey
 from .options import is_verbose, processes, update_mode
 from .results import Results, Sender
 from .selection import take_selection
 from .session import ArtifactSession
+from .subjects import subjects_of
+from .survey import Survey
 from .terminal import Notes, Summary
 
 
@@ -51,7 +51,9 @@ def _start(config: pytest.Config) -> None:
     is_by_settings = settings.is_chosen or not config.inipath
     home = settings.file.parent if settings.file and is_by_settings else config.rootpath
     is_cached = bool(folder) and not option.ipu_no_cache
-    project = open_project(settings, here, golden=golden, home=home, is_cached=is_cached, processes=processes(config))
+    project = open_project(
+        settings, here, golden=golden, home=home, is_cached=is_cached, processes=processes(config)
+    )
     project = project.for_folder(folder) if folder else project
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)

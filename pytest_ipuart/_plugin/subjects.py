@@ -58,15 +58,16 @@ def subjects_of(survey: Survey, passed_over: Sequence[Result], rootdir: Path) ->
     for job in jobs.against_goldens(survey.build._replace(files=survey.artifacts)):
         job, is_single = job._replace(are_artifacts=True), len(job.new) == 1
         for file in job.new:
-            yield Subject("check", job, *place(file.name, job.name if is_single else file.name), file)
+            yield Subject(
+                "check", job, *place(file.name, job.name if is_single else file.name), file
+            )
         yield Subject("golden", job, *place(job.new[0].name if is_single else job.name, job.name))
     for job, (checked,), _ in passed_over:
         if checked.errors:
             yield Subject("check", job, *place(job.name, job.name), *job.new)
-    if settings.file and survey.build.is_whole:
-        if budgets.is_at_stake(settings, survey.artifacts, survey.identify):
-            job = Job(project.shown(settings.file), ())
-            yield Subject("expect", job, settings.file, _node_id(settings.file, rootdir))
+    stated = settings.file if survey.build.is_whole else None
+    if stated and budgets.is_at_stake(settings, survey.artifacts, survey.identify):
+        yield Subject("expect", Job(project.shown(stated), ()), stated, _node_id(stated, rootdir))
 
 
 def _node_id(path: Path, rootdir: Path) -> str:

@@ -19,7 +19,9 @@ class Survey:
         (self.folder,), files = self.build.folders, self.build.files
         if any(file.path == self.folder for file in files):
             shown = project.shown(self.folder)
-            raise UsageError(f"the artifacts folder {shown} cannot be listed; correct its permissions")
+            raise UsageError(
+                f"the artifacts folder {shown} cannot be listed; correct its permissions"
+            )
         self.identify = cache(lambda file: identify(project, file))
         # A file whose name shows it to be an artifact is opened only if a test asks for its kind.
         found = {file: self.identify(file) for file in files if not names.is_telling(file.name)}

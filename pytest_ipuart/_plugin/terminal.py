@@ -8,7 +8,6 @@ import pytest
 
 from .._collector import collector_paused
 from .._core.wording import count, inert
-from .._drift.comparison import Comparison
 from .._drift.ranking import riskiest_first
 from .._render import tone
 from .._render.findings import SEE_ALL

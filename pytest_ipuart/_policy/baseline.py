@@ -1,6 +1,5 @@
 """The errors that a build is known to have, and one file's errors held to them."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path

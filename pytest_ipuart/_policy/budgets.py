@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from .. import _formats
-from .._core.facts import NO_FACTS, Part, beyond_bounds, is_number
+from .._core.facts import Part, beyond_bounds, is_number
 from .._core.findings import EXPECT_FAILED, Finding
 from .._core.format import Options
 from .._core.groups import group_by
 from .._core.wording import count, excerpt, figure, listing, natural, runs
-from .verdict import Checked
 from .._project import names
+from .._project.build import File
 from .._project.project import Project
 from .._project.settings import Settings, patterns, quoted_path
-from .._project.build import File
 from .._reading.evaluation import Evaluation
+from .verdict import Checked
 
 _TOTALS = {"min_total": "min", "max_total": "max"}
 _BUDGETS = ("count", *_TOTALS)
@@ -40,7 +40,9 @@ def is_at_stake(settings: Settings, artifacts: Sequence[File], identify: Identif
     return _has_budgets(settings) or any(any(_idle(*each, identify)) for each in matching)
 
 
-def judge(project: Project, artifacts: Sequence[File], identify: Identify, parts_of: PartsOf) -> Checked:
+def judge(
+    project: Project, artifacts: Sequence[File], identify: Identify, parts_of: PartsOf
+) -> Checked:
     """Judge a whole build. The findings stand at the settings file, so no waiver applies."""
     settings = project.settings
     assert settings.file is not None
@@ -95,7 +97,10 @@ def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Opti
 
 def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
     """Say what in an entry applies to none of its files."""
-    reached, path = {each.format: each for each in map(identify, files)}.values(), quoted_path(entry)
+    reached, path = (
+        {each.format: each for each in map(identify, files)}.values(),
+        quoted_path(entry),
+    )
     if not reached and entry.get("count") != 0:
         yield f"the path {path} matches no artifact"
     elif reached and all(known.kind for known in reached):

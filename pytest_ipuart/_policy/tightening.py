@@ -11,11 +11,10 @@ from typing import NamedTuple
 from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.identity import Identity, pair_up
-from .verdict import Checked
 from .._project.names import name_within
-from .._project.project import Project
 from .._store.baseline_format import Recorded
 from .baseline import Baseline, Standing
+from .verdict import Checked
 
 
 class Entry(NamedTuple):
@@ -33,7 +32,11 @@ class Revision:
     def __init__(
         self, baseline: Baseline, checked: Iterable[Checked], folders: Collection[Path]
     ) -> None:
-        self._baseline, self._project, self._recorded = baseline, baseline.project, baseline.recorded
+        self._baseline, self._project, self._recorded = (
+            baseline,
+            baseline.project,
+            baseline.recorded,
+        )
         standings = (each.standing for each in checked if each.standing)
         self._units = group_by(standings, lambda standing: standing.artifact)
         self._gone = {name for folder in folders for name in self._gone_from(folder)}

@@ -60,7 +60,9 @@ def verdict(
     settled, used = _apply_settings(findings, project.settings, origin.name)
     if not evaluation.is_readable:  # to let this pass would switch off every rule for the file
         settled = [
-            after if after.severity == "error" else before._replace(severity="error", cure=_NO_WAIVER)
+            after
+            if after.severity == "error"
+            else before._replace(severity="error", cure=_NO_WAIVER)
             for before, after in zip(findings, settled, strict=True)
         ]
     standing = None

@@ -86,9 +86,9 @@ class Cache:
             if entry.depth >= depth and (depth < Depth.DRAW or entry.drawn_beside == beside):
                 return entry.evaluation
         fresh = evaluate_file(file, settings, depth, drawn_beside)
-        if fresh.role == "artifact" and fresh.is_repeatable:
-            if packed := pack(Entry(fresh, depth, beside)):
-                self._folder.write(key, packed)
+        is_worth_keeping = fresh.role == "artifact" and fresh.is_repeatable
+        if is_worth_keeping and (packed := pack(Entry(fresh, depth, beside))):
+            self._folder.write(key, packed)
         return fresh
 
     def _key(self, file: File, settings: Settings) -> str:
@@ -117,7 +117,8 @@ def _contents_to_hash(file: File) -> list[bytes]:
         return []
     size = max(status.st_size for status in statuses)
     if size > _MOST_BYTES_UNSEEN or file.path.suffix not in _TEXT_SUFFIXES:
-        if size > (_MOST_BINARY_BYTES if recognise(file).format.is_binary else limits.FILE_BYTES):
+        most = _MOST_BINARY_BYTES if recognise(file).format.is_binary else limits.FILE_BYTES
+        if size > most:
             return []
     return list(map(read_whole, paths))
 
@@ -142,8 +143,9 @@ def _code_digest() -> bytes:
 def _places_of(module: str) -> list[Path]:
     """The folders of a module's top-level package, or its file if it stands alone."""
     spec = find_spec(module.partition(".")[0])
-    places = spec and (spec.submodule_search_locations or [spec.origin])
-    return [Path(place) for place in places or () if place]
+    if spec and spec.submodule_search_locations:
+        return list(map(Path, spec.submodule_search_locations))
+    return [Path(spec.origin)] if spec and spec.origin else []
 
 
 def _files_in(place: Path) -> Iterator[str]:

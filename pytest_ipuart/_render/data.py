@@ -5,9 +5,9 @@ from typing import Any
 
 from .._core.findings import Finding
 from .._drift.comparison import Comparison, Error, Move
-from .._run.outcome import Outcome
 from .._drift.ranking import groups
 from .._drift.totals import totals
+from .._run.outcome import Outcome
 from .groups import Places, message_lines
 
 

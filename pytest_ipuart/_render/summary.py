@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._drift.comparison import Comparison
-from .._policy.verdict import Checked
-from .._run.outcome import Outcome
 from .._drift.totals import totals
+from .._policy.verdict import Checked
 from .._project import names
+from .._run.outcome import Outcome
 from . import tone
 from .baseline import baseline_lines
 from .findings import SEE_ALL, cut, headline, unwaived

@@ -6,7 +6,6 @@ from typing import Any
 
 from .._core.groups import group_by
 from .._drift.comparison import Comparison
-from .._run.outcome import Outcome
 from .._drift.ranking import Group
 from .._render.baseline import baseline_lines
 from .._render.commands import typed
@@ -14,6 +13,7 @@ from .._render.correctness import correctness_lines
 from .._render.findings import SEE_ALL
 from .._render.groups import Places, message_lines
 from .._render.review import by_fate, fact_lines, problem_lines
+from .._run.outcome import Outcome
 from .._store import git
 from . import cards
 from .grids import grids

@@ -9,10 +9,10 @@ from .._core.facts import RISKIEST_FIRST, Effect
 from .._core.groups import group_by
 from .._core.wording import natural
 from .._drift.comparison import Comparison, Difference
-from .._policy.verdict import Checked
-from .._run.outcome import Outcome
 from .._drift.ranking import effect_of, riskiest_first
+from .._policy.verdict import Checked
 from .._project import names
+from .._run.outcome import Outcome
 
 Status = Literal[
     "error", "drift", "unusable", "orphan", "missing", "warning", "changed", "unchecked", "ok"

@@ -86,7 +86,9 @@ class Examiner:
             comparison = compare(self.project, job.name, *sides)
         return Examined(_slim(old, depth), _slim(new, depth), comparison)
 
-    def _with_golden(self, job: Job, stored: Evaluation, new: list[Evaluation]) -> Comparison | None:
+    def _with_golden(
+        self, job: Job, stored: Evaluation, new: list[Evaluation]
+    ) -> Comparison | None:
         project, (golden,) = self.project, job.old
         if job.orphan and job.orphan.doubt:
             shown = project.shown(golden.path)

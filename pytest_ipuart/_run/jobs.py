@@ -73,7 +73,9 @@ def part_of_build(project: Project, typed: Sequence[Path]) -> Build:
 
     @cache
     def fits_the_goldens(root: Path) -> bool:
-        return not why_wrong_folder(against_goldens(build.of_folder(replace(project, root=root), root)))
+        return not why_wrong_folder(
+            against_goldens(build.of_folder(replace(project, root=root), root))
+        )
 
     def root_of(path: Path) -> Path:
         if path.is_dir():

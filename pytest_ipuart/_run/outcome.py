@@ -98,7 +98,7 @@ class Outcome:
 
 
 def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[Entry]:
-    """List the entries that are no longer needed. A unit counts only if all its files were judged."""
+    """List the entries that are no longer needed, for the units whose files were all judged."""
     if not baseline.recorded.errors:
         return []
     judged = {each.name for each in files if each.standing or each.role != "artifact"}

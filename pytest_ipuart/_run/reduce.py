@@ -4,13 +4,20 @@ import time
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
+from .._core.artifact import Artifact
 from .._core.division import IndivisibleError
 from .._core.facts import Facts
-from .._core.findings import EXPECT_FAILED, Finding, InputError, UsageError, identities_of, worth_showing
+from .._core.findings import (
+    EXPECT_FAILED,
+    Finding,
+    InputError,
+    UsageError,
+    identities_of,
+    worth_showing,
+)
 from .._core.identity import Identity, pair_up
 from .._core.shrinking import shrink
 from .._core.wording import listing
-from .._core.artifact import Artifact
 from .._project.build import file_in_memory
 from .._project.project import Project
 from .._project.settings import Settings

@@ -1,11 +1,10 @@
 """The only driver. A front end makes jobs, and shows what comes back."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from .._core.artifact import Origin
 from .._core.facts import Part
@@ -30,13 +29,13 @@ from .neighbours import Neighbours, rule_across
 from .outcome import Outcome, Result
 
 
-
 class Run:
     """One look at a build, which it takes not to change meanwhile. It writes only the cache."""
 
     def __init__(self, project: Project, *, may_update: bool = False) -> None:
         self.project, self.baseline = project, Baseline(project)
-        self._examiner = Examiner(project, project.cache and Cache(project.cache), may_update)
+        cache = Cache(project.cache) if project.cache else None
+        self._examiner = Examiner(project, cache, may_update)
         self._workers = 0
         self._met: dict[str, Evaluation] = {}
         """The files of this run's jobs so far, by path as text, which is quick to look up."""
@@ -72,11 +71,15 @@ class Run:
             return Result(job, checked, comparison)
         artifacts = {origin: each for origin, each in new.items() if each.role == "artifact"}
         # A golden was recorded with no errors, so against one, all that the baseline lacks are new.
-        before = [self.check(origin, each) for origin, each in old.items() if each.role == "artifact"]
+        before = [
+            self.check(origin, each) for origin, each in old.items() if each.role == "artifact"
+        ]
         if old and not (before or comparison.golden or comparison.changes):
             # The goldens hold these very artifacts, which then had the errors they have alone.
             before = [verdict(self.project, self.baseline, *each) for each in artifacts.items()]
-        return Result(job, checked, with_new_errors(comparison, before, after, [*artifacts.values()]))
+        return Result(
+            job, checked, with_new_errors(comparison, before, after, [*artifacts.values()])
+        )
 
     def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
         across = self.neighbours.findings(origin, evaluation)
@@ -99,7 +102,9 @@ class Run:
             found = {id(result.job): result for result in progress(results, len(jobs))}
         return [found[id(job)] for job in jobs]
 
-    def outcome(self, build: Build, jobs: Sequence[Job], depth: Depth, progress: Progress) -> Outcome:
+    def outcome(
+        self, build: Build, jobs: Sequence[Job], depth: Depth, progress: Progress
+    ) -> Outcome:
         """Do all the jobs of a build, and then judge it as a whole."""
         results = self.all_results(jobs, depth, progress)
         met = {file: self._met[str(file.path)] for job in jobs for file in job.new}
@@ -112,7 +117,9 @@ class Run:
         if were_applied and build.is_whole and self.project.settings.file:
             of_budgets = self.check_budgets(artifacts, met.__getitem__)
         build = build._replace(files=list(met))
-        return Outcome.of(build, results, self.baseline, of_budgets, were_rules_applied=were_applied)
+        return Outcome.of(
+            build, results, self.baseline, of_budgets, were_rules_applied=were_applied
+        )
 
     def _nothing_checked(self, result: Result, met: Mapping[File, Evaluation]) -> Result:
         """Warn of each file that was passed over, in a run that had no other."""
@@ -125,10 +132,14 @@ class Run:
         return result._replace(checked=[c if c.findings else warned(file) for file, c in both])
 
     def _examined(self, jobs: Sequence[Job], depth: Depth) -> Generator[Examined]:
-        """Examine jobs. Once a run has used workers, it keeps to them, as a job may kill its own."""
-        sizes = [_size_of(job.new if job.is_held_to_golden else [*job.old, *job.new]) for job in jobs]
+        """Examine jobs. A run that has used workers keeps to them, as a job may kill its own."""
+        sizes = [
+            _size_of(job.new if job.is_held_to_golden else [*job.old, *job.new]) for job in jobs
+        ]
         self._workers = max(self._workers, pool.workers_for(sizes, self.project.processes))
-        work, if_lost = (partial(f, depth) for f in (self._examiner.examine, self._examiner.after_death))
+        work, if_lost = (
+            partial(f, depth) for f in (self._examiner.examine, self._examiner.after_death)
+        )
         return pool.in_order(work, jobs, sizes, self._workers, if_lost)
 
     def _read(self, depth: Depth, files: Sequence[File]) -> list[Evaluation]:

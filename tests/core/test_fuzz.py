@@ -1,22 +1,25 @@
 """Any input gives findings, never a traceback. IPUART_HYPOTHESIS=long runs this at length."""
 
 import re
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_ipuart import ArtifactError, check, diff, loads
-from pytest_ipuart._drift.compare import with_golden
-from pytest_ipuart._drift.merges import Conflict
+from pytest_ipuart._drift.compare import compare_with_golden
 from pytest_ipuart._formats import kind_named, rule_named
+from pytest_ipuart._project.build import File
 from pytest_ipuart._project.settings import Settings
 from pytest_ipuart._reading.evaluate import evaluate
-from pytest_ipuart._reading.evaluation import Task, Wanted
+from pytest_ipuart._reading.evaluation import Depth, Evaluation
 from pytest_ipuart._render.drift import failure_lines
 from pytest_ipuart._render.findings import finding_lines
 from pytest_ipuart._render.markdown import markdown_lines
-from pytest_ipuart._store import golden_format
+from pytest_ipuart._run.opening import open_project
+from pytest_ipuart._store import git, golden_format
 
 from ..samples import SAMPLES
 from ..support import flat, form
@@ -122,13 +125,11 @@ def test_damaged_goldens(text, data):
     clean = form(text).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
     artifact = loads(text)
-    task = Task(Wanted.CANONICAL | Wanted.FIGURES, {}, golden=stored.encode())
-    evaluation = evaluate(artifact, text, task)
-    merging = Conflict((stored.encode(), clean.encode()), base=clean.encode())
-    conflict = data.draw(st.sampled_from([None, merging]))
-    unit = {artifact._origin: evaluation}
-    proposal = with_golden("x", unit, stored.encode(), conflict, Settings())
-    comparison = proposal.comparison
-    assert proposal.golden in (None, clean.encode())
+    unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), [stored.encode()])}
+    old = Evaluation("golden", form=data.draw(st.sampled_from([stored, "<<<<<<< ours\n"])).encode())
+    project, golden = open_project(Settings(), Path.cwd()), File("x.golden", Path("x.golden"))
+    with patch.object(git, "merging", lambda _: (clean.encode(), stored.encode(), clean.encode())):
+        comparison = compare_with_golden(project, "x", golden, old, unit, may_update=True)
+    assert comparison.update is None or comparison.update.content == clean.encode()
     assert any(markdown_lines([comparison, comparison._replace(name="y")], verbose=False))
     assert comparison.status == "same" or failure_lines(comparison)

@@ -40,7 +40,7 @@ DOCUMENTS = [
             ]
         },
     ),
-    ("alloc-xla", xla_document.document_of(parts_of(source_of(SAMPLES["plan"], "plan")))),
+    ("alloc-xla", xla_document.document_of(parts_of(source_of(SAMPLES["plan"].encode(), "plan")))),
     ("alloc-tflite", tflite_document.document_of(tflite.model(*tflite.branching()))),
     ("golden", json.loads(form(tflite.compiled()))),
     ("patch", json.loads(SAMPLES["patch"])),

@@ -11,7 +11,7 @@ _KIND = """
 import os, signal, time
 from dataclasses import dataclass
 from pytest_ipuart.extend import Artifact, Form, Kind, Rule
-import probe_limits
+from . import limits
 
 TOO_LARGE = Rule("probe.large", "error", "it is too large", "It grew.", "Shrink it.")
 
@@ -32,6 +32,9 @@ def read(source, options):
     if deed == ["exits-once"] and not os.path.exists("has-exited"):
         open("has-exited", "w").close()
         os._exit(7)
+    if deed == ["exits-in-its-answer"]:
+        from multiprocessing.connection import Connection
+        Connection._send_bytes = lambda pipe, _: [pipe._send(b"\\0\\1\\0\\0cut"), os._exit(7)]
     if deed == ["is-killed"]:
         os.kill(os.getpid(), signal.SIGKILL)
     if deed == ["raises"]:
@@ -47,7 +50,7 @@ KIND = Kind(
     rules=(TOO_LARGE,),
     recognise=lambda source: source.head.startswith("probe "),
     read=read,
-    check=lambda probe, _: [TOO_LARGE.finding("too large")] * (probe.size > probe_limits.MOST),
+    check=lambda probe, _: [TOO_LARGE.finding("too large")] * (probe.size > limits.MOST),
     canonical=lambda probe: Form(probe.facts, {}),
 )
 """
@@ -55,8 +58,8 @@ SPAWNING = "import multiprocessing\nmultiprocessing.set_start_method('spawn', fo
 
 
 def install(monkeypatch):
-    write("site/probe_kind.py", _KIND)
-    write("site/probe_limits.py", "MOST = 1000\n")
+    write("site/probe_kind/__init__.py", _KIND)
+    write("site/probe_kind/limits.py", "MOST = 1000\n")
     write("site/probe-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: probe\nVersion: 1\n")
     entry = "[pytest_ipuart.kinds]\nprobe = probe_kind:KIND\n"
     write("site/probe-1.dist-info/entry_points.txt", entry)

@@ -9,22 +9,18 @@ from pathlib import Path
 import pytest
 
 from generators import alloc, builds, tflite, xla
+from pytest_ipuart._project.build import file_at
 from pytest_ipuart._project.settings import Settings
 from pytest_ipuart._reading import cache, evaluate
-from pytest_ipuart._reading.cache import Cache, entries, folder
+from pytest_ipuart._reading.cache import Cache, Entry
 from pytest_ipuart._reading.evaluate import evaluate_file
-from pytest_ipuart._reading.evaluation import Evaluation, Task, Wanted
-from pytest_ipuart._reading.recognise import file_at
+from pytest_ipuart._reading.evaluation import Depth, Evaluation
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, git, report_data, stored, write
 from . import probe
 
 CACHE = Path(".ipuart_cache")
-EVERYTHING = Task(
-    Wanted.CHECK | Wanted.CANONICAL | Wanted.FIGURES, Settings().options(""), needs_meaning=True
-)
-LESSER = [Wanted(0), Wanted.FACTS, Wanted.FOOTPRINT, Wanted.CHECK, Wanted.CANONICAL]
 OVERLAPPING = "id,lower,upper,size,offset\nx,0,2,8,0\ny,1,2,8,4\n"
 APART = OVERLAPPING.replace(",4", ",8")
 
@@ -106,23 +102,26 @@ def test_each_companion_counts(ipuart, evaluated):
 
 @pytest.mark.parametrize(
     ("file", "old", "new"),
-    [("probe_kind.py", "size > probe", "size < probe"), ("probe_limits.py", "1000", "0b00")],
+    [("__init__.py", "size > limits", "size < limits"), ("limits.py", "1000", "0b00")],
 )
 def test_the_code_of_an_added_kind_counts(monkeypatch, file, old, new):
     probe.install(monkeypatch)
     probe.build(2)
     for read in (["p000", "p001"], []):
         assert (probe.run("ipuart", "check", "build")[0], probe.names_read()) == (0, read)
-    rewrite(f"site/{file}", Path("site", file).read_text("utf-8").replace(old, new))
+    rewrite(
+        f"site/probe_kind/{file}",
+        Path("site/probe_kind", file).read_text("utf-8").replace(old, new),
+    )
     assert probe.run("ipuart", "check", "build")[0] == 1
 
 
 def test_a_data_file_of_an_added_kind_and_the_versions_of_libraries_count(monkeypatch):
     probe.install(monkeypatch)
     probe.build(2)
-    write("site/probe_limits.py", "MOST = int(open(__file__[:-15] + 'most.txt').read())")
+    write("site/probe_kind/limits.py", "MOST = int(open(__file__[:-9] + 'most.txt').read())")
     for most, status in (("9", 0), ("0", 1)):
-        write("site/most.txt", most)
+        write("site/probe_kind/most.txt", most)
         assert probe.run("ipuart", "check", "build")[0] == status
     probe.reads()
     write("site/other-2.dist-info/METADATA", "Metadata-Version: 2.1\nName: other\nVersion: 2\n")
@@ -146,9 +145,10 @@ def test_our_own_code_and_schemas_count(file, old, new):
 
 
 def test_a_file_that_changes_while_it_is_read_leaves_no_lie(ipuart, monkeypatch):
-    load_copy = cache.load_copy
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "load_copy", lambda *a: write("t.csv", APART) and load_copy(*a))
+        patch.setattr(
+            cache, "evaluate_file", lambda *a: write("t.csv", APART) and evaluate_file(*a)
+        )
         ipuart("check", write("t.csv", OVERLAPPING))
     assert ipuart("check", "t.csv").status == 0
     assert ipuart("check", write("t.csv", OVERLAPPING)).status == 1
@@ -165,16 +165,15 @@ def test_nothing_is_kept_that_a_time_limit_had_a_say_in(ipuart, evaluated):
 
 
 def assert_comes_back(path):
-    file, its_cache = file_at(path, path.name), Cache(CACHE.absolute())
-    whole = its_cache.evaluate(file, EVERYTHING)
-    assert whole == evaluate_file(file, EVERYTHING), path
-    if isinstance(whole, Evaluation):
-        entry = entries.pack(whole, EVERYTHING)
-        for task in [EVERYTHING, *(Task(wanted, EVERYTHING.options) for wanted in LESSER)]:
-            assert entries.unpack(entry, task) == evaluate_file(file, task), path
+    asked = file_at(path, path.name), Settings(), Depth.DRAW
+    fresh, its_cache, before = evaluate_file(*asked), Cache(CACHE.absolute()), kept()
+    for _ in range(2):
+        assert its_cache.evaluate_file(*asked) == fresh, path
+    if fresh.role == "artifact" and kept() == before:
+        assert cache.pack(Entry(fresh, Depth.DRAW, b"")), path
 
 
-def test_every_format_comes_back_whole_and_serves_any_lesser_task():
+def test_every_format_comes_back_whole():
     builds.example(Path("build"), "faulty")
     for name, content in SAMPLES.items():
         write(f"build/{name}", content)
@@ -192,31 +191,26 @@ def test_the_corpus_comes_back_whole(corpus, kind):
     assert kept()
 
 
-def test_a_large_text_is_searched_once_for_each_content(pytester, monkeypatch):
-    filler, searched, real = "nothing of note\n" * 20_000, [], cache.identify
-    monkeypatch.setattr(cache, "identify", lambda *given: searched.append(1) or real(*given))
-    write("build/other.json", {"note": filler})
-    for content, items, searches in ((SAMPLES["log"], 2, 2), (SAMPLES["log"], 2, 0), ("", 0, 1)):
-        write("build/run.log", filler + content)
-        searched.clear()
-        result = pytester.runpytest("--ipu-artifacts=build", "--collect-only", "-q")
-        assert (result.stdout.str().count("run.log::"), len(searched)) == (items, searches)
+@pytest.mark.parametrize("made", Depth)
+@pytest.mark.parametrize("asked", Depth)
+def test_an_entry_serves_any_lesser_depth_and_no_greater(evaluated, made, asked):
+    file, its_cache = file_at(write("calls", SAMPLES["patch"]), "calls"), Cache(CACHE.absolute())
+    for depth in (made, asked):
+        its_cache.evaluate_file(file, Settings(), depth)
+    assert len(evaluated()) == (2 if asked > made else 1)
 
 
-def test_an_entry_serves_no_task_that_asks_for_more():
-    file = file_at(write("calls", SAMPLES["patch"]), "calls")
-    lesser = [
-        EVERYTHING._replace(needs_meaning=False),
-        EVERYTHING._replace(golden=b"another"),
-        *(EVERYTHING._replace(wanted=EVERYTHING.wanted & ~each) for each in EVERYTHING.wanted),
-    ]
-    for task in lesser:
-        assert entries.unpack(entries.pack(evaluate_file(file, task), task), EVERYTHING) is None
+def test_figures_are_kept_only_for_the_golden_that_they_show(evaluated):
+    file, its_cache = file_at(write("calls", SAMPLES["patch"]), "calls"), Cache(CACHE.absolute())
+    for golden, reads in ((b"one", 1), (b"one", 0), (b"another", 1)):
+        its_cache.evaluate_file(file, Settings(), Depth.DRAW, [golden])
+        assert len(evaluated()) == reads
 
 
-@pytest.mark.parametrize("value", [(1, 2), {1: 2}, 2**64, float("nan"), object(), "\ud800"])
-def test_what_json_cannot_hold_is_not_kept(value):
-    assert entries.pack(Evaluation("kind", facts={"fact": value}), EVERYTHING) is None
+@pytest.mark.parametrize("value", [(1, 2), {1}, 2**64, float("nan"), object(), "\ud800"])
+def test_what_would_not_read_back_equal_is_not_kept(value):
+    assert cache.pack(Entry(Evaluation(facts={"fact": value}), Depth.CHECK, b"")) is None
+    assert cache.pack(Entry(Evaluation(facts={"fact": [1, 2.5]}), Depth.CHECK, b""))
 
 
 def flip_a_bit(path):
@@ -257,7 +251,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(ipuart, monkeypatch, err
     def refuse(*_):
         raise error
 
-    monkeypatch.setattr(folder, "_create", refuse)
+    monkeypatch.setattr(cache, "_create", refuse)
     monkeypatch.setattr(os, "utime", refuse)
     write("t.csv", OVERLAPPING)
     assert ipuart("check", "t.csv") == ipuart("check", "t.csv", "--no-cache")
@@ -282,9 +276,9 @@ def test_a_link_in_the_cache_is_replaced_and_not_followed(ipuart):
 
 def test_it_stays_bounded_and_keeps_what_was_used_last(monkeypatch):
     size = 20_000
-    monkeypatch.setattr(folder, "MOST_BYTES", 10 * size)
-    monkeypatch.setattr(folder, "_BYTES_BETWEEN_TRIMS", 2 * size)
-    store, keys = folder.Folder(CACHE), [f"{number:064}" for number in range(40)]
+    monkeypatch.setattr(cache, "MOST_BYTES", 10 * size)
+    monkeypatch.setattr(cache, "_BYTES_BETWEEN_TRIMS", 2 * size)
+    store, keys = cache.Folder(CACHE), [f"{number:064}" for number in range(40)]
     write(CACHE / "not ours", "x")
     for number, key in enumerate(keys):
         store.write(key, b"x" * (size - 32))

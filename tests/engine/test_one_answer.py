@@ -13,11 +13,11 @@ from generators import alloc, builds, partition
 from generators.patch import call
 from pytest_ipuart import ArtifactError, check, load, loads
 from pytest_ipuart._core import source
+from pytest_ipuart._project import build
+from pytest_ipuart._project.build import File
 from pytest_ipuart._project.settings import Settings
 from pytest_ipuart._reading.evaluate import evaluate_file
-from pytest_ipuart._reading.evaluation import Task, Wanted
-from pytest_ipuart._reading.recognise import File
-from pytest_ipuart._run import plan
+from pytest_ipuart._reading.evaluation import Depth
 
 from ..samples import SAMPLES
 from ..support import configure, form, report_data, write
@@ -193,8 +193,8 @@ def test_many_patch_tables_share_one_look_at_their_folder(pytester, ipuart, monk
         write(f"build/calls-{tile}", {"calls": [call(tile=tile)]})
     write("build/dump", alloc.problem([], [[0x60000, 0x70000]], tile=7))
     write("test_own.py", "from pytest_ipuart import *\ndef test(ipu_patches): check(ipu_patches)")
-    looks, beside = [], plan.beside
-    monkeypatch.setattr(plan, "beside", lambda *given: looks.append(given) or beside(*given))
+    looks, beside = [], build.beside
+    monkeypatch.setattr(build, "beside", lambda *given: looks.append(given) or beside(*given))
     for run in (
         lambda: ipuart("check", "build").out,
         lambda: ipuart("check", *Path("build").glob("calls-*")).out,
@@ -215,13 +215,12 @@ def test_a_dump_that_changes_but_keeps_its_time_and_size_is_read_again():
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_an_evaluation_is_plain_data_that_its_surroundings_do_not_touch(sample, monkeypatch):
     file = File("name", write("one/file", SAMPLES[sample]).resolve())
-    task = Task(Wanted.CHECK | Wanted.CANONICAL | Wanted.FIGURES, Settings().options(""))
-    alone = evaluate_file(file, task)
-    assert alone.canonical == form(SAMPLES[sample])
+    alone = evaluate_file(file, Settings(), Depth.DRAW)
+    assert alone.form == form(SAMPLES[sample])
     write("one/dump", alloc.problem([], [[0, 0x70000]]))
     write("one/ipuart.toml", "patch = { tiles = 1 }\nalloc = { capacity = 1 }")
     monkeypatch.chdir("one")
-    assert pickle.loads(pickle.dumps(evaluate_file(file, task))) == alone
+    assert pickle.loads(pickle.dumps(evaluate_file(file, Settings(), Depth.DRAW))) == alone
 
 
 def test_an_artifact_keeps_its_settings_and_lines_through_pickling_and_a_change_of_folder(

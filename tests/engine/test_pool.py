@@ -1,18 +1,21 @@
 """Evaluating in other processes."""
 
+import multiprocessing
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from generators import alloc, builds
-from pytest_ipuart._run import pool, workers
-from pytest_ipuart._run.pool import Pool
+from pytest_ipuart._run import pool
 
 from ..support import report_data, stored, write
 from . import probe
@@ -140,10 +143,17 @@ def test_a_worker_that_dies_fails_its_artifact_alone(start_method):
     assert len(stored()) == 60
 
 
-def test_a_rerun_tries_again_after_a_death(start_method):
+def test_an_artifact_is_tried_alone_before_a_death_is_blamed_on_it(start_method):
     probe.build(4, p001="1 exits-once")
-    status, output = probe.run(*PYTEST, "--ipu-jobs=2", "--reruns=1", "--snapshot-update")
-    assert (status, "8 passed, 1 rerun" in output, len(stored())) == (0, True, 4)
+    status, output = probe.run(*PYTEST, "--ipu-jobs=2", "--snapshot-update")
+    assert (status, "8 passed" in output, len(stored())) == (0, True, 4)
+
+
+@on_posix
+def test_a_worker_that_dies_in_the_middle_of_its_answer_hangs_nothing(start_method):
+    probe.build(6, p002="1 exits-in-its-answer")
+    status, output = probe.run("ipuart", "check", "build", "--jobs=2")
+    assert (status, re.findall(r"build/(\w+): error", output)) == (1, ["p002"])
 
 
 def test_a_table_fails_if_a_neighbour_that_it_needs_was_lost(start_method):
@@ -227,15 +237,15 @@ def process_of(_job):
 
 
 def processes_used(sizes, processes=None):
-    with Pool(process_of, None, sizes, sizes, processes) as jobs:
-        return set(jobs)
+    return set(pool.in_order(process_of, sizes, sizes, pool.workers_for(sizes, processes), None))
 
 
 def test_only_a_large_build_is_shared(monkeypatch):
     monkeypatch.setattr(pool, "cores", lambda: 2)
     assert processes_used([2**20] * 3 + [2**20 - 1]) == {os.getpid()}
     assert processes_used([2**30]) == {os.getpid()}
-    assert len(processes_used([2**20] * 4) - {os.getpid()}) == 2
+    assert os.getpid() not in processes_used([2**20] * 4)
+    assert pool.workers_for([2**20] * 4, None) == 2
 
 
 def test_the_work_is_done_here_if_no_worker_starts(monkeypatch):
@@ -243,23 +253,31 @@ def test_the_work_is_done_here_if_no_worker_starts(monkeypatch):
         raise BlockingIOError("no more processes")
 
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "Worker", refuse)
+        patch.setattr(multiprocessing.process.BaseProcess, "start", refuse)
         assert processes_used([1] * 4, 2) == {os.getpid()}
-    monkeypatch.setattr(workers, "_start_method", lambda: "spawn")
+    monkeypatch.setattr(pool, "_start_method", lambda: "spawn")
     monkeypatch.setattr(sys, "path", [])  # so that a worker can import nothing of ours
     assert processes_used([1] * 4, 2) == {os.getpid()}
 
 
+def noted(job):
+    Path(f"{job}.done").touch()
+    return job
+
+
 def test_workers_stay_only_a_little_ahead():
-    with Pool(abs, None, range(5000), [1] * 5000, 2) as jobs:
-        for position in range(5000):
-            assert jobs.take(position) == position
-            assert len(jobs._results) <= 250
-        assert jobs.take(7) == 7
+    results = pool.in_order(noted, range(2000), [1] * 2000, 2, None)
+    assert list(islice(results, 1000)) == list(range(1000))
+    results.close()
+    assert 1000 <= len(list(Path().glob("*.done"))) <= 1200
+    assert not multiprocessing.active_children()
 
 
-def test_a_large_job_is_started_before_its_turn():
-    assert pool._due_dates([10] * 100 + [100], 2) == [*range(100), 40]
+@given(st.lists(st.sampled_from([0, 1, 2**20, 2**22]), max_size=600), st.integers(0, 8))
+def test_chunks_hold_each_job_once_and_in_order(sizes, workers):
+    chunks = list(pool._chunks(sizes, workers))
+    assert [position for chunk in chunks for position in chunk] == list(range(len(sizes)))
+    assert all(len(chunk) == 1 or sum(sizes[n] for n in chunk) <= 2**21 for chunk in chunks)
 
 
 @pytest.mark.parametrize("jobs", ["0", "-1", "many", ""])

@@ -29,10 +29,8 @@ def test_two_items_an_artifact_and_one_summary(recorded):
 
 
 def test_an_artifact_is_loaded_once_for_both_items(recorded, monkeypatch):
-    names, load = [], evaluate.load
-    monkeypatch.setattr(
-        evaluate, "load", lambda file, options: names.append(file.name) or load(file, options)
-    )
+    names, real = [], evaluate.recognise
+    monkeypatch.setattr(evaluate, "recognise", lambda file: names.append(file.name) or real(file))
     recorded("-k", "not tile", "--ipu-no-cache").assert_outcomes(passed=6, deselected=2)
     # The dump comes last, and only as the table's neighbour.
     assert names == ["dist/ring.xml", "dist/run.log", "calls.json", "tile.json"]

@@ -54,11 +54,11 @@ def test_each_artifact_is_parsed_by_one_worker_once(recorded, mode):
         "conftest.py",
         "import os, pathlib\n"
         "from pytest_ipuart._reading import evaluate\n"
-        "load = evaluate.load\n"
-        "def noting(file, options):\n"
+        "load = evaluate.recognise\n"
+        "def noting(file):\n"
         "    pathlib.Path(f'{file.path.name}.{os.urandom(4).hex()}.loaded').touch()\n"
-        "    return load(file, options)\n"
-        "evaluate.load = noting\n",
+        "    return load(file)\n"
+        "evaluate.recognise = noting\n",
     )
     result = recorded("-n2", f"--dist={mode}", "--ipu-no-cache", in_subprocess=True)
     result.assert_outcomes(passed=8)

@@ -112,7 +112,7 @@ def test_failures_show_findings_and_not_our_frames(run):
     out = own(run, ALL_FIXTURES + "def test_load(): load('build/tile.json')").stdout.str()
     assert "AssertionError: build/calls.json:27: error patch.tile" in out
     assert "cut short" in out
-    assert "_engine" not in out
+    assert "pytest_ipuart/_" not in out.replace("\\", "/")
     assert "assertions.py" not in out
 
 
