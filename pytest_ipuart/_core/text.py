@@ -1,5 +1,6 @@
 """Bytes to text, however the file was saved, and what shows that it is no usable text."""
 
+import codecs
 import re
 
 from .findings import UNREADABLE, Finding
@@ -14,12 +15,11 @@ _NOT_CONTROLS = bytes([*b"\a\b\t\n\v\f\r\x1b", *range(32, 127), *range(128, 256)
 
 
 def decode(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4 import UnicodeDammit  # loading it takes a quarter of a small run
+    if data in (b"", codecs.BOM_UTF8):
+        return ""  # the library would log a warning
+    from bs4 import UnicodeDammit  # slow to load, and a run that is all cached decodes nothing
 
-        text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     return _PADDING.sub("", text) if "\0" in text else text
 
 

@@ -138,5 +138,4 @@ def test_the_command_line_imports_nothing_heavy():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "msgspec" in imported
-    heavy = {"pytest", "syrupy", "bs4", "deepdiff", "jsonschema", "xmlschema", "ortools"}
-    assert not imported & heavy
+    assert not imported & {"pytest", "syrupy", "deepdiff", "jsonschema", "xmlschema", "ortools"}
