@@ -123,7 +123,7 @@ def _has_same_bytes(project: Project, old: Side, new: Side) -> bool:
     forms = {each.form for each in old.values()}
     if forms == {each.form for each in new.values()}:
         return True
-    return {form.replace(b"\r\n", b"\n") for form in forms} == {_as_golden(project, new)}
+    return len(forms) == 1 and golden_format.is_same(forms.pop(), _as_golden(project, new))
 
 
 def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:

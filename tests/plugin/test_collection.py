@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -94,6 +93,18 @@ def test_last_failed_reruns_failures_and_orphans(recorded):
     recorded("--lf").assert_outcomes(failed=3, deselected=4)
 
 
+def test_a_units_only_file_has_a_lasting_node_id_and_its_path_selects_it(run):
+    def collected(*paths):
+        return [line for line in run("--collect-only", "-q", *paths).outlines if "tile-9" in line]
+
+    first = write(f"build/tile-9-{1:016x}.json", SAMPLES["dump"])
+    lasting = ["build/tile-9.json::check", "build/tile-9.json::golden"]
+    assert collected() == collected(str(first)) == collected(*lasting) == lasting
+    assert collected(f"{first}::check") == lasting[:1]
+    second = write(f"build/tile-9-{2:016x}.json", SAMPLES["dump"])
+    assert collected() == [*(f"{each.as_posix()}::check" for each in (first, second)), lasting[1]]
+
+
 def test_last_failed_follows_a_tile_whose_hash_changed(recorded):
     tile = write(f"build/tile-9-{1:016x}.json", SAMPLES["dump"][:500])
     write("build/calls.json", OUT_OF_BOUNDS)
@@ -148,6 +159,7 @@ def test_settings_make_the_option_unnecessary(run):
     run("--snapshot-update", folder=None).assert_outcomes(passed=4)
     assert sorted(path.name for path in Path("kept").iterdir()) == [
         "calls.json.golden",
+        "ipuart-artifacts.txt",
         "tile.json.golden",
     ]
     run("--ipu-golden=elsewhere").assert_outcomes(passed=2, failed=2)
@@ -249,15 +261,6 @@ def test_a_name_may_hold_colons(recorded, name):
 def test_a_closed_artifacts_folder_is_a_usage_error(recorded, closed):
     with closed("build"):
         recorded().stderr.fnmatch_lines(["* build cannot be listed*"])
-
-
-def test_a_closed_folder_takes_the_place_of_the_failures_in_it(recorded, closed):
-    write("build/dist/ring.xml", "")
-    recorded().assert_outcomes(passed=6, failed=2)
-    with closed("build/dist"):
-        recorded().assert_outcomes(passed=4, failed=2)
-    failed = json.loads(Path(".pytest_cache/v/cache/lastfailed").read_bytes())
-    assert sorted(failed) == ["build/dist::check", "build/dist::golden"]
 
 
 @pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs permissions that bind")

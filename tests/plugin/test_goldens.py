@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from generators import alloc, builds, partition
+from pytest_ipuart._project.names import FOLDER_RECORD
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, says, write
@@ -14,7 +15,9 @@ CALLS = Path("golden/calls.json.golden")
 
 
 def goldens():
-    files = (path for path in Path("golden").rglob("*") if path.is_file())
+    files = (
+        path for path in Path("golden").rglob("*") if path.is_file() and path.name != FOLDER_RECORD
+    )
     return {path.as_posix(): (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 

@@ -10,12 +10,13 @@ from ..samples import MORE_WORDS, SAMPLES
 from ..support import configure, write
 
 PRUNE = ("--snapshot-update", "--ipu-prune")
+RECORD = Path("golden/ipuart-artifacts.txt")
 needs_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
 
 
 def goldens():
     files = (Path(top, name) for top, _, names in os.walk("golden") for name in names)
-    return {path.as_posix(): path.read_bytes() for path in files}
+    return {path.as_posix(): path.read_bytes() for path in files if path != RECORD}
 
 
 def test_nothing_under_a_folder_that_cannot_be_listed(recorded, closed):
@@ -87,15 +88,46 @@ def test_an_orphan_that_is_a_link_goes_and_its_target_stays(recorded, link):
     assert goldens() == before
 
 
-@pytest.mark.parametrize("update", [PRUNE, PRUNE[:1], (*PRUNE, "-k", "golden")])
+@pytest.mark.parametrize("update", [PRUNE, (*PRUNE[:1], "-k", "golden")])
 @pytest.mark.parametrize("folder", ["build/dist", "build/new", "build/twin", "other"])
-def test_no_update_from_a_folder_that_the_goldens_are_not_of(recorded, folder, update):
+def test_with_no_record_most_goldens_must_have_their_artifact(recorded, folder, update):
     for name in ("build/new/a.json", "build/twin/calls.json", "other/a.json"):
         write(name, MORE_WORDS)
+    RECORD.unlink()
     before = goldens()
     result = recorded(*update, folder=folder)
-    assert (result.ret, goldens()) == (pytest.ExitCode.USAGE_ERROR, before)
-    result.stderr.fnmatch_lines(["*the goldens seem to be those of build, which holds build/*"])
+    assert (result.ret, goldens(), RECORD.exists()) == (pytest.ExitCode.USAGE_ERROR, before, False)
+    result.stderr.fnmatch_lines([f"*no artifact in {folder}*`artifacts`*"])
+
+
+@pytest.mark.parametrize("record", [None, "../gone", "<<<<<<< ours\n../build\n", "\0", ""])
+@pytest.mark.parametrize(("lost", "status"), [(["tile.json"], 0), (["tile.json", "calls.json"], 4)])
+def test_half_of_the_goldens_are_not_most(recorded, record, lost, status):
+    RECORD.unlink() if record is None else write(RECORD, record)
+    for name in lost:
+        Path("build", name).unlink()
+    assert (recorded(*PRUNE).ret, len(goldens())) == (status, 4 if status else 3)
+
+
+@pytest.mark.parametrize("saved_as", ["../build\n", "\ufeff..\\build\r\n"])
+def test_a_part_of_the_recorded_folder_is_updated_under_its_names_in_the_whole(recorded, saved_as):
+    assert RECORD.read_bytes() == b"../build\n"
+    RECORD.write_bytes(saved_as.encode())
+    before = goldens()
+    write("build/dist/calls.json", MORE_WORDS)
+    Path("build/dist/run.log").unlink()
+    assert recorded(*PRUNE, folder="build/dist").ret == 0
+    assert before.keys() ^ goldens().keys() == {
+        "golden/dist/calls.json.golden",
+        "golden/dist/run.log.golden",
+    }
+    assert RECORD.read_bytes() == b"../build\n"
+
+
+def test_an_update_from_another_folder_that_has_every_artifact_records_that_folder(recorded):
+    shutil.copytree("build", "other")
+    write("other/calls.json", MORE_WORDS)
+    assert (recorded(*PRUNE, folder="other").ret, RECORD.read_bytes()) == (0, b"../other\n")
 
 
 @pytest.mark.parametrize("settings", ["", 'artifacts = "build"'])
@@ -109,11 +141,12 @@ def test_no_update_from_another_build_that_shares_a_name(recorded, settings):
     )
 
 
-def test_not_the_golden_of_an_artifact_in_the_settings_folder(recorded):
-    configure('artifacts = "build"')
+@pytest.mark.parametrize("settings", ["", 'artifacts = "build"'])
+def test_no_update_from_another_build_that_lacks_one_artifact(recorded, settings):
+    configure(settings)
     shutil.copytree("build", "other", ignore=shutil.ignore_patterns("calls.json"))
     before = goldens()
-    recorded(*PRUNE, folder="other").stdout.fnmatch_lines(["*build/calls.json is in the folder*"])
+    recorded(*PRUNE, folder="other").stderr.fnmatch_lines(["*of build*other has no calls.json*"])
     assert goldens() == before
 
 
@@ -123,9 +156,10 @@ def test_an_older_build_beside_this_one_stops_no_prune(recorded):
     assert (recorded(*PRUNE).ret, len(goldens())) == (0, 3)
 
 
-def test_a_comparison_from_a_subfolder_does_not_advise_pruning(recorded):
-    out = recorded(folder="build/dist").stdout.str()
-    assert ("next: the goldens seem" in out, "--ipu-prune" in out) == (True, False)
+def test_a_comparison_from_another_folder_does_not_advise_pruning(recorded):
+    shutil.copytree("build/dist", "other")
+    out = recorded(folder="other").stdout.str()
+    assert ("next: the goldens are those of build" in out, "--ipu-prune" in out) == (True, False)
 
 
 def test_a_file_that_was_moved_out_of_the_build_is_gone(recorded):

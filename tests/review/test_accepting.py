@@ -102,6 +102,7 @@ def test_a_golden_of_a_newer_format_is_kept(accept_all):
 
 def test_only_prune_deletes(ipuart, accept_all):
     write("build/a", words(1))
+    ipuart("accept", "build")
     gone = write("golden/gone.json.golden", form(words(1)))
     ran = accept_all("build")
     assert (ran.status, gone.exists()) == (1, True)
@@ -117,6 +118,7 @@ def test_no_golden_is_written_under_a_guessed_name(ipuart, accept_all, paths):
     for name in ("build/a/x.csv", "build/b/x.csv"):
         write(name, buffer())
     ipuart("accept", "build")
+    Path("golden/ipuart-artifacts.txt").unlink()  # as for goldens that an earlier release wrote
     before = stored()
     for name in ("build/a/new.csv", "other.csv"):
         write(name, buffer())
@@ -124,13 +126,26 @@ def test_no_golden_is_written_under_a_guessed_name(ipuart, accept_all, paths):
     assert (ran.status, "`artifacts`" in ran.err, stored()) == (2, True, before)
 
 
+@pytest.mark.parametrize("paths", [[], ["build/a"], ["build/a/new.csv"]])
+def test_the_recorded_folder_serves_as_the_setting_does(ipuart, paths):
+    write("build/x.csv", buffer())
+    ipuart("accept", "build")
+    write("build/a/new.csv", buffer())
+    assert ipuart("accept", *paths).status == 0
+    assert sorted(stored()) == ["a/new.csv.golden", "x.csv.golden"]
+    assert ipuart("check", write("build/a/new.csv", "")).status == 1
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
 @pytest.mark.parametrize("settings", ["", 'artifacts = "build"'])
-def test_a_file_is_accepted_alone_under_its_name_in_the_build(ipuart, settings):
+def test_a_file_is_accepted_alone_under_its_name_in_the_build(ipuart, settings, is_recorded):
     configure(settings)
     names = ["build/x.csv", "build/a/x.csv"]
     for name in names:
         write(name, buffer())
     ipuart("accept", "build")
+    if not is_recorded:
+        Path("golden/ipuart-artifacts.txt").unlink()
     for name in names:
         write(name, buffer(32))
     assert (ipuart("accept", "build/a/x.csv").status, drifting(ipuart)) == (0, ["x.csv"])

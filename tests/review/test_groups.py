@@ -39,7 +39,7 @@ def test_pytest_fits_sixty_lines_and_still_counts_every_failure(pytester, chip):
     result.assert_outcomes(passed=TILES, failed=TILES)
     lines = [line for line in result.outlines if not re.match(r"[.F]+ +\[", line)]
     assert len(lines) <= 60
-    assert "tile-9-" in lines[1]
+    assert "tile-9.json" in lines[1]
     assert re.match("next: ipuart review build; .*: ipuart accept build --only ", lines[-2])
     assert Path("results.xml").read_text(encoding="utf-8").count("<failure") == TILES
     for option in ("-ra", "-v"):
