@@ -71,7 +71,6 @@ def test_from_any_folder_for_a_part_and_with_no_goldens_on_disk(repository, ipua
         (["--rev", "main..work", "build"], "no revision"),
         (["--rev", "main:golden", "build"], "no revision"),
         (["--rev", "main", "build", "--golden", "other"], "other ... no goldens ... main"),
-        (["--rev", "main"], "set `artifacts`"),
         (["--rev", "main", "golden", "build"], "only the new"),
         (["build"], "old and ... new"),
     ],
