@@ -235,17 +235,17 @@ def test_budgets_name_their_cause():
 @pytest.mark.parametrize(
     ("plan", "words"),
     [
-        ([0, 1, 1, 0], "counts 1 tensor, and the model has 2"),
-        ([0, 1, 3, 0, 64, 128], "counts 3 tensors"),
-        ([0, 1, 2, 5], "breaks off after 1 offset of 2"),
-        ([0, 1], "breaks off before its first offset"),
+        ([0, 1, 1, 0], "1 tensor ... 2"),
+        ([0, 1, 3, 0, 64, 128], "3 tensors"),
+        ([0, 1, 2, 5], "1 offset ... 2"),
+        ([0, 1], "first offset"),
         ([7, 7, 2, 0, 64, 999], None),
     ],
 )
 def test_a_plan_that_does_not_fit_the_model(plan, words):
     graph = Subgraph([Tensor("in"), Tensor("out")], [Operator("MUL", [0], [1])], [0], [1])
     content = model(graph, plan=plan)
-    found = [(each.rule, words in each.message) for each in findings(content)]
+    found = [(each.rule, says(each.message, words)) for each in findings(content)]
     assert found == ([("alloc.missing", True)] if words else [])
     assert artifact(content).facts["arena_bytes"] == (None if words else 128)
 

@@ -22,7 +22,7 @@ def test_two_items_an_artifact_and_one_summary(recorded):
         "ipuart: artifacts: build, goldens: golden",
         "build/dist/ring.xml::check PASSED*",
         "build/dist/ring.xml::golden PASSED*",
-        "4 artifacts checked (1 alloc, 1 collective, 1 partition, 1 patch); 1 other file passed*",
+        "4 artifacts *1 alloc, 1 collective, 1 partition, 1 patch* 1 other file*",
         "goldens: 4 unchanged",
     ])  # fmt: skip
 

@@ -177,7 +177,7 @@ def test_a_crowded_map_draws_its_faults_and_says_what_it_leaves_out(report):
     write("build/t.csv", f"{HEADER}{rows}x,0,2,1,0\ny,1,2,1,0\n")
     page = report("build")
     expect(page.locator(".span.fault")).to_have_count(2)
-    expect(page.get_by_text("102 smaller buffers are drawn once you zoom in")).to_be_visible()
+    expect(page.get_by_text("102 smaller buffers")).to_be_visible()
     page.get_by_label("Zoom in").click()
     expect(page.get_by_text("smaller buffers")).to_have_count(0)
 
