@@ -28,18 +28,18 @@ class Spot(NamedTuple):
     """Where an edit shows on a memory map. The page reads the fields in this order."""
 
     record: int | None
-    """Its position in the new form. None for one that is gone."""
+    """The record's position in the new form, or None if it is gone."""
     first: int | None = None
     last: int | None = None
     start: int | None = None
     size: int | None = None
-    """These four are what it had, as steps are now numbered. None stands for what it has now."""
+    """These four give the record's old box, in today's steps. None means unchanged."""
     space: str = ""
-    """Of an artifact that has several maps, the sort on which it lay."""
+    """The sort of map on which the record lay, if the artifact has several maps."""
     label: str = ""
-    """For one that has no place any more."""
+    """What to call the record, if it has no place on the new map."""
     pieces: tuple[tuple[int, int, int, int], ...] = ()
-    """In place of the four, if either side is no plain box: the same for each box that it had."""
+    """Each old box as (first, last, start, size), if either side is not one plain box."""
 
 
 class Edit(NamedTuple):
@@ -48,7 +48,7 @@ class Edit(NamedTuple):
     text: str
     effect: Effect = "neutral"
     subjects: tuple[Hashable, ...] = ()
-    """What it touches, in terms that do not depend on the old form. Empty means: anything.
+    """What the edit touches, in terms that do not depend on the old form. Empty means anything.
 
     After a merge, these tell whether the comparisons with the two sides found the same thing.
     """
@@ -64,7 +64,7 @@ class Scale(NamedTuple):
     """What each edit is about, if that can be counted."""
     unit: str = ""
     whole: float = 0
-    """How much of that unit the artifact had, so that amounts in different units compare."""
+    """How much of the unit the artifact had, so that amounts in different units compare."""
 
 
 class Change(NamedTuple):
@@ -79,7 +79,7 @@ class Change(NamedTuple):
     # The rest is for the built-in kinds, and is not public.
     part: str = ""
     edits: tuple[Edit, ...] = ()
-    """Without any, the change is judged by how the facts moved."""
+    """The change's lines as data. If there are none, it is judged by how the facts moved."""
     scale: Scale = Scale()
 
 
@@ -89,7 +89,7 @@ _NO_SCALE = Scale()
 def grouped(
     name: str, headline: str, edits: Sequence[Edit], scale: Scale = _NO_SCALE
 ) -> list[Change]:
-    """Edits of one sort as one change. A single one needs no headline."""
+    """Make one change of these edits, or none if there are none. A lone edit has no headline."""
     if not edits:
         return []
     lines = [edit.text for edit in edits]
@@ -102,7 +102,7 @@ def single(name: str, edit: Edit) -> Change:
 
 
 def by_cost(amount: int) -> Effect:
-    """For what it is better to have less of."""
+    """Judge a rise or a fall in something of which less is better."""
     return "worse" if amount > 0 else "better" if amount < 0 else "neutral"
 
 
@@ -112,7 +112,7 @@ def field_changes(old: Record, new: Record) -> list[str]:
 
 
 def field_edits(old: Record, new: Record) -> Iterator[Edit]:
-    """The same, each with its field as its subject."""
+    """Yield an edit for each place where two records differ, with its field as its subject."""
     for field in dict.fromkeys([*old, *new]):
         places = _differences(field, old.get(field), new.get(field))
         if rest := len(places[_MOST_PATHS:]):
@@ -147,7 +147,7 @@ def _replaced(path: JsonPath, old: Any, new: Any) -> str:
 
 
 def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
-    """The records that differ, paired by their first field: for kinds that name no changes."""
+    """Name the records that differ, paired by first field, for a kind with no `changes`."""
     for section in dict.fromkeys([*old.sections, *new.sections]):
         before, after = old.sections.get(section, []), new.sections.get(section, [])
         if before == after:

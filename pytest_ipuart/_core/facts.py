@@ -22,7 +22,7 @@ class Fact(NamedTuple):
 
     name: str
     unit: str = ""
-    """What it counts, in the singular."""
+    """What the fact counts, in the singular."""
     worse: Literal["higher", "lower"] | None = None
     is_label: bool = False
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
@@ -31,16 +31,16 @@ class Fact(NamedTuple):
     adds_up: bool = False
     """Whether its sum over a build means something."""
     is_zero_worst: bool = False
-    """For a count of which fewer is better, but one is needed."""
+    """Whether 0 is the worst value, though fewer is otherwise better."""
     leads: bool = False
     """Whether users ask for it first, so that a drift is summed up by it."""
     is_incidental: bool = False
-    """Whether it also counts what means nothing, so that it is no drift if it alone moves."""
+    """Whether it also counts things that mean nothing, so that its move alone is no drift."""
     says_cut_short: bool = False
-    """Whether, if it is true, the other facts tell of only a part of the whole."""
+    """Whether a true value means that the other facts describe only a part of the whole."""
 
     def effect(self, old: Any, new: Any) -> Effect:
-        """A table of counts goes by its sum. Nothing is said of a value that is unknown."""
+        """Judge a move of this fact. A table goes by its sum, and an unknown value is neutral."""
         old, new = (
             sum(filter(is_number, value.values())) if isinstance(value, Mapping) else value
             for value in (old, new)
@@ -67,7 +67,7 @@ class Gauge(NamedTuple):
 
     @property
     def extreme(self) -> str:
-        """The word for its worse end."""
+        """The word for the gauge's worse end: "least" or "most"."""
         return "least" if self.fact.worse == "lower" else "most"
 
 
@@ -80,13 +80,13 @@ class Part(NamedTuple):
     why_unknown: str = "the file does not tell"
     background: str = ""
     why_each_unknown: Mapping[str, str | None] = FrozenDict()
-    """For the facts that are unknown for a cause of their own."""
+    """Why a fact is unknown, by its name, where `why_unknown` is not the reason."""
     each_background: Mapping[str, str] = FrozenDict()
-    """For the facts that have a background of their own."""
+    """What to add when a fact is beyond a limit, by its name, in place of `background`."""
     shared: tuple[str, ...] = ()
     """The facts that are the whole file's, and that each of its parts repeats."""
     circumstances: Circumstances = ()
-    """What tells its faults from like ones in another part."""
+    """What tells this part's faults from like ones in another part."""
     may_be_higher: Mapping[str, str] = FrozenDict()
     """The facts that are only lower bounds, each with the cause. None of them meets a `max`."""
     may_be_lower: Mapping[str, str] = FrozenDict()
@@ -96,7 +96,7 @@ class Part(NamedTuple):
 def beyond_bounds(
     part: Part, expectation: Mapping[str, Mapping[str, float]], prefix: str = ""
 ) -> Iterator[Finding]:
-    """Bounds on facts that this kind does not have are for other kinds, and are passed over."""
+    """Report each `min` or `max` that the part does not meet. Facts that it lacks are skipped."""
     for side, words in (("min", "at least"), ("max", "at most")):
         doubts = part.may_be_lower if side == "min" else part.may_be_higher
         for fact, bound in expectation.get(side, {}).items():
@@ -125,5 +125,5 @@ def beyond_bounds(
 
 
 def unanswered(message: str) -> Finding:
-    """For an expectation on something that the file cannot tell."""
+    """Make the failure of an expectation that the file cannot answer."""
     return EXPECT_FAILED.finding(message, cure=MAKE_IT_KNOWN).hiding_more()

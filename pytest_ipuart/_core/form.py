@@ -9,7 +9,7 @@ from .facts import Facts
 
 Record = Mapping[str, Any]
 Labels = Mapping[str, Sequence[str]]
-"""For some sections, what the file calls each record."""
+"""What the file calls each record, by section. Not every section has labels."""
 NO_LABELS: Labels = FrozenDict()
 
 
@@ -21,7 +21,7 @@ class Form(NamedTuple):
 
 
 class LabelledForm(Form):
-    """Labels let a change be found in the file. They mean nothing, so equality ignores them."""
+    """A form with labels, by which a change is found in the file. Equality ignores them."""
 
     labels: Labels
 
@@ -34,5 +34,5 @@ class LabelledForm(Form):
 
 
 def labels_of(form: Form) -> Labels:
-    """A golden has none."""
+    """Return a form's labels. A form that was read from a golden has none."""
     return form.labels if isinstance(form, LabelledForm) else NO_LABELS

@@ -14,16 +14,16 @@ A = TypeVar("A", bound=Artifact)
 
 
 class Naming(NamedTuple):
-    """For a producer that puts something arbitrary, such as a hash, into its files' names.
+    """How to read the names of a producer that puts something arbitrary, such as a hash, in them.
 
     Goldens and broken files have names too, so these go by a file's name alone, without its
     folder. The first two give back any other producer's name as it is.
     """
 
     lasting: Callable[[str], str]
-    """The name without its arbitrary part."""
+    """Returns a file's name without its arbitrary part."""
     example: Callable[[str], str]
-    """What a file with this lasting name could be called."""
+    """Returns a name that a file with this lasting name could have."""
     is_telling: Callable[[str], bool]
     """Whether a file of this name is an artifact, however broken its content."""
 
@@ -36,23 +36,23 @@ class Format(Generic[A]):
     kind: str
     """The name of the kind whose model it reads."""
     recognise: Callable[[Source], bool]
-    """Whether a file is of this format. One that is cut short must be, so that it fails."""
+    """Whether a file is of this format. It must accept one that is cut short, so that it fails."""
     read: Callable[[Source, Options], A]
     resembles: Callable[[Source], str | None] | None = None
-    """For a file that no format recognises: why it is nearly, and not quite, of this one."""
+    """Says why a file that no format recognises is nearly of this one, or returns None."""
     dismisses: Callable[[Source], str | None] | None = None
-    """For a file that no format recognises: why it is none of this one, as a user may think."""
+    """Says why an unrecognised file is not of this format, though a user may think that it is."""
     write: Callable[[Source, A], str] | None = None
-    """The source again, changed to hold this artifact."""
+    """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None
     is_binary: bool = False
-    """Only a binary format is asked about files that are no text."""
+    """Whether the format is binary. No other is asked about files that are not text."""
     companions: Callable[[str], Iterable[str]] | None = None
-    """From a file's name, those of the files beside it that would belong to the same artifact."""
+    """Given a main file's name, lists the names of files beside it that would belong with it."""
     belongs_to: Callable[[str], Iterable[str]] | None = None
-    """The other way: from a companion's name, those that the main file could have."""
+    """Given a companion's name, lists the names that its main file could have."""
     naming: Naming | None = None
     is_by_product: Callable[[str], bool] | None = None
     """Whether the producer leaves a file or folder of this name, though it is no artifact."""
     facts: Collection[str] | None = None
-    """Those of its kind's facts that its files can have, if not all."""
+    """The facts that files of this format can have, or None for all of the kind's."""

@@ -73,7 +73,7 @@ def parse(text: str) -> Any:
 
 
 def has_every_key(echo: bytes, *, of: str) -> bool:
-    """Whether what was parsed, and written out again, surely lost no key, as a duplicate would be.
+    """Whether ``echo``, the parsed text written out again, surely lost no duplicate key.
 
     Its quotes would be missing, which is far cheaper to see than to watch every key on the way in.
     """
@@ -97,12 +97,12 @@ def is_container(text: str) -> bool:
 
 
 def is_list_of_objects(text: str) -> bool:
-    """Even a broken one."""
+    """Whether the text opens as a list of objects does, even if it is broken further on."""
     return bool(_LIST_START.match(text))
 
 
 def with_lines(findings: Iterable[Finding], text: Callable[[], str]) -> tuple[Finding, ...]:
-    """JSON parsers keep no lines, so they are looked up for the few places that need one."""
+    """Give each finding the line that its pointer leads to, as JSON parsers keep no lines."""
     findings = tuple(findings)
     if not (pointers := {finding.pointer for finding in findings if finding.pointer}):
         return findings

@@ -27,9 +27,9 @@ class Across(NamedTuple):
 
     kind: str
     gather: Callable[[Mapping[str, Any]], Any]
-    """Arranges that kind's footprints, given by file name. This runs once for a folder."""
+    """Arranges the other kind's footprints, given by file name. It runs once for a folder."""
     check: Callable[[Any, Any], Iterable[Finding]]
-    """Holds one artifact's own footprint to what was gathered."""
+    """Checks one artifact's own footprint against what `gather` returned."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,15 +55,15 @@ class Kind(Generic[A]):
     formats: tuple[Format[A], ...] = ()
     """An added kind's own. `recognise` and `read` are short for one format."""
     settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
-    """What a schema cannot say of the kind's settings: each wrong key, and why."""
+    """Lists the faults in the kind's settings that a schema cannot find: each key, and why."""
     gauge: Gauge | None = None
     footprint: Callable[[A, Locate], Any] | None = None
-    """As JSON could hold it: all that a rule across artifacts needs of this one."""
+    """Returns all that a rule across artifacts needs of this one, as data that JSON can hold."""
     across: Across | None = None
     parts: Callable[[Form], Sequence[Facts]] | None = None
-    """The facts of each part, if the form's own describe only one of them."""
+    """Returns the facts of each part, for a kind whose form's facts describe only one."""
     is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
-    """For a kind whose check is a proof: whether these findings leave nothing open."""
+    """Says whether these findings leave nothing open, for a kind whose check is a proof."""
 
     def __post_init__(self) -> None:
         if bool(self.recognise) != bool(self.read):
@@ -76,7 +76,7 @@ class Kind(Generic[A]):
         return any(fact.says_cut_short and facts.get(fact.name) is True for fact in declared)
 
     def _meaning(self, artifact: A) -> bytes:
-        """Without the facts that can differ while the records are the same."""
+        """Encode the canonical form, less the facts that can differ while the records agree."""
         facts, sections = self.canonical(artifact)
         unsure = {f.name for f in self.declared_facts.values() if f.is_proved or f.is_incidental}
         sure = {name: value for name, value in facts.items() if name not in unsure}

@@ -17,7 +17,7 @@ _DETAIL_LINES = 4
 
 
 def ranked_changes(difference: Difference) -> list[Change]:
-    """The riskiest first, and otherwise in their kind's order."""
+    """Sort the changes with the riskiest first, and otherwise in their kind's order."""
     return sorted(
         difference.changes,
         key=lambda change: (change.tolerated, RISKIEST_FIRST.index(effect_of(change, difference))),
@@ -25,7 +25,7 @@ def ranked_changes(difference: Difference) -> list[Change]:
 
 
 def gist(comparison: Comparison) -> str:
-    """Its problem; or its new errors, the names of its changes, and the most telling fact."""
+    """Sum up a comparison in a phrase: its problem, or its changes with an error or a fact."""
     if comparison.problem and comparison.status != "drifted":
         return comparison.problem
     difference = comparison.difference
@@ -59,7 +59,7 @@ def drift_lines(difference: Difference, *, verbose: bool = False) -> list[str]:
 
 
 def detail_lines(comparison: Comparison, *, verbose: bool) -> list[str]:
-    """Under the artifact's name."""
+    """List the artifact's name and any problem, and under it the lines of its drift."""
     details = drift_lines(comparison.difference, verbose=verbose)
     title = inert(f"{comparison.name}: {comparison.problem}".rstrip())
     return [title, *map(indented, details)]

@@ -18,7 +18,7 @@ class Row(NamedTuple):
 
 
 def is_quantity(fact: Fact, *values: Any) -> bool:
-    """Whether differences mean something: they do not for a label, even a number."""
+    """Whether the values are numbers that can be subtracted, which those of a label are not."""
     return all(map(is_number, values)) and not fact.is_label
 
 
@@ -45,7 +45,7 @@ def movement(move: Move) -> str:
 
 
 def row(move: Move) -> Row:
-    """Of a table of counts, only the entries that differ."""
+    """Word a move as a row. Of a table of counts, only the entries that differ are shown."""
     name = f"{move.part}: {excerpt(move.fact.name)}" if move.part else excerpt(move.fact.name)
     sides = (move.old, move.new)
     tables = [side if isinstance(side, dict) else {} for side in sides]
@@ -60,7 +60,7 @@ def row(move: Move) -> Row:
 
 
 def values(told: Row) -> str:
-    """``200 -> 150 (-50, -25.0%, better)``"""
+    """Word a row's values, as in ``200 -> 150 (-50, -25.0%, better)``."""
     return f"{told.old} -> {told.new}" + (f" ({told.movement})" if told.movement else "")
 
 
