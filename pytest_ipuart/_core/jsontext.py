@@ -92,7 +92,7 @@ def has_key(text: str, keys: Collection[str]) -> bool | None:
 
 
 def is_container(text: str) -> bool:
-    """Whether it opens as a list or an object does."""
+    """Whether the text opens as a list or an object does."""
     return text.lstrip().startswith(("[", "{"))
 
 

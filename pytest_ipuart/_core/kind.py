@@ -53,7 +53,7 @@ class Kind(Generic[A]):
 
     # The rest is for the built-in kinds, and is not public.
     formats: tuple[Format[A], ...] = ()
-    """An added kind's own. `recognise` and `read` are short for one format."""
+    """The formats that an added kind brings. `recognise` and `read` are short for one."""
     settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
     """Lists the faults in the kind's settings that a schema cannot find: each key, and why."""
     gauge: Gauge | None = None
