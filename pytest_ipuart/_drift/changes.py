@@ -33,11 +33,8 @@ def between(
     Raises InputError if a golden's records contradict each other.
     """
     whole = old, new
-    is_uneven = any(
-        _lacked(member, others) for side, others in (whole, (new, old)) for member in side
-    )
-    if is_uneven:
-        old, new = [_cut(member, new) for member in old], [_cut(member, old) for member in new]
+    has_older = any(_lacked(each, new) for each in old) or any(_lacked(each, old) for each in new)
+    old, new = [_cut(member, new) for member in old], [_cut(member, old) for member in new]
     new = [_as_recorded(member, old) for member in new]
     are_several = len(old) > 1 or sum(map(len, holders)) > 1
     found = difference(old, new, tolerances, holders if are_several else ())
@@ -53,7 +50,7 @@ def between(
     comparison = Comparison(name, status, found, before=before, after=after)
     if found.changes and (objection := _objection(*whole)):
         return comparison._replace(status="refused", problem=objection)
-    return comparison._replace(problem=older.NOTE) if is_uneven and found.is_drift else comparison
+    return comparison._replace(problem=older.NOTE) if has_older and found.is_drift else comparison
 
 
 def _lacked(member: Member, others: Sequence[Member]) -> list[older.Revision]:

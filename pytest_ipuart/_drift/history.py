@@ -22,22 +22,22 @@ from .comparison import Move
 class Level(NamedTuple):
     value: float
     holder: str | None = None
-    """Of an extreme, the artifact that has it."""
+    """The artifact that has this value, if it is the lowest or the highest."""
 
 
 class Step(NamedTuple):
     commit: Commit
     moves: Mapping[str, Move]
-    """By artifact. A side is None where there was no golden, or the fact was unknown."""
+    """Each artifact's move. A side is None where it had no golden, or the fact was unknown."""
     levels: Mapping[str, Level]
     """The lowest, highest and total after the commit, if the fact is a number anywhere."""
 
 
 class History(NamedTuple):
     fact: Fact
-    """As the goldens' kind declares it. It has no meaning if they are of kinds that disagree."""
+    """The fact as the goldens' kind declares it, or a plain one if their kinds disagree."""
     steps: Sequence[Step]
-    """Oldest first."""
+    """The commits in which the fact moved, oldest first."""
     notes: Sequence[str]
 
 
@@ -107,7 +107,7 @@ def _through(
 
 
 def _selected(project: Project, pattern: str | None) -> list[Commit]:
-    """The commits, each with just the goldens asked for, by their artifacts' names."""
+    """List the commits, each with only the goldens asked for, by their artifacts' names."""
     wanted = [_as_name(project, pattern)] if pattern else []
     if cause := next(filter(None, map(names.why_invalid, wanted)), None):
         raise UsageError(cause)
@@ -138,7 +138,7 @@ def _selected(project: Project, pattern: str | None) -> list[Commit]:
 
 
 def _as_name(project: Project, pattern: str) -> str:
-    """The shell completes a path to an artifact or a golden, and either means its name."""
+    """Turn the path of an artifact or a golden, as a shell completes it, into its name."""
     path = project.locate(Path(pattern))
     for folder in (project.golden, project.settings.folder("artifacts")):
         if folder and (within := names.name_within(project.locate(folder), path)) is not None:
@@ -168,7 +168,7 @@ def _read(content: bytes | None, fact_name: str) -> _Reading:
 
 @cache
 def _shared(stated: frozenset[str]) -> frozenset[str]:
-    """One copy for the many goldens that have the same facts."""
+    """Keep one copy of a set of names, as many goldens have the same facts."""
     return stated
 
 

@@ -18,7 +18,7 @@ class Contribution(NamedTuple):
     scale: Scale
     amount: int | None
     share: float
-    """How large they are, as a part of what the artifact had."""
+    """How large the edits are, as a fraction of what the artifact had."""
 
 
 class Group(NamedTuple):
@@ -37,7 +37,7 @@ class _Key(NamedTuple):
 
 
 def groups(comparisons: Iterable[Comparison]) -> list[Group]:
-    """By effect; of what got worse, the most first; and then the rare before the common."""
+    """Group the edits, and sort the groups by effect, then by harm, then the rarest first."""
     keyed = (pair for each in by_name(comparisons) for pair in _entries(each))
     found = group_by(keyed, lambda pair: pair[0])
     unranked = [_group(key, [entry for _, entry in pairs]) for key, pairs in found.items()]
@@ -58,7 +58,7 @@ def groups(comparisons: Iterable[Comparison]) -> list[Group]:
 
 
 def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    """New errors lead, then what could not be compared. The rest follow their first group."""
+    """Sort those with new errors first, then those that failed, each by its riskiest group."""
     places: dict[str, int] = {}
     for entry in (entry for group in groups(comparisons) for entry in group.entries):
         places.setdefault(entry.name, len(places))
@@ -72,7 +72,7 @@ def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
 
 
 def effect_of(change: Change, difference: Difference) -> Effect:
-    """That of its riskiest edit."""
+    """Return the effect of a change's riskiest edit."""
     return min((edit.effect for edit in _edits(change, difference)), key=RISKIEST_FIRST.index)
 
 
@@ -112,7 +112,7 @@ def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
 
 
 def _edits(change: Change, difference: Difference) -> Sequence[Edit]:
-    """A change that does not say what it means is never taken for a gain."""
+    """Return a change's edits. One that has none gets a single edit, which is never a gain."""
     if change.edits:
         return change.edits
     effect: Effect = "neutral"

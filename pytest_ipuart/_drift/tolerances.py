@@ -45,7 +45,7 @@ def _excesses(budgets: Options, old: Facts, new: Facts) -> Iterator[str]:
 
 
 def _is_within(budget: Any, old: float, new: float) -> bool:
-    """In exact decimals, so that a change of just the budget passes."""
+    """Hold a move to a budget in exact decimals, so that a move of just the budget passes."""
     text = str(budget)
     if text in ("inf", "nan"):
         return text == "inf"

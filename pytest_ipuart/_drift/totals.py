@@ -15,9 +15,9 @@ class Total(NamedTuple):
     """One of total, lowest and highest."""
     move: Move
     names: tuple[str, str] | None = None
-    """Of an extreme, the artifact that had it and the one that has it."""
+    """The artifact that had the extreme value and the one that has it. A sum has none."""
     unpaired: int = 0
-    """Of a sum, the artifacts that count on one side only."""
+    """How many artifacts count toward a sum on one side only."""
 
     @property
     def is_of_gauge(self) -> bool:
@@ -36,7 +36,7 @@ class _Sides(NamedTuple):
 
 
 def totals(comparisons: Sequence[Comparison]) -> list[Total]:
-    """For each kind that has changes: its gauge's extreme, and whatever else moved.
+    """List, for each kind that has changes, its gauge's extreme and every total that moved.
 
     One artifact alone has no totals but its own facts, so it gets just the gauge.
     """

@@ -24,7 +24,7 @@ _OPENING = re.compile(
 
 class Recorded(NamedTuple):
     errors: Mapping[str, Sequence[Identity]]
-    """By the lasting name of the artifact."""
+    """The known errors of each artifact, by its lasting name."""
     folder: str | None = None
 
 

@@ -18,7 +18,7 @@ _COMMIT = re.compile(
 
 
 class _GitError(UsageError):
-    """Git ran, and refused."""
+    """Git ran, and exited with an error."""
 
 
 class Commit(NamedTuple):
@@ -26,11 +26,11 @@ class Commit(NamedTuple):
     date: str
     subject: str
     goldens: dict[str, bytes | None]
-    """The object id of each that it changed, by its file name. A deleted one has none."""
+    """The object id of each golden that it changed, by file name. A deleted one has None."""
 
 
 def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
-    """The goldens that the folder held then, by their file names within it."""
+    """Read the goldens that a folder held at a revision, by their file names within it."""
     here, within = _reached(folder)
     listing = _git(here, ["ls-tree", "-r", "-z", _commit(revision, here), "--", within])
     objects = {}
@@ -46,7 +46,7 @@ def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
 
 
 def commits_to(folder: Path) -> list[Commit]:
-    """Oldest first, along the current branch: what a merge brings in counts as its own change."""
+    """List this branch's commits to a folder, oldest first. A merge counts as one commit."""
     here, within = _reached(folder)
     walk = ["rev-list", "--first-parent", "--reverse", "--ignore-missing", "--encoding=UTF-8"]
     listing = _git(here, [*walk, "--format=%P%x00%aI%x00%s%x00", "HEAD", "--", within])
@@ -71,13 +71,13 @@ def commits_to(folder: Path) -> list[Commit]:
 
 
 def each_content(folder: Path, objects: Sequence[bytes]) -> Iterator[bytes | None]:
-    """One at a time, as a history can be larger than the memory. None for one that is lost."""
+    """Yield each object's content, or None if git lacks it. All at once may not fit in memory."""
     here, _ = _reached(folder)
     return _contents(here, objects)
 
 
 def head(folder: Path) -> str | None:
-    """The commit that is checked out, and whether files differ from it. None if git cannot tell."""
+    """Describe the checked-out commit, and whether files differ from it, if git can tell."""
     with suppress(UsageError):
         told = _git(folder, ["rev-list", "-1", "--encoding=UTF-8", "--format=%h %s", "HEAD", "--"])
         edited = _git(folder, ["--no-optional-locks", "status", "--porcelain", "-uno"])
@@ -92,7 +92,7 @@ def is_shallow(folder: Path) -> bool:
 
 
 def merging(path: Path) -> Sequence[bytes | None]:
-    """The merge base, ours and theirs, as far as git is merging this file and has them."""
+    """Read a conflicted file's merge base, ours and theirs. Each is None if git lacks it."""
     path = Path(os.path.realpath(path))
     stages = [os.fsencode(f":{stage}:./{path.name}") for stage in (1, 2, 3)]
     with suppress(UsageError):
@@ -102,7 +102,7 @@ def merging(path: Path) -> Sequence[bytes | None]:
 
 
 def _reached(folder: Path) -> tuple[Path, str]:
-    """Where to run git, and the folder's path from there. The folder need not exist today."""
+    """Return where to run git, and the folder's path from there. The folder need not exist."""
     folder = Path(os.path.realpath(folder))
     here = next(each for each in (folder, *folder.parents) if each.is_dir())
     return here, folder.relative_to(here).as_posix()
@@ -116,7 +116,7 @@ def _golden_name(path: bytes, within: str) -> str | None:
 def _commit(revision: str, here: Path) -> str:
     _git(here, ["rev-parse", "--git-dir"])  # so that no repository is not taken for no revision
     try:
-        # Apart, as a revision such as ':/words' would take a suffix for more words.
+        # This takes two calls, as a revision such as ':/words' would search for the suffix too.
         found = _git(here, ["rev-parse", "--verify", "--end-of-options", revision]).decode().strip()
         return _git(here, ["rev-parse", "--verify", f"{found}^{{commit}}"]).decode().strip()
     except _GitError:
@@ -140,14 +140,14 @@ def _git(here: Path, arguments: Sequence[str], given: bytes = b"") -> bytes:
 
 @contextmanager
 def _output(here: Path, arguments: Sequence[str], given: bytes) -> Iterator[IO[bytes]]:
-    """To read while git runs. The other two streams are files, so that neither side can block."""
+    """Run git, and yield its output. Its other streams are files, so neither side can block."""
     from subprocess import PIPE, Popen
     from tempfile import TemporaryFile
 
     command = ["git", "--literal-pathspecs", *arguments]
     environment = dict(os.environ)
     if "GIT_WORK_TREE" not in environment:
-        # A hook gets this alone, and with it git would take any folder for the top of the tree.
+        # A hook gets GIT_DIR alone, with which git takes any folder for the top of the tree.
         environment.pop("GIT_DIR", None)
     with TemporaryFile() as stdin, TemporaryFile() as stderr:
         stdin.write(given)
