@@ -10,10 +10,10 @@ demo: .venv/installed
 	$(BIN)/pytest --ipu-artifacts=examples/build examples
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 test-lowest: .venv-lowest/installed
-	$(LOWEST)/pytest -n auto
+	$(LOWEST)/pytest -n auto --dist worksteal
 
 test-live: .venv-live/installed
 	JAX_PLATFORMS=cpu $(LIVE)/pytest tests/live examples/model-zoo examples/jax-step
