@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import pytest
 
@@ -224,6 +225,11 @@ def test_any_provider(corpus):
         assert "partition.unrecognized" not in warnings_of(partition), path.name
 
 
+@cache
+def form_of_file(path):
+    return form(load(path))
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_any_providers_log_however_it_was_saved(corpus, way):
     for path, _ in expected(corpus, "onnxruntime"):
@@ -231,7 +237,7 @@ def test_any_providers_log_however_it_was_saved(corpus, way):
         is_unlikely = way == "a ci prefix on wrapped lines" and re.search("logcat|rust", path.name)
         if path.suffix == ".log" and "utf16" not in path.name and not is_unlikely:
             text = re.sub("\x1b\\[[\\d;]*m", "", path.read_text(encoding="utf-8"))
-            assert form(WAYS[way](text)) == form(load(path)), path.name
+            assert form(WAYS[way](text)) == form_of_file(path), path.name
 
 
 def test_waiving_a_real_hang_does_not_hide_its_race(corpus):
