@@ -102,8 +102,10 @@ def _lowest_start(entry, alive):
 
 def _add_conflicts(rng, requests, number, are_apart):
     for _ in range(40 * number):
+        if not number:
+            break
         one, other = rng.sample(range(len(requests)), 2)
-        if number and are_apart(one, other):
+        if are_apart(one, other):
             requests[one]["conflicts"].append(requests[other]["assignments"][0][0])
             requests[other]["conflicts"].append(requests[one]["assignments"][0][0])
             number -= 1
