@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from generators import builds
 from pytest_ipuart import __all__ as public_names
 from pytest_ipuart._core.changes import GENERAL_CHANGES
 from pytest_ipuart._formats import BUILT_IN, rules
@@ -111,10 +113,11 @@ def recipe(server):
 
 
 @pytest.fixture
-def faulty_build():
-    execute("python -m generators good build")
-    execute("ipuart accept build")
-    execute("python -m generators faulty build")
+def faulty_build(ipuart):
+    builds.example(Path("build"))
+    assert ipuart("accept", "build").status == 0
+    shutil.rmtree("build")
+    builds.example(Path("build"), "faulty")
 
 
 @pytest.mark.usefixtures("faulty_build")

@@ -90,7 +90,7 @@ def test_twins_have_one_form_just_when_their_conflicts_have_one_shape(one, other
     assert list(changes(twins(5, one), twins(5, other))) == ([] if is_same else ["alloc.conflicts"])
 
 
-@given(st.randoms(use_true_random=False))
+@given(st.randoms(use_true_random=True))
 def test_two_triangles_and_a_hexagon_are_not_two_hexagons(rng):
     assert form(disguised(rings(3, 3, 6), rng)) == form(rings(6, 3, 3))
     assert list(changes(disguised(rings(3, 3, 6), rng), rings(6, 6))) == ["alloc.conflicts"]
@@ -242,7 +242,7 @@ def test_members_that_do_more_than_follow_the_size_are_a_change_of_their_own(siz
     assert list(changes(old, new)) == [f"alloc.{name}" for name in named]
 
 
-@given(st.randoms(use_true_random=False))
+@given(st.randoms(use_true_random=True))
 def test_a_change_names_the_request_as_the_new_file_does(rng):
     old = alloc.tile(0, 30)
     new = disguised(old, rng)

@@ -2,7 +2,6 @@ import json
 import pickle
 import shutil
 import subprocess
-import sys
 
 import jsonschema
 import pytest
@@ -119,26 +118,13 @@ def test_the_two_xml_validators_agree(xsd, data):
 
 
 @each_document
-def test_check_jsonschema_can_use_the_schemas(name, document):
-    pytest.importorskip("check_jsonschema")
-    command = [
-        sys.executable,
-        "-m",
-        "check_jsonschema",
-        "--schemafile",
-        SCHEMAS / f"{name}.schema.json",
-    ]
-    ran = subprocess.run(
-        [*command, write("good.json", document), write("bad.json", "7")],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert (ran.returncode, "bad.json::" in ran.stdout, "good.json" in ran.stdout) == (
-        1,
-        True,
-        False,
-    )
+def test_check_jsonschema_can_use_the_schemas(name, document, capsys):
+    main = pytest.importorskip("check_jsonschema").main
+    files = SCHEMAS / f"{name}.schema.json", write("good.json", document), write("bad.json", "7")
+    with pytest.raises(SystemExit) as ended:
+        main(["--schemafile", *map(str, files)])
+    out = capsys.readouterr().out
+    assert (ended.value.code, "bad.json::" in out, "good.json" in out) == (1, True, False)
 
 
 @pytest.mark.skipif(not shutil.which("xmllint"), reason="xmllint is not installed")

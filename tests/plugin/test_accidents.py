@@ -26,7 +26,7 @@ def test_a_crashed_worker_takes_no_finished_result_with_it(recorded):
     write("build/calls.json", OFF_THE_CHIP)
     write("test_own.py", "import os\ndef test_last(): os._exit(1)")
     write("conftest.py", LAST)
-    result = recorded("-n1", "--ipu-report=r.html", in_subprocess=True)
+    result = recorded("-n1", "--ipu-report=r.html")
     result.assert_outcomes(passed=6, failed=3)
     result.stdout.fnmatch_lines(
         ["4 artifacts checked *", "errors* 1 file*patch.tile* 1", "*3 unchanged, 1 drifted"]
@@ -57,7 +57,7 @@ def test_an_item_that_does_not_finish_is_not_shown_as_sound(
         "import os\ndef pytest_runtest_setup(item):\n"
         f"    if 'calls.json::{item}' in item.nodeid: {accident}",
     )
-    result = recorded(*arguments, "--ipu-report=r.html", in_subprocess=True)
+    result = recorded(*arguments, "--ipu-report=r.html")
     result.stdout.fnmatch_lines([line])
     assert statuses() == dict.fromkeys(statuses(), "ok") | {"calls.json": status}
     assert words in str(report_data("r.html")["artifacts"][0])
@@ -67,7 +67,7 @@ def test_an_item_that_does_not_finish_is_not_shown_as_sound(
 def test_an_item_that_is_run_again_counts_once(recorded, workers):
     write("build/calls.json", MORE_WORDS)
     write("build/bad.json", OFF_THE_CHIP)
-    result = recorded(*workers, "--reruns=2", "--ipu-report=r.html", in_subprocess=True)
+    result = recorded(*workers, "--reruns=2", "--ipu-report=r.html")
     assert result.parseoutcomes() == {"passed": 7, "failed": 3, "rerun": 6}
     result.stdout.fnmatch_lines([
         "5 artifacts checked *",

@@ -1,5 +1,6 @@
 """A whole build that drifts, alone and under pytest-xdist."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,10 +19,11 @@ def ending(result):
 
 @pytest.fixture
 def drifted(run):
-    builds.chip(Path("old"), 24, 80)
-    builds.chip(Path("new"), 23, 80, drifted=True)
-    run("--snapshot-update", "-n2", folder="old", in_subprocess=True).assert_outcomes(passed=50)
-    return lambda *arguments: run(*arguments, folder="new", in_subprocess=True)
+    builds.chip(Path("chip"), 24, 80)
+    run("--snapshot-update", "-n2", folder="chip").assert_outcomes(passed=50)
+    shutil.rmtree("chip")
+    builds.chip(Path("chip"), 23, 80, drifted=True)
+    return lambda *arguments: run(*arguments, folder="chip")
 
 
 def test_a_few_failures_are_shown_in_full_and_it_is_the_same_on_several_workers(drifted):

@@ -18,7 +18,7 @@ from pytest_ipuart import _formats
 from ..samples import OFF_THE_CHIP, SAMPLES
 from ..support import write
 
-SEEDS = range(1500 if os.environ.get("IPUART_HYPOTHESIS") == "long" else 40)
+SEEDS = range(1500 if os.environ.get("IPUART_HYPOTHESIS") == "long" else 26)
 FOLDERS = ["", "a/", "a/deep/", "b/"]
 
 

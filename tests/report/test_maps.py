@@ -1,6 +1,7 @@
 """Memory maps, in real browsers."""
 
 import re
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -202,13 +203,21 @@ def test_no_label_lies_on_another_buffer(report, width):
     assert [each for each in labels if each["under"] != each["inner"]] == []
 
 
-def test_every_real_artifact_is_drawn(report, corpus):
-    page = report(corpus, "--no-cache")
+@pytest.fixture(scope="session")
+def report_on_the_corpus(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    with chdir(folder):
+        main(["report", str(corpus), "-o", "r.html", "--no-cache"])
+    return folder / "r.html"
+
+
+def test_every_real_artifact_is_drawn(opened, report_on_the_corpus):
+    page = opened(report_on_the_corpus)
     more = page.locator("main > section > div > div > button.more")
     while more.is_visible():
         more.click()
     page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true; })")
-    artifacts = report_data("report.html")["artifacts"]
+    artifacts = report_data(report_on_the_corpus)["artifacts"]
     figures = [figure for each in artifacts for figure in each["figures"]]
     expect(page.locator("figure")).to_have_count(len(figures), timeout=60_000)
     maps = sum(figure["type"] == "memory" for figure in figures)
