@@ -152,7 +152,7 @@ def test_an_artifact_is_tried_alone_before_a_death_is_blamed_on_it(start_method)
 @on_posix
 def test_a_worker_that_dies_in_the_middle_of_its_answer_hangs_nothing(start_method):
     probe.build(6, p002="1 exits-in-its-answer")
-    status, output = probe.run("ipuart", "check", "build", "--jobs=2")
+    status, output = probe.run("ipuart", "check", "build", "--jobs=2", "--no-cache")
     assert (status, re.findall(r"build/(\w+): error", output)) == (1, ["p002"])
 
 
