@@ -119,7 +119,7 @@ def _selected(project: Project, pattern: str | None) -> list[Commit]:
 
     commits, known = [], set[str]()
     for commit in git.commits_to(project.golden):
-        named = {n.removesuffix(golden_format.SUFFIX): each for n, each in commit.goldens.items()}
+        named = {n.removesuffix(names.GOLDEN_SUFFIX): each for n, each in commit.goldens.items()}
         known.update(named)
         if goldens := {name: each for name, each in named.items() if is_wanted(name)}:
             commits.append(commit._replace(goldens=goldens))
@@ -144,7 +144,7 @@ def _as_name(project: Project, pattern: str) -> str:
         if folder and (within := names.name_within(project.locate(folder), path)) is not None:
             pattern = f"/{within}" if within else "*"
             break
-    return names.lasting(pattern.removesuffix(golden_format.SUFFIX))
+    return names.lasting(pattern.removesuffix(names.GOLDEN_SUFFIX))
 
 
 def _read(content: bytes | None, fact_name: str) -> _Reading:
@@ -152,7 +152,7 @@ def _read(content: bytes | None, fact_name: str) -> _Reading:
         return _Reading(why_unreadable="git has no copy of it; run `git fetch`")
     members = golden_format.facts_in(content)
     if members is None:
-        evaluation = evaluate_golden(file_in_memory(content, golden_format.SUFFIX))
+        evaluation = evaluate_golden(file_in_memory(content, names.GOLDEN_SUFFIX))
         if evaluation.role != "golden":
             return _FOREIGN
         if not evaluation.is_readable:

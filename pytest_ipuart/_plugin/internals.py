@@ -125,7 +125,8 @@ def hide_goldens_from_syrupy(config: pytest.Config) -> None:
     """
     from syrupy.extensions import base
 
-    from .._store.golden_format import SUFFIX, is_golden_file
+    from .._project.names import GOLDEN_SUFFIX
+    from .._store.golden_format import is_golden_file
 
     if _IS_HIDING in config.stash:
         return
@@ -134,7 +135,7 @@ def hide_goldens_from_syrupy(config: pytest.Config) -> None:
 
     def walk_all_but_ours(*arguments: Any, **options: Any) -> Iterator[str]:
         files = walk(*arguments, **options)
-        return (f for f in files if not (f.endswith(SUFFIX) and is_golden_file(Path(f))))
+        return (f for f in files if not (f.endswith(GOLDEN_SUFFIX) and is_golden_file(Path(f))))
 
     patch = pytest.MonkeyPatch()
     patch.setattr(base, "walk_snapshot_dir", walk_all_but_ours)

@@ -16,11 +16,11 @@ from .._core.artifact import Artifact
 from .._drift.compare import compare_with_golden
 from .._drift.comparison import Comparison, Status
 from .._project.build import File
+from .._project.names import GOLDEN_SUFFIX
 from .._reading.evaluation import Depth
 from .._reading.own_files import stored_golden
 from .._render.drift import drift_lines, failure_lines
 from .._run.jobs import Job
-from .._store import golden_format
 from .internals import hide_goldens_from_syrupy
 from .options import updated
 from .snapshot_names import golden_path
@@ -32,7 +32,7 @@ _EXPLANATION_LINES, _EXPLANATION_CHARACTERS = 5, 400
 class GoldenExtension(SingleFileSnapshotExtension):
     """Tells syrupy what became of the golden. It gets no content, which it would keep."""
 
-    file_extension = golden_format.SUFFIX.removeprefix(".")
+    file_extension = GOLDEN_SUFFIX.removeprefix(".")
     status: Status = "missing"
 
     def read_snapshot_data_from_location(self, **options: Any) -> bytes | None:

@@ -77,7 +77,7 @@ class Supply:
                 self._ready[result.job.name] = result
                 del self._unread[result.job.name]
         except BaseException:  # as after a time-out; the other jobs get a new stream
-            del self._unread[name]
+            self._unread.pop(name, None)
             self.close()
             raise
         if not self._unread:

@@ -52,13 +52,19 @@ def of_folder(project: Project, folder: Path) -> Build:
     return Build(project, files, {folder: files}, is_whole=not part)
 
 
-def of_paths(project: Project, paths: Sequence[Path]) -> Build:
+def of_paths(project: Project, paths: Sequence[Path], *, as_walked: bool = False) -> Build:
+    """Unless ``as_walked``, a file of the build keeps its name when a folder above is named."""
     files: dict[Path, File] = {}
     folders, is_whole = {}, False
     for path in map(main_file, map(project.locate, paths)):
         if path.is_dir():
             part = of_folder(project.for_folder(path), path)
-            found = _named_as_in_settings(part, project)
+            is_outside = project.artifacts not in (None, part.project.root)
+            found = (
+                _named_as_in_build(part.files, project)
+                if is_outside and not as_walked
+                else part.files
+            )
             if len(paths) == 1 or not names.is_by_product(path.name):  # as `build/*` names one
                 folders[path] = found
             is_whole |= part.is_whole
@@ -69,8 +75,8 @@ def of_paths(project: Project, paths: Sequence[Path]) -> Build:
 
 
 def of_whole_units(project: Project, paths: Sequence[Path]) -> Build:
-    """Like ``of_paths``, but a named file brings along the others that share its golden."""
-    build = of_paths(project, paths)
+    """List files for their goldens. A named file brings along the others that share its own."""
+    build = of_paths(project, paths, as_walked=True)
     files = {file.path: file for file in build.files}
     named = [files[path] for path in paths if path in files]
     wanted = units(named)
@@ -124,8 +130,9 @@ def _existing(
 
 
 def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:
-    """Sort the files by name, and leave out those that the settings exclude."""
-    files = _without_companions([file_at(path, name) for path, name in found])
+    """Sort the files by name, and leave out the excluded and the record beside the goldens."""
+    listed = [file_at(path, name) for path, name in found if path.name != names.FOLDER_RECORD]
+    files = _without_companions(listed)
     kept = (file for file in files if not project.settings.is_excluded(file.name))
     return sorted(kept, key=lambda file: file.name)
 
@@ -135,14 +142,11 @@ def _without_companions(files: Collection[File]) -> list[File]:
     return [file for file in files if file.path not in companions] if companions else list(files)
 
 
-def _named_as_in_settings(part: Build, project: Project) -> Sequence[File]:
-    """A file in the folder that `artifacts` names keeps its name when a folder above is walked."""
-    if part.project.root == project.root or not project.settings.folder("artifacts"):
-        return part.files
+def _named_as_in_build(files: Sequence[File], project: Project) -> list[File]:
     renamed = (
         replace(file, name=project.name_of(file.path))
-        if file.path.is_relative_to(project.root)
+        if project.artifacts and file.path.is_relative_to(project.artifacts)
         else file
-        for file in part.files
+        for file in files
     )
     return [file for file in renamed if not project.settings.is_excluded(file.name)]

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from .names import FOLDER_RECORD, composed
+from .names import composed
 from .project import CACHE_NAME
 
 _NEVER_ENTERED = frozenset({
@@ -38,8 +38,6 @@ def walk(top: Path, top_name: str, skipped: Path | None = None) -> Iterator[tupl
         for child in children:
             path = folder / child.name
             name = composed(f"{prefix}/{child.name}" if prefix else child.name)
-            if child.name == FOLDER_RECORD:
-                continue
             if not _is_folder(child):
                 yield path, name
             elif child.name not in _NEVER_ENTERED:

@@ -48,8 +48,7 @@ class Run:
             for job, (of_old, of_new, comparison) in zip(jobs, examined, strict=True):
                 old, new = side_of(job.old, of_old), side_of(job.new, of_new)
                 for file, each in (*old.items(), *new.items()):
-                    if not (file in old and each.role == "golden"):
-                        self._met[str(file.path)] = each.but(figures=None)
+                    self._met[str(file.path)] = each.but(figures=None)
                 if depth == Depth.READ:
                     new = {file: _as_only_read(each) for file, each in new.items()}
                 if any(map(rule_across, [*old.values(), *new.values()])):

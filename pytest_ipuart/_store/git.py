@@ -9,8 +9,7 @@ from typing import IO, NamedTuple
 
 from .._core.findings import UsageError
 from .._core.wording import excerpt
-from .._project.names import composed
-from .golden_format import SUFFIX
+from .._project.names import GOLDEN_SUFFIX, composed
 
 _COMMIT = re.compile(
     rb"commit (?P<id>\w+)\n(?P<parents>[^\0]*)\0(?P<date>[^\0]*)\0(?P<subject>[^\0]*)\0"
@@ -110,7 +109,7 @@ def _reached(folder: Path) -> tuple[Path, str]:
 
 def _golden_name(path: bytes, within: str) -> str | None:
     name = composed(os.fsdecode(path).removeprefix(f"{within}/"))
-    return name if name.endswith(SUFFIX) else None
+    return name if name.endswith(GOLDEN_SUFFIX) else None
 
 
 def _commit(revision: str, here: Path) -> str:

@@ -21,7 +21,6 @@ from . import older
 from .older import Reader
 
 VERSION = 2
-SUFFIX = ".golden"
 SCHEMA_FILE = schema.SCHEMAS / "golden.schema.json"
 _MARK = "ipuart_golden"
 _OPENING = f'{{"{_MARK}"'

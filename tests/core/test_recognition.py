@@ -147,12 +147,12 @@ def test_a_plan_that_is_cut_short_is_corrupt(check, kept):
 
 
 @pytest.mark.parametrize("named", [".", "build/was.log"])
-def test_an_emptied_file_is_named_if_a_golden_may_be_its_own(check, ipuart, named):
-    write("golden/was.log.golden", form(SAMPLES["log"]))
+def test_an_emptied_file_fails_however_it_is_reached(ipuart, named):
+    write("build/was.log", SAMPLES["log"])
+    ipuart("accept", "build")
     write("build/was.log", "")
-    assert "golden/was.log.golden may" in ipuart("check", named, "build/sound.csv").out
-    configure('artifacts = "build"')
-    assert ipuart("check", "build/was.log").status == 1
+    (found,) = ipuart("check", named, "--format=json").json["artifacts"]
+    assert (found["path"], found["findings"][0]["rule"]) == ("build/was.log", "input.unreadable")
 
 
 def test_a_namesake_of_an_artifact_is_left_alone(check):

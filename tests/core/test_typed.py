@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from generators import alloc
-from pytest_ipuart._core import jsontext, schema, typed
+from pytest_ipuart._core import jsontext, schema
 from pytest_ipuart._core.findings import InputError
+from pytest_ipuart._formats.ipu import typed
 from pytest_ipuart._formats.ipu.dump import SCHEMA_FILE
 
 from ..support import write

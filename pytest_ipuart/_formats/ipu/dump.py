@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, Literal
 
-from ..._core import jsontext, schema, typed
+from ..._core import jsontext, schema
 from ..._core.division import Division
 from ..._core.findings import SCHEMA, Finding, InputError, JsonPath
 from ..._core.format import Format, Naming, Options
 from ..._core.source import Source
-from ..._core.typed import ABSENT
 from ..._kinds.alloc.dividing import by_request
 from ..._kinds.alloc.model import PROBLEM_FACTS, Alloc, Places
 from ..._kinds.alloc.records import Memory, Request, Span
+from . import typed
+from .typed import ABSENT
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc.schema.json"
 _VERSION = 1

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from . import jsontext, schema
+from ..._core import jsontext, schema
 
 ABSENT: Any = msgspec.UNSET
 """The value of a key that is left out. It is false."""
