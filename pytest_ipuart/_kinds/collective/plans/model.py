@@ -13,7 +13,6 @@ from .. import rules
 from ..model import Collective, Heading
 from ..proof.stages import Claim, Proof
 from ..records import Lane, Step
-from .proof.stages import prove
 from .proof.structure import misfit
 from .records import Flaw, Gpu, Header
 from .wording import Listing
@@ -69,6 +68,8 @@ class Plan(Collective):
         return Counter({link: ceil(chunks) for link, chunks in exact.items()})
 
     def _prove(self, claim: Claim) -> Proof:
+        from .proof.stages import prove  # a run with no such file need not load the proof
+
         return prove(self.header, self.gpus, self._listing, self._flaws, self._max_bytes, claim)
 
     def _misfit(self, collective: str) -> str | None:

@@ -14,7 +14,6 @@ from ..proof.stages import Claim, Proof
 from ..records import Lane
 from .lanes import lane
 from .program import Program, assemble
-from .proof.stages import prove
 from .proof.structure import misfit
 from .records import Gpu, Header, Step, byte_range
 from .runtimes import LOOSEST, Runtime
@@ -65,6 +64,8 @@ class Schedule(Collective):
         return traffic
 
     def _prove(self, claim: Claim) -> Proof:
+        from .proof.stages import prove  # a run with no such file need not load the proof
+
         return prove(self.header, self.gpus, self._program, self._runtime, self._max_bytes, claim)
 
     def _misfit(self, collective: str) -> str | None:
