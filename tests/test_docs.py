@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +14,7 @@ import pytest
 
 from generators import builds
 from pytest_ipuart import __all__ as public_names
+from pytest_ipuart import _formats
 from pytest_ipuart._core.changes import GENERAL_CHANGES
 from pytest_ipuart._formats import BUILT_IN, rules
 from pytest_ipuart._project.settings_reader import read_settings
@@ -98,6 +100,24 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", read(linked), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_architectures_toy_format_works(ipuart, monkeypatch):
+    code = re.search(r"```py\n(.*?)```", read(ROOT / "docs" / "architecture.md"), re.DOTALL)[1]
+    module = {"__package__": "pytest_ipuart._formats.toy", "__name__": "toy"}
+    exec(textwrap.dedent(code), module)
+    listed = (module["FORMAT"], *_formats.FORMATS)
+    monkeypatch.setattr(_formats, "formats", lambda: listed)
+    for buffers, rules_broken in {
+        "a 0 3 64 0\n\nb 3 5 64 64\nEND": [],
+        "a 0 3 64 0\nb 3 5 64 63\nEND": [("alloc.overlap", 4)],
+        "a 5 3 64 0\nEND": [("input.schema", 3)],
+        "a 0 3 6x 0\nEND": [("input.schema", 3)],
+        "a 0 3 64 0": [("input.unreadable", None)],
+    }.items():
+        ran = ipuart("check", write("map", f"\nTOYMAP\n{buffers}\n"), "--format=json")
+        (found,) = ran.json["artifacts"]
+        assert [(each["rule"], each["line"]) for each in found["findings"]] == rules_broken
 
 
 def test_the_readme_leads_to_every_page():

@@ -49,7 +49,7 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
     console.require(path)
     is_stated = bool(arguments.golden or project.settings.folder("golden"))
     if is_stated and not project.golden.exists():
-        advice = "correct the path, or record the goldens with pytest --snapshot-update"
+        advice = "correct the path, or record the goldens with `ipuart accept` or --snapshot-update"
         golden = project.shown(project.golden)
         raise UsageError(f"the goldens' folder {golden} does not exist; {advice}")
     is_of_builds = bool(arguments.golden) and diff_jobs.is_build(project, project.golden)

@@ -45,6 +45,7 @@ class Format(Generic[A]):
     write: Callable[[Source, A], str] | None = None
     """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None
+    """Splits a file into pieces, so that `ipuart reduce` can drop those that a fault can spare."""
     is_binary: bool = False
     """Whether the format is binary. No other is asked about files that are not text."""
     companions: Callable[[str], Iterable[str]] | None = None

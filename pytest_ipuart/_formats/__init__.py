@@ -1,6 +1,6 @@
 """The list of formats and the list of kinds, with those that other packages add."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -49,8 +49,11 @@ def formats() -> tuple[Format[Any], ...]:
     return _formats_with(added_kinds())
 
 
-def format_named(name: str | None) -> Format[Any] | None:
-    return next((format_ for format_ in formats() if format_.name == name), None)
+def facts_of_format(kind: str | None, name: str | None) -> Collection[str]:
+    """The facts that a file of this format can have."""
+    of_kind = kind_named(kind)
+    stated = (each.facts for each in formats() if (each.kind, each.name) == (kind, name))
+    return next(stated, None) or (of_kind.declared_facts if of_kind else ())
 
 
 @cache

@@ -98,7 +98,7 @@ def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Opti
 def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
     """Say what in an entry applies to none of its files."""
     reached, path = (
-        {each.format: each for each in map(identify, files)}.values(),
+        {(each.kind, each.format): each for each in map(identify, files)}.values(),
         quoted_path(entry),
     )
     if not reached and entry.get("count") != 0:
@@ -107,15 +107,13 @@ def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator
         answerable = {"path", "count", *_BOUNDS}
         for known in reached:
             kind = _formats.kind_named(known.kind)
-            answerable.update(_facts_of(known), kind.expectations if kind else ())
+            answerable.update(
+                _formats.facts_of_format(known.kind, known.format),
+                kind.expectations if kind else (),
+            )
         for key in [*entry, *(fact for side in _BOUNDS for fact in entry.get(side, ()))]:
             if key not in answerable:
                 yield f"'{key}' applies to none of the artifacts that {path} matches"
-
-
-def _facts_of(known: Evaluation) -> Collection[str]:
-    kind, format_ = _formats.kind_named(known.kind), _formats.format_named(known.format)
-    return (format_.facts or kind.declared_facts) if kind and format_ else ()
 
 
 def _miscounts(entry: Options, units: Sequence[Sequence[File]]) -> Iterator[Finding]:
@@ -190,7 +188,7 @@ def _doubts(
 
 
 def _may_have(known: Evaluation, fact: str) -> bool:
-    return known.kind is None or fact in _facts_of(known)
+    return known.kind is None or fact in _formats.facts_of_format(known.kind, known.format)
 
 
 def _value(parts: Sequence[Part], fact: str) -> float | None:

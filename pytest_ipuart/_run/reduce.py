@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
+from .. import _formats
 from .._core.artifact import Artifact
 from .._core.division import IndivisibleError
 from .._core.facts import Facts
@@ -51,10 +52,8 @@ class Reduction(NamedTuple):
 class Reducer:
     def __init__(self, project: Project, found: Recognised, artifact: Artifact) -> None:
         if found.format.divide is None:
-            raise UsageError(
-                "cannot reduce a file of this format; "
-                "it can reduce tile dumps, buffer tables, patch tables and MSCCL XML"
-            )
+            others = ", ".join(each.name for each in _formats.formats() if each.divide)
+            raise UsageError(f"cannot reduce the format {found.format.name}, but only {others}")
         self._divide, self._found, self._artifact = found.format.divide, found, artifact
         self._run, self._file = Run(project), found.file
         self._evaluation = self._evaluate(found, artifact, project.settings)

@@ -16,7 +16,7 @@ def accept(project: Project, comparison: Comparison) -> Comparison:
     if update is None:
         return comparison
     if broken := ", ".join(update.broken_rules):
-        problem = f"not recorded, as it has errors ({broken}); mend or waive them first"
+        problem = f"not recorded, because of errors ({broken}); mend or waive them first"
         return comparison._replace(status="refused", problem=problem)
     try:
         if update.content is None:

@@ -191,9 +191,9 @@ FAILED = alloc.tile(7, 10) | {"placed": False, "assigned_root_spans": {}}
 @pytest.mark.parametrize(
     ("content", "arguments", "words"),
     [
-        (SAMPLES["plan"], [], "this format"),
-        (SAMPLES["log"], [], "this format"),
-        (tflite.model(*tflite.branching()), [], "this format"),
+        (SAMPLES["plan"], [], "cannot reduce the format"),
+        (SAMPLES["log"], [], "cannot reduce the format"),
+        (tflite.model(*tflite.branching()), [], "cannot reduce the format"),
         (FAILED, [], "cannot reduce alloc.unplaced"),
         (SAMPLES["dump"], [], "no error"),
         (FAILED, ["--rule", "alloc.bank"], "does not break alloc.bank"),

@@ -69,7 +69,7 @@ def damaged(draw, text):
     tokens = TOKEN.findall(text)
     numbers = [at for at, token in enumerate(tokens) if token[-1].isdigit()]
     for _ in range(draw(st.integers(1, 3))):
-        if draw(st.booleans()):
+        if numbers and draw(st.booleans()):
             tokens[draw(st.sampled_from(numbers))] = draw(st.sampled_from(NUMBERS))
         else:
             tokens[draw(st.integers(0, len(tokens) - 1))] = draw(st.sampled_from(ODD))

@@ -13,6 +13,7 @@ from pytest_ipuart._core.findings import UNREADABLE
 from pytest_ipuart._core.format import Format, Naming
 from pytest_ipuart.extend import Artifact, Form, InputError, Kind
 
+from ..samples import SAMPLES
 from ..support import configure, report_data, write
 
 MAGIC = b"\x01\x02\x03\x04\0\0\0\0LUT"
@@ -127,6 +128,13 @@ def test_summaries_and_the_report_go_by_what_the_kind_declares(ipuart):
     assert (grid["title"], grid["cells"]) == ("The lanes", [[0, 0, 4], [1, 1, 9], [2, 2, 1]])
     lines = ipuart("diff", "build/0", "build/1").out.splitlines()
     assert lines[1:3] == ["  lane: 0 -> 1", "  load: 4 -> 9 (+5, +125.0%, worse)"]
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_each_format_has_its_own_name_and_reads_the_kind_that_it_names(sample):
+    artifact = loads(SAMPLES[sample])
+    (format_,) = (each for each in _formats.FORMATS if each.name == artifact._reader)
+    assert format_.kind == artifact.kind
 
 
 def test_a_kind_needs_a_format():

@@ -19,6 +19,11 @@ def from_rows(
     time_limit: float = 0,
     notes: Sequence[Finding] = (),
 ) -> Alloc:
+    """Make an allocation of buffers, and refuse impossible ones. ``lines`` has each row's line.
+
+    A row has `id`, `lower`, `upper` (one past its last step), `size`, and perhaps `offset`.
+    """
+
     def at_row(finding: Finding, index: int) -> Finding:
         place = [f"buffer {excerpt(str(rows[index]['id']), 40)}", *map(str, finding.pointer[2:3])]
         return finding._replace(where=", ".join(place), line=lines[index], pointer=())

@@ -70,6 +70,7 @@ class Alloc(Artifact):
     requests: tuple[Request, ...]
     memory: Memory
     state: Literal["problem", "failed", "placed"]
+    """Whether no allocator has run, one gave up, or the requests have addresses."""
     tile: int | None = None
     _places: Places = field(default=Places("the allocation"), kw_only=True, compare=False)
     _time_limit: float = field(default=0, compare=False)

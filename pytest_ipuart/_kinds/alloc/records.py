@@ -96,6 +96,7 @@ class Request(Struct, frozen=True, gc=False):
     size: int
     alignment: int
     span: Span | None
+    """Its first address and the one after its last, or None if it is not placed."""
     interleaved: bool = False
     members: tuple[tuple[int, int], ...] = ()
     """The root id of each, and its offset in the group."""

@@ -92,6 +92,7 @@ class Compilation(NamedTuple):
     compiled_subgraphs: int | None
     providers: Mapping[str, int] | None
     listing: str | None
+    """How the source lists the CPU's operators. With None, ``fallbacks`` is no list of them."""
     verbose: bool
     ending: str | None
     fallbacks: tuple[Fallback, ...]
