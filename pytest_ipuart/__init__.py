@@ -3,30 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._api import (
-        Alloc,
-        Artifact,
-        ArtifactError,
-        ArtifactWarning,
-        Buffer,
-        Change,
-        Collective,
-        Drift,
-        Finding,
-        Partition,
-        Patches,
-        alloc_from_buffers,
-        assert_alloc_legal,
-        assert_collective_complete,
-        assert_partition,
-        assert_patches_in_bounds,
-        check,
-        diff,
-        load,
-        loads,
-        partition_from_session,
-    )
+    from ._api import *  # noqa: F403
 
+# ruff: noqa: F405
 __all__ = [
     "Alloc",
     "Artifact",

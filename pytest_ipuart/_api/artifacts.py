@@ -78,9 +78,8 @@ def load(path: str | os.PathLike[str]) -> Artifact:
     found = context.default()
     file = named_file(found.project, Path(path))
     if not os.path.isfile(file.path):
-        raise _error(
-            str(path), [UNREADABLE.finding("there is no such file", cure="Correct the path.")]
-        )
+        absent = UNREADABLE.finding("there is no such file", cure="Correct the path.")
+        raise _error(str(path), [absent])
     return artifact_of(file, str(path), found)
 
 
@@ -137,11 +136,9 @@ def artifact_of(file: File, label: str, under: Context) -> Artifact:
         found = recognise(file)
         artifact = found.read(under.project.settings.options(file.name))
     except InputError as error:
-        findings = error.findings
-    else:
-        origin = Origin(file.name, None if file.contents else file.path)
-        return context.attach(artifact, origin, under, found.text)
-    raise _error(label, findings)
+        raise _error(label, error.findings) from None
+    origin = Origin(file.name, None if file.contents else file.path)
+    return context.attach(artifact, origin, under, found.text)
 
 
 def evaluated(
@@ -162,12 +159,9 @@ def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked
 def _without_file(name: str, read: Callable[[], A], under: Context) -> A:
     __tracebackhide__ = True
     try:
-        artifact = read()
+        return context.attach(read(), Origin(name, None), under)
     except InputError as error:
-        findings = error.findings
-    else:
-        return context.attach(artifact, Origin(name, None), under)
-    raise _error(name, findings)
+        raise _error(name, error.findings) from None
 
 
 def _members(artifact: Artifact) -> list[Member]:

@@ -56,20 +56,15 @@ def assert_partition(
 ) -> None:
     """Fail on all that would fail ``::check``, and unless every compilation meets these too."""
     __tracebackhide__ = True
-    lists = {
-        "not_on_cpu": not_on_cpu,
-        "only_on_cpu": only_on_cpu,
-        "allowed_reasons": allowed_reasons,
-    }
     expectation = {
         "min_offload": min_offload,
         "max_cpu_ops": max_cpu_ops,
         "max_subgraphs": max_subgraphs,
         "target": target,
         "provider": provider,
-        **{
-            key: [v] if isinstance(v, str) else list(v) for key, v in lists.items() if v is not None
-        },
+        "not_on_cpu": _as_list(not_on_cpu),
+        "only_on_cpu": _as_list(only_on_cpu),
+        "allowed_reasons": _as_list(allowed_reasons),
     }
     _assert_sound(artifact, "partition", expectation)
 
@@ -82,12 +77,15 @@ def assert_collective_complete(
     _assert_sound(artifact, "collective", {"collective": collective, "root": root})
 
 
+def _as_list(names: Collection[str] | None) -> list[str] | None:
+    return None if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any]) -> None:
     __tracebackhide__ = True
     if not isinstance(artifact, Artifact) or artifact.kind != kind:
-        hint = (
-            "; pass partition_from_session(session)" if hasattr(artifact, "get_providers") else ""
-        )
+        is_session = hasattr(artifact, "get_providers")
+        hint = "; pass partition_from_session(session)" if is_session else ""
         raise TypeError(f"this needs a loaded {kind} artifact, and got {artifact!r:.80}{hint}")
     stated = {key: value for key, value in expectation.items() if value is not None}
     check_expectation(stated)

@@ -7,7 +7,7 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import inert
 from .._policy.baseline import Baseline
-from .._policy.tightening import Entry, Revision
+from .._policy.tightening import Amendment, KnownError
 from .._policy.verdict import Checked
 from .._project import build
 from .._project.project import Project
@@ -42,19 +42,19 @@ def run(arguments: Namespace) -> bool:
     if not outcome.checked:
         raise console.no_artifact(path, project)
 
-    revision = Revision(checker.baseline, outcome.checked, named.folders)
+    amendment = Amendment(checker.baseline, outcome.checked, named.folders)
     if arguments.tighten:
         left, added = [checked for checked in outcome.judged if checked.errors], []
         # In a broken build, an error may be missing because its file is.
-        mended = [] if left else revision.mended()
-        recorded = revision.tightened() if mended else checker.baseline.recorded
+        mended = [] if left else amendment.mended()
+        recorded = amendment.tightened() if mended else checker.baseline.recorded
     else:
-        left, added = list(_refused(outcome)), revision.added()
-        mended, recorded = revision.mended(), revision.rewritten()
+        left, added = list(_refused(outcome)), amendment.added()
+        mended, recorded = amendment.mended(), amendment.rewritten()
     if mended or not arguments.tighten:
         console.write_output(file, baseline_format.dump(recorded))
 
-    entries = [Entry(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
+    entries = [KnownError(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
     lines = [*flagged_lines(left, verbose=verbose), tally(outcome)]
     if mended:
         lines.append(Toned(f"mended: {by_artifact(mended, verbose=verbose)}", tone.GOOD))

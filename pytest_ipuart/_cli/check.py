@@ -28,10 +28,8 @@ def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
     unread = _unread(list(dict.fromkeys(paths)))
-    named, depth = (
-        build.of_paths(project, paths),
-        Depth.READ if arguments.schema_only else Depth.CHECK,
-    )
+    named = build.of_paths(project, paths)
+    depth = Depth.READ if arguments.schema_only else Depth.CHECK
     outcome = Run(project).outcome(named, jobs.each_file(named.files), depth, console.with_progress)
     outcome.notes[:0] = unread
     if not arguments.schema_only:
@@ -52,8 +50,7 @@ def run(arguments: Namespace) -> bool:
 
 
 def _unread(paths: list[Path]) -> list[str]:
-    for path in paths:
-        console.require(path)
+    console.require(*paths)
     odd = [path for path in paths if not (path.is_file() or path.is_dir())]
     notes = [f"{path} is no regular file, and was not read" for path in odd]
     if odd == paths:

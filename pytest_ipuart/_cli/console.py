@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from termcolor import colored
 
 from .._core.artifact import Artifact
 from .._core.files import write_atomically
-from .._core.findings import Finding, InputError, UsageError
+from .._core.findings import InputError, UsageError
 from .._project.build import named_file
 from .._project.project import Project
 from .._project.settings_reader import chosen_settings, find_settings
@@ -34,12 +34,7 @@ _LEAST_FOR_PROGRESS = 50
 def project_here(arguments: Namespace) -> Project:
     here, config = Path.cwd(), arguments.config
     settings = chosen_settings(here / config) if config else find_settings(here)
-    given = vars(arguments)  # not every command has these
-    golden, is_cached, jobs = (
-        given.get("golden"),
-        given.get("is_cached", False),
-        given.get("jobs", 1),
-    )
+    golden, is_cached, jobs = arguments.golden, arguments.is_cached, arguments.jobs
     return open_project(settings, here, golden=golden, is_cached=is_cached, processes=jobs)
 
 
@@ -49,9 +44,10 @@ def default_path(project: Project) -> Path:
     raise UsageError("name the build's folder, or set `artifacts` in the settings")
 
 
-def require(path: Path) -> None:
-    if not os.path.lexists(path):
-        raise UsageError(f"{path}: there is no such file or folder")
+def require(*paths: Path) -> None:
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: there is no such file or folder")
 
 
 def no_artifact(path: Path, project: Project) -> UsageError:
@@ -71,12 +67,8 @@ def load_named(path: Path, project: Project) -> tuple[Recognised, Artifact] | No
     except InputError as error:
         if isinstance(error, PassedOver) and not must_be_artifact(project, file):
             raise no_artifact(path, project) from None
-        complain(project.shown(file.path), error.findings)
+        warn(finding_lines(project.shown(file.path), error.findings))
         return None
-
-
-def complain(path: str, findings: Sequence[Finding]) -> None:
-    warn(finding_lines(path, findings))
 
 
 def warn(lines: Iterable[str]) -> None:

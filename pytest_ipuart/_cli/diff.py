@@ -63,8 +63,7 @@ def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> li
 def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
     before, after = (None if path in _NO_FILE else path for path in (old, new))
     named = [path for path in (before, after) if path]
-    for path in named:
-        console.require(path)
+    console.require(*named)
     if old.is_dir() and new.is_dir():
         return diff_jobs.of_folders(project, old, new)
     if not named or any(path.is_dir() for path in named):

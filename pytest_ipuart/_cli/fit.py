@@ -68,10 +68,6 @@ def run(arguments: Namespace) -> bool:
         )
     else:
         lines = [f"{arguments.file}: {verdict.name}: {first}", *(f"    {line}" for line in details)]
-        console.say(
-            [
-                *map(inert, lines),
-                *finding_lines(str(arguments.file), faults, verbose=arguments.verbose),
-            ]
-        )
+        console.say(map(inert, lines))
+        console.say(finding_lines(str(arguments.file), faults, verbose=arguments.verbose))
     return not is_good

@@ -76,11 +76,9 @@ def _positive_integer(text: str) -> int:
 
 
 def _seconds(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= float(text) <= 1e6:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
 
 
@@ -96,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
         to.add_argument("--config", type=Path, metavar="FILE", default=default, help=meaning)
 
     add_config(parser, None)
+    parser.set_defaults(golden=None, is_cached=False, jobs=1)  # for a command with no such option
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *formats: str) -> argparse.ArgumentParser:
@@ -121,9 +120,8 @@ def _parser() -> argparse.ArgumentParser:
     add_paths(check)
     check.add_argument("--schema-only", action="store_true", help="apply no rule or expectation")
 
-    command("show", "print an artifact's canonical form").add_argument(
-        "file", type=Path, metavar="FILE"
-    )
+    show = command("show", "print an artifact's canonical form")
+    show.add_argument("file", type=Path, metavar="FILE")
 
     diff = command(
         "diff", "compare files or folders, of artifacts or goldens", "text", "json", "markdown"
@@ -206,7 +204,6 @@ def _parser() -> argparse.ArgumentParser:
             help="neither read nor write .ipuart_cache/",
         )
 
-    command("rules", "list the rules, or explain one").add_argument(
-        "rule", nargs="?", metavar="RULE"
-    )
+    rules = command("rules", "list the rules, or explain one")
+    rules.add_argument("rule", nargs="?", metavar="RULE")
     return parser

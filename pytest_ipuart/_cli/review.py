@@ -12,7 +12,7 @@ from .._drift.ranking import Group, groups
 from .._render import tone
 from .._render.correctness import correctness_lines
 from .._render.findings import flagged_lines
-from .._render.groups import INDENT, Places, edit_lines, group_lines
+from .._render.groups import INDENT, ShortNames, edit_lines, group_lines
 from .._render.review import fact_lines, problem_lines
 from .._render.summary import golden_lines, tally
 from .._render.tone import Toned
@@ -35,13 +35,13 @@ def run(arguments: Namespace) -> bool:
         sys.stdin.reconfigure(errors="replace")
     project, outcome = updating.compare_all(arguments)
     verbose = arguments.verbose
-    places = Places(outcome.comparisons)
-    console.say(_opening_lines(outcome, places, verbose=verbose))
+    short_names = ShortNames(outcome.comparisons)
+    console.say(_opening_lines(outcome, short_names, verbose=verbose))
     # A review deletes nothing, so it does not ask about goldens that have no artifact.
     found = groups(each for each in outcome.comparisons if each.status != "orphan")
     if not found and not outcome.has_failed:
         console.say(["no changes to review"])
-    left = _names_left(found, outcome.comparisons, places, verbose=verbose)
+    left = _names_left(found, outcome.comparisons, short_names, verbose=verbose)
     accepted = {entry.name for group in found for entry in group.entries} - left
     updating.record(project, outcome, lambda comparison: comparison.name in accepted)
 
@@ -50,29 +50,33 @@ def run(arguments: Namespace) -> bool:
     return outcome.has_failed
 
 
-def _opening_lines(outcome: Outcome, places: Places, *, verbose: bool) -> Iterator[str]:
+def _opening_lines(outcome: Outcome, short_names: ShortNames, *, verbose: bool) -> Iterator[str]:
     comparisons = outcome.comparisons
     yield tally(outcome)
     yield from correctness_lines(comparisons, verbose=verbose)
     told = {error.path for each in comparisons for error in each.correctness.new_errors}
     others = [each for each in outcome.judged if each.errors and each.path not in told]
     yield from flagged_lines(others, verbose=verbose)
-    yield from problem_lines(comparisons, places, verbose=verbose)
-    yield from fact_lines(comparisons, places)
+    yield from problem_lines(comparisons, short_names, verbose=verbose)
+    yield from fact_lines(comparisons, short_names)
 
 
 def _names_left(
-    found: Sequence[Group], comparisons: Sequence[Comparison], places: Places, *, verbose: bool
+    found: Sequence[Group],
+    comparisons: Sequence[Comparison],
+    short_names: ShortNames,
+    *,
+    verbose: bool,
 ) -> set[str]:
     """The artifacts that are in a group that was not accepted."""
     barred = {c.name for c in comparisons if c.correctness.new_errors or c.status == "refused"}
     left = set[str]()
     for number, group in enumerate(found):
-        console.say(["", *group_lines(group, places, verbose=verbose)])
+        console.say(["", *group_lines(group, short_names, verbose=verbose)])
         names = [entry.name for entry in group.entries]
         for held, why in ((barred, "cannot be recorded"), (left - barred, "already left")):
             if among := [name for name in names if name in held]:
-                console.say([inert(f"{INDENT}{why}: {places.several(among)}")])
+                console.say([inert(f"{INDENT}{why}: {short_names.several(among)}")])
         answer = _ask(f"({number + 1}/{len(found)}) accept this group [y,n,d,q,?]? ", group)
         if answer == "q":
             return left | {entry.name for rest in found[number:] for entry in rest.entries}

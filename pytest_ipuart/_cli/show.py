@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from .._core.findings import UsageError
 from .._reading.evaluate import with_form
+from .._render.findings import finding_lines
 from .._store.golden_format import is_golden_file
 from . import console
 
@@ -16,7 +17,7 @@ def run(arguments: Namespace) -> bool:
     _, artifact = loaded
     evaluation = with_form(artifact)
     if evaluation.why_no_form:
-        console.complain(str(arguments.file), evaluation.why_no_form)
+        console.warn(finding_lines(str(arguments.file), evaluation.why_no_form))
         return True
     console.emit(evaluation.form)
     return False

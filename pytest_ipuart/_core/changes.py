@@ -146,7 +146,7 @@ def _replaced(path: JsonPath, old: Any, new: Any) -> str:
     return f"{spell(path)} {before} -> {after}"
 
 
-def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
+def record_changes(old: Form, new: Form) -> Iterator[Change]:
     """Name the records that differ, paired by first field, for a kind with no `changes`."""
     for section in dict.fromkeys([*old.sections, *new.sections]):
         before, after = old.sections.get(section, []), new.sections.get(section, [])
@@ -160,7 +160,7 @@ def record_changes(name: str, old: Form, new: Form) -> Iterator[Change]:
         edits = [Edit(text, subjects=((section, _identity(record)),)) for record, text in told]
         headline = f"{count(len(edits), 'record')} of {excerpt(section)} changed"
         reordered = Edit(f"the order of {excerpt(section)} changed")
-        yield from grouped(name, headline, edits or [reordered], Scale("record"))
+        yield from grouped("artifact.changed", headline, edits or [reordered], Scale("record"))
 
 
 def _missing_from(others: Sequence[Record], records: Sequence[Record]) -> list[Record]:

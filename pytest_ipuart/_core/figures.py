@@ -1,5 +1,8 @@
 """What a kind can put in the HTML report. Figures are data; the page draws them."""
 
+import json
+import zlib
+from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -53,10 +56,6 @@ def together(figures: Iterable[Figure]) -> Figure:
 
 
 def packed(value: object) -> str:
-    import json
-    import zlib
-    from base64 import b64encode
-
     text = json.dumps(value, separators=(",", ":"))
     return b64encode(zlib.compress(text.encode())).decode()
 

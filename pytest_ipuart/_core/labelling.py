@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from . import limits
 from .groups import DisjointSets
-from .refinement import Graph, Partition
+from .refinement import Colouring, Graph
 
 Edge = tuple[int, int, Any]
 _Shape = tuple[list[int], list[tuple[int, int, int]]]
 
 
-class _Outcome(NamedTuple):
+class _Candidate(NamedTuple):
     shape: _Shape
     order: list[int]
 
@@ -38,7 +38,7 @@ def canonical_order(colours: Mapping[int, Any], edges: Iterable[Edge]) -> list[i
         graph[source].append((2 * labels[label], target))
         graph[target].append((2 * labels[label] + 1, source))
     try:
-        return _Search().order(graph, Partition.by(colours))
+        return _Search().order(graph, Colouring.by(colours))
     except RecursionError:
         raise _too_symmetric() from None
 
@@ -68,19 +68,19 @@ class _Search:
         # Two vertices that some symmetry exchanges. One found below a branch holds above it too.
         self.alike: list[tuple[int, int]] = []
 
-    def order(self, graph: Graph, partition: Partition) -> list[int]:
+    def order(self, graph: Graph, colouring: Colouring) -> list[int]:
         """An order whose ``_shape`` is the same however the vertices are numbered."""
-        self._refine(graph, partition, least_steps=_size(graph))
-        colours = partition.colours
-        if partition.is_discrete:
+        self._refine(graph, colouring, least_steps=_size(graph))
+        colours = colouring.colours
+        if colouring.is_discrete:
             return sorted(graph, key=colours.__getitem__)
-        graph = _informative_edges(graph, partition)
+        graph = _informative_edges(graph, colouring)
         pieces = _pieces(graph)
         if len(pieces) == 1:
-            order = self._best_branch(graph, partition)
+            order = self._best_branch(graph, colouring)
         else:
             orders = [
-                self.order({v: graph[v] for v in piece}, partition.among(piece))
+                self.order({v: graph[v] for v in piece}, colouring.among(piece))
                 if len(piece) > 1
                 else piece
                 for piece in pieces
@@ -92,7 +92,7 @@ class _Search:
             order = [vertex for _, piece in shaped for vertex in piece]
         return sorted(order, key=colours.__getitem__)
 
-    def _best_branch(self, graph: Graph, partition: Partition) -> list[int]:
+    def _best_branch(self, graph: Graph, colouring: Colouring) -> list[int]:
         """Single out each vertex of the smallest cell in turn, and keep the least shape.
 
         The cell is chosen by size and colour alone, so any numbering tries the same set of shapes
@@ -104,46 +104,46 @@ class _Search:
         without a search. A guess only ever spares work, and is never the result.
         """
 
-        def is_new(order: list[int], earlier: list[_Outcome]) -> bool:
+        def is_new(order: list[int], earlier: list[_Candidate]) -> bool:
             """Add an order to the earlier ones if its shape is new; else note the symmetry."""
-            shape = _shape(graph, partition.colours, order)
+            shape = _shape(graph, colouring.colours, order)
             if twin := next((each for each in earlier if each.shape == shape), None):
                 self.alike += zip(order, twin.order, strict=True)
             else:
-                earlier.append(_Outcome(shape, order))
+                earlier.append(_Candidate(shape, order))
             return twin is None
 
         self.branchings += 1
         branchings = self.branchings
         orbits = DisjointSets()
         tried: list[int] = []
-        outcomes: list[_Outcome] = []
-        guesses: list[_Outcome] = []
-        for vertex in sorted(partition.smallest_cell()):
+        candidates: list[_Candidate] = []
+        guesses: list[_Candidate] = []
+        for vertex in sorted(colouring.smallest_cell()):
             if any(orbits.find(vertex) == orbits.find(other) for other in tried):
                 continue
             known = len(self.alike)
             if self.branchings > branchings and not guesses:
-                is_new(self._guess(graph, partition, tried[0]), guesses)
-            if not guesses or is_new(self._guess(graph, partition, vertex), guesses):
-                is_new(self.order(graph, partition.singling_out(vertex)), outcomes)
+                is_new(self._guess(graph, colouring, tried[0]), guesses)
+            if not guesses or is_new(self._guess(graph, colouring, vertex), guesses):
+                is_new(self.order(graph, colouring.singling_out(vertex)), candidates)
             tried.append(vertex)
             for one, other in self.alike[known:]:
                 orbits.join(one, other)
-        return min(outcomes).order
+        return min(candidates).order
 
-    def _guess(self, graph: Graph, partition: Partition, vertex: int) -> list[int]:
+    def _guess(self, graph: Graph, colouring: Colouring, vertex: int) -> list[int]:
         """Some order that starts by singling out this vertex, with no choice tried twice."""
         while True:
-            partition = partition.singling_out(vertex, for_a_guess=True)
-            self._refine(graph, partition, least_steps=len(graph))
-            if partition.is_discrete:
-                return sorted(graph, key=partition.colours.__getitem__)
-            vertex = min(partition.smallest_cell())
+            colouring = colouring.singling_out(vertex, for_a_guess=True)
+            self._refine(graph, colouring, least_steps=len(graph))
+            if colouring.is_discrete:
+                return sorted(graph, key=colouring.colours.__getitem__)
+            vertex = min(colouring.smallest_cell())
 
-    def _refine(self, graph: Graph, partition: Partition, *, least_steps: int) -> None:
-        """Refine the partition, and count at least ``least_steps`` toward the search's limit."""
-        self.steps += max(partition.refine(graph, limits.TIE_BREAKING_STEPS), least_steps)
+    def _refine(self, graph: Graph, colouring: Colouring, *, least_steps: int) -> None:
+        """Refine the colouring, and count at least ``least_steps`` toward the search's limit."""
+        self.steps += max(colouring.refine(graph, limits.TIE_BREAKING_STEPS), least_steps)
         if self.steps > limits.TIE_BREAKING_STEPS:
             raise _too_symmetric()
 
@@ -166,9 +166,9 @@ def _pieces(graph: Graph) -> list[list[int]]:
     return pieces
 
 
-def _informative_edges(graph: Graph, partition: Partition) -> Graph:
+def _informative_edges(graph: Graph, colouring: Colouring) -> Graph:
     """Where most possible edges between two cells exist, keep those that are absent instead."""
-    colours, cells, result = partition.colours, partition.cells, {}
+    colours, cells, result = colouring.colours, colouring.cells, {}
     for cell in cells.values():
         # After refinement, any vertex has as many edges to each cell as the rest of its own.
         reach = Counter((label, colours[other]) for label, other in graph[next(iter(cell))])

@@ -9,7 +9,7 @@ Graph = Mapping[int, list[tuple[int, int]]]
 """For each vertex, the label and the other end of each of its edges."""
 
 
-class Partition:
+class Colouring:
     """Vertices in ordered cells. A vertex's colour is the offset of its cell in the order."""
 
     def __init__(self, cells: Iterable[Iterable[int]]) -> None:
@@ -21,10 +21,10 @@ class Partition:
         self._pending: list[int] = []
 
     @classmethod
-    def by(cls, keys: Mapping[int, Any]) -> "Partition":
-        partition = cls(cell for _, cell in sorted(group_by(keys, keys.__getitem__).items()))
-        partition._pending = sorted(partition.cells)
-        return partition
+    def by(cls, keys: Mapping[int, Any]) -> "Colouring":
+        colouring = cls(cell for _, cell in sorted(group_by(keys, keys.__getitem__).items()))
+        colouring._pending = sorted(colouring.cells)
+        return colouring
 
     @property
     def is_discrete(self) -> bool:
@@ -35,19 +35,19 @@ class Partition:
         _, colour = min((len(cell), colour) for colour, cell in self.cells.items() if len(cell) > 1)
         return self.cells[colour]
 
-    def among(self, piece: Iterable[int]) -> "Partition":
-        """Restrict a refined partition to a piece that no edge joins to the other vertices."""
+    def among(self, piece: Iterable[int]) -> "Colouring":
+        """Restrict a refined colouring to a piece that no edge joins to the other vertices."""
         cells = group_by(piece, self.colours.__getitem__)
-        return Partition(cell for _, cell in sorted(cells.items()))
+        return Colouring(cell for _, cell in sorted(cells.items()))
 
-    def singling_out(self, vertex: int, *, for_a_guess: bool = False) -> "Partition":
-        """A copy of a refined partition, in which this vertex comes first and alone.
+    def singling_out(self, vertex: int, *, for_a_guess: bool = False) -> "Colouring":
+        """A copy of a refined colouring, in which this vertex comes first and alone.
 
         Refining from the vertex is quicker than from the rest of its cell. Both give the same
         cells, but in other orders, and goldens hold the latter.
         """
         rest = (self.cells[colour] - {vertex} for colour in sorted(self.cells))
-        copy = Partition([[vertex], *rest])
+        copy = Colouring([[vertex], *rest])
         copy._pending = [0 if for_a_guess else self.colours[vertex] + 1]
         return copy
 

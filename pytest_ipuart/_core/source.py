@@ -34,21 +34,19 @@ class Source:
     def __init__(
         self,
         name: str,
-        start: bytes,
-        read_all: Callable[[], bytes],
+        opener: Callable[[], BinaryIO],
+        size: int,
         companions: Sequence["Source"] = (),
-        read_blocks: Callable[[], Iterator[bytes]] | None = None,
-        plain_file: Path | None = None,
+        path: Path | None = None,
     ) -> None:
-        self.name = name
-        self.start = start
-        self.companions = companions
-        is_longer = len(start) == _HEAD_BYTES
-        self._read_all = read_all if is_longer else lambda: start
-        self._read_blocks = read_blocks if is_longer else None
-        self._plain_file = plain_file if is_longer else None
+        self.name, self.companions = name, companions
+        self._opener, self._size, self._path = opener, size, path
+        start = _read(opener, _HEAD_BYTES, packed=False)
+        self._is_packed = start.startswith(_GZIP)
+        self.start = _read(opener, _HEAD_BYTES, packed=True) if self._is_packed else start
+        self._is_short = len(self.start) < _HEAD_BYTES
         self.is_searched_in_part = False
-        self.head = decode(start)
+        self.head = decode(self.start)
         self.is_binary = is_binary(self.head)
         if not self.head.strip():
             self.head = self.opening.lstrip()[:_HEAD_BYTES]
@@ -59,16 +57,17 @@ class Source:
 
     def stretches(self) -> Iterator[str]:
         """The text in overlapping pieces, so that searching a large file takes little memory."""
-        if self._read_blocks is None:
+        if self._is_short or (self._size <= _STRETCH_BYTES and not self._is_packed):
             yield self.text
             return
         overlap = b""
-        for number, block in enumerate(self._read_blocks()):
-            if number * _STRETCH_BYTES >= limits.SEARCHED_BYTES:
-                self.is_searched_in_part = True
-                return
-            yield decode(overlap + block)
-            overlap = block[-_OVERLAP_BYTES:]
+        with _opened(self._opener, packed=self._is_packed) as file:
+            for number, block in enumerate(iter(lambda: file.read(_STRETCH_BYTES), b"")):
+                if number * _STRETCH_BYTES >= limits.SEARCHED_BYTES:
+                    self.is_searched_in_part = True
+                    return
+                yield decode(overlap + block)
+                overlap = block[-_OVERLAP_BYTES:]
 
     @cached_property
     def opening(self) -> str:
@@ -84,11 +83,11 @@ class Source:
 
     @contextmanager
     def mapped(self) -> Iterator[bytes | mmap.mmap]:
-        if (path := self._plain_file) is None:
+        if self._path is None or self._is_packed or self._is_short:
             yield self.data
             return
         with (
-            _opened(lambda: open(path, "rb"), packed=False) as file,
+            _opened(self._opener, packed=False) as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
         ):
             yield data
@@ -110,6 +109,17 @@ class Source:
         schema.validate(document, schema_file)
         return document
 
+    def _read_all(self) -> bytes:
+        if self._is_short:
+            return self.start
+        most = limits.FILE_BYTES
+        if self._size > most:
+            raise limits.beyond(f"the file has {self._size:,} bytes", most, "bytes")
+        data = _read(self._opener, most + 1 if self._is_packed else -1, packed=self._is_packed)
+        if len(data) > most:
+            raise limits.beyond("the file is too large once unpacked", most, "bytes")
+        return data
+
 
 def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     """Open a file as a source. Return None for a folder, a pipe, a device or a dead link."""
@@ -122,48 +132,16 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
     if not stat.S_ISREG(status.st_mode):
         return None
     others = [source for source in map(open_source, companions) if source]
-    return _source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
+    return Source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
 
 
 def source_of(data: bytes, name: str, companions: Sequence[Source] = ()) -> Source:
-    return _source(name, lambda: io.BytesIO(data), len(data), companions, None)
-
-
-def _source(
-    name: str,
-    opener: Callable[[], BinaryIO],
-    size: int,
-    companions: Sequence[Source],
-    path: Path | None,
-) -> Source:
-    start = _read(opener, _HEAD_BYTES, packed=False)
-    packed = start.startswith(_GZIP)
-    if packed:
-        start = _read(opener, _HEAD_BYTES, packed=True)
-
-    def read_all() -> bytes:
-        if size > limits.FILE_BYTES:
-            raise limits.beyond(f"the file has {size:,} bytes", limits.FILE_BYTES, "bytes")
-        data = _read(opener, limits.FILE_BYTES + 1 if packed else -1, packed=packed)
-        if len(data) > limits.FILE_BYTES:
-            raise limits.beyond("the file is too large once unpacked", limits.FILE_BYTES, "bytes")
-        return data
-
-    def read_blocks() -> Iterator[bytes]:
-        with _opened(opener, packed=packed) as file:
-            yield from iter(lambda: file.read(_STRETCH_BYTES), b"")
-
-    is_large = packed or size > _STRETCH_BYTES
-    blocks, plain_file = read_blocks if is_large else None, None if packed else path
-    return Source(name, start, read_all, companions, blocks, plain_file)
+    return Source(name, lambda: io.BytesIO(data), len(data), companions)
 
 
 def _read(opener: Callable[[], BinaryIO], size: int, *, packed: bool) -> bytes:
-    try:
-        with _opened(opener, packed=True) if packed else opener() as file:
-            return file.read(size)
-    except OSError as error:
-        raise _unreadable(error, packed=False) from None
+    with _opened(opener, packed=packed) as file:
+        return file.read(size)
 
 
 @contextmanager

@@ -85,7 +85,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
 def _objection(old: Sequence[Member], new: Sequence[Member]) -> str | None:
     kind = _formats.kind_named(new[0].kind) if new else None
     if kind and kind.unfit_to_replace:
-        pairs, _, _ = pair_members(old, new)
+        pairs, _, _ = _pair_members(old, new)
         for before, after in pairs:
             if objection := kind.unfit_to_replace(before.form, after.form):
                 return objection
@@ -104,7 +104,7 @@ def difference(
     golden's records contradict each other.
     """
     old, new = _equally_brief(old, new)
-    pairs, removed, added = pair_members(old, new)
+    pairs, removed, added = _pair_members(old, new)
 
     def of_whole(name: str, verb: str, member: Member) -> Difference:
         change = Change(name, f"the {_summary(member)} {verb}")
@@ -166,7 +166,7 @@ def _moves_by_part(
     return [move for move in of_whole if move.fact.name not in parts[0].facts] + of_parts
 
 
-def pair_members(
+def _pair_members(
     old: Sequence[Member], new: Sequence[Member]
 ) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
     """Pair each member that differs with the one most like it. Also return those left over."""
@@ -206,7 +206,7 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
             SCHEMA.finding(f"its records contradict each other ({excerpt(repr(error))})")
         ) from error
     # Whatever a kind fails to name must still count as a change.
-    named = named or list(record_changes("artifact.changed", old.form, new.form))
+    named = named or list(record_changes(old.form, new.form))
     yield from named
     if not named and any(
         not move.fact.is_incidental for move in _moves(new.kind, old.form.facts, new.form.facts)

@@ -1,6 +1,6 @@
 """One fact, through the commits that changed the goldens."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class Level(NamedTuple):
     """The artifact that has this value, if it is the lowest or the highest."""
 
 
-class Step(NamedTuple):
+class Shift(NamedTuple):
     commit: Commit
     moves: Mapping[str, Move]
     """Each artifact's move. A side is None where it had no golden, or the fact was unknown."""
@@ -36,7 +36,7 @@ class Step(NamedTuple):
 class History(NamedTuple):
     fact: Fact
     """The fact as the goldens' kind declares it, or a plain one if their kinds disagree."""
-    steps: Sequence[Step]
+    shifts: Sequence[Shift]
     """The commits in which the fact moved, oldest first."""
     notes: Sequence[str]
 
@@ -47,8 +47,6 @@ class _Reading(NamedTuple):
     value: Any = None
     fact: Fact | None = None
     """The declaration of the fact that was asked for, in the golden's kind."""
-    stated: frozenset[str] = frozenset()
-    """The names of all its facts."""
     why_unreadable: str | None = None
 
 
@@ -77,11 +75,14 @@ def _through(
     )
     distinct = list(dict.fromkeys(object_id for _, object_id in versions if object_id))
     contents = progress(git.each_content(folder, distinct), len(distinct))
-    readings = {each: _read(text, fact_name) for each, text in zip(distinct, contents, strict=True)}
+    stated = set[str]()
+    readings = {
+        each: _read(text, fact_name, stated) for each, text in zip(distinct, contents, strict=True)
+    }
     meanings = {each.fact for each in readings.values() if each.fact}
     fact = next(iter(meanings)) if len(meanings) == 1 else Fact(fact_name)
 
-    steps, unreadable = [], []
+    shifts, unreadable = [], []
     values: dict[str, Any] = {}
     for commit in commits:
         moves = {}
@@ -95,15 +96,15 @@ def _through(
                 moves[name] = Move(new.fact or fact, values.get(name), new.value)
                 values[name] = new.value
         if moves:
-            steps.append(Step(commit, moves, _levels(values)))
+            shifts.append(Shift(commit, moves, _levels(values)))
 
     notes = [_MIXED] if len(meanings) > 1 else []
     if unreadable:
         what = count(len(unreadable), "version of a golden", "versions of goldens")
         notes.append(f"{what} could not be read, such as {excerpt(unreadable[-1], 300)}")
-    if not steps:
-        raise UsageError("\n".join(notes or [_why_nothing(fact, readings.values())]))
-    return History(fact, steps, notes)
+    if not shifts:
+        raise UsageError("\n".join(notes or [_why_nothing(fact, stated)]))
+    return History(fact, shifts, notes)
 
 
 def _selected(project: Project, pattern: str | None) -> list[Commit]:
@@ -147,7 +148,8 @@ def _as_name(project: Project, pattern: str) -> str:
     return names.lasting(pattern.removesuffix(names.GOLDEN_SUFFIX))
 
 
-def _read(content: bytes | None, fact_name: str) -> _Reading:
+def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
+    """Read one fact from a golden, and add the names of all its facts to ``stated``."""
     if content is None:
         return _Reading(why_unreadable="git has no copy of it; run `git fetch`")
     members = golden_format.facts_in(content)
@@ -158,18 +160,12 @@ def _read(content: bytes | None, fact_name: str) -> _Reading:
         if not evaluation.is_readable:
             return _Reading(why_unreadable=cause_of(evaluation.findings))
         members = list(evaluation.measured)
-    stated = _shared(frozenset().union(*(each.facts for each in members)))
+    stated.update(*(each.facts for each in members))
     knowing = [each for each in members if each.facts.get(fact_name) is not None]
     if not knowing:
-        return _Reading(stated=stated)
+        return _Reading()
     fact = _formats.fact_of(knowing[0].kind, fact_name)
-    return _Reading(_worst([each.facts[fact_name] for each in knowing], fact), fact, stated)
-
-
-@cache
-def _shared(stated: frozenset[str]) -> frozenset[str]:
-    """Keep one copy of a set of names, as many goldens have the same facts."""
-    return stated
+    return _Reading(_worst([each.facts[fact_name] for each in knowing], fact), fact)
 
 
 def _worst(values: Sequence[Any], fact: Fact) -> Any:
@@ -191,8 +187,7 @@ def _levels(values: Mapping[str, Any]) -> dict[str, Level]:
     }
 
 
-def _why_nothing(fact: Fact, readings: Iterable[_Reading]) -> str:
-    stated = frozenset[str]().union(*(each.stated for each in readings))
+def _why_nothing(fact: Fact, stated: set[str]) -> str:
     if fact.name in stated:
         return f"{fact.name} is unknown in every version of these goldens"
     if any(fact.name in kind.declared_facts for kind in _formats.kinds()):

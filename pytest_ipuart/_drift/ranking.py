@@ -27,23 +27,25 @@ class Group(NamedTuple):
     change: str
     effect: Effect
     is_tolerated: bool
-    entries: Sequence[Contribution]
+    entries: list[Contribution]
 
 
-class _Key(NamedTuple):
-    change: str
-    effect: Effect
-    is_tolerated: bool
+_Key = tuple[str, Effect, bool]
+"""The fields that tell one group from another."""
 
 
 def groups(comparisons: Iterable[Comparison]) -> list[Group]:
     """Group the edits, and sort the groups by effect, then by harm, then the rarest first."""
-    keyed = (pair for each in by_name(comparisons) for pair in _entries(each))
-    found = group_by(keyed, lambda pair: pair[0])
-    unranked = [_group(key, [entry for _, entry in pairs]) for key, pairs in found.items()]
+    found: dict[_Key, Group] = {}
+    for comparison in by_name(comparisons):
+        for key, entry in _entries(comparison):
+            found.setdefault(key, Group(*key, [])).entries.append(entry)
+    for group in found.values():
+        if group.effect == "worse":
+            group.entries.sort(key=lambda entry: -entry.share)
     # One measure for each unit, so that equal amounts tie, whichever artifacts they are in.
     wholes: dict[str, float] = {}
-    for scale in {entry.scale for group in unranked for entry in group.entries}:
+    for scale in {entry.scale for group in found.values() for entry in group.entries}:
         wholes[scale.unit] = max(wholes.get(scale.unit, 1), scale.whole)
 
     def harm(entry: Contribution) -> float:
@@ -54,7 +56,7 @@ def groups(comparisons: Iterable[Comparison]) -> list[Group]:
         effect = RISKIEST_FIRST.index(group.effect)
         return group.is_tolerated, effect, -most, len(group.entries), group.change
 
-    return sorted(unranked, key=rank)
+    return sorted(found.values(), key=rank)
 
 
 def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -83,12 +85,6 @@ def relative(move: Move) -> float:
     return 0
 
 
-def _group(key: _Key, entries: list[Contribution]) -> Group:
-    if key.effect == "worse":
-        entries.sort(key=lambda entry: -entry.share)
-    return Group(key.change, key.effect, key.is_tolerated, entries)
-
-
 def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
     difference = comparison.difference
     # A file that cannot be read is both an error and a change, and is told once.
@@ -99,7 +95,7 @@ def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
         if change.change not in told
         for edit in _edits(change, difference)
     ]
-    alike = group_by(edits, lambda p: _Key(p[0].change, p[1].effect, p[0].tolerated))
+    alike = group_by(edits, lambda p: (p[0].change, p[1].effect, p[0].tolerated))
     for key, pairs in alike.items():
         scale = pairs[0][0].scale
         amounts = [edit.amount for _, edit in pairs if edit.amount is not None]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .. import _formats
 from .._core.facts import Fact, Facts, is_number
 from .._core.kind import Kind
+from .._store.golden_format import Measured
 from .comparison import Comparison, Move, by_name
 
 
@@ -29,12 +30,6 @@ class _Value(NamedTuple):
     name: str
 
 
-class _Sides(NamedTuple):
-    name: str
-    before: Sequence[Facts]
-    after: Sequence[Facts]
-
-
 def totals(comparisons: Sequence[Comparison]) -> list[Total]:
     """List, for each kind that has changes, its gauge's extreme and every total that moved.
 
@@ -45,12 +40,11 @@ def totals(comparisons: Sequence[Comparison]) -> list[Total]:
     whole = by_name(filter(_is_whole, comparisons))
     found = []
     for kind in _formats.kinds():
-        of_kind = [c for c in whole if any(m.kind == kind.name for m in (*c.before, *c.after))]
+        of_kind = [c for c in whole if _facts(kind, c.before) or _facts(kind, c.after)]
         if any(map(_has_changed, of_kind)):
-            sides = [_sides(kind, each) for each in of_kind]
-            stated = {name for each in sides for facts in each.after for name in facts}
+            stated = {name for c in of_kind for facts in _facts(kind, c.after) for name in facts}
             directed = [f for f in kind.declared_facts.values() if f.worse and f.name in stated]
-            every = [total for fact in directed for total in _totals(kind, fact, sides)]
+            every = [total for fact in directed for total in _totals(kind, fact, of_kind)]
             found += [total for total in every if total.is_of_gauge]
             if len(of_kind) > 1:
                 found += [t for t in every if t.move.old != t.move.new and not t.is_of_gauge]
@@ -61,12 +55,8 @@ def _has_changed(comparison: Comparison) -> bool:
     return bool(comparison.changes) or comparison.status in ("created", "pruned")
 
 
-def _sides(kind: Kind[Any], comparison: Comparison) -> _Sides:
-    before, after = (
-        [each.facts for each in side if each.kind == kind.name]
-        for side in (comparison.before, comparison.after)
-    )
-    return _Sides(comparison.name, before, after)
+def _facts(kind: Kind[Any], side: Sequence[Measured]) -> list[Facts]:
+    return [each.facts for each in side if each.kind == kind.name]
 
 
 def _is_whole(comparison: Comparison) -> bool:
@@ -74,16 +64,16 @@ def _is_whole(comparison: Comparison) -> bool:
     return not any(each.is_cut_short for each in sides)
 
 
-def _totals(kind: Kind[Any], fact: Fact, sides: Sequence[_Sides]) -> Iterator[Total]:
+def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> Iterator[Total]:
     old: list[_Value] = []
     new: list[_Value] = []
-    for name, before, after in sides:
-        was: list[Any] = [facts.get(fact.name) for facts in before]
-        now: list[Any] = [facts.get(fact.name) for facts in after]
+    for each in comparisons:
+        was: list[Any] = [facts.get(fact.name) for facts in _facts(kind, each.before)]
+        now: list[Any] = [facts.get(fact.name) for facts in _facts(kind, each.after)]
         # A value that is known on one side only would pass for a gain or a loss.
         if all(map(is_number, was + now)):
-            old += [_Value(value, name) for value in was]
-            new += [_Value(value, name) for value in now]
+            old += [_Value(value, each.name) for value in was]
+            new += [_Value(value, each.name) for value in now]
     if not old or not new:
         return
     if fact.adds_up:

@@ -15,8 +15,6 @@ ALL_ARTIFACTS = "ipu_artifacts"
 NO_FOLDER = "no artifacts folder: pass --ipu-artifacts=DIR, or set `artifacts` in [tool.ipuart]"
 # The name of the plugin object that exists while there is an artifacts folder.
 SESSION = "ipuart-session"
-# All that a module or class holds, before any selection.
-CHILDREN = pytest.StashKey[tuple[pytest.Item | pytest.Collector, ...]]()
 
 
 def artifact_fixture(name: str, doc: str = "Each artifact of one kind, in turn.") -> Any:
@@ -44,11 +42,7 @@ ipu_artifacts = artifact_fixture(ALL_ARTIFACTS, "Every artifact of the build.")
 def ipu_snapshot(snapshot: "SnapshotAssertion") -> "SnapshotAssertion":
     """Compare an artifact with its golden in __snapshots__: assert artifact == ipu_snapshot."""
     from .snapshot import artifact_snapshot
-    from .snapshot_names import note_siblings
 
-    item = snapshot.test_location.item
-    parent = (item.parent or item).stash
-    note_siblings(parent, parent.get(CHILDREN, ()))
     return artifact_snapshot(snapshot)
 
 

@@ -94,7 +94,7 @@ def pytest_make_collect_report(
 ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
     """Innermost, as --lf drops tests, and ``ipu_snapshot`` must know of all of them."""
     report = yield
-    collector.stash[fixtures.CHILDREN] = tuple(report.result)
+    collector.stash[internals.CHILDREN] = tuple(report.result)
     return report
 
 

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
+# All that a module or class holds, before any selection. pytest keeps no such list for plugins.
+CHILDREN = pytest.StashKey[tuple[pytest.Item | pytest.Collector, ...]]()
 _IS_HIDING = pytest.StashKey[bool]()
 
 

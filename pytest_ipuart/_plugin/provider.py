@@ -18,7 +18,7 @@ from .internals import fixture_functions
 from .survey import Survey
 
 
-class Provider:
+class FixtureProvider:
     def __init__(self, survey: Survey, context: Context) -> None:
         self._survey, self._context = survey, context
         self._patterns_in_use: set[str] = set()
@@ -63,9 +63,8 @@ class Provider:
     def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:
         __tracebackhide__ = True
         survey = self._survey
-        message = (
-            f"no {kind + ' ' if kind else ''}artifact in {survey.project.shown(survey.folder)}"
-        )
+        what = f"{kind} artifact" if kind else "artifact"
+        message = f"no {what} in {survey.project.shown(survey.folder)}"
         message += f" matches {listing([repr(pattern) for pattern in wanted])}" if wanted else ""
         if not survey.build.is_whole:
             pytest.skip(f"{message}, which is only a part of the build")

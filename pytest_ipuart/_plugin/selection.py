@@ -51,17 +51,12 @@ def take_selection(
     for target in targets:
         covered = [subject for subject in of_files if is_everything or target.covers(subject)]
         ignores = _ignores_in_force(config, survey, covered, is_asked_for=is_asked_for)
-        named.update(subject.node_id for subject in covered)
+        named.update(subject.node_id for subject in covered if subject.item == "check")
         wanted.update(
             s.node_id for s in covered if not _is_ignored(s.path, ignores, survey.project)
         )
     kept = [subject for subject in of_files if subject.node_id in wanted]
-    ignored_ids = named - wanted
-    left_out = [
-        subject
-        for subject in of_files
-        if subject.item == "check" and subject.node_id in ignored_ids
-    ]
+    left_out = named - wanted
     kept += [subject for subject in subjects if subject.item == "expect" and is_everything]
     note = f"{count(len(left_out), 'artifact')} left out by --ignore or --ignore-glob"
     return Selection(kept, [note] if left_out else [])
@@ -76,10 +71,9 @@ def holds_only_goldens(path: Path, survey: Survey, subjects: Sequence[Subject]) 
     """Whether it is the goldens' folder, and pytest would ask every plugin about each in vain."""
     if path != survey.project.golden:
         return False
+    ours = {FOLDER_RECORD, *(subject.job.name + GOLDEN_SUFFIX for subject in subjects)}
     try:
-        return {subject.job.name + GOLDEN_SUFFIX for subject in subjects}.union(
-            [FOLDER_RECORD]
-        ).issuperset(os.listdir(path))
+        return ours.issuperset(os.listdir(path))
     except OSError:
         return False
 

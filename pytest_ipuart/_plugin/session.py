@@ -12,7 +12,7 @@ from .._run.run import Run
 from .internals import HooksByFolder
 from .items import ArtifactItem, collectors
 from .options import is_verbose
-from .provider import Provider
+from .provider import FixtureProvider
 from .selection import holds_only_goldens, holds_tests
 from .subjects import Subject
 from .supply import Supply
@@ -29,7 +29,7 @@ class ArtifactSession:
         self._config, self._run, self._survey, self._subjects = config, run, survey, subjects
         self._supply = Supply(config, run, survey, ())
         self._hooks = HooksByFolder()
-        self.provider = Provider(survey, Context(run.project, is_verbose(config), run))
+        self.provider = FixtureProvider(survey, Context(run.project, is_verbose(config), run))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_report_header(self) -> str:

@@ -6,7 +6,7 @@ ignore case. Where two snapshots could so come to share a file, its name gets a 
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 from syrupy.location import PyTestLocation
 from syrupy.types import SnapshotIndex
+
+from .internals import CHILDREN
 
 _KEPT_BYTES = 150
 
@@ -39,7 +41,7 @@ def golden_path(
     """``taken`` are the files of this test's other snapshots."""
     plain = Path(extension.get_location(test_location=test, index=index))
     whole = AbstractSyrupyExtension.get_snapshot_name(test_location=test, index=index)
-    siblings = (test.item.parent or test.item).stash[_SIBLINGS]
+    siblings = _siblings(test.item)
     if plain.stem == whole and siblings.by_folded_id[test.item.name.casefold()] <= 1:
         return plain
     start = plain.stem.encode()[:_KEPT_BYTES].decode(errors="ignore")
@@ -51,14 +53,16 @@ def golden_path(
     return plain if plain.name in os.listdir(plain.parent) else hashed
 
 
-def note_siblings(parent: pytest.Stash, children: Iterable[object]) -> None:
-    """Once for each module or class, before any of its snapshots is named."""
-    if _SIBLINGS not in parent:
-        tests = [child for child in children if isinstance(child, pytest.Function)]
-        parent[_SIBLINGS] = _Siblings(
+def _siblings(item: pytest.Item) -> _Siblings:
+    """Count the names once for each module or class."""
+    stash = (item.parent or item).stash
+    if _SIBLINGS not in stash:
+        tests = [child for child in stash.get(CHILDREN, ()) if isinstance(child, pytest.Function)]
+        stash[_SIBLINGS] = _Siblings(
             Counter(_file_name(PyTestLocation(test)) for test in tests),
             Counter(test.name.casefold() for test in tests),
         )
+    return stash[_SIBLINGS]
 
 
 def _file_name(test: PyTestLocation) -> str:

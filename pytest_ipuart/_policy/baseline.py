@@ -22,7 +22,7 @@ from .._core.wording import count, excerpt, figure, inert, listing
 from .._project import names
 from .._project.project import Project, normal
 from .._store import baseline_format
-from .._store.baseline_format import Recorded
+from .._store.baseline_format import BaselineContent
 
 # What was not read is not known to have just these errors.
 _NEVER_KNOWN = frozenset({UNREADABLE.name, SCHEMA.name, LIMIT.name})
@@ -51,7 +51,7 @@ class Baseline:
         self.project, self.path = project, project.baseline
 
     @cached_property
-    def recorded(self) -> Recorded:
+    def recorded(self) -> BaselineContent:
         try:
             if source := open_source(self.path):
                 return baseline_format.parse(source.text)
@@ -60,7 +60,7 @@ class Baseline:
                 inert(f"{self.path}: {cause_of(error.findings)}")
                 + "\nrestore the baseline from git, or delete it and run `ipuart baseline`"
             ) from None
-        return Recorded({})
+        return BaselineContent({})
 
     def require_readable(self) -> None:
         """Read the file now, so that a broken one stops a run, and not each of its items."""

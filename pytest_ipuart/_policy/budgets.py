@@ -36,7 +36,7 @@ def unjudged_notes(settings: Settings) -> list[str]:
 
 def is_at_stake(settings: Settings, artifacts: Sequence[File], identify: Identify) -> bool:
     """Whether ``judge`` could find anything. This reads no file's records."""
-    matching = _matching(settings, artifacts).values()
+    matching = _matching(settings, artifacts)
     return _has_budgets(settings) or any(any(_idle(*each, identify)) for each in matching)
 
 
@@ -48,7 +48,7 @@ def judge(
     assert settings.file is not None
     idle: list[Finding] = []
     broken: list[Finding] = []
-    for position, (entry, files) in _matching(settings, artifacts).items():
+    for position, (entry, files) in enumerate(_matching(settings, artifacts)):
         where = f"expect[{position}]"
         if causes := list(_idle(entry, files, identify)):
             advice = "correct the entry, or remove it"
@@ -85,11 +85,10 @@ def _has_budgets(settings: Settings) -> bool:
     return any(key in entry for entry in settings.values.get("expect", ()) for key in _BUDGETS)
 
 
-def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Options, list[File]]]:
-    """Give each `expect` entry with its files, by its position."""
-    entries = settings.values.get("expect", ())
-    found = {position: (entry, list[File]()) for position, entry in enumerate(entries)}
-    for file in files if entries else ():
+def _matching(settings: Settings, files: Iterable[File]) -> list[tuple[Options, list[File]]]:
+    """List each `expect` entry with its files."""
+    found = [(entry, list[File]()) for entry in settings.values.get("expect", ())]
+    for file in files if found else ():
         for position in settings.entries("expect", [file.name]):
             found[position][1].append(file)
     return found
@@ -97,10 +96,8 @@ def _matching(settings: Settings, files: Iterable[File]) -> dict[int, tuple[Opti
 
 def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
     """Say what in an entry applies to none of its files."""
-    reached, path = (
-        {(each.kind, each.format): each for each in map(identify, files)}.values(),
-        quoted_path(entry),
-    )
+    reached = {(each.kind, each.format): each for each in map(identify, files)}.values()
+    path = quoted_path(entry)
     if not reached and entry.get("count") != 0:
         yield f"the path {path} matches no artifact"
     elif reached and all(known.kind for known in reached):
@@ -140,10 +137,7 @@ def _odd_ones(found: Sequence[str], wanted: int) -> str:
 
 
 def _beyond_totals(
-    entry: Options,
-    units: Sequence[Sequence[File]],
-    identify: Identify,
-    parts_of: PartsOf,
+    entry: Options, units: Sequence[Sequence[File]], identify: Identify, parts_of: PartsOf
 ) -> Iterator[Finding]:
     """Hold sums to their limits. Of files that share a golden, the worst for the limit counts."""
     for key, side in _TOTALS.items():

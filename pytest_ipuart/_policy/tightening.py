@@ -12,12 +12,12 @@ from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.identity import Identity, pair_up
 from .._project.names import name_within
-from .._store.baseline_format import Recorded
+from .._store.baseline_format import BaselineContent
 from .baseline import Baseline, Standing
 from .verdict import Checked
 
 
-class Entry(NamedTuple):
+class KnownError(NamedTuple):
     """An entry of the baseline, as far as a summary names it."""
 
     artifact: str
@@ -26,50 +26,47 @@ class Entry(NamedTuple):
     """Whether the artifact itself is gone."""
 
 
-class Revision:
+class Amendment:
     """The baseline beside a run's verdicts, which cover whole units and all of ``folders``."""
 
     def __init__(
         self, baseline: Baseline, checked: Iterable[Checked], folders: Collection[Path]
     ) -> None:
-        self._baseline, self._project, self._recorded = (
-            baseline,
-            baseline.project,
-            baseline.recorded,
-        )
+        self._baseline, self._project = baseline, baseline.project
+        self._recorded = baseline.recorded
         standings = (each.standing for each in checked if each.standing)
         self._units = group_by(standings, lambda standing: standing.artifact)
         self._gone = {name for folder in folders for name in self._gone_from(folder)}
         seen = self._gone | self._units.keys()
         self._unseen = {n: each for n, each in self._recorded.errors.items() if n not in seen}
 
-    def tightened(self) -> Recorded:
+    def tightened(self) -> BaselineContent:
         """Take out what is mended. The rest stays as written, so only a mend changes the file."""
         needed = {name: self._still_needed(name, files) for name, files in self._units.items()}
         return self._recorded._replace(errors=self._unseen | needed)
 
-    def rewritten(self) -> Recorded:
+    def rewritten(self) -> BaselineContent:
         today = {name: self._today(name, files) for name, files in self._units.items()}
         is_excluded = self._project.settings.is_golden_excluded
         unseen = {name: each for name, each in self._unseen.items() if not is_excluded(name)}
-        return Recorded(unseen | today, self._folder())
+        return BaselineContent(unseen | today, self._folder())
 
-    def mended(self) -> list[Entry]:
+    def mended(self) -> list[KnownError]:
         left = self.tightened().errors
         return [
-            Entry(name, entry.rule, is_gone=name in self._gone)
+            KnownError(name, entry.rule, is_gone=name in self._gone)
             for name, entries in self._recorded.errors.items()
             for entry in (Counter(entries) - Counter(left.get(name, ()))).elements()
         ]
 
-    def added(self) -> list[Entry]:
+    def added(self) -> list[KnownError]:
         """List what ``rewritten`` lets pass that the baseline does not."""
         added = []
         for name, today in self.rewritten().errors.items():
             entries = self._recorded.errors.get(name, ())
             paired = pair_up(entries, today)
             added += [
-                Entry(name, fault.rule)
+                KnownError(name, fault.rule)
                 for at, fault in enumerate(today)
                 if at not in paired or fault.amount > entries[paired[at]].amount
             ]

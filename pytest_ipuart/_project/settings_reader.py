@@ -12,7 +12,6 @@ from .._core.findings import SCHEMA, UNREADABLE, Finding, InputError, JsonPath, 
 from .._core.jsontext import spell
 from .._core.text import decode
 from .._core.wording import excerpt, inert, unknown_name
-from .._formats import change_names
 from . import names
 from .project import Project
 from .settings import Settings, merged
@@ -90,7 +89,8 @@ def read_settings(file: Path, *, may_be_own: bool = False) -> dict[str, Any] | N
             return None
     elif "tool" in document:
         raise InputError(SCHEMA.finding("in this file, write the keys without [tool.ipuart]"))
-    if findings := _schema_faults(document) or list(_further_faults(document)):
+    further = (SCHEMA.finding(cause, spell(path)) for path, cause in _further_faults(document))
+    if findings := _schema_faults(document) or list(further):
         raise InputError(*findings)
     return dict(_with_integers(document))
 
@@ -126,34 +126,31 @@ def _with_integers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _further_faults(values: Mapping[str, Any]) -> Iterator[Finding]:
+def _further_faults(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str]]:
     """Find the faults that the schema cannot know of, such as a name that no kind declares."""
-
-    def refuse(path: JsonPath, cause: str) -> Finding:
-        return SCHEMA.finding(cause, spell(path))
 
     for path, what, name in _names(values):
         if what == "pattern":
             if cause := names.why_invalid(name):
-                yield refuse(path, cause)
+                yield path, cause
         elif name not in _known(what):
-            yield refuse(path, unknown_name(what, name, set(_known(what))))
+            yield path, unknown_name(what, name, set(_known(what)))
     for key, position, entry in _entries(values):
         if key in _WITH_PATH_ALONE and not entry.keys() - {"path"}:
-            yield refuse((key, position), f"the entry {_WITH_PATH_ALONE[key]}, or remove it")
+            yield (key, position), f"the entry {_WITH_PATH_ALONE[key]}, or remove it"
         listed = entry.get("path")
         if isinstance(listed, list) and all(each.startswith("!") for each in listed):
-            yield refuse((key, position, "path"), '`!` only takes matches back; put "*" first')
+            yield (key, position, "path"), '`!` only takes matches back; put "*" first'
     for key in ("artifacts", "golden", "baseline"):
         if "\0" in values.get(key, ""):
-            yield refuse((key,), "a path cannot hold a NUL")
+            yield (key,), "a path cannot hold a NUL"
     layers: dict[JsonPath, Any] = {(): values}
     layers |= {("override", n): entry for n, entry in enumerate(values.get("override", ()))}
     for place, layer in layers.items():
         for kind in _formats.kinds():
             if kind.settings_faults and kind.name in layer:
                 for key, cause in kind.settings_faults(merged([values, layer], kind.name)):
-                    yield refuse((*place, kind.name, key), cause)
+                    yield (*place, kind.name, key), cause
 
 
 def _entries(values: Mapping[str, Any]) -> Iterator[tuple[str, int, Mapping[str, Any]]]:
@@ -187,4 +184,4 @@ def _known(what: str) -> Iterable[str]:
         return (rule.name for rule in _formats.rules())
     if what == "fact":
         return (fact for kind in _formats.kinds() for fact in kind.declared_facts)
-    return change_names()
+    return _formats.change_names()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from .._core.findings import identities_of
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
-from .._policy.tightening import Entry
+from .._policy.tightening import KnownError
 from .._run.outcome import Outcome
 from . import tone
 from .commands import command
@@ -37,9 +37,9 @@ def on_errors(outcome: Outcome, paths: Sequence[str]) -> str:
     return advice
 
 
-def _known(outcome: Outcome) -> list[Entry]:
+def _known(outcome: Outcome) -> list[KnownError]:
     return [
-        Entry(checked.path, fault.rule)
+        KnownError(checked.path, fault.rule)
         for checked in outcome.checked
         for finding in checked.findings
         if finding.is_known
@@ -47,7 +47,7 @@ def _known(outcome: Outcome) -> list[Entry]:
     ]
 
 
-def counted(entries: Sequence[Entry]) -> str:
+def counted(entries: Sequence[KnownError]) -> str:
     if not entries:
         return "no known errors"
     artifacts = count(len({each.artifact for each in entries}), "artifact")
@@ -56,7 +56,7 @@ def counted(entries: Sequence[Entry]) -> str:
     return inert(f"{count(len(entries), 'known error')} in {artifacts} ({rules})")
 
 
-def by_artifact(entries: Sequence[Entry], *, verbose: bool) -> str:
+def by_artifact(entries: Sequence[KnownError], *, verbose: bool) -> str:
     phrases = [
         f"{len(alike):,} {each.rule} in {each.artifact}"
         + (" (which is gone)" if each.is_gone else "")

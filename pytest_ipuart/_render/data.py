@@ -8,7 +8,7 @@ from .._drift.comparison import Comparison, Error, Move
 from .._drift.ranking import groups
 from .._drift.totals import totals
 from .._run.outcome import Outcome
-from .groups import Places, message_lines
+from .groups import ShortNames, message_lines
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
 
 
 def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:
-    places = Places(comparisons)
+    short_names = ShortNames(comparisons)
     return {
         "drift": any(comparison.has_failed for comparison in comparisons),
         "new_errors": [_error(c, e) for c in comparisons for e in c.correctness.new_errors],
@@ -42,7 +42,7 @@ def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:
                 "change": group.change,
                 "effect": group.effect,
                 "tolerated": group.is_tolerated,
-                "message": "\n".join(message_lines(group, places)),
+                "message": "\n".join(message_lines(group, short_names)),
                 "artifacts": [entry.name for entry in group.entries],
             }
             for group in groups(comparisons)

@@ -1,6 +1,6 @@
 """One row of facts for each artifact."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._core.facts import Facts, is_number
@@ -47,8 +47,8 @@ def sheet_data(rows: Sequence[FactRow]) -> dict[str, Any]:
 
 
 def sheet_csv(rows: Sequence[FactRow]) -> str:
-    of_kinds = group_by(rows, lambda row: row.kind)
-    columns = _columns(row.facts for kind in sorted(of_kinds) for row in of_kinds[kind])
+    by_kind = sorted(rows, key=lambda row: row.kind)
+    columns = dict.fromkeys(fact for row in by_kind for fact in row.facts)
     cells = ([row.name, row.kind, *map(row.facts.get, columns)] for row in rows)
     return csv_text([["name", "kind", *columns], *cells])
 
@@ -64,7 +64,7 @@ def sheet_lines(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
 
 def _table(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
     stated = [stated_facts(row.kind, row.facts) for row in rows]
-    shown = set(_columns(stated))
+    shown = {fact for facts in stated for fact in facts}
     columns = [fact for fact in rows[0].facts if fact in shown]
     cells = [
         [inert(row.name), *(facts.get(fact, "-") for fact in columns)]
@@ -78,7 +78,3 @@ def _table(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
     if wide := [f for f in rows[0].facts if f not in shown and any(r.facts[f] for r in rows)]:
         more = count(len(wide), "more fact")
         yield inert(f"({more} with --format csv or json: {', '.join(wide)})")
-
-
-def _columns(of_rows: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(fact for facts in of_rows for fact in facts))

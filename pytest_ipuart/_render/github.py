@@ -37,9 +37,8 @@ def _annotation(path: str, finding: Finding) -> str:
     )
     details = finding.message.split("\n")[1:]
     lines = [opening(finding), *cut(details, 20, verbose=False), cure(finding)]
-    return f"::{finding.severity} {stated}::" + "\n".join(
-        map(inert, filter(None, lines))
-    ).translate(_MESSAGE)
+    message = "\n".join(inert(line) for line in lines if line)
+    return f"::{finding.severity} {stated}::{message.translate(_MESSAGE)}"
 
 
 def notice(text: str) -> str:

@@ -13,19 +13,18 @@ from .._drift.comparison import Comparison
 from .._drift.ranking import Contribution, Group
 from . import tone
 from .findings import SEE_ALL
-from .tone import Toned
 
 _MOST_NAMES, _MOST_NUMBERS = 6, 16
 _EXAMPLES = {"suspect": 4, "worse": 3, "neutral": 1, "better": 1}
 INDENT = " " * len("neutral    ")
 
 
-class _Cell(NamedTuple):
+class _Numbered(NamedTuple):
     noun: str
     number: int
 
 
-class Places:
+class ShortNames:
     """Short names for a build's artifacts: a tile goes by its number, unless another has it too."""
 
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
@@ -48,32 +47,31 @@ class Places:
         return count(len(names), noun) + (f" ({', '.join(shown)})" if len(names) <= most else "")
 
 
-def _cell_of(comparison: Comparison) -> _Cell | None:
+def _cell_of(comparison: Comparison) -> _Numbered | None:
     for each in comparison.after or comparison.before:
         kind = _formats.kind_named(each.kind)
         if kind and kind.gauge and type(number := each.facts.get(kind.gauge.cell.name)) is int:
-            return _Cell(kind.gauge.cell.name, number)
+            return _Numbered(kind.gauge.cell.name, number)
     return None
 
 
 def labelled(effect: Effect, change: str, rest: str, *, is_tolerated: bool) -> str:
     line = f"{effect:7}  {inert(change)}{' (tolerated)' if is_tolerated else ''}{rest}"
-    colour = tone.OF_EFFECT.get(effect)
-    return Toned(line, colour) if colour and not is_tolerated else line
+    return line if is_tolerated else tone.by_effect(line, effect)
 
 
-def group_lines(group: Group, places: Places, *, verbose: bool = False) -> Iterator[str]:
-    first, *examples = message_lines(group, places, verbose=verbose)
+def group_lines(group: Group, short_names: ShortNames, *, verbose: bool = False) -> Iterator[str]:
+    first, *examples = message_lines(group, short_names, verbose=verbose)
     yield labelled(group.effect, group.change, f"  {first}", is_tolerated=group.is_tolerated)
     yield from (INDENT + example for example in examples)
 
 
 def message_lines(
-    group: Group, places: Places, *, verbose: bool = False, see_all: str = SEE_ALL
+    group: Group, short_names: ShortNames, *, verbose: bool = False, see_all: str = SEE_ALL
 ) -> list[str]:
     """Word a group: where and how much, then its largest edits. Like edits are told once."""
     entries = group.entries
-    where = places.several([entry.name for entry in entries])
+    where = short_names.several([entry.name for entry in entries])
     total = sum(len(entry.edits) for entry in entries)
     limit = total if verbose else _EXAMPLES[group.effect]
     told = [(entry.name, edit.text) for entry, edit in _largest_first(entries, limit + 1)]
@@ -84,7 +82,9 @@ def message_lines(
     lines = []
     for pairs in alike:
         names, (_, text) = list(dict.fromkeys(name for name, _ in pairs)), pairs[0]
-        lines.append(text if len(names) == len(entries) else f"{places.several(names)}: {text}")
+        lines.append(
+            text if len(names) == len(entries) else f"{short_names.several(names)}: {text}"
+        )
     if rest := total - sum(map(len, alike)):
         lines.append(f"... {rest:,} more ({see_all})")
     if len(lines) == 1 and total == len(entries):

@@ -7,12 +7,11 @@ from typing import Any
 from .._core.facts import RISKIEST_FIRST, Fact
 from .._core.wording import count, excerpt, inert, natural
 from .._drift.comparison import Move
-from .._drift.history import History, Step
+from .._drift.history import History, Shift
 from . import tone
 from .findings import SEE_ALL, cut
 from .moves import fact_value, is_quantity, row, values
 from .tables import aligned, csv_text
-from .tone import Toned
 
 _KEYS = {"min": "lowest", "max": "highest", "total": "total"}
 _MOST_COMMITS, _MOST_MOVES = 15, 3
@@ -23,58 +22,60 @@ _PLOT_WIDTH = 40
 def history_data(history: History) -> dict[str, Any]:
     return {
         "commits": [
-            _summary(step)
-            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(step)]}
-            for step in reversed(history.steps)
+            _summary(shift)
+            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(shift)]}
+            for shift in reversed(history.shifts)
         ]
     }
 
 
 def history_csv(history: History) -> str:
-    summaries = list(map(_summary, reversed(history.steps)))
+    summaries = list(map(_summary, reversed(history.shifts)))
     return csv_text([list(summaries[0]), *(list(each.values()) for each in summaries)])
 
 
 def plot_lines(history: History) -> Iterator[str]:
     """A bar for each commit, on a scale from the least value to the greatest."""
-    fact, steps = history.fact, history.steps
+    fact, shifts = history.fact, history.shifts
     artifacts = count(len(_artifacts(history)), "artifact")
-    yield inert(f"{fact.name} of {artifacts}, over {count(len(steps), 'commit')}")
+    yield inert(f"{fact.name} of {artifacts}, over {count(len(shifts), 'commit')}")
     plots = []
     for measure in _measures(history):
-        series = [step.levels[measure].value for step in steps if step.levels]
+        series = [shift.levels[measure].value for shift in shifts if shift.levels]
         if len(series) > 1:
             label = measure if len(_artifacts(history)) > 1 else ""
-            overall = values(row(Move(fact, series[0], series[-1])))
+            overall = values(Move(fact, series[0], series[-1]))
             plots.append([label, _bars(series, min if fact.worse == "lower" else max), overall])
     if plots:
         yield from (f"  {line}" for line in aligned(plots, [False] * 3))
 
 
 def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
-    fact, steps = history.fact, history.steps
+    fact, shifts = history.fact, history.shifts
     measures = _measures(history) if len(_artifacts(history)) > 1 else []
-    newest_first = list(zip(steps, [None, *steps], strict=False))[::-1]
+    newest_first = list(zip(shifts, [None, *shifts], strict=False))[::-1]
     shown = newest_first if verbose else newest_first[:_MOST_COMMITS]
-    for step, before in shown:
+    for shift, before in shown:
         yield ""
-        yield f"{step.commit.id[:7]} {step.commit.date[:10]} {excerpt(step.commit.subject)}"
-        lines = [*_level_lines(fact, measures, before, step)]
+        yield f"{shift.commit.id[:7]} {shift.commit.date[:10]} {excerpt(shift.commit.subject)}"
+        lines = [*_level_lines(fact, measures, before, shift)]
         if before or not lines or verbose:
-            moves = [_move_line(name, move) for name, move in _ranked(step)]
+            moves = [_move_line(name, move) for name, move in _ranked(shift)]
             lines += cut(moves, _MOST_MOVES, verbose=verbose, noun="more artifact")
         yield from map(tone.indented, lines)
-    if older := len(steps) - len(shown):
+    if older := len(shifts) - len(shown):
         yield from ("", f"... {count(older, 'older commit')} ({SEE_ALL})")
 
 
-def _summary(step: Step) -> dict[str, Any]:
-    commit = step.commit
-    levels = {key: step.levels[each].value if step.levels else None for key, each in _KEYS.items()}
+def _summary(shift: Shift) -> dict[str, Any]:
+    commit = shift.commit
+    levels = {
+        key: shift.levels[each].value if shift.levels else None for key, each in _KEYS.items()
+    }
     return {"commit": commit.id, "date": commit.date, "subject": commit.subject, **levels}
 
 
-def _ranked(step: Step) -> list[tuple[str, Move]]:
+def _ranked(shift: Shift) -> list[tuple[str, Move]]:
     """Sort a commit's moves, the worse before the better and then the largest first."""
 
     def rank(item: tuple[str, Move]) -> tuple[Any, ...]:
@@ -82,17 +83,17 @@ def _ranked(step: Step) -> list[tuple[str, Move]]:
         size = abs(move.new - move.old) if is_quantity(move.fact, move.old, move.new) else 0
         return RISKIEST_FIRST.index(move.effect), -size, natural(name)
 
-    return sorted(step.moves.items(), key=rank)
+    return sorted(shift.moves.items(), key=rank)
 
 
 def _artifacts(history: History) -> set[str]:
-    return {name for step in history.steps for name in step.moves}
+    return {name for shift in history.shifts for name in shift.moves}
 
 
 def _measures(history: History) -> list[str]:
     """The levels that are worth showing. A sum of shares is not."""
     fact = history.fact
-    totals = [step.levels["total"].value for step in history.steps if step.levels]
+    totals = [shift.levels["total"].value for shift in history.shifts if shift.levels]
     if not totals or fact.is_label:
         return []
     if len(_artifacts(history)) == 1:
@@ -112,16 +113,16 @@ def _bars(series: Sequence[float], worst: Callable[[Sequence[float]], float]) ->
 
 
 def _level_lines(
-    fact: Fact, measures: Sequence[str], before: Step | None, step: Step
+    fact: Fact, measures: Sequence[str], before: Shift | None, shift: Shift
 ) -> Iterator[str]:
-    for measure in measures if step.levels else ():
-        value, holder = step.levels[measure]
+    for measure in measures if shift.levels else ():
+        value, holder = shift.levels[measure]
         where = f", in {excerpt(holder)}" if holder else ""
         if not (before and before.levels):
             yield f"{measure}: {fact_value(fact, value)}{where}"
         elif (old := before.levels[measure].value) != value:
             move = Move(fact, old, value)
-            yield _toned(f"{measure}: {values(row(move))}{where}", move)
+            yield tone.by_effect(f"{measure}: {values(move)}{where}", move.effect)
 
 
 def _move_line(name: str, move: Move) -> str:
@@ -130,8 +131,4 @@ def _move_line(name: str, move: Move) -> str:
         return f"{excerpt(name)}: {told.new} (new)"
     if move.new is None:
         return f"{excerpt(name)}: {told.old} -> gone, or unknown"
-    return _toned(f"{excerpt(name)}: {values(told)}", move)
-
-
-def _toned(line: str, move: Move) -> str:
-    return Toned(line, tone.OF_EFFECT[move.effect]) if move.effect in tone.OF_EFFECT else line
+    return tone.by_effect(f"{excerpt(name)}: {values(move)}", move.effect)

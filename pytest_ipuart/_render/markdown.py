@@ -9,7 +9,7 @@ from .._drift.ranking import effect_of, groups, riskiest_first
 from .correctness import correctness_lines
 from .drift import ranked_changes
 from .findings import cut
-from .groups import Places, message_lines
+from .groups import ShortNames, message_lines
 from .moves import row
 from .review import fact_lines, problem_lines
 
@@ -35,20 +35,20 @@ def markdown_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Itera
 
 
 def _blocks(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[_Block]:
-    places = Places(comparisons)
+    short_names = ShortNames(comparisons)
     changed = riskiest_first([each for each in comparisons if each.changes])
     yield [_title(comparisons, len(changed))]
     yield from _bullets(correctness_lines(comparisons, verbose=False))
-    yield from _bullets(problem_lines(comparisons, places, verbose=False))
+    yield from _bullets(problem_lines(comparisons, short_names, verbose=False))
     if found := groups(changed):
         table = ["| effect | change | where, and how much |", "| --- | --- | --- |"]
         for group in found:
             effect = _effect(group.effect, is_tolerated=group.is_tolerated)
-            first, *examples = message_lines(group, places)
+            first, *examples = message_lines(group, short_names)
             table.append(_table_row([effect, _cell(group.change), _cell(first)]))
             table += [_table_row(["", "", _cell(example)]) for example in examples]
         yield table
-    yield from _bullets(fact_lines(comparisons, places))
+    yield from _bullets(fact_lines(comparisons, short_names))
     in_full = changed if verbose else changed[:_IN_FULL]
     for comparison in in_full:
         yield from _details(comparison, verbose=verbose)
@@ -93,11 +93,8 @@ def _table_row(cells: Iterable[str]) -> str:
 
 
 def _cell(text: str) -> str:
-    return (
-        text
-        if re.fullmatch(r"[\d,.+% -]*(better|worse)?", text)
-        else _code(text).replace("|", "\\|")
-    )
+    is_figure = re.fullmatch(r"[\d,.+% -]*(better|worse)?", text)
+    return text if is_figure else _code(text).replace("|", "\\|")
 
 
 def _code(text: str) -> str:

@@ -9,7 +9,7 @@ from .._core.wording import excerpt, figure, listing
 from .._drift.comparison import Move
 
 
-class Row(NamedTuple):
+class WordedMove(NamedTuple):
     fact: str
     old: str
     new: str
@@ -44,7 +44,7 @@ def movement(move: Move) -> str:
     return ", ".join(words if move.effect == "neutral" else [*words, move.effect])
 
 
-def row(move: Move) -> Row:
+def row(move: Move) -> WordedMove:
     """Word a move as a row. Of a table of counts, only the entries that differ are shown."""
     name = f"{move.part}: {excerpt(move.fact.name)}" if move.part else excerpt(move.fact.name)
     sides = (move.old, move.new)
@@ -56,13 +56,14 @@ def row(move: Move) -> Row:
         else fact_value(move.fact, side)
         for side in sides
     )
-    return Row(name, old, new, movement(move))
+    return WordedMove(name, old, new, movement(move))
 
 
-def values(told: Row) -> str:
-    """Word a row's values, as in ``200 -> 150 (-50, -25.0%, better)``."""
+def values(move: Move) -> str:
+    """Word a move's values, as in ``200 -> 150 (-50, -25.0%, better)``."""
+    told = row(move)
     return f"{told.old} -> {told.new}" + (f" ({told.movement})" if told.movement else "")
 
 
 def move_lines(moves: Iterable[Move]) -> list[str]:
-    return [f"{told.fact}: {values(told)}" for told in map(row, moves)]
+    return [f"{row(move).fact}: {values(move)}" for move in moves]

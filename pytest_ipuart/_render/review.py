@@ -11,7 +11,7 @@ from .._drift.totals import Total, totals
 from . import tone
 from .correctness import correctness_lines
 from .findings import cut
-from .groups import Places, group_lines
+from .groups import ShortNames, group_lines
 from .moves import row, values
 from .tone import Toned
 
@@ -20,14 +20,14 @@ _MOST_WITH_OWN_FACTS = 5
 
 
 def review_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    places = Places(comparisons)
+    short_names = ShortNames(comparisons)
     yield from correctness_lines(comparisons, verbose=verbose)
-    yield from problem_lines(comparisons, places, verbose=verbose)
+    yield from problem_lines(comparisons, short_names, verbose=verbose)
     for title, found in by_fate(comparisons):
         yield f"{title}:"
         for group in found:
-            yield from group_lines(group, places, verbose=verbose)
-    yield from fact_lines(comparisons, places)
+            yield from group_lines(group, short_names, verbose=verbose)
+    yield from fact_lines(comparisons, short_names)
 
 
 def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group]]]:
@@ -42,20 +42,19 @@ def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group
 
 
 def problem_lines(
-    comparisons: Sequence[Comparison], places: Places, *, verbose: bool
+    comparisons: Sequence[Comparison], short_names: ShortNames, *, verbose: bool
 ) -> Iterator[str]:
     """Say what stands in the way of an update, or what explains a drift, each thing once."""
     told = by_name(c for c in comparisons if c.problem and c.status in ("refused", "drifted"))
     lines = [
-        inert(f"{places.several([each.name for each in alike])}: {problem}")
+        inert(f"{short_names.several([each.name for each in alike])}: {problem}")
         for problem, alike in group_by(told, lambda each: each.problem).items()
     ]
-    yield from (
-        Toned(line, tone.BAD) for line in cut(lines, 5, verbose=verbose, noun="more problem")
-    )
+    for line in cut(lines, 5, verbose=verbose, noun="more problem"):
+        yield Toned(line, tone.BAD)
 
 
-def fact_lines(comparisons: Sequence[Comparison], places: Places) -> Iterator[str]:
+def fact_lines(comparisons: Sequence[Comparison], short_names: ShortNames) -> Iterator[str]:
     """Yield how facts moved: for each artifact if they are few, and then for the whole build."""
     moved = by_name(each for each in comparisons if each.difference.moves and each.after)
     by_kind = group_by(moved, lambda each: each.after[0].kind).values()
@@ -69,7 +68,7 @@ def fact_lines(comparisons: Sequence[Comparison], places: Places) -> Iterator[st
     rest = [t for t in totals(comparisons) if t.is_of_gauge or t.names not in told_above]
     by_fact = group_by(rest, lambda total: (total.kind.name, total.move.fact))
     for of_fact in by_fact.values():
-        yield inert("; ".join(_total(total, places) for total in of_fact))
+        yield inert("; ".join(_total(total, short_names) for total in of_fact))
 
 
 def _own_fact_lines(comparison: Comparison, effect: Effect) -> Iterator[str]:
@@ -84,13 +83,13 @@ def _briefly(move: Move) -> str:
     return f"{told.fact} {told.old} -> {told.new}"
 
 
-def _total(total: Total, places: Places) -> str:
+def _total(total: Total, short_names: ShortNames) -> str:
     move, gauge = total.move, total.kind.gauge
     if total.names is None:
-        told = f"{total.measure} {move.fact.name}: {values(row(move))}"
+        told = f"{total.measure} {move.fact.name}: {values(move)}"
         unpaired = count(total.unpaired, "artifact")
         return f"{told}, counting {unpaired} that one side lacks" if total.unpaired else told
-    then, today = map(places.one, total.names)
+    then, today = map(short_names.one, total.names)
     where = f"({today})" if then == today else f"({today}, was {then})"
     title, amount = f"{total.measure} {move.fact.name}", figure(move.new)
     if gauge and total.is_of_gauge:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from .. import _formats
+from .._core.facts import Gauge
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._drift.comparison import Comparison
@@ -13,7 +15,6 @@ from .._run.outcome import Outcome
 from . import tone
 from .baseline import baseline_lines
 from .findings import SEE_ALL, cut, headline, unwaived
-from .gauges import Ranking, rankings
 from .review import review_lines
 from .tone import Toned
 
@@ -59,7 +60,9 @@ def summary_lines(
     comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
     yield from review_lines(comparisons, verbose=verbose)
     compared = [total.kind.gauge for total in totals(comparisons) if total.is_of_gauge]
-    yield from (_extremes(each) for each in rankings(outcome) if each.gauge not in compared)
+    for kind in _formats.kinds():
+        if kind.gauge and kind.gauge not in compared:
+            yield from _worst(kind.gauge, [c for c in outcome.checked if c.kind == kind.name])
     if of_goldens:
         yield from golden_lines(comparisons)
     yield from map(inert, outcome.notes)
@@ -111,18 +114,20 @@ def _waived(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
         phrases.append(f"{rule} in {where} ({reason})")
     if found:
         which = listing(phrases, len(phrases) if verbose else 4)
-        line = f"{count(len(found), 'finding')} waived: {which}" + (
-            "" if verbose else f"; {SEE_ALL}"
-        )
-        yield Toned(inert(line), tone.DOUBTFUL)
+        line = inert(f"{count(len(found), 'finding')} waived: {which}")
+        yield Toned(line if verbose else f"{line}; {SEE_ALL}", tone.DOUBTFUL)
 
 
-def _extremes(ranking: Ranking) -> str:
-    gauge, phrases = ranking.gauge, []
-    for reading in ranking.readings[:_WORST]:
-        name, amount = reading.checked.name, count(reading.value, gauge.fact.unit)
-        if reading.cell is None:
-            phrases.append(f"{name} ({amount})")
+def _worst(gauge: Gauge, artifacts: Sequence[Checked]) -> Iterator[str]:
+    """Name the few artifacts that are worst by their kind's gauge, if any has its fact."""
+    fact, sign = gauge.fact.name, 1 if gauge.fact.worse == "lower" else -1
+    measured = [each for each in artifacts if each.facts.get(fact) is not None]
+    phrases = []
+    for each in sorted(measured, key=lambda each: (sign * each.facts[fact], each.name))[:_WORST]:
+        amount = count(each.facts[fact], gauge.fact.unit)
+        if (cell := each.facts.get(gauge.cell.name)) is None:
+            phrases.append(f"{each.name} ({amount})")
         else:
-            phrases.append(f"{names.lasting(name)} ({gauge.cell.name} {reading.cell}, {amount})")
-    return inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")
+            phrases.append(f"{names.lasting(each.name)} ({gauge.cell.name} {cell}, {amount})")
+    if phrases:
+        yield inert(f"{gauge.extreme} {gauge.title}: {', '.join(phrases)}")

@@ -7,7 +7,7 @@ BAD: Colour = "red"
 DOUBTFUL: Colour = "yellow"
 GOOD: Colour = "green"
 ADVICE: Colour = "cyan"
-OF_EFFECT = {"suspect": BAD, "worse": DOUBTFUL, "better": GOOD}
+_OF_EFFECT = {"suspect": BAD, "worse": DOUBTFUL, "better": GOOD}
 OF_SEVERITY = {"error": BAD, "warning": DOUBTFUL}
 
 
@@ -20,6 +20,10 @@ class Toned(str):
         line = super().__new__(cls, text)
         line.colour = colour
         return line
+
+
+def by_effect(line: str, effect: str) -> str:
+    return Toned(line, _OF_EFFECT[effect]) if effect in _OF_EFFECT else line
 
 
 def indented(line: str) -> str:

@@ -26,9 +26,7 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
     checked, comparison = row.checked, row.comparison
     changes = comparison.changes if comparison else ()
     card = _card(row)
-    is_plain = len(json.dumps(card)) <= (
-        _LONGEST_PLAIN_IF_PROMINENT if is_prominent else _LONGEST_PLAIN
-    )
+    longest = _LONGEST_PLAIN_IF_PROMINENT if is_prominent else _LONGEST_PLAIN
     return {
         "name": checked.name,
         "unit": row.unit,
@@ -38,7 +36,7 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
         "effect": row.effect,
         "rules": list(dict.fromkeys(finding.rule for finding in checked.findings)),
         "changes": list(dict.fromkeys(change.change for change in changes)),
-        "card": card if is_plain else packed(card),
+        "card": card if len(json.dumps(card)) <= longest else packed(card),
         "figures": json.loads(checked.figures or "[]"),
     }
 

@@ -11,7 +11,7 @@ from .._render.baseline import baseline_lines
 from .._render.commands import typed
 from .._render.correctness import correctness_lines
 from .._render.findings import SEE_ALL
-from .._render.groups import Places, message_lines
+from .._render.groups import ShortNames, message_lines
 from .._render.review import by_fate, fact_lines, problem_lines
 from .._run.outcome import Outcome
 from .._store import git
@@ -69,7 +69,7 @@ def _test(test: FailedTest, *, is_full: bool) -> dict[str, Any]:
 
 def _review(comparisons: Sequence[Comparison], rows: Sequence[Row]) -> dict[str, Any]:
     """Gather the review of the build's changes, in the terminal's words and order."""
-    places = Places(comparisons)
+    short_names = ShortNames(comparisons)
     changes = [
         (row.unit, change.change, position)
         for position, row in enumerate(rows)
@@ -84,16 +84,16 @@ def _review(comparisons: Sequence[Comparison], rows: Sequence[Row]) -> dict[str,
             "change": group.change,
             "effect": group.effect,
             "tolerated": group.is_tolerated,
-            "lines": message_lines(group, places, see_all="on the cards"),
+            "lines": message_lines(group, short_names, see_all="on the cards"),
             "artifacts": [position for held in of_entries for *_, position in held],
         }
 
     return {
         "correctness": _with_command("diff", correctness_lines(comparisons, verbose=False)),
-        "problems": _with_command("diff", problem_lines(comparisons, places, verbose=False)),
+        "problems": _with_command("diff", problem_lines(comparisons, short_names, verbose=False)),
         "lists": [
             {"title": title, "groups": list(map(described, found))}
             for title, found in by_fate(comparisons)
         ],
-        "facts": list(fact_lines(comparisons, places)),
+        "facts": list(fact_lines(comparisons, short_names)),
     }

@@ -10,12 +10,12 @@ from .occasion import Occasion
 from .rows import Row
 
 
-class Verdict(NamedTuple):
+class Headline(NamedTuple):
     tone: Literal["error", "drift", "missing", "unchecked", "ok"]
     text: str
 
 
-def verdict(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> Verdict:
+def verdict(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> Headline:
     tests = Counter(test.was_collected for test in occasion.failed_tests)
     files = sum(row.status == "error" for row in rows)
     goldens = Counter(status for _, status in {(row.unit, row.golden_status) for row in rows})
@@ -36,23 +36,23 @@ def verdict(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> Verdic
     }
     if text := ", ".join(words for words, n in (errors | drift | uncompared).items() if n):
         if any(errors.values()):
-            return Verdict("error", text)
-        return Verdict("drift" if goldens["drift"] else "missing", text)
+            return Headline("error", text)
+        return Headline("drift" if goldens["drift"] else "missing", text)
     if occasion.has_failed:
-        return Verdict("error", "The run failed, though no artifact or test did")
+        return Headline("error", "The run failed, though no artifact or test did")
     return _without_failures(outcome)
 
 
-def _without_failures(outcome: Outcome) -> Verdict:
+def _without_failures(outcome: Outcome) -> Headline:
     if not (outcome.checked or outcome.comparisons):
-        return Verdict("unchecked", "Nothing was checked")
+        return Headline("unchecked", "Nothing was checked")
     if not outcome.comparisons and not outcome.unchecked:
-        return Verdict("unchecked", "No errors, but nothing was compared")
+        return Headline("unchecked", "No errors, but nothing was compared")
     if not outcome.is_whole:
-        return Verdict("unchecked", "No failure, but only a part of the build was judged")
+        return Headline("unchecked", "No failure, but only a part of the build was judged")
     if accepted := sum(comparison.was_accepted for comparison in outcome.comparisons):
-        return Verdict("ok", f"Nothing failed, and {count(accepted, 'golden')} changed")
-    return Verdict("ok", "Nothing failed")
+        return Headline("ok", f"Nothing failed, and {count(accepted, 'golden')} changed")
+    return Headline("ok", "Nothing failed")
 
 
 def counts(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> list[str]:

@@ -8,7 +8,7 @@ from .._core.wording import count
 from .._drift.comparison import Comparison
 from .._policy import budgets
 from .._policy.baseline import Baseline
-from .._policy.tightening import Entry, Revision
+from .._policy.tightening import Amendment, KnownError
 from .._policy.verdict import Checked
 from .._project import names
 from .._project.build import Build
@@ -34,7 +34,7 @@ class Outcome:
     """Findings on files that are no artifacts: settings, goldens, and those passed over."""
     compared_only: list[Checked] = field(default_factory=list)
     """For the report: files that were read for a comparison, and whose check was not asked for."""
-    mended: list[Entry] = field(default_factory=list)
+    mended: list[KnownError] = field(default_factory=list)
     """The entries that the baseline no longer needs, or not in full."""
     config: str | None = None
     """What a command needs after --config to have this run's settings."""
@@ -97,7 +97,7 @@ class Outcome:
         return self.has_errors or any(each.fails_the_run for each in self.comparisons)
 
 
-def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[Entry]:
+def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[KnownError]:
     """List the entries that are no longer needed, for the units whose files were all judged."""
     if not baseline.recorded.errors:
         return []
@@ -108,4 +108,4 @@ def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[
     alone = [file.name for file in build.files if file not in listed]
     in_part = left_out | ({*map(names.lasting, alone)} - {*alone})
     of_whole_units = (each for each in files if names.lasting(each.name) not in in_part)
-    return Revision(baseline, of_whole_units, [] if left_out else build.folders).mended()
+    return Amendment(baseline, of_whole_units, [] if left_out else build.folders).mended()

@@ -22,7 +22,7 @@ _OPENING = re.compile(
 )
 
 
-class Recorded(NamedTuple):
+class BaselineContent(NamedTuple):
     errors: Mapping[str, Sequence[Identity]]
     """The known errors of each artifact, by its lasting name."""
     folder: str | None = None
@@ -32,7 +32,7 @@ def is_baseline(name: str, head: str) -> bool:
     return name == NAME or bool(_OPENING.match(head))
 
 
-def parse(text: str) -> Recorded:
+def parse(text: str) -> BaselineContent:
     try:
         document = jsontext.parse(text)
         if newer := schema.too_new(document, _MARK, VERSION):
@@ -42,10 +42,10 @@ def parse(text: str) -> Recorded:
         raise InputError(*jsontext.with_lines(error.findings, lambda: text)) from None
     by_artifact = group_by(document["errors"], lambda entry: str(entry["artifact"]))
     errors = {name: list(map(_identity, entries)) for name, entries in by_artifact.items()}
-    return Recorded(errors, document.get("folder"))
+    return BaselineContent(errors, document.get("folder"))
 
 
-def dump(recorded: Recorded) -> bytes:
+def dump(recorded: BaselineContent) -> bytes:
     entries = [
         json.dumps(_entry(name, each))
         for name in sorted(recorded.errors, key=natural)

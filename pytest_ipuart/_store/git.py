@@ -38,7 +38,7 @@ def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
         _mode, type_, object_id = about.split()
         if type_ == b"blob" and (name := _golden_name(path, within)):
             objects[name] = object_id
-    contents = dict(zip(objects, _contents(here, objects.values()), strict=True))
+    contents = dict(zip(objects, each_content(here, objects.values()), strict=True))
     if lost := [name for name, content in contents.items() if content is None]:
         raise UsageError(f"git has no copy of {lost[0]} at {revision}; run `git fetch`")
     return {name: content for name, content in contents.items() if content is not None}
@@ -69,10 +69,13 @@ def commits_to(folder: Path) -> list[Commit]:
     return list(commits.values())
 
 
-def each_content(folder: Path, objects: Sequence[bytes]) -> Iterator[bytes | None]:
+def each_content(folder: Path, objects: Iterable[bytes]) -> Iterator[bytes | None]:
     """Yield each object's content, or None if git lacks it. All at once may not fit in memory."""
     here, _ = _reached(folder)
-    return _contents(here, objects)
+    asked = b"".join(name + b"\n" for name in objects)
+    with _output(here, ["cat-file", "--buffer", "--batch=%(objectsize)"], asked) as answers:
+        while line := answers.readline().strip():
+            yield answers.read(int(line) + 1)[:-1] if line.isdigit() else None
 
 
 def head(folder: Path) -> str | None:
@@ -96,7 +99,7 @@ def merging(path: Path) -> Sequence[bytes | None]:
     stages = [os.fsencode(f":{stage}:./{path.name}") for stage in (1, 2, 3)]
     with suppress(UsageError):
         if "\n" not in path.name:
-            return list(_contents(path.parent, stages))
+            return list(each_content(path.parent, stages))
     return None, None, None
 
 
@@ -123,13 +126,6 @@ def _commit(revision: str, here: Path) -> str:
             f"git knows no revision '{excerpt(revision)}'; correct it, or fetch it "
             "(a clone in CI often has one commit, and knows the branch main as origin/main)"
         ) from None
-
-
-def _contents(here: Path, objects: Iterable[bytes]) -> Iterator[bytes | None]:
-    asked = b"".join(name + b"\n" for name in objects)
-    with _output(here, ["cat-file", "--buffer", "--batch=%(objectsize)"], asked) as answers:
-        while line := answers.readline().strip():
-            yield answers.read(int(line) + 1)[:-1] if line.isdigit() else None
 
 
 def _git(here: Path, arguments: Sequence[str], given: bytes = b"") -> bytes:

@@ -165,16 +165,12 @@ def _one_a_line(records: Sequence[Record]) -> bytes:
 
 
 def parse(text: str) -> list[Member]:
-    validate(text)
-    return members_in(text)  # read again, as a fact of 1.0 must stay a float
-
-
-def validate(text: str) -> None:
-    """Raise InputError if a golden is corrupt, and NewerFormatError if it is a later release's."""
+    """Read a golden. Raises InputError if it is corrupt, and NewerFormatError if it is too new."""
     document = jsontext.parse(text)
     if newer := schema.too_new(document, _MARK, VERSION) or _newer_reader(document):
         raise NewerFormatError(SCHEMA.finding(newer, line=1))
     schema.validate(document, SCHEMA_FILE)
+    return members_in(text)  # read again, as a fact of 1.0 must stay a float
 
 
 def _newer_reader(document: Any) -> str | None:
@@ -190,7 +186,7 @@ def _newer_reader(document: Any) -> str | None:
 
 
 def members_in(text: str | bytes) -> list[Member]:
-    """Read a text that ``dump`` wrote, or that ``validate`` has passed."""
+    """Read a text that ``dump`` wrote, or that ``parse`` has validated."""
     document = msgspec.json.decode(text)
     return [
         Member(
