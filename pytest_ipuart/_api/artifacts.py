@@ -92,7 +92,7 @@ def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
 def alloc_from_buffers(
     buffers: Iterable[Buffer | tuple[Any, ...]], *, capacity: int | None = None
 ) -> Alloc:
-    """An allocation with no file. With offsets it is a placement; without, a problem."""
+    """Make an allocation with no file. With offsets it is a placement; without, a problem."""
     __tracebackhide__ = True
     found = context.default()
     options = found.project.settings.options(_OF_BUFFERS)[Alloc.kind]
@@ -118,7 +118,7 @@ def partition_from_session(session: Any) -> Partition:
 
 
 def check(artifact: Artifact) -> list[Finding]:
-    """All that ``::check`` would find, errors first."""
+    """List all that the artifact's ``::check`` item would find, errors first."""
     return list(checked(artifact).findings)
 
 
@@ -144,7 +144,7 @@ def artifact_of(file: File, label: str, under: Context) -> Artifact:
 def evaluated(
     artifact: Artifact, depth: Depth, expectations: Sequence[Options] = ()
 ) -> tuple[Run, Evaluation]:
-    """Evaluate under the settings that it was loaded with, and with these expectations too."""
+    """Evaluate an artifact under the settings that it was loaded with, and ``expectations``."""
     provenance = provenance_of(artifact)
     run = provenance.context.run or Run(replace(provenance.context.project, cache=None))
     expectations = [*run.project.settings.expectations(artifact.name), *expectations]

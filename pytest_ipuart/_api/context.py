@@ -24,7 +24,7 @@ class Context(NamedTuple):
     project: Project
     verbose: bool = False
     run: Run | None = None
-    """For a fixture's artifact, the run that knows the rest of its build."""
+    """The run that knows the rest of the build, if a fixture gave the artifact."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ _of_pytest: Context | None = None
 
 @contextmanager
 def as_default(context: Context) -> Iterator[None]:
-    """While pytest runs, a test's own ``load`` must name a file as ``::check`` does."""
+    """Make pytest's context the default, so that ``load`` names a file as ``::check`` does."""
     global _of_pytest
     outer, _of_pytest = _of_pytest, context
     try:
@@ -51,7 +51,7 @@ def as_default(context: Context) -> Iterator[None]:
 
 
 def default() -> Context:
-    """pytest's, unless the working directory has other settings of its own."""
+    """Return pytest's context, unless the working directory has other settings of its own."""
     here = Path.cwd()
     settings = find_settings(here)
     if _of_pytest and settings.file in (None, *_known_to(_of_pytest.project)):

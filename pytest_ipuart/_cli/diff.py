@@ -76,7 +76,7 @@ def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
 
 
 def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    """One artifact needs no groups."""
+    """Word the comparisons: a single one in full, and several as groups of changes."""
     changed = [comparison for comparison in comparisons if comparison.changes]
     is_single = len(comparisons) == 1
     yield from (correctness_lines if is_single else review_lines)(comparisons, verbose=verbose)
@@ -91,7 +91,7 @@ def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator
 
 
 def _advice(project: Project, comparisons: Sequence[Comparison], arguments: Namespace) -> str:
-    """Only where the goldens were held to a build is there anything to accept."""
+    """Say how to accept the changes. Empty unless the goldens were compared with a build."""
     old, new = map(project.locate, arguments.paths)
     is_build = new.is_dir() and name_within(project.golden, new) is None
     if name_within(project.golden, old) != "" or not is_build:

@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    """argparse takes only the first run of paths, and an option may stand between two."""
+    """Parse the arguments, with the paths that argparse leaves over after an option."""
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
     if rest and ("paths" not in arguments or any(word.startswith("-") for word in rest)):

@@ -86,7 +86,7 @@ def _names_left(
 
 
 def _ask(question: str, group: Group) -> _Answer:
-    """The end of the input quits, so that no script accepts by accident."""
+    """Ask until there is an answer. The end of the input quits, so no script accepts by chance."""
     shown = 0
     while True:
         answer = _read(question)
@@ -101,7 +101,7 @@ def _ask(question: str, group: Group) -> _Answer:
 
 
 def _show_page(lines: Sequence[str], start: int) -> int:
-    """Returns where the next page starts."""
+    """Print one page of the lines, and return where the next page starts."""
     end = start + _PAGE_LINES
     console.say(INDENT + inert(line) for line in lines[start:end])
     if rest := len(lines[end:]):

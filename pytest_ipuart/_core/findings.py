@@ -154,12 +154,3 @@ EXPECT_FAILED = Rule(
 )
 MAKE_IT_KNOWN = "Check a file that can tell, or change the expectation."
 GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, PASSED_OVER, EXPECT_FAILED)
-NO_OFFLOAD = Rule(
-    "partition.no_offload",
-    "warning",
-    "nothing runs on the accelerator",
-    "The compiler gave up, never ran, or supports none of the operators.",
-    "Check the provider's options, and the model's quantisation and dynamic shapes. "
-    "Expect `provider` or `min_offload` to make this fail.",
-)
-"""This rule is here because logs and models both use it, and kinds do not import each other."""

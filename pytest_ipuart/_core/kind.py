@@ -52,8 +52,6 @@ class Kind(Generic[A]):
     unfit_to_replace: Callable[[Form, Form], str | None] | None = None
 
     # The rest is for the built-in kinds, and is not public.
-    formats: tuple[Format[A], ...] = ()
-    """The formats that an added kind brings. `recognise` and `read` are short for one."""
     settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
     """Lists the faults in the kind's settings that a schema cannot find: each key, and why."""
     gauge: Gauge | None = None
@@ -82,12 +80,12 @@ class Kind(Generic[A]):
         sure = {name: value for name, value in facts.items() if name not in unsure}
         return encode_for_digest([sure, dict(sections)])
 
-    @cached_property
-    def all_formats(self) -> tuple[Format[A], ...]:
+    @property
+    def format(self) -> Format[A] | None:
+        """The one format of an added kind. Those of the built-in kinds are in `_formats`."""
         if self.recognise and self.read:
-            short = Format(name=self.name, kind=self.name, recognise=self.recognise, read=self.read)
-            return (*self.formats, short)
-        return self.formats
+            return Format(name=self.name, kind=self.name, recognise=self.recognise, read=self.read)
+        return None
 
     @cached_property
     def declared_facts(self) -> Mapping[str, Fact]:

@@ -44,7 +44,7 @@ def _between_markers(stored: bytes) -> list[bytes]:
 
 
 def _combined(sides: Sequence[Comparison], base: Comparison | None) -> Comparison:
-    """From the build's comparisons with each side that can be read, one that holds the news.
+    """Combine the comparisons with each readable side into one that shows only what is new.
 
     Against one side, the build shows the other side's edits, and anything new. So what is new
     shows against both. An edit is kept if the other comparison touches any of its subjects too,
@@ -82,7 +82,7 @@ def _edits(change: Change) -> Sequence[Edit]:
 
 
 def _meets(others: Sequence[Change]) -> Callable[[Edit], bool]:
-    """Whether an edit may concern the same thing as any of these."""
+    """Make a test of whether an edit may concern the same thing as any of these changes."""
     edits = [edit for change in others for edit in _edits(change)]
     touched = {subject for edit in edits for subject in edit.subjects}
     if not all(edit.subjects for edit in edits):

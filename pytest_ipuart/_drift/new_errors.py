@@ -38,7 +38,7 @@ def with_new_errors(
 
 
 def _unshared(old: Sequence[Error], new: Sequence[Error]) -> tuple[list[Error], list[Error]]:
-    """The old errors of which no fault is left, and the new with one that is new or worse."""
+    """Return the old errors that have no fault left, and the new with a new or worse fault."""
     (old_owners, before), (new_owners, after) = _faults(old), _faults(new)
     paired = pair_up(before, after)
     left = {old_owners[position] for position in paired.values()}

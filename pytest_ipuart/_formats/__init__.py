@@ -58,7 +58,7 @@ def facts_of_format(kind: str | None, name: str | None) -> Collection[str]:
 
 @cache
 def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
-    return (*(format_ for kind in added for format_ in kind.all_formats), *FORMATS)
+    return (*(kind.format for kind in added if kind.format), *FORMATS)
 
 
 def fact_of(kind_name: str | None, name: str) -> Fact:
@@ -101,7 +101,7 @@ def added_kinds() -> tuple[Kind[Any], ...]:
             ) from error
         if not isinstance(kind, Kind):
             raise UsageError(f"{source} is not a pytest_ipuart.extend.Kind")
-        if not kind.all_formats:
+        if not kind.format:
             raise UsageError(f"{source} needs both `recognise` and `read`")
         if any(kind.name == other.name or kind.fixture == other.fixture for other in found):
             raise UsageError(f"{source} has the name or the fixture of another kind")

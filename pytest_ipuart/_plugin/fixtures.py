@@ -51,7 +51,7 @@ def is_ours(function: Callable[..., Any]) -> bool:
 
 
 def skip_for_want_of_a_folder(metafunc: pytest.Metafunc) -> None:
-    """Before any other fixture of the test is set up. A user's own of the same name is theirs."""
+    """Skip a test that needs artifacts, before any of its other fixtures is set up."""
     wanted = [name for name in metafunc.fixturenames if name.startswith("ipu_")]
     if unserved := sorted(name for name in wanted if _needs_a_folder(metafunc, name)):
         skip = pytest.mark.skip(reason=NO_FOLDER)
@@ -59,6 +59,7 @@ def skip_for_want_of_a_folder(metafunc: pytest.Metafunc) -> None:
 
 
 def _needs_a_folder(metafunc: pytest.Metafunc, name: str) -> bool:
+    """Whether this fixture is one of ours that gives artifacts, and not a user's of that name."""
     functions = fixture_functions(metafunc, name)
     if functions.defined:
         outermost = functions.defined[0]

@@ -92,7 +92,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_make_collect_report(
     collector: pytest.Collector,
 ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-    """Innermost, as --lf drops tests, and ``ipu_snapshot`` must know of all of them."""
+    """Note a collector's children before --lf drops any, as ``ipu_snapshot`` needs them all."""
     report = yield
     collector.stash[internals.CHILDREN] = tuple(report.result)
     return report
@@ -100,7 +100,7 @@ def pytest_make_collect_report(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """syrupy must delete no golden, even if no test of this run asks for ``ipu_snapshot``."""
+    """Keep syrupy from deleting goldens, even if no test of this run asks for ``ipu_snapshot``."""
     if config.pluginmanager.has_plugin(fixtures.SESSION) or _has_snapshots(config, items):
         internals.hide_goldens_from_syrupy(config)
 
@@ -114,7 +114,7 @@ def _has_snapshots(config: pytest.Config, items: list[pytest.Item]) -> bool:
 def pytest_assertrepr_compare(
     config: pytest.Config, op: str, left: Any, right: Any
 ) -> list[str] | None:
-    """Until the module of artifacts is imported, there can be none."""
+    """Explain why two artifacts differ. There are none until their module has been imported."""
     module = sys.modules.get("pytest_ipuart._core.artifact")
     if op == "==" and module and all(isinstance(each, module.Artifact) for each in (left, right)):
         from .._api.equality import explanation

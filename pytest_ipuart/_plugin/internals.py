@@ -29,13 +29,13 @@ def rewrite_no_more_of_our_modules(pluginmanager: pytest.PytestPluginManager) ->
 
 class FixtureFunctions(NamedTuple):
     defined: list[Callable[..., Any]]
-    """Outermost first: each overrides those before it."""
+    """All the functions of this name, outermost first. Each overrides those before it."""
     used: list[Callable[..., Any]]
-    """The last of them, and each that it asks for under its own name."""
+    """The innermost function, and each outer one that it asks for under its own name."""
 
 
 def fixture_functions(metafunc: pytest.Metafunc, name: str) -> FixtureFunctions:
-    """Hooks are told a fixture's name, and not whose it is."""
+    """Find the functions behind a fixture's name, which is all that hooks are told of it."""
     definitions = metafunc._arg2fixturedefs.get(name, ())
     used = []
     for definition in reversed(definitions):
@@ -46,7 +46,10 @@ def fixture_functions(metafunc: pytest.Metafunc, name: str) -> FixtureFunctions:
 
 
 def load_no_conftest_from(folder: Path, early_config: pytest.Config) -> None:
-    """pytest runs the conftest.py files above each path argument, before any hook can object."""
+    """Hide the path arguments within this folder from pytest's search for conftest.py files.
+
+    pytest runs those above each path argument before any hook can object.
+    """
     known, here = early_config.known_args_namespace, early_config.invocation_params.dir
     folder = folder.resolve()
     if not here.resolve().is_relative_to(folder):
@@ -57,9 +60,9 @@ def load_no_conftest_from(folder: Path, early_config: pytest.Config) -> None:
 
 
 class HooksByFolder:
-    """pytest works out anew, at each use, which conftest.py files apply to a node's path.
+    """Remembers for each folder which conftest.py files' hooks apply to its nodes.
 
-    That takes a look at the disk, and gives the same answer for all the files of a folder.
+    pytest works that out anew at each use, which takes a look at the disk.
     """
 
     def __init__(self) -> None:
@@ -76,7 +79,7 @@ class HooksByFolder:
 
 
 def failure_text(excinfo: pytest.ExceptionInfo[BaseException], path: Path) -> Any:
-    """The message with no traceback, and with its first line as the summary.
+    """Show a failure as its message with no traceback, and its first line as the summary.
 
     A plain string would do, but in CI pytest repeats all of one in its short summary.
     """
@@ -121,9 +124,10 @@ def unlisted(reporter: Any, failures: Sequence[pytest.TestReport]) -> Iterator[N
 
 
 def hide_goldens_from_syrupy(config: pytest.Config) -> None:
-    """An update deletes each file in __snapshots__ that no test used, even if a test crashed.
+    """Take our goldens out of syrupy's listing of __snapshots__.
 
-    syrupy's option can spare only a whole extension, and users have .golden files of their own.
+    Its update deletes each file there that no test used, even if a test crashed. Its option can
+    spare only a whole extension, and users have .golden files of their own.
     """
     from syrupy.extensions import base
 

@@ -32,7 +32,7 @@ class FixtureProvider:
                 metafunc.parametrize(kind.fixture, cases, indirect=True)
 
     def check_markers(self, item: pytest.Item) -> None:
-        """In a whole build, every pattern must match something."""
+        """Fail a test whose marker has a pattern that matches nothing in a whole build."""
         __tracebackhide__ = True
         for marker in item.iter_markers(MARKER) if self._survey.build.is_whole else ():
             for pattern in _arguments(marker):

@@ -47,7 +47,7 @@ class Reporter:
         self._results.outcome.notes.append(self._write(session))
 
     def pytest_unconfigure(self) -> None:
-        """A hook's wrapper can fail the run later still."""
+        """Write the page again if a hook's wrapper has changed the exit status since."""
         if self._written:
             session, status = self._written
             if session.exitstatus != status:
@@ -55,7 +55,7 @@ class Reporter:
                 self._write(session)
 
     def _write(self, session: pytest.Session) -> str:
-        """Returns what to tell the user."""
+        """Write the page, and return what to tell the user."""
         project = self._results.survey.project
         path = project.locate(session.config.option.ipu_report)
         page = render_page(self._results.outcome, self._occasion(session))
@@ -86,7 +86,7 @@ def _command(config: pytest.Config) -> list[str]:
 
 
 def _failure(report: pytest.TestReport | pytest.CollectReport) -> FailedTest:
-    """pytest cuts an assertion's explanation, so `ipu_snapshot` gives its own as a section."""
+    """Describe a failed test. `ipu_snapshot` adds a section, as pytest cuts its explanation."""
     crash, text = getattr(report.longrepr, "reprcrash", None), report.longreprtext
     drift = [content for _, content in report.get_sections("Captured drift")]
     if message := "\n".join(drift) or (crash and crash.message):

@@ -68,7 +68,7 @@ def holds_tests(survey: Survey) -> bool:
 
 
 def holds_only_goldens(path: Path, survey: Survey, subjects: Sequence[Subject]) -> bool:
-    """Whether it is the goldens' folder, and pytest would ask every plugin about each in vain."""
+    """Whether this is the goldens' folder and holds nothing else, so that pytest can skip it."""
     if path != survey.project.golden:
         return False
     ours = {FOLDER_RECORD, *(subject.job.name + GOLDEN_SUFFIX for subject in subjects)}
@@ -106,7 +106,7 @@ def _take_targets(
 
 
 def _target_named(argument: str, project: Project, subjects: Sequence[Subject]) -> _Target | None:
-    """A file's own name may hold `::`, as it is or as its node id spells it."""
+    """Find what an argument names. A file name may hold `::`, plain or escaped as in a node id."""
     ending = _ITEM.search(argument)
     text, item = (argument[: ending.start()], ending[1]) if ending else (argument, "")
     for spelling in (text, text.replace(ESCAPED_COLON, ":")):
@@ -119,7 +119,10 @@ def _target_named(argument: str, project: Project, subjects: Sequence[Subject]) 
 def _ignores_in_force(
     config: pytest.Config, survey: Survey, subjects: Sequence[Subject], *, is_asked_for: bool
 ) -> list[Ignore]:
-    """Projects ignore their build to keep pytest's walk out of it, not to cancel its checks."""
+    """List the --ignore options that apply to our items.
+
+    Projects ignore their whole build to keep pytest's walk out of it, not to cancel its checks.
+    """
     project, anything_inside = survey.project, survey.folder / "*"
     ignores = [
         each

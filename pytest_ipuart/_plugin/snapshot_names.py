@@ -38,7 +38,7 @@ def golden_path(
     index: SnapshotIndex,
     taken: Collection[Path],
 ) -> Path:
-    """``taken`` are the files of this test's other snapshots."""
+    """Choose a snapshot's file. ``taken`` are the files of this test's other snapshots."""
     plain = Path(extension.get_location(test_location=test, index=index))
     whole = AbstractSyrupyExtension.get_snapshot_name(test_location=test, index=index)
     siblings = _siblings(test.item)

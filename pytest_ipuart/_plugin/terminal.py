@@ -41,7 +41,7 @@ class Summary:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True, optionalhook=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
-        """Outermost: before pytest prints the failures, and after it has listed them."""
+        """Order and shorten the failures before pytest prints them, and then add our summary."""
         with collector_paused():
             failures = _worst_first([d for d in self._results.done.values() if d.report.failed])
         in_full = len(failures) if is_verbose(self._config) else _number_in_full(failures)
@@ -73,7 +73,7 @@ class Summary:
 
 
 def _worst_first(failures: list[Done]) -> list[Done]:
-    """Errors, then the riskiest drift. The order must not depend on which worker was faster."""
+    """Sort errors before the riskiest drift, in an order that no worker's speed can change."""
     failures = sorted(failures, key=lambda done: done.subject.node_id)
     errors = [done for done in failures if not done.result.comparison]
     drifts = {done.result.job.name: done for done in failures if done.result.comparison}

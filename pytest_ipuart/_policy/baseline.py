@@ -68,7 +68,7 @@ class Baseline:
 
     @cached_property
     def folder(self) -> Path | None:
-        """The folder that its names count from, unless the setting `artifacts` says so."""
+        """The folder that the baseline's names count from, unless `artifacts` is set."""
         if self.project.settings.folder("artifacts") or not self.recorded.folder:
             return None
         return normal(self.path.parent / self.recorded.folder)

@@ -172,7 +172,7 @@ def _beyond_totals(
 def _doubts(
     parts: Mapping[File, Sequence[Part]], of: Callable[[Part], Mapping[str, str]]
 ) -> Mapping[str, str]:
-    """A sum is only a bound if one of its terms is."""
+    """Say for each fact why its sum is only a bound, as it is if one of its terms is."""
     return {
         fact: f"in {excerpt(file.name)}, {why}"
         for file in parts

@@ -34,7 +34,7 @@ def offer(
     has_shown_all: bool = True,
     update: str = "",
 ) -> str:
-    """How to accept some of the changes, or all. Empty if there is nothing to accept.
+    """Say how to accept some of the changes, or all. Empty if there is nothing to accept.
 
     ``accept`` takes no selection, so it is offered only where nothing is left unseen.
     ``update`` is another command that accepts all.

@@ -24,7 +24,7 @@ class FactRow(NamedTuple):
 
 
 def fact_rows(project: Project, checked: Mapping[File, Checked]) -> list[FactRow]:
-    """An artifact and its golden give one name, unless it takes more to tell files apart."""
+    """Make a row for each artifact, under its lasting name unless several files share that."""
 
     def short_name(file: File) -> str:
         name = names.name_within(project.golden, file.path) or file.name

@@ -35,7 +35,7 @@ def history_csv(history: History) -> str:
 
 
 def plot_lines(history: History) -> Iterator[str]:
-    """A bar for each commit, on a scale from the least value to the greatest."""
+    """Plot the history with a bar for each commit, scaled from the least value to the greatest."""
     fact, shifts = history.fact, history.shifts
     artifacts = count(len(_artifacts(history)), "artifact")
     yield inert(f"{fact.name} of {artifacts}, over {count(len(shifts), 'commit')}")
@@ -91,7 +91,7 @@ def _artifacts(history: History) -> set[str]:
 
 
 def _measures(history: History) -> list[str]:
-    """The levels that are worth showing. A sum of shares is not."""
+    """Choose which of lowest, highest and total to show. A sum of shares means nothing."""
     fact = history.fact
     totals = [shift.levels["total"].value for shift in history.shifts if shift.levels]
     if not totals or fact.is_label:

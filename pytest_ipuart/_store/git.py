@@ -16,10 +16,6 @@ _COMMIT = re.compile(
 )
 
 
-class _GitError(UsageError):
-    """Git ran, and exited with an error."""
-
-
 class Commit(NamedTuple):
     id: str
     date: str
@@ -121,7 +117,7 @@ def _commit(revision: str, here: Path) -> str:
         # This takes two calls, as a revision such as ':/words' would search for the suffix too.
         found = _git(here, ["rev-parse", "--verify", "--end-of-options", revision]).decode().strip()
         return _git(here, ["rev-parse", "--verify", f"{found}^{{commit}}"]).decode().strip()
-    except _GitError:
+    except UsageError:
         raise UsageError(
             f"git knows no revision '{excerpt(revision)}'; correct it, or fetch it "
             "(a clone in CI often has one commit, and knows the branch main as origin/main)"
@@ -160,4 +156,4 @@ def _output(here: Path, arguments: Sequence[str], given: bytes) -> Iterator[IO[b
         if process.returncode:
             stderr.seek(0)
             said = stderr.read().decode(errors="replace").strip().partition("\n")[0]
-            raise _GitError(f"git cannot read the history of {here}: {excerpt(said, 300)}")
+            raise UsageError(f"git cannot read the history of {here}: {excerpt(said, 300)}")

@@ -41,24 +41,22 @@ def read_text(source, options):
     return Lookup(lane, tuple(values))
 
 
+BINARY = Format(
+    name="lookup-binary",
+    kind="lookup",
+    recognise=lambda source: source.start.startswith(MAGIC),
+    read=read_binary,
+    is_binary=True,
+    companions=lambda name: [f"{name}.values"] if name.endswith(".lut") else [],
+    naming=Naming(
+        lasting=lambda name: re.sub(r"^run\d+\.", "", name),
+        example=lambda name: f"run0.{name}" if name.endswith(".lut") else name,
+        is_telling=lambda name: name.endswith(".lut"),
+    ),
+)
 KIND = Kind(
     name="lookup",
     fixture="ipu_lookup",
-    formats=(
-        Format(
-            name="lookup-binary",
-            kind="lookup",
-            recognise=lambda source: source.start.startswith(MAGIC),
-            read=read_binary,
-            is_binary=True,
-            companions=lambda name: [f"{name}.values"] if name.endswith(".lut") else [],
-            naming=Naming(
-                lasting=lambda name: re.sub(r"^run\d+\.", "", name),
-                example=lambda name: f"run0.{name}" if name.endswith(".lut") else name,
-                is_telling=lambda name: name.endswith(".lut"),
-            ),
-        ),
-    ),
     recognise=lambda source: "lookup" in source.head,
     read=read_text,
     facts=(LANE, LOAD),
@@ -72,6 +70,7 @@ KIND = Kind(
 @pytest.fixture(autouse=True)
 def _installed(monkeypatch):
     monkeypatch.setattr(_formats, "added_kinds", lambda: (KIND,))
+    monkeypatch.setattr(_formats, "FORMATS", (BINARY, *_formats.FORMATS))
 
 
 def write_binary(name, lane, *values):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from ..._core.facts import Facts
-from ..._core.findings import NO_OFFLOAD, Finding
+from ..._core.findings import Finding
 from ..._core.identity import Identity
 from ..._core.wording import count
 from ..._kinds.alloc import rules
@@ -22,6 +22,7 @@ from ..._kinds.alloc.model import Alloc, Places
 from ..._kinds.alloc.program import Clash, Program
 from ..._kinds.alloc.records import UNBOUNDED, Arena, Memory, Request, label
 from ..._kinds.alloc.usage import Usage
+from ..._kinds.partition.rules import NO_OFFLOAD
 from .document import PLAN, Data
 from .hazards import hazards
 from .runtime import TOO_LARGE, WRONGLY_PLANNED, Loading

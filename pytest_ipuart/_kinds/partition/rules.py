@@ -1,6 +1,5 @@
 """The rules for partitions."""
 
-from ..._core.findings import NO_OFFLOAD as NO_OFFLOAD
 from ..._core.findings import Rule
 
 FATAL = Rule(
@@ -23,6 +22,14 @@ TRUNCATED = Rule(
     "a compilation has no end",
     "The process was killed, or the log was cut.",
     "Run it again, and keep all of stdout and stderr.",
+)
+NO_OFFLOAD = Rule(
+    "partition.no_offload",
+    "warning",
+    "nothing runs on the accelerator",
+    "The compiler gave up, never ran, or supports none of the operators.",
+    "Check the provider's options, and the model's quantisation and dynamic shapes. "
+    "Expect `provider` or `min_offload` to make this fail.",
 )
 UNRECOGNIZED = Rule(
     "partition.unrecognized",
