@@ -58,12 +58,12 @@ class Machine:
     def backlog(self, state, connection, per_piece):
         total = 0
         for (gpu, tb), (position, moved) in zip(self.blocks, state, strict=True):
-            pieces = [-(-step["cnt"] // per_piece) for step in tb["steps"][:position]] + [moved]
             for sign, kinds, end in (
                 (1, SENDS, (gpu, tb["send"], tb["chan"])),
                 (-1, RECEIVES, (tb["recv"], gpu, tb["chan"])),
             ):
                 if end == connection:
+                    pieces = [-(-s["cnt"] // per_piece) for s in tb["steps"][:position]] + [moved]
                     total += sign * sum(
                         n for n, s in zip(pieces, tb["steps"], strict=False) if s["type"] in kinds
                     )

@@ -1,6 +1,7 @@
 """Any input gives findings, never a traceback. IPUART_HYPOTHESIS=long runs this at length."""
 
 import re
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -83,18 +84,24 @@ def reordered(draw, text):
     return "".join(lines[:start] + lines[start:end] * draw(st.sampled_from([0, 2])) + lines[end:])
 
 
+@cache
+def sample(text):
+    """A sound artifact and its form, which each example needs again."""
+    artifact = loads(text)
+    return artifact, form(artifact)
+
+
 def digest(content, original):
     try:
         loaded = loads(content)
     except ArtifactError as error:
         found = error.findings
     else:
-        found, clean = check(loaded), loads(original)
-        assert golden_format.dump(golden_format.parse(form(loaded).decode())) == form(loaded)
+        found, its_form = check(loaded), form(loaded)
+        clean, clean_form = sample(original)
+        assert golden_format.dump(golden_format.parse(its_form.decode())) == its_form
         assert (
-            bool(str(diff(clean, loaded)))
-            == bool(diff(loaded, clean))
-            == (form(clean) != form(loaded))
+            bool(str(diff(clean, loaded))) == bool(diff(loaded, clean)) == (clean_form != its_form)
         )
         figures = flat(kind_named(loaded.kind).figures(loaded, found, None))
         assert all(figure["title"] for figure in figures)
@@ -122,9 +129,9 @@ def test_bytes_spliced_into_artifacts(text, at, junk, encoding):
 @pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
 @given(data=st.data())
 def test_damaged_goldens(text, data):
-    clean = form(text).decode()
+    artifact, clean_form = sample(text)
+    clean = clean_form.decode()
     stored = data.draw(damaged(clean) | reordered(clean))
-    artifact = loads(text)
     unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), [stored.encode()])}
     old = Evaluation("golden", form=data.draw(st.sampled_from([stored, "<<<<<<< ours\n"])).encode())
     project, golden = open_project(Settings(), Path.cwd()), File("x.golden", Path("x.golden"))

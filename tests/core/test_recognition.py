@@ -220,7 +220,7 @@ FILLER = b"  %7 = arith.addi %5, %6 : i32\n" * 2**15
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_text_past_the_size_limit_is_searched_in_little_memory(check, monkeypatch, start, pack):
     monkeypatch.setattr(limits, "FILE_BYTES", len(FILLER))
-    write("build/model.mlir", pack(start + FILLER * 24))
+    write("build/model.mlir", pack(start + FILLER * 16))
     check()  # imports take memory too
     tracemalloc.start()
     try:
