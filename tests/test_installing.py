@@ -44,7 +44,7 @@ def test_a_package_adds_a_fifth_kind(monkeypatch):
         "site",
         ROOT / "examples/ipuart-dma",
     )
-    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()), prepend=os.pathsep)
     write("tests/test_own.py", "def test_own(ipu_dma): assert ipu_dma.facts['transfers'] == 2")
     assert "1 skipped" in python("pytest", "tests")
     configure('artifacts = "build"\nexpect = [{ max = { dma_bytes = 5000 } }]')

@@ -64,8 +64,7 @@ def install(monkeypatch):
     entry = "[pytest_ipuart.kinds]\nprobe = probe_kind:KIND\n"
     write("site/probe-1.dist-info/entry_points.txt", entry)
     Path("reads").mkdir()
-    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # which goes by time and size
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()), prepend=os.pathsep)
 
 
 def build(number, **contents):

@@ -105,6 +105,7 @@ def test_each_companion_counts(ipuart, evaluated):
     [("__init__.py", "size > limits", "size < limits"), ("limits.py", "1000", "0b00")],
 )
 def test_the_code_of_an_added_kind_counts(monkeypatch, file, old, new):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python's own cache goes by time and size
     probe.install(monkeypatch)
     probe.build(2)
     for read in (["p000", "p001"], []):
