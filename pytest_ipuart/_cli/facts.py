@@ -1,7 +1,9 @@
 """``ipuart facts``."""
 
+import os
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from .._core.findings import UsageError
@@ -21,6 +23,7 @@ def run(arguments: Namespace) -> bool:
     paths = arguments.paths or [arguments.golden or _default_path(project)]
     for path in paths:
         console.require(path)
+    project = replace(project, baseline=Path(os.devnull))  # no known error changes a fact
     named = build.of_paths(project, paths)
     outcome = Run(project).outcome(
         named, jobs.each_file(named.files), Depth.CHECK, console.with_progress

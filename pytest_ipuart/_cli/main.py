@@ -53,6 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(f"ipuart: {inert(str(error))}", file=sys.stderr)
         return 2
+    except SystemExit as ending:  # its status must not pass for a verdict
+        print(f"ipuart: an added kind ended the run with {ending!r}; mend it", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 1 if has_failed else 0

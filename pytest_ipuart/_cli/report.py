@@ -3,6 +3,7 @@
 from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from .._core.findings import UsageError
@@ -18,6 +19,7 @@ from .._render.tone import Toned
 from .._report.occasion import Occasion
 from .._report.page import render_page, withdraw
 from .._run import diff_jobs, jobs
+from .._run.opening import open_project
 from .._run.outcome import Outcome
 from .._run.run import Run
 from . import console
@@ -54,6 +56,8 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
         raise UsageError(f"the goldens' folder {golden} does not exist; {advice}")
     is_of_builds = bool(arguments.golden) and diff_jobs.is_build(project, project.golden)
     if is_of_builds:
+        # The project's own goldens record the artifacts folder, and the other build does not.
+        project = replace(project, artifacts=open_project(project.settings, project.here).artifacts)
         named, its_jobs = diff_jobs.against_build(project, path)
         outcome = Run(named.project).outcome(named, its_jobs, Depth.DRAW, console.with_progress)
     else:
@@ -98,7 +102,9 @@ def _against_goldens(project: Project, path: Path, *, are_stated: bool) -> Outco
     its_jobs = jobs.against_goldens(named)
     outcome = Run(named.project).outcome(named, its_jobs, Depth.DRAW, console.with_progress)
     is_of_build = project.artifacts and name_within(project.artifacts, project.locate(path))
-    if not (project.golden.is_dir() and (path.is_dir() or are_stated or is_of_build)):
+    if not project.golden.is_dir():
+        outcome.comparisons = []
+    elif not (path.is_dir() or are_stated or is_of_build):
         outcome.comparisons = [each for each in outcome.comparisons if each.status != "missing"]
     if not outcome.comparisons:
         outcome.notes.insert(0, "no golden applies, so nothing was compared")

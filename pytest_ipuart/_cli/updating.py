@@ -19,7 +19,7 @@ from .._render.tone import Toned
 from .._run import jobs
 from .._run.outcome import Outcome
 from .._run.run import Run
-from .._run.update import Choice, accept
+from .._run.update import Choice, accept, finish_update
 from . import console
 
 _MOST_LISTED = 20
@@ -47,9 +47,10 @@ def compare_all(arguments: Namespace) -> tuple[Project, Outcome]:
 def record(project: Project, outcome: Outcome, is_chosen: Choice, *, prune: bool = False) -> None:
     """Accept the chosen comparisons. The outcome then says what became of each golden."""
     outcome.comparisons = [
-        accept(project, each) if (prune if each.status == "orphan" else is_chosen(each)) else each
+        accept(each) if (prune if each.status == "orphan" else is_chosen(each)) else each
         for each in outcome.comparisons
     ]
+    outcome.notes += finish_update(project, outcome.comparisons)
 
 
 def closing_lines(project: Project, outcome: Outcome, arguments: Namespace) -> Iterator[str]:

@@ -7,7 +7,6 @@ import pytest
 
 from .._core.findings import UsageError
 from .._drift.comparison import Comparison
-from .._project.project import Project
 from .._run.update import accept
 
 
@@ -24,12 +23,12 @@ def update_mode(config: pytest.Config) -> Literal["compare", "update", "new-only
     return "new-only" if config.getoption("update_new_snapshots_only", False) else "compare"
 
 
-def updated(config: pytest.Config, project: Project, comparison: Comparison) -> Comparison:
+def updated(config: pytest.Config, comparison: Comparison) -> Comparison:
     """Accept a comparison, if the options ask for that."""
     mode, status = update_mode(config), comparison.status
     is_asked = mode == "update" or (mode == "new-only" and status == "missing")
     if config.option.ipu_prune if status == "orphan" else is_asked:
-        return accept(project, comparison)
+        return accept(comparison)
     return comparison._replace(update=None)
 
 

@@ -19,7 +19,9 @@ from .._drift.comparison import Comparison
 from .._policy.baseline import Baseline
 from .._policy.verdict import Checked
 from .._run.outcome import Outcome, Result
+from .._run.update import finish_update
 from .items import ArtifactItem, without_group
+from .options import update_mode
 from .subjects import Subject
 from .survey import Survey
 
@@ -104,6 +106,8 @@ class Results:
         outcome = self.outcome = Outcome.of(self.survey.build, results, self._baseline, of_budgets)
         outcome.compared_only = compared_only
         outcome.is_whole &= self.done.keys() == self._subjects.keys()
+        if update_mode(session.config) != "compare":
+            outcome.notes += finish_update(self.survey.project, outcome.comparisons)
         is_idle = not self.done and session.exitstatus in _QUIET_ENDS
         outcome.notes[:0] = [*self.first_notes, *([_NOTHING_RAN] if is_idle else [])]
 

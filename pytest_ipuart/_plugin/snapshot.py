@@ -70,8 +70,7 @@ class ArtifactSnapshot(SnapshotAssertion):
         path = golden_path(extension, self.test_location, self.index, taken)
         self._paths[self.index] = path
         compared = _compared(other, File(path.name, path))
-        project = provenance_of(other).context.project
-        comparison = updated(self.test_location.item.config, project, compared)
+        comparison = updated(self.test_location.item.config, compared)
         self._explain(comparison, verbose=provenance_of(other).context.verbose)
         extension.status = comparison.status
         self.update_snapshots = comparison.status in ("created", "updated")

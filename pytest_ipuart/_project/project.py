@@ -22,7 +22,7 @@ class Project:
     golden: Path
     baseline: Path
     artifacts: Path | None = None
-    """The folder of the whole build, as the settings state it or the last update recorded it."""
+    """The folder of the whole build, as the settings state it or an update recorded it."""
     cache: Path | None = None
     processes: int | None = 1
     """How many processes may read files. With None, the size of the work decides."""

@@ -81,7 +81,7 @@ class Examiner:
         if depth >= Depth.COMPARE and job.is_held_to_golden:
             comparison = self._with_golden(job, old[0], new)
         elif depth >= Depth.COMPARE and any(each.is_artifact_or_golden for each in old + new):
-            old, new = ([each.required() for each in side] for side in (old, new))
+            old, new = list(map(_required, job.old, old)), list(map(_required, job.new, new))
             sides = side_of(job.old, old), side_of(job.new, new)
             comparison = compare(self.project, job.name, *sides)
         return Examined(_slim(old, depth), _slim(new, depth), comparison)
@@ -104,6 +104,13 @@ class Examiner:
 def side_of(files: Sequence[File], found: Sequence[Evaluation]) -> dict[Origin, Evaluation]:
     """Pair files with their evaluations. An old side that was not read gives no pairs."""
     return dict(zip(files, found, strict=False))
+
+
+def _required(file: File, found: Evaluation) -> Evaluation:
+    """Beside an artifact or a golden, any other file is a broken one. Its name says which."""
+    found = found.required()
+    is_golden = not found.is_readable and file.name.endswith(GOLDEN_SUFFIX)
+    return found.but(role="golden") if is_golden else found
 
 
 def _slim(side: Sequence[Evaluation], depth: Depth) -> list[Evaluation]:

@@ -54,7 +54,7 @@ def in_order(
     """
 
     def through(chunks: deque[range], number: int, ahead: int) -> Iterator[R]:
-        while chunks and number and (pool := _Workers.started(number, work, jobs)):
+        while chunks and number and (pool := _Workers.started(method, number, work, jobs)):
             try:
                 futures: deque[Any] = deque()
                 while chunks:
@@ -73,6 +73,8 @@ def in_order(
         yield from (work(jobs[n]) for chunk in chunks for n in chunk)
 
     workers = min(workers, len(jobs))
+    # It is chosen once, as the threads of a pool that has just ended would still be counted.
+    method = _start_method() if workers else ""
     yield from through(deque(_chunks(sizes, workers)), workers, _CHUNKS_AHEAD * workers)
 
 
@@ -101,7 +103,7 @@ class _Workers:
         self._processes, self._pipe = executor._processes, executor._result_queue._writer
 
     @classmethod
-    def started(cls, number: int, *assignment: Any) -> "_Workers | None":
+    def started(cls, method: str, number: int, *assignment: Any) -> "_Workers | None":
         """Start the workers, and wait until they answer. Gives None if they cannot be started."""
         import multiprocessing
         from concurrent.futures import ProcessPoolExecutor
@@ -109,7 +111,7 @@ class _Workers:
 
         if multiprocessing.current_process().daemon:  # a daemon may have no children
             return None
-        method, pool, has_started = _start_method(), None, False
+        pool, has_started = None, False
         try:
             with suppress(OSError, NotImplementedError, PicklingError):
                 context = multiprocessing.get_context(method)
@@ -215,8 +217,12 @@ def _do(chunk: range) -> bytes:
     work, jobs = _assignment
     results = {}
     for position in chunk:
-        with suppress(Exception):
+        try:
             results[position] = work(jobs[position])
+        except Exception:
+            continue
+        except SystemExit as ending:  # the executor would raise it in the main process
+            os._exit(ending.code if isinstance(ending.code, int) else 1)
     try:
         return pickle.dumps(results)
     except Exception:  # a kind has put something into them that cannot be pickled

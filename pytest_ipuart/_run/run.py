@@ -47,7 +47,8 @@ class Run:
         with closing(self._examined(jobs, depth)) as examined:
             for job, (of_old, of_new, comparison) in zip(jobs, examined, strict=True):
                 old, new = side_of(job.old, of_old), side_of(job.new, of_new)
-                for file, each in (*old.items(), *new.items()):
+                artifacts = [pair for pair in old.items() if pair[1].role == "artifact"]
+                for file, each in (*artifacts, *new.items()):
                     self._met[str(file.path)] = each.but(figures=None)
                 if depth == Depth.READ:
                     new = {file: _as_only_read(each) for file, each in new.items()}

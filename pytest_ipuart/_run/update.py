@@ -1,16 +1,17 @@
 """Accepting a comparison. No other module writes or deletes a golden."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from .._core.files import write_atomically
 from .._drift.comparison import Comparison
+from .._project.names import FOLDER_RECORD
 from .._project.project import Project
 from .._store import golden_folder
 
 Choice = Callable[[Comparison], bool]
 
 
-def accept(project: Project, comparison: Comparison) -> Comparison:
+def accept(comparison: Comparison) -> Comparison:
     """Write or delete the golden as the comparison's update says, and tell what became of it."""
     update, comparison = comparison.update, comparison._replace(update=None)
     if update is None:
@@ -25,13 +26,21 @@ def accept(project: Project, comparison: Comparison) -> Comparison:
         if golden_folder.read(update.path) not in (update.replaces, update.content):
             problem = "not recorded, as the golden has changed since it was compared; run again"
             return comparison._replace(status="refused", problem=problem)
-        if update.path == project.golden_path(comparison.name):  # a test's snapshot lies elsewhere
-            golden_folder.record_artifacts(project)
         write_atomically(update.path, update.content)
     except OSError as error:
         return comparison._replace(status="refused", problem=golden_folder.why_inaccessible(error))
     is_new = comparison.status == "missing"
     return comparison._replace(status="created" if is_new else "updated", problem="")
+
+
+def finish_update(project: Project, comparisons: Iterable[Comparison]) -> Iterator[str]:
+    """Record the artifacts folder, once a golden fits it. Yields a note if that fails."""
+    if any(each.status == "same" or each.was_accepted for each in comparisons):
+        try:
+            golden_folder.record_artifacts(project)
+        except OSError as error:
+            record = project.shown(project.golden / FOLDER_RECORD)
+            yield f"the artifacts folder cannot be recorded in {record}: {error.strerror}"
 
 
 def with_only(names: Collection[str]) -> Choice:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._core.files import read_whole, write_atomically
-from .._project.names import FOLDER_RECORD
+from .._project.names import FOLDER_RECORD, name_within
 from .._project.project import Project, normal
 
 
@@ -19,7 +19,7 @@ def why_inaccessible(error: OSError) -> str:
 
 
 def recorded_artifacts(goldens: Path) -> Path | None:
-    """The folder from which these goldens were last updated, if it still exists."""
+    """The folder that these goldens' names count from, if it is recorded and still exists."""
     with suppress(OSError, ValueError):
         if content := read(goldens / FOLDER_RECORD):
             line = os.fsdecode(content).strip("\ufeff \r\n")
@@ -29,11 +29,15 @@ def recorded_artifacts(goldens: Path) -> Path | None:
 
 
 def record_artifacts(project: Project) -> None:
-    """Record the folder that this run's names count from, unless the settings state another."""
-    folder = project.artifacts if project.settings.folder("artifacts") else project.root
-    assert folder is not None
+    """Record the artifacts folder. One that is stated, or is recorded and still exists, stays.
+
+    A folder that holds the goldens is not recorded: all else in the project would become a part
+    of it, and counts and totals are not judged in a part.
+    """
+    folder = project.artifacts or project.root
+    if name_within(folder, project.golden) is not None:
+        return
     with suppress(ValueError):  # on Windows, no relative path leads to another drive
         folder = Path(os.path.relpath(folder, project.golden))
-    path, content = project.golden / FOLDER_RECORD, os.fsencode(f"{folder.as_posix()}\n")
-    if read(path) != content:
-        write_atomically(path, content)
+    if recorded_artifacts(project.golden) != normal(project.golden / folder):
+        write_atomically(project.golden / FOLDER_RECORD, os.fsencode(f"{folder.as_posix()}\n"))

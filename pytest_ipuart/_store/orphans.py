@@ -40,25 +40,31 @@ def find(project: Project, folder: Path, units: Collection[str]) -> list[Orphan]
         if not (is_in_use or any(map(project.settings.is_golden_excluded, others))):
             doubt = orphan.doubt or _doubt(project, orphan.path, [orphan.name, *others], disk)
             orphans.append(orphan._replace(doubt=doubt))
-    if orphans and (doubt := _why_of_another_folder(project, units, orphans)):
+    if orphans and (doubt := _why_of_another_folder(project, units, orphans, disk)):
         return [each._replace(doubt=doubt, is_of_another_folder=True) for each in orphans]
     return orphans
 
 
 def _why_of_another_folder(
-    project: Project, units: Collection[str], orphans: Sequence[Orphan]
+    project: Project, units: Collection[str], orphans: Sequence[Orphan], disk: "_Disk"
 ) -> str:
     """Say why names must not count from this run's folder, which leaves these goldens over.
 
     Only the goldens' own folder can show that an artifact is gone. Where that is not known, or no
-    longer exists, this run's is taken for it if most goldens have their artifact here.
+    longer exists, this run's is taken for it if most goldens have their artifact here, and no
+    folder above has one of the others.
     """
     if project.root == project.artifacts:
         return ""
     here, example = project.shown(project.root), orphans[0].name
-    if project.artifacts and os.path.isdir(project.artifacts):
+    own = project.artifacts if project.artifacts and os.path.isdir(project.artifacts) else None
+    # Beside the goldens, a file of that name may be a source, or have been moved out of the build.
+    for above in (each for each in project.root.parents if not project.golden.is_relative_to(each)):
+        if not own and any(disk.traces(above, (orphan.name for orphan in orphans))):
+            own = above
+    if own:
         return (
-            f"the goldens are those of {project.shown(project.artifacts)}, and {here} has no "
+            f"the goldens are those of {project.shown(own)}, and {here} has no "
             f"{example}; name that folder, or set `artifacts` to the folder of the whole build"
         )
     if (fitting := sum(os.path.lexists(project.golden_path(n)) for n in units)) > len(orphans):

@@ -102,3 +102,8 @@ def test_only_a_terminal_gets_a_cut_table(ipuart, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert says(ipuart("facts", "build").out.splitlines()[-1], "10 more ... -v")
     assert len(ipuart("facts", "build", "-v").out.splitlines()) == 51
+
+
+def test_facts_need_no_sound_baseline(ipuart):
+    write("ipuart-baseline.json", "{")
+    assert ipuart("facts", write("t.csv", SAMPLES["table"])).status == 0

@@ -35,6 +35,8 @@ def read(source, options):
     if deed == ["exits-in-its-answer"]:
         from multiprocessing.connection import Connection
         Connection._send_bytes = lambda pipe, _: [pipe._send(b"\\0\\1\\0\\0cut"), os._exit(7)]
+    if deed == ["quits"]:
+        raise SystemExit(0)
     if deed == ["is-killed"]:
         os.kill(os.getpid(), signal.SIGKILL)
     if deed == ["raises"]:

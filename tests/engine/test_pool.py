@@ -190,6 +190,12 @@ def test_a_signal_that_ends_a_worker_is_named(start_method):
     assert (status, "build/p001: error" in output, "by signal 9" in output) == (1, True, True)
 
 
+@pytest.mark.parametrize(("jobs", "status"), [(1, 2), (2, 1)])
+def test_a_kind_that_quits_is_no_pass(start_method, jobs, status):
+    probe.build(4, p001="1 quits")
+    assert probe.run("ipuart", "check", "build", f"--jobs={jobs}")[0] == status
+
+
 def test_a_bug_in_a_kind_keeps_its_traceback(start_method):
     probe.build(6, p003="1 raises")
     status, output = probe.run(*PYTEST, "--ipu-jobs=2", "-k", "check")

@@ -124,10 +124,34 @@ def test_a_part_of_the_recorded_folder_is_updated_under_its_names_in_the_whole(r
     assert RECORD.read_bytes() == b"../build\n"
 
 
-def test_an_update_from_another_folder_that_has_every_artifact_records_that_folder(recorded):
+def test_the_record_follows_a_build_that_has_moved_and_not_a_copy(recorded):
     shutil.copytree("build", "other")
     write("other/calls.json", MORE_WORDS)
+    assert (recorded(*PRUNE, folder="other").ret, RECORD.read_bytes()) == (0, b"../build\n")
+    shutil.rmtree("build")
+    assert (recorded(folder="other").ret, RECORD.read_bytes()) == (0, b"../build\n")
     assert (recorded(*PRUNE, folder="other").ret, RECORD.read_bytes()) == (0, b"../other\n")
+
+
+def test_with_no_record_a_subfolder_that_fits_most_goldens_is_not_the_build(recorded):
+    shutil.copytree("build", "build/new", ignore=shutil.ignore_patterns("tile.json", "new"))
+    write("build/new/calls.json", MORE_WORDS)
+    RECORD.unlink()
+    before = goldens()
+    result = recorded(*PRUNE, folder="build/new")
+    assert (result.ret, goldens()) == (pytest.ExitCode.USAGE_ERROR, before)
+
+
+def test_the_project_is_not_recorded_as_the_folder_so_a_build_in_it_stays_whole(run, ipuart):
+    assert (run("--snapshot-update", folder=".").ret, RECORD.exists()) == (0, False)
+    configure("expect = [{ count = 5 }]")
+    assert ipuart("check", "build").status == 1
+
+
+def test_a_record_that_cannot_be_written_is_named_and_stops_no_update(run):
+    RECORD.mkdir(parents=True)
+    result = run("--snapshot-update")
+    assert (result.ret, len(goldens()), RECORD.as_posix() in result.stdout.str()) == (0, 4, True)
 
 
 @pytest.mark.parametrize("settings", ["", 'artifacts = "build"'])

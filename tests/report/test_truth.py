@@ -457,3 +457,9 @@ def test_a_total_says_when_it_counts_artifacts_that_have_no_golden(ipuart, page)
     tile(1)
     facts = "\n".join(page("build", status=1)["review"]["facts"])
     assert says(facts, "worse ... 1 artifact ... lacks")
+
+
+def test_with_no_goldens_not_even_a_broken_artifact_is_said_to_be_compared(ipuart):
+    write(f"build/tile-9-{0:016x}.json", "")
+    ran = ipuart("report", "build", "-o", "r.html")
+    assert (ran.status, "goldens:" in ran.out, "new error" in ran.out) == (1, False, False)

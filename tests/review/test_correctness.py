@@ -183,3 +183,13 @@ def test_a_problem_that_many_share_is_told_once(compare):
 def test_a_file_that_breaks_is_told_once(compare):
     ran = compare({"a.csv": buffer()}, {"a.csv": buffer() + "y,0"}, "--format", "json")
     assert (len(ran.json["new_errors"]), ran.json["groups"]) == (1, [])
+
+
+@pytest.mark.parametrize("sides", [("golden", "build"), ("build", "golden")])
+@pytest.mark.parametrize("content", ["version https://git-lfs.github.com/spec/v1\n", "not ours"])
+def test_a_broken_golden_is_a_change_and_has_no_errors_that_come_or_go(ipuart, sides, content):
+    write("build/a.csv", SAMPLES["table"])
+    write("golden/a.csv.golden", content)
+    ran = ipuart("diff", *sides, "--format=json")
+    assert (ran.status, ran.json["new_errors"], ran.json["fixed_errors"]) == (1, [], [])
+    assert [group["change"] for group in ran.json["groups"]] == ["input.unreadable"]
