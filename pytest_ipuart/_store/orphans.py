@@ -63,8 +63,9 @@ def _why_of_another_folder(
         if not own and any(disk.traces(above, (orphan.name for orphan in orphans))):
             own = above
     if own:
+        are = "are" if own == project.artifacts else "seem to be"
         return (
-            f"the goldens are those of {project.shown(own)}, and {here} has no "
+            f"the goldens {are} those of {project.shown(own)}, and {here} has no "
             f"{example}; name that folder, or set `artifacts` to the folder of the whole build"
         )
     if (fitting := sum(os.path.lexists(project.golden_path(n)) for n in units)) > len(orphans):

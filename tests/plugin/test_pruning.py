@@ -97,7 +97,7 @@ def test_with_no_record_most_goldens_must_have_their_artifact(recorded, folder, 
     before = goldens()
     result = recorded(*update, folder=folder)
     assert (result.ret, goldens(), RECORD.exists()) == (pytest.ExitCode.USAGE_ERROR, before, False)
-    result.stderr.fnmatch_lines([f"*no artifact in {folder}*`artifacts`*"])
+    result.stderr.fnmatch_lines([f"*nothing was updated*{folder}*`artifacts`*"])
 
 
 @pytest.mark.parametrize("record", [None, "../gone", "<<<<<<< ours\n../build\n", "\0", ""])
@@ -121,7 +121,7 @@ def test_a_part_of_the_recorded_folder_is_updated_under_its_names_in_the_whole(r
         "golden/dist/calls.json.golden",
         "golden/dist/run.log.golden",
     }
-    assert RECORD.read_bytes() == b"../build\n"
+    assert RECORD.read_bytes() == saved_as.encode()
 
 
 def test_the_record_follows_a_build_that_has_moved_and_not_a_copy(recorded):

@@ -79,7 +79,7 @@ def test_accept_writes_what_an_update_writes(pytester, accept_all):
 @pytest.mark.parametrize(
     ("sound", "new", "words"),
     [
-        (schedule(), schedule(is_racy=True), "has errors (collective.race)"),
+        (schedule(), schedule(is_racy=True), "because of errors (collective.race)"),
         (SAMPLES["log"], partition.render(partition.load()), "cache hit"),
         (SAMPLES["patch"], "", "cannot be read"),
     ],
