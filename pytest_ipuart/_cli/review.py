@@ -35,13 +35,12 @@ def run(arguments: Namespace) -> bool:
         sys.stdin.reconfigure(errors="replace")
     project, outcome = updating.compare_all(arguments)
     verbose = arguments.verbose
-    short_names = ShortNames(outcome.comparisons)
-    console.say(_opening_lines(outcome, short_names, verbose=verbose))
+    console.say(_opening_lines(outcome, verbose=verbose))
     # A review deletes nothing, so it does not ask about goldens that have no artifact.
     found = groups(each for each in outcome.comparisons if each.status != "orphan")
     if not found and not outcome.has_failed:
         console.say(["no changes to review"])
-    left = _names_left(found, outcome.comparisons, short_names, verbose=verbose)
+    left = _names_left(found, outcome.comparisons, verbose=verbose)
     accepted = {entry.name for group in found for entry in group.entries} - left
     updating.record(project, outcome, lambda comparison: comparison.name in accepted)
 
@@ -50,27 +49,23 @@ def run(arguments: Namespace) -> bool:
     return outcome.has_failed
 
 
-def _opening_lines(outcome: Outcome, short_names: ShortNames, *, verbose: bool) -> Iterator[str]:
+def _opening_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
     comparisons = outcome.comparisons
     yield tally(outcome)
     yield from correctness_lines(comparisons, verbose=verbose)
     told = {error.path for each in comparisons for error in each.correctness.new_errors}
     others = [each for each in outcome.judged if each.errors and each.path not in told]
     yield from flagged_lines(others, verbose=verbose)
-    yield from problem_lines(comparisons, short_names, verbose=verbose)
-    yield from fact_lines(comparisons, short_names)
+    yield from problem_lines(comparisons, verbose=verbose)
+    yield from fact_lines(comparisons)
 
 
 def _names_left(
-    found: Sequence[Group],
-    comparisons: Sequence[Comparison],
-    short_names: ShortNames,
-    *,
-    verbose: bool,
+    found: Sequence[Group], comparisons: Sequence[Comparison], *, verbose: bool
 ) -> set[str]:
     """The artifacts that are in a group that was not accepted."""
     barred = {c.name for c in comparisons if c.correctness.new_errors or c.status == "refused"}
-    left = set[str]()
+    short_names, left = ShortNames(comparisons), set[str]()
     for number, group in enumerate(found):
         console.say(["", *group_lines(group, short_names, verbose=verbose)])
         names = [entry.name for entry in group.entries]

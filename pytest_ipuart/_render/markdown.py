@@ -39,7 +39,7 @@ def _blocks(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[_Bl
     changed = riskiest_first([each for each in comparisons if each.changes])
     yield [_title(comparisons, len(changed))]
     yield from _bullets(correctness_lines(comparisons, verbose=False))
-    yield from _bullets(problem_lines(comparisons, short_names, verbose=False))
+    yield from _bullets(problem_lines(comparisons, verbose=False))
     if found := groups(changed):
         table = ["| effect | change | where, and how much |", "| --- | --- | --- |"]
         for group in found:
@@ -48,7 +48,7 @@ def _blocks(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[_Bl
             table.append(_table_row([effect, _cell(group.change), _cell(first)]))
             table += [_table_row(["", "", _cell(example)]) for example in examples]
         yield table
-    yield from _bullets(fact_lines(comparisons, short_names))
+    yield from _bullets(fact_lines(comparisons))
     in_full = changed if verbose else changed[:_IN_FULL]
     for comparison in in_full:
         yield from _details(comparison, verbose=verbose)

@@ -22,12 +22,12 @@ _MOST_WITH_OWN_FACTS = 5
 def review_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
     short_names = ShortNames(comparisons)
     yield from correctness_lines(comparisons, verbose=verbose)
-    yield from problem_lines(comparisons, short_names, verbose=verbose)
+    yield from problem_lines(comparisons, verbose=verbose)
     for title, found in by_fate(comparisons):
         yield f"{title}:"
         for group in found:
             yield from group_lines(group, short_names, verbose=verbose)
-    yield from fact_lines(comparisons, short_names)
+    yield from fact_lines(comparisons)
 
 
 def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group]]]:
@@ -41,10 +41,9 @@ def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group
             yield f"{title} in {count(number, 'artifact')}{order}", found
 
 
-def problem_lines(
-    comparisons: Sequence[Comparison], short_names: ShortNames, *, verbose: bool
-) -> Iterator[str]:
+def problem_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
     """Say what stands in the way of an update, or what explains a drift, each thing once."""
+    short_names = ShortNames(comparisons)
     told = by_name(c for c in comparisons if c.problem and c.status in ("refused", "drifted"))
     lines = [
         inert(f"{short_names.several([each.name for each in alike])}: {problem}")
@@ -54,7 +53,7 @@ def problem_lines(
         yield Toned(line, tone.BAD)
 
 
-def fact_lines(comparisons: Sequence[Comparison], short_names: ShortNames) -> Iterator[str]:
+def fact_lines(comparisons: Sequence[Comparison]) -> Iterator[str]:
     """Yield how facts moved: for each artifact if they are few, and then for the whole build."""
     moved = by_name(each for each in comparisons if each.difference.moves and each.after)
     by_kind = group_by(moved, lambda each: each.after[0].kind).values()
@@ -67,6 +66,7 @@ def fact_lines(comparisons: Sequence[Comparison], short_names: ShortNames) -> It
     told_above = {(each.name, each.name) for each in few}
     rest = [t for t in totals(comparisons) if t.is_of_gauge or t.names not in told_above]
     by_fact = group_by(rest, lambda total: (total.kind.name, total.move.fact))
+    short_names = ShortNames(comparisons)
     for of_fact in by_fact.values():
         yield inert("; ".join(_total(total, short_names) for total in of_fact))
 

@@ -90,10 +90,10 @@ def _review(comparisons: Sequence[Comparison], rows: Sequence[Row]) -> dict[str,
 
     return {
         "correctness": _with_command("diff", correctness_lines(comparisons, verbose=False)),
-        "problems": _with_command("diff", problem_lines(comparisons, short_names, verbose=False)),
+        "problems": _with_command("diff", problem_lines(comparisons, verbose=False)),
         "lists": [
             {"title": title, "groups": list(map(described, found))}
             for title, found in by_fate(comparisons)
         ],
-        "facts": list(fact_lines(comparisons, short_names)),
+        "facts": list(fact_lines(comparisons)),
     }

@@ -27,7 +27,7 @@ _MAY_ASK_FOR_BUFFERS = frozenset({
 })  # fmt: skip
 
 
-class Buffer(NamedTuple):
+class PlannedBuffer(NamedTuple):
     owner: Tensor | str
     """A tensor, or the name of the operator whose kernel works in it."""
     size: int
@@ -52,7 +52,7 @@ class Layout:
     def __init__(self, schedule: Schedule, tensors: Mapping[TensorId, Tensor]) -> None:
         self._times = _Times(schedule)
         wanted = [
-            Buffer(tensor, tensor.size, tensor.offset, self._times.life(tensor.key))
+            PlannedBuffer(tensor, tensor.size, tensor.offset, self._times.life(tensor.key))
             for tensor in tensors.values()
             if tensor.is_in_arena and not (tensor.is_variable and tensor.offset == ONLINE)
         ]
@@ -61,9 +61,11 @@ class Layout:
                 tensors.get((subgraph, n)) for n in operator["inputs"] + operator["outputs"]
             ]
             sizes = _work_buffers(operator["name"], operands)
-            wanted += [Buffer(operator["name"], size, ONLINE, life) for size in sizes if size]
+            wanted += [
+                PlannedBuffer(operator["name"], size, ONLINE, life) for size in sizes if size
+            ]
         online = [buffer for buffer in reversed(wanted) if buffer.offset == ONLINE]
-        self.buffers: list[Buffer] = []
+        self.buffers: list[PlannedBuffer] = []
         self._reserved: list[Span] = []
         """The span of each of `buffers`, with its end rounded up to the alignment."""
         self._lives = Intervals()
@@ -88,7 +90,7 @@ class Layout:
                         found.setdefault(number, operator["name"])
         return found
 
-    def _put(self, buffer: Buffer, start: int) -> None:
+    def _put(self, buffer: PlannedBuffer, start: int) -> None:
         self._lives.add(buffer.life, len(self.buffers))
         self.buffers.append(buffer._replace(start=start))
         self._reserved.append((start, start + aligned(buffer.size)))

@@ -10,7 +10,7 @@ from ..._core.wording import addresses, count, excerpt
 from ..._kinds.alloc import rules
 from ..._kinds.alloc.records import describe, label
 from .intervals import Intervals
-from .planner import Buffer, Layout
+from .planner import Layout, PlannedBuffer
 from .schedule import Schedule
 from .tensors import ALIGNMENT, ONLINE, Tensor, Tensors, aligned
 
@@ -112,7 +112,7 @@ class Loading:
             return
         for position, span in variables.items():
             spans.add(span, position)
-        intruders: dict[int, Buffer] = {}
+        intruders: dict[int, PlannedBuffer] = {}
         for buffer in self._layout.buffers:
             if buffer.offset == ONLINE and self._is_used(buffer):
                 intruders |= dict.fromkeys(spans.meeting(buffer.span), buffer)
@@ -152,10 +152,10 @@ class Loading:
         finding = rules.RANGE.finding("\n".join(lines), "the plan", cure=TOO_LARGE)
         yield finding.identified([identity])
 
-    def _is_used(self, buffer: Buffer) -> bool:
+    def _is_used(self, buffer: PlannedBuffer) -> bool:
         return isinstance(buffer.owner, str) or buffer.owner.key in self._schedule.lives
 
-    def _remark(self, buffer: Buffer) -> str:
+    def _remark(self, buffer: PlannedBuffer) -> str:
         if not self._is_used(buffer):
             return ", though nothing uses it"
         if buffer.offset == ONLINE:
@@ -164,7 +164,7 @@ class Loading:
         return ", the fast scratch, even if the NPU has it elsewhere" if is_fast_scratch else ""
 
 
-def _described(buffer: Buffer) -> str:
+def _described(buffer: PlannedBuffer) -> str:
     owner = buffer.owner
     return f"a work buffer of {owner}" if isinstance(owner, str) else owner.describe()
 

@@ -9,7 +9,7 @@ from ..._core.source import Source
 from ..._core.wording import count, excerpt, listing
 from . import grammar
 from .grammar import Data
-from .parts import Part, Parts, plain
+from .parts import Parts, PlanPart, plain
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-xla.schema.json"
 Key = tuple[str, str]
@@ -60,7 +60,7 @@ def document_of(parts: Parts) -> Data:
     return document
 
 
-def _total_from(report: Source, addresses: Part, allocated: int) -> Data:
+def _total_from(report: Source, addresses: PlanPart, allocated: int) -> Data:
     """Take the plan's total from the report. One that is too low was cut, and shows nothing."""
     reported = grammar.reported_total(plain(report.text))
     if reported > allocated:
@@ -69,7 +69,7 @@ def _total_from(report: Source, addresses: Part, allocated: int) -> Data:
     return {"total": reported} if reported == allocated else {}
 
 
-def _require_distinct(entries: Iterable[Data], part: Part) -> None:
+def _require_distinct(entries: Iterable[Data], part: PlanPart) -> None:
     lines: dict[Key, int] = {}
     for entry in entries:
         if (earlier := lines.setdefault(key_of(entry), entry["line"])) != entry["line"]:
@@ -94,7 +94,7 @@ def _require_same_values(values: Sequence[Data], uses: Sequence[Data], parts: Pa
             raise part.refusal(f"{what} lack {count(len(lacking), 'value')} ({names}): {cause}")
 
 
-def _require_sound_ranges(document: Data, part: Part, is_closed: bool) -> None:
+def _require_sound_ranges(document: Data, part: PlanPart, is_closed: bool) -> None:
     ranges = document["live_ranges"]
     _require_distinct(ranges, part)
     if not is_closed:

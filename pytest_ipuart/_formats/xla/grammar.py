@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._core.wording import excerpt
 from ..._kinds.alloc.records import HOST_COLOUR
-from .parts import Part
+from .parts import PlanPart
 
 Data = dict[str, Any]
 _NUMBER = r"-?\d{1,30}+"
@@ -43,7 +43,7 @@ _HEADINGS = ("InstructionSequence:", "BufferLiveRange:")
 _AFTER_THE_RANGES = "Live ranges at"
 
 
-def allocations(part: Part) -> list[Data]:
+def allocations(part: PlanPart) -> list[Data]:
     found: list[Data] = []
     is_listing_reuses = False
     for line, text in _lines(part):
@@ -79,7 +79,7 @@ def _allocation(match: re.Match[str], line: int) -> Data:
     }
 
 
-def total(part: Part) -> int:
+def total(part: PlanPart) -> int:
     if not (found := _TOTAL.search(part.text)):
         raise part.refusal("'Total bytes used' has no number", part.first_line)
     return int(found[1])
@@ -90,7 +90,7 @@ def reported_total(report: str) -> int:
     return sum(map(int, _TOTAL_OF_A_MEMORY.findall(report)))
 
 
-def uses(part: Part) -> list[Data]:
+def uses(part: PlanPart) -> list[Data]:
     found = []
     for this, following in pairwise(chain(_USED_VALUE.finditer(part.text), [None])):
         assert this is not None
@@ -117,7 +117,7 @@ def _breaks_off(instruction: str) -> bool:
     return is_open and not instruction.endswith("\n")
 
 
-def live_ranges(part: Part) -> tuple[list[Data], list[Data], bool]:
+def live_ranges(part: PlanPart) -> tuple[list[Data], list[Data], bool]:
     """The schedule, the ranges, and whether the line that follows them is there."""
     schedule: list[Data] = []
     ranges: list[Data] = []
@@ -139,7 +139,7 @@ def _name(match: re.Match[str]) -> Data:
     return {"name": match["name"], "index": (match["index"] or "").strip("{}")}
 
 
-def _lines(part: Part) -> Iterator[tuple[int, str]]:
+def _lines(part: PlanPart) -> Iterator[tuple[int, str]]:
     """Yield the part's lines with their numbers, without its opening line and the blank ones."""
     stripped = enumerate(map(str.strip, part.text.split("\n")), part.first_line)
     lines = ((line, text) for line, text in stripped if text)

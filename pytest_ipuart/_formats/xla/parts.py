@@ -18,7 +18,7 @@ _WITHHELD = "HloLiveRange not available"
 DUMP_AGAIN = "Dump the program again into an empty folder, and keep all three files of its plan."
 
 
-class Part(NamedTuple):
+class PlanPart(NamedTuple):
     text: str
     first_line: int = 1
     companion: str = ""
@@ -38,9 +38,9 @@ class Part(NamedTuple):
 
 
 class Parts(NamedTuple):
-    addresses: Part
-    uses: Part | None
-    live_ranges: Part | None
+    addresses: PlanPart
+    uses: PlanPart | None
+    live_ranges: PlanPart | None
     are_ranges_withheld: bool
     """Whether XLA wrote, in place of the live ranges, that it no longer had them."""
     report: Source | None
@@ -52,13 +52,13 @@ def plain(text: str) -> str:
 
 
 def parts_of(source: Source) -> Parts:
-    found = _split(Part(plain(source.text)))
+    found = _split(PlanPart(plain(source.text)))
     for companion in source.companions:
         for name in files.COMPANIONS:
             if name not in found and files.stem(companion.name, name) is not None:
                 found[name] = _of_companion(companion, OPENINGS[name])
     if files.ADDRESSES not in found:
-        raise Part("").refusal(f"the plan is cut short within '{OPENINGS[files.ADDRESSES]}'", 1)
+        raise PlanPart("").refusal(f"the plan is cut short within '{OPENINGS[files.ADDRESSES]}'", 1)
     ranges = found.get(files.LIVE_RANGES)
     is_withheld = ranges is not None and ranges.text.lstrip().startswith(_WITHHELD)
     reports = (c for c in source.companions if files.stem(c.name, files.REPORT) is not None)
@@ -71,7 +71,7 @@ def parts_of(source: Source) -> Parts:
     )
 
 
-def _split(whole: Part) -> dict[str, Part]:
+def _split(whole: PlanPart) -> dict[str, PlanPart]:
     text, starts = f"\n{whole.text}", {}
     for name, opening in OPENINGS.items():
         places = [each.start() for each in re.finditer(rf"\n[ \t]*+{re.escape(opening)}", text)]
@@ -80,13 +80,13 @@ def _split(whole: Part) -> dict[str, Part]:
             raise whole.refusal(message, whole.line_at(places[1]))
         starts.update(dict.fromkeys(places, name))
     return {
-        starts[start]: Part(whole.text[start:end], whole.line_at(start))
+        starts[start]: PlanPart(whole.text[start:end], whole.line_at(start))
         for start, end in pairwise([*sorted(starts), len(whole.text)])
     }
 
 
-def _of_companion(source: Source, opening: str) -> Part:
-    part = Part("", companion=source.name)
+def _of_companion(source: Source, opening: str) -> PlanPart:
+    part = PlanPart("", companion=source.name)
     try:
         text = plain(source.text)
     except InputError as error:

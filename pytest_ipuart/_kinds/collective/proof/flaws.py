@@ -11,7 +11,7 @@ from .. import rules
 from ..records import Step
 
 
-class Spot(NamedTuple):
+class FlawSite(NamedTuple):
     where: str
     line: int
     lasting: str
@@ -22,7 +22,7 @@ class Spot(NamedTuple):
 class PlacedFlaw(NamedTuple):
     sort: str
     """Flaws of one sort have one cause, and become one finding."""
-    spot: Spot
+    spot: FlawSite
     message: str
     excess: int
 

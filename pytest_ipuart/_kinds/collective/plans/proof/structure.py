@@ -6,7 +6,7 @@ from ....._core.findings import Finding, JsonPath
 from ....._core.groups import group_by
 from ....._core.wording import count, excerpt, runs, unknown_name
 from ...layout import shares
-from ...proof.flaws import PlacedFlaw, Spot, grouped
+from ...proof.flaws import FlawSite, PlacedFlaw, grouped
 from .. import language
 from ..records import UNKNOWN, Flaw, Gpu, Header, Operand, Operation, over_limit
 from ..wording import Listing, spell_operand
@@ -50,10 +50,12 @@ def _placed(flaws: Sequence[Flaw], listing: Listing) -> Iterator[PlacedFlaw]:
         line, within = lines.get(flaw.path, 1), _enclosing(flaw.path)
         if within in numbers:
             cited = listing.cite(numbers[within])
-            spot = Spot(f"{cited.place} ({cited.operation})", line, cited.signature, (cited.step,))
+            spot = FlawSite(
+                f"{cited.place} ({cited.operation})", line, cited.signature, (cited.step,)
+            )
         else:
             names = [f"{word} {at}" for word, at in zip(("gpu", "tb"), within[1::2], strict=False)]
-            spot = Spot(" ".join(names), line, names[0] if names else "the header")
+            spot = FlawSite(" ".join(names), line, names[0] if names else "the header")
         yield PlacedFlaw(flaw.sort, spot, flaw.message, flaw.excess)
 
 

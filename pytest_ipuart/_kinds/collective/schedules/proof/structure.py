@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ....._core.findings import Finding
 from ....._core.wording import count, excerpt, listing, runs
 from ...layout import SHARED_OUT, normal_name
-from ...proof.flaws import PlacedFlaw, Spot, grouped
+from ...proof.flaws import FlawSite, PlacedFlaw, grouped
 from .. import runtimes
 from ..records import (
     READS_SRC,
@@ -67,17 +67,17 @@ def refusals(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iterator[
             yield from _fusion_flaws(block, runtime)
 
 
-def _spot(flaw: Flaw) -> Spot:
+def _spot(flaw: Flaw) -> FlawSite:
     line = flaw.element.line
     match flaw.element:
         case Step() as step:
-            return Spot(place(step), line, cite(step).signature, (step,))
+            return FlawSite(place(step), line, cite(step).signature, (step,))
         case Block() as block:
             lasting = f"gpu {block.gpu} send {block.send} recv {block.recv} chan {block.chan}"
-            return Spot(f"gpu {block.gpu} tb {block.id}", line, lasting)
+            return FlawSite(f"gpu {block.gpu} tb {block.id}", line, lasting)
         case Gpu() as gpu:
-            return Spot(f"gpu {gpu.id}", line, f"gpu {gpu.id}")
-    return Spot("algo", line, "algo" if flaw.excess else flaw.message)
+            return FlawSite(f"gpu {gpu.id}", line, f"gpu {gpu.id}")
+    return FlawSite("algo", line, "algo" if flaw.excess else flaw.message)
 
 
 def _over(
