@@ -25,7 +25,7 @@ class Level(NamedTuple):
     """The artifact that has this value, if it is the lowest or the highest."""
 
 
-class Shift(NamedTuple):
+class Point(NamedTuple):
     commit: Commit
     moves: Mapping[str, Move]
     """Each artifact's move. A side is None where it had no golden, or the fact was unknown."""
@@ -36,7 +36,7 @@ class Shift(NamedTuple):
 class History(NamedTuple):
     fact: Fact
     """The fact as the goldens' kind declares it, or a plain one if their kinds disagree."""
-    shifts: Sequence[Shift]
+    points: Sequence[Point]
     """The commits in which the fact moved, oldest first."""
     notes: Sequence[str]
 
@@ -82,7 +82,7 @@ def _through(
     meanings = {each.fact for each in readings.values() if each.fact}
     fact = next(iter(meanings)) if len(meanings) == 1 else Fact(fact_name)
 
-    shifts, unreadable = [], []
+    points, unreadable = [], []
     values: dict[str, Any] = {}
     for commit in commits:
         moves = {}
@@ -96,15 +96,15 @@ def _through(
                 moves[name] = Move(new.fact or fact, values.get(name), new.value)
                 values[name] = new.value
         if moves:
-            shifts.append(Shift(commit, moves, _levels(values)))
+            points.append(Point(commit, moves, _levels(values)))
 
     notes = [_MIXED] if len(meanings) > 1 else []
     if unreadable:
         what = count(len(unreadable), "version of a golden", "versions of goldens")
         notes.append(f"{what} could not be read, such as {excerpt(unreadable[-1], 300)}")
-    if not shifts:
+    if not points:
         raise UsageError("\n".join(notes or [_why_nothing(fact, stated)]))
-    return History(fact, shifts, notes)
+    return History(fact, points, notes)
 
 
 def _selected(project: Project, pattern: str | None) -> list[Commit]:

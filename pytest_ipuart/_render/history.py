@@ -7,7 +7,7 @@ from typing import Any
 from .._core.facts import RISKIEST_FIRST, Fact
 from .._core.wording import count, excerpt, inert, natural
 from .._drift.comparison import Move
-from .._drift.history import History, Shift
+from .._drift.history import History, Point
 from . import tone
 from .findings import SEE_ALL, cut
 from .moves import fact_value, is_quantity, row, values
@@ -22,26 +22,26 @@ _PLOT_WIDTH = 40
 def history_data(history: History) -> dict[str, Any]:
     return {
         "commits": [
-            _summary(shift)
-            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(shift)]}
-            for shift in reversed(history.shifts)
+            _summary(point)
+            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(point)]}
+            for point in reversed(history.points)
         ]
     }
 
 
 def history_csv(history: History) -> str:
-    summaries = list(map(_summary, reversed(history.shifts)))
+    summaries = list(map(_summary, reversed(history.points)))
     return csv_text([list(summaries[0]), *(list(each.values()) for each in summaries)])
 
 
 def plot_lines(history: History) -> Iterator[str]:
     """Plot the history with a bar for each commit, scaled from the least value to the greatest."""
-    fact, shifts = history.fact, history.shifts
+    fact, points = history.fact, history.points
     artifacts = count(len(_artifacts(history)), "artifact")
-    yield inert(f"{fact.name} of {artifacts}, over {count(len(shifts), 'commit')}")
+    yield inert(f"{fact.name} of {artifacts}, over {count(len(points), 'commit')}")
     plots = []
     for measure in _measures(history):
-        series = [shift.levels[measure].value for shift in shifts if shift.levels]
+        series = [point.levels[measure].value for point in points if point.levels]
         if len(series) > 1:
             label = measure if len(_artifacts(history)) > 1 else ""
             overall = values(Move(fact, series[0], series[-1]))
@@ -51,31 +51,31 @@ def plot_lines(history: History) -> Iterator[str]:
 
 
 def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
-    fact, shifts = history.fact, history.shifts
+    fact, points = history.fact, history.points
     measures = _measures(history) if len(_artifacts(history)) > 1 else []
-    newest_first = list(zip(shifts, [None, *shifts], strict=False))[::-1]
+    newest_first = list(zip(points, [None, *points], strict=False))[::-1]
     shown = newest_first if verbose else newest_first[:_MOST_COMMITS]
-    for shift, before in shown:
+    for point, before in shown:
         yield ""
-        yield f"{shift.commit.id[:7]} {shift.commit.date[:10]} {excerpt(shift.commit.subject)}"
-        lines = [*_level_lines(fact, measures, before, shift)]
+        yield f"{point.commit.id[:7]} {point.commit.date[:10]} {excerpt(point.commit.subject)}"
+        lines = [*_level_lines(fact, measures, before, point)]
         if before or not lines or verbose:
-            moves = [_move_line(name, move) for name, move in _ranked(shift)]
+            moves = [_move_line(name, move) for name, move in _ranked(point)]
             lines += cut(moves, _MOST_MOVES, verbose=verbose, noun="more artifact")
         yield from map(tone.indented, lines)
-    if older := len(shifts) - len(shown):
+    if older := len(points) - len(shown):
         yield from ("", f"... {count(older, 'older commit')} ({SEE_ALL})")
 
 
-def _summary(shift: Shift) -> dict[str, Any]:
-    commit = shift.commit
+def _summary(point: Point) -> dict[str, Any]:
+    commit = point.commit
     levels = {
-        key: shift.levels[each].value if shift.levels else None for key, each in _KEYS.items()
+        key: point.levels[each].value if point.levels else None for key, each in _KEYS.items()
     }
     return {"commit": commit.id, "date": commit.date, "subject": commit.subject, **levels}
 
 
-def _ranked(shift: Shift) -> list[tuple[str, Move]]:
+def _ranked(point: Point) -> list[tuple[str, Move]]:
     """Sort a commit's moves, the worse before the better and then the largest first."""
 
     def rank(item: tuple[str, Move]) -> tuple[Any, ...]:
@@ -83,17 +83,17 @@ def _ranked(shift: Shift) -> list[tuple[str, Move]]:
         size = abs(move.new - move.old) if is_quantity(move.fact, move.old, move.new) else 0
         return RISKIEST_FIRST.index(move.effect), -size, natural(name)
 
-    return sorted(shift.moves.items(), key=rank)
+    return sorted(point.moves.items(), key=rank)
 
 
 def _artifacts(history: History) -> set[str]:
-    return {name for shift in history.shifts for name in shift.moves}
+    return {name for point in history.points for name in point.moves}
 
 
 def _measures(history: History) -> list[str]:
     """Choose which of lowest, highest and total to show. A sum of shares means nothing."""
     fact = history.fact
-    totals = [shift.levels["total"].value for shift in history.shifts if shift.levels]
+    totals = [point.levels["total"].value for point in history.points if point.levels]
     if not totals or fact.is_label:
         return []
     if len(_artifacts(history)) == 1:
@@ -113,10 +113,10 @@ def _bars(series: Sequence[float], worst: Callable[[Sequence[float]], float]) ->
 
 
 def _level_lines(
-    fact: Fact, measures: Sequence[str], before: Shift | None, shift: Shift
+    fact: Fact, measures: Sequence[str], before: Point | None, point: Point
 ) -> Iterator[str]:
-    for measure in measures if shift.levels else ():
-        value, holder = shift.levels[measure]
+    for measure in measures if point.levels else ():
+        value, holder = point.levels[measure]
         where = f", in {excerpt(holder)}" if holder else ""
         if not (before and before.levels):
             yield f"{measure}: {fact_value(fact, value)}{where}"
