@@ -41,7 +41,12 @@ def kinds() -> tuple[Kind[Any], ...]:
 
 
 def kind_named(name: str | None) -> Kind[Any] | None:
-    return next((kind for kind in kinds() if kind.name == name), None)
+    return _kinds_by_name(added_kinds()).get(name)
+
+
+@cache
+def _kinds_by_name(added: tuple[Kind[Any], ...]) -> dict[str | None, Kind[Any]]:
+    return {kind.name: kind for kind in BUILT_IN + added}
 
 
 def formats() -> tuple[Format[Any], ...]:

@@ -1,9 +1,10 @@
 """The outcome of a pytest run, put together from its test reports.
 
-An item's result travels on its report, and the latest for an item counts. So workers, reruns and
+An item's report stands for its result, and the latest for an item counts. So workers, reruns and
 crashes need no code of their own: whatever pytest has been told, we have been told.
 """
 
+import os
 import pickle
 import zlib
 from base64 import b64decode, b64encode
@@ -40,8 +41,16 @@ class Done(NamedTuple):
     report: pytest.TestReport
 
 
-class Sender:
-    """Puts each result on its report, in whichever process the item runs."""
+class Courier:
+    """Takes each result to the process that gathers them, from whichever one the item runs in.
+
+    A report carries only text, which every plugin can send. That is the packed result, or is empty
+    if the result was made where it is gathered, as packing a chip's would take 5% of the run.
+    """
+
+    def __init__(self, *, is_gathering: bool) -> None:
+        self._destination = os.getpid() if is_gathering else None
+        self._arrived: dict[str, Result] = {}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -49,8 +58,17 @@ class Sender:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, ArtifactItem) and item.result:
-            vars(report)["ipuart"], item.result = _packed(item.result), None
+            result, item.result = item.result, None
+            if os.getpid() == self._destination:  # a plugin may have forked for this item
+                vars(report)["ipuart"], self._arrived[item.subject.node_id] = "", result
+            else:
+                vars(report)["ipuart"] = _packed(result)
         return report
+
+    def result_of(self, subject: Subject, report: pytest.TestReport) -> Result | None:
+        if (packed := getattr(report, "ipuart", None)) is None:
+            return None
+        return _unpacked(subject, packed) if packed else self._arrived[subject.node_id]
 
 
 class Results:
@@ -59,13 +77,14 @@ class Results:
     def __init__(
         self,
         survey: Survey,
+        courier: Courier,
         baseline: Baseline,
         subjects: Sequence[Subject],
         passed_over: Sequence[Result],
         notes: Sequence[str],
     ) -> None:
         self.survey, self.first_notes = survey, notes
-        self._baseline, self._passed_over = baseline, passed_over
+        self._courier, self._baseline, self._passed_over = courier, baseline, passed_over
         self._subjects = {subject.node_id: subject for subject in subjects}
         self._reports: dict[str, pytest.TestReport] = {}
         self.done: dict[str, Done] = {}
@@ -113,8 +132,8 @@ class Results:
 
     def _done(self, node_id: str, report: pytest.TestReport) -> Done:
         subject = self._subjects[node_id]
-        if packed := getattr(report, "ipuart", None):
-            return Done(subject, _unpacked(subject, packed), report)
+        if result := self._courier.result_of(subject, report):
+            return Done(subject, result, report)
         crash = getattr(report.longrepr, "reprcrash", None)
         cause = crash.message if crash else report.longreprtext
         return Done(subject, self._unfinished(subject, cause), report)
@@ -132,7 +151,7 @@ class Results:
 
 
 def _packed(result: Result) -> str:
-    """Pack a result as text, which every plugin can send, and small, as pytest keeps it."""
+    """Pack a result small, as pytest keeps every report."""
     data = pickle.dumps((result.checked, result.comparison))
     if len(data) > _LEAST_TO_COMPRESS:
         data = pickle.dumps(zlib.compress(data, level=1))

@@ -18,7 +18,7 @@ from .._run.outcome import Result
 from .._run.run import Run
 from .fixtures import SESSION, artifact_fixture
 from .options import is_verbose, processes, update_mode
-from .results import Results, Sender
+from .results import Courier, Results
 from .selection import take_selection
 from .session import ArtifactSession
 from .subjects import subjects_of
@@ -88,10 +88,11 @@ def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str])
         jobs.require_right_folder(subject.job for subject in subjects)
     selected = take_selection(config, survey, subjects)
     register(ArtifactSession(config, run, survey, selected.subjects if selected else ()), SESSION)
-    register(Sender())
-    if not hasattr(config, "workerinput"):
+    is_gathering = not hasattr(config, "workerinput")
+    register(courier := Courier(is_gathering=is_gathering))
+    if is_gathering:
         notes += selected.notes if selected else []
-        results = Results(survey, run.baseline, subjects, passed_over, notes)
+        results = Results(survey, courier, run.baseline, subjects, passed_over, notes)
         register(results)
         if config.option.ipu_report and not config.option.collectonly:
             from .reporting import Reporter

@@ -6,7 +6,10 @@ from pathlib import Path
 from .. import _formats
 from .._core.findings import UsageError
 from .._project import build, names
+from .._project.build import File
 from .._project.project import Project
+from .._reading.cache import Cache
+from .._reading.evaluation import Evaluation
 from .._reading.recognise import identify
 from .._run.run import require_artifacts
 
@@ -22,7 +25,8 @@ class Survey:
             raise UsageError(
                 f"the artifacts folder {shown} cannot be listed; correct its permissions"
             )
-        self.identify = cache(lambda file: identify(project, file))
+        self._cache = Cache(project.cache) if project.cache else None
+        self.identify = cache(self._identify)
         # A file whose name shows it to be an artifact is opened only if a test asks for its kind.
         found = {file: self.identify(file) for file in files if not names.is_telling(file.name)}
         self.passed_over = {file: each for file, each in found.items() if each.role == "other"}
@@ -32,3 +36,7 @@ class Survey:
         # The items of an artifact that needs its neighbours come last, as its result does.
         late = {kind.name for kind in _formats.kinds() if kind.across}
         self.artifacts.sort(key=lambda file: file in found and found[file].kind in late)
+
+    def _identify(self, file: File) -> Evaluation:
+        kept = self._cache.identity_of(file, self.project.settings) if self._cache else None
+        return kept or identify(self.project, file)

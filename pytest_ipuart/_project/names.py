@@ -17,6 +17,7 @@ FOLDER_RECORD = "ipuart-artifacts.txt"
 """The file beside the goldens that says which folder their names count from."""
 
 
+@cache
 def lasting(name: str) -> str:
     """Take out of a name what a format says is arbitrary, such as a hash."""
     folder, slash, file = name.rpartition("/")

@@ -81,15 +81,27 @@ class Cache:
         if not file.contents:
             return evaluate_file(file, settings, depth, drawn_beside)
         key, beside = self._key(file, settings), sha256(b"\0".join(drawn_beside)).digest()
-        if kept := self._folder.read(key):
-            entry = msgspec.msgpack.decode(kept, type=Entry)
-            if entry.depth >= depth and (depth < Depth.DRAW or entry.drawn_beside == beside):
-                return entry.evaluation
+        entry = self._entry(key)
+        if entry and entry.depth >= depth and (depth < Depth.DRAW or entry.drawn_beside == beside):
+            return entry.evaluation
         fresh = evaluate_file(file, settings, depth, drawn_beside)
         is_worth_keeping = fresh.role == "artifact" and fresh.is_repeatable
         if is_worth_keeping and (packed := pack(Entry(fresh, depth, beside))):
             self._folder.write(key, packed)
         return fresh
+
+    @collector_paused()
+    def identity_of(self, file: File, settings: Settings) -> Evaluation | None:
+        """Give the kind and the format of an artifact that has an entry, and else None."""
+        with suppress(PassedOver, InputError, OSError):
+            file = replace(file, contents=_contents_to_hash(file))
+            if file.contents and (entry := self._entry(self._key(file, settings))):
+                return Evaluation(kind=entry.evaluation.kind, format=entry.evaluation.format)
+        return None
+
+    def _entry(self, key: str) -> Entry | None:
+        kept = self._folder.read(key)
+        return msgspec.msgpack.decode(kept, type=Entry) if kept else None
 
     def _key(self, file: File, settings: Settings) -> str:
         names = [file.name, *(path.name for path in (file.path, *file.companions))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from .. import _formats
@@ -28,9 +29,13 @@ class ShortNames:
     """Short names for a build's artifacts: a tile goes by its number, unless another has it too."""
 
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
-        cells = {each.name: cell for each in comparisons if (cell := _cell_of(each))}
+        self._comparisons = comparisons
+
+    @cached_property
+    def _cells(self) -> dict[str, _Numbered]:
+        cells = {each.name: cell for each in self._comparisons if (cell := _cell_of(each))}
         uses = Counter(cells.values())
-        self._cells = {name: cell for name, cell in cells.items() if uses[cell] == 1}
+        return {name: cell for name, cell in cells.items() if uses[cell] == 1}
 
     def one(self, name: str) -> str:
         cell = self._cells.get(name)

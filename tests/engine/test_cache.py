@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from generators import alloc, builds, tflite, xla
+from pytest_ipuart._plugin import survey
 from pytest_ipuart._project.build import file_at
 from pytest_ipuart._project.settings import Settings
 from pytest_ipuart._reading import cache, evaluate
@@ -60,6 +61,19 @@ def test_the_usual_loop_evaluates_each_file_once(pytester, ipuart, evaluated):
     assert ipuart("check", "build/tiles/patch-calls.json").status == 0
     assert pytester.runpytest().ret == pytester.runpytest("-k", "expect").ret == 0
     assert evaluated() == []
+
+
+def test_pytest_recognises_a_file_again_only_once_it_has_changed(pytester, monkeypatch):
+    asked, real = [], survey.identify
+    monkeypatch.setattr(survey, "identify", lambda *a: asked.append(a[1].name) or real(*a))
+    write("build/a.csv", APART)
+    other = write("build/b.csv", APART)
+    for _ in range(2):
+        pytester.runpytest("--ipu-artifacts=build", "-k", "check").assert_outcomes(passed=2)
+    assert asked == ["a.csv", "b.csv"]
+    rewrite(other, "x" * len(APART))
+    pytester.runpytest("--ipu-artifacts=build", "-k", "check").assert_outcomes(passed=1)
+    assert asked[2:] == ["b.csv"]
 
 
 def test_policy_and_goldens_are_applied_afresh(ipuart, evaluated):
@@ -172,6 +186,8 @@ def assert_comes_back(path):
         assert its_cache.evaluate_file(*asked) == fresh, path
     if fresh.role == "artifact" and kept() == before:
         assert cache.pack(Entry(fresh, Depth.DRAW, b"")), path
+    if kept() != before:
+        assert its_cache.identity_of(*asked[:2]) == Evaluation(kind=fresh.kind, format=fresh.format)
 
 
 def test_every_format_comes_back_whole():

@@ -279,11 +279,11 @@ def test_workers_stay_only_a_little_ahead():
     assert not multiprocessing.active_children()
 
 
-@given(st.lists(st.sampled_from([0, 1, 2**20, 2**22]), max_size=600), st.integers(0, 8))
+@given(st.lists(st.sampled_from([0, 1, 2**21, 2**23]), max_size=600), st.integers(0, 8))
 def test_chunks_hold_each_job_once_and_in_order(sizes, workers):
     chunks = list(pool._chunks(sizes, workers))
     assert [position for chunk in chunks for position in chunk] == list(range(len(sizes)))
-    assert all(len(chunk) == 1 or sum(sizes[n] for n in chunk) <= 2**21 for chunk in chunks)
+    assert all(len(chunk) == 1 or sum(sizes[n] for n in chunk) <= 2**22 for chunk in chunks)
 
 
 @pytest.mark.parametrize("jobs", ["0", "-1", "many", ""])

@@ -1,5 +1,6 @@
 """Users' own tests, fixtures and snapshots, and other plugins, do not notice us."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -154,3 +155,27 @@ def test_another_plugin_may_be_off(recorded, plugin):
     assert recorded("-p", f"no:{plugin}").ret == 0
     write("build/calls.json", "")
     assert recorded("-p", f"no:{plugin}").ret == 1
+
+
+FORKING = """
+import json, os, pathlib, pytest
+from _pytest.runner import runtestprotocol
+def pytest_runtest_protocol(item):
+    sent = pathlib.Path("reports")
+    if not os.fork():
+        sent.write_text(json.dumps([each._to_json() for each in runtestprotocol(item, log=False)]))
+        os._exit(0)
+    os.wait()
+    for fields in json.loads(sent.read_text()):
+        item.ihook.pytest_runtest_logreport(report=pytest.TestReport._from_json(fields))
+    return True
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_another_plugin_may_fork_for_each_item(pytester):
+    write("build/calls.json", OFF_THE_CHIP)
+    write("conftest.py", FORKING)
+    result = pytester.runpytest_subprocess("--ipu-artifacts=build", "-k", "check")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["errors* 1 file*patch.tile* 1"])
