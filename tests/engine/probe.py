@@ -41,6 +41,10 @@ def read(source, options):
         os.kill(os.getpid(), signal.SIGKILL)
     if deed == ["raises"]:
         raise ZeroDivisionError("a bug in the kind")
+    if deed == ["waits-for-another"]:
+        deadline = time.monotonic() + 60
+        while len(os.listdir("reads")) == 1 and time.monotonic() < deadline:
+            time.sleep(0.01)
     if deed == ["hangs"]:
         time.sleep(600)
     return Probe(int(size))

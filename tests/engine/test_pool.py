@@ -84,7 +84,7 @@ def test_pytest_says_the_same_in_the_same_order(builds_of_every_sort, start_meth
 
 @each_start_method
 def test_each_file_is_read_once_and_by_a_worker(start_method):
-    probe.build(40)
+    probe.build(40, p000="0 waits-for-another")  # or one worker could take every job
     with probe.start(*PYTEST, "--ipu-jobs=2", "--snapshot-update") as process:
         assert "80 passed" in process.communicate()[0]
     found = probe.reads()
