@@ -21,8 +21,7 @@ from . import console
 def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
     paths = arguments.paths or [arguments.golden or _default_path(project)]
-    for path in paths:
-        console.require(path)
+    console.require(*paths)
     project = replace(project, baseline=Path(os.devnull))  # no known error changes a fact
     named = build.of_paths(project, paths)
     outcome = Run(project).outcome(

@@ -75,7 +75,9 @@ def compare_with_golden(
     if not may_update:
         return found
     content = _as_golden(project, new) if new else None
-    if found.status == "same" and not _is_outdated(project, stored, new):
+    if found.status == "same" and (
+        stored.form == content or not _is_outdated(project, stored, new)
+    ):
         return found
     replaces = stored.form if stored.role == "golden" else None
     return found._replace(update=Update(golden.path, content, replaces))
@@ -127,9 +129,7 @@ def _has_same_bytes(project: Project, old: Side, new: Side) -> bool:
 
 
 def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:
-    """Whether a golden that compares as the same must still be rewritten."""
-    if stored.form == _as_golden(project, new):
-        return False
+    """Whether a golden that means the same as today's, in other bytes, must be rewritten."""
     members = members_of(stored)
     is_converted = bool(members[0].digest) != _is_brief(project, new)
     return is_converted or not golden_format.is_current(members)
