@@ -3,13 +3,13 @@
 - id: ipuart-schema
   name: validate artifacts, goldens and ipuart settings
   description: Holds each file to its schema, and applies no rule.
-  entry: ipuart check --schema-only
+  entry: ipuart check --skip-others --schema-only
   language: python
   exclude_types: &source [python, markdown, rst, c, c++, rust, shell, jupyter, image]
 
 - id: ipuart-check
   name: check accelerator artifacts
   description: Applies schemas, rules and expectations.
-  entry: ipuart check --jobs 1
+  entry: ipuart check --skip-others --jobs 1
   language: python
   exclude_types: *source

@@ -137,7 +137,7 @@ def artifact_of(file: File, label: str, under: Context) -> Artifact:
         artifact = found.read(under.project.settings.options(file.name))
     except InputError as error:
         raise _error(label, error.findings) from None
-    origin = Origin(file.name, None if file.contents else file.path)
+    origin = Origin(file.name, None) if file.contents else file
     return context.attach(artifact, origin, under, found.text)
 
 

@@ -66,7 +66,9 @@ def _known_to(project: Project) -> list[Path]:
 
 
 def attach(artifact: A, origin: Origin, context: Context, text: str = "") -> A:
-    return replace(artifact, _origin=Provenance(origin.name, origin.path, context, text))
+    doubt = origin.is_name_in_doubt
+    provenance = Provenance(origin.name, origin.path, context, text, is_name_in_doubt=doubt)
+    return replace(artifact, _origin=provenance)
 
 
 def provenance_of(artifact: Artifact) -> Provenance:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import inert
 from .._policy.baseline import Baseline
-from .._policy.tightening import Amendment, KnownError
+from .._policy.tightening import Amendment, KnownError, require_own
 from .._policy.verdict import Checked
 from .._project import build
 from .._project.project import Project
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> bool:
     console.require(path)
     project = project.for_folder(path) if path.is_dir() else project
     named, checker = build.of_whole_units(project, [project.locate(path)]), Run(project)
+    require_own(checker.baseline)
     outcome = checker.outcome(
         named, jobs.against_goldens(named), Depth.CHECK, console.with_progress
     )

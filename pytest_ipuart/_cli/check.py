@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from .._core.findings import UsageError
@@ -25,10 +26,15 @@ _MOST_LISTED = 10
 
 
 def run(arguments: Namespace) -> bool:
-    project = console.project_here(arguments)
+    project = replace(console.project_here(arguments), skips_others=arguments.skip_others)
+    if arguments.schema_only:
+        values = {**project.settings.values, "expect": ()}
+        project = replace(project, settings=replace(project.settings, values=values))
     paths = arguments.paths or [console.default_path(project)]
     unread = _unread(list(dict.fromkeys(paths)))
     named = build.of_paths(project, paths)
+    if not (named.files or named.folders or arguments.skip_others):
+        raise UsageError("nothing was checked, as all that you named is excluded")
     depth = Depth.READ if arguments.schema_only else Depth.CHECK
     outcome = Run(project).outcome(named, jobs.each_file(named.files), depth, console.with_progress)
     outcome.notes[:0] = unread

@@ -1,18 +1,20 @@
 """What the commands share: reading the files named, and writing to the terminal."""
 
+import errno
 import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from termcolor import colored
 
 from .._core.artifact import Artifact
-from .._core.files import write_atomically
+from .._core.files import require_replaceable, write_atomically
 from .._core.findings import InputError, UsageError
+from .._core.wording import inert_json
 from .._project.build import named_file
 from .._project.project import Project
 from .._project.settings_reader import chosen_settings, find_settings
@@ -73,16 +75,26 @@ def load_named(path: Path, project: Project) -> tuple[Recognised, Artifact] | No
 
 def warn(lines: Iterable[str]) -> None:
     """Write to stderr, as a program may be reading the output."""
-    sys.stdout.flush()
-    sys.stderr.write("".join(f"{line}\n" for line in lines))
+    _write(sys.stderr, "".join(f"{line}\n" for line in lines))
 
 
 def say(lines: Iterable[str]) -> None:
-    sys.stdout.write("".join(f"{_painted(line)}\n" for line in lines))
+    _write(sys.stdout, "".join(f"{_painted(line)}\n" for line in lines))
 
 
 def prompt(question: str) -> None:
-    print(_painted(question), end="", flush=True)
+    _write(sys.stdout, _painted(question))
+
+
+def _write(stream: IO[Any], content: str | bytes) -> None:
+    """Once nobody reads a stream, the command goes on without it, and so keeps its verdict."""
+    try:
+        stream.write(content)
+        stream.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EBADF, errno.EINVAL):  # the last is Windows's
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _painted(line: str) -> str:
@@ -91,8 +103,7 @@ def _painted(line: str) -> str:
 
 def emit(data: bytes) -> None:
     """Write for files and programs: UTF-8 with plain line feeds, whatever the console's habits."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    _write(sys.stdout.buffer, data)
 
 
 def emit_lines(lines: Iterable[str]) -> None:
@@ -100,7 +111,14 @@ def emit_lines(lines: Iterable[str]) -> None:
 
 
 def emit_json(document: Any) -> None:
-    emit(json.dumps(document, indent=2).encode() + b"\n")
+    emit(inert_json(json.dumps(document, indent=2).encode()) + b"\n")
+
+
+def require_same_format(output: Path, found: Recognised, project: Project) -> None:
+    def is_alike(path: Path) -> bool:
+        return identify(project, named_file(project, path)).format == found.format.name
+
+    require_replaceable(output, f"of the same format as {found.file.path.name}", is_alike)
 
 
 def write_output(path: Path, content: str | bytes) -> None:

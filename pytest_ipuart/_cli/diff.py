@@ -10,7 +10,6 @@ from .._drift.comparison import Comparison
 from .._drift.ranking import riskiest_first
 from .._project.names import name_within
 from .._project.project import Project
-from .._reading.evaluation import Depth
 from .._reading.own_files import holds_something
 from .._render import tone
 from .._render.commands import offer
@@ -37,10 +36,9 @@ def run(arguments: Namespace) -> bool:
         jobs = _with_each_other(project, *paths)
     else:
         raise UsageError("give the old and the new, as in `ipuart diff golden build`, or --rev REV")
-    results = Run(project).all_results(jobs, Depth.COMPARE, console.with_progress)
-    comparisons = [result.comparison for result in results if result.comparison]
-    if not comparisons:
-        raise UsageError("neither side holds an artifact or a golden")
+    new = project.locate(paths[-1] if paths else console.default_path(project))
+    is_whole = new.is_dir() and project.for_folder(new).root == new
+    comparisons = Run(project).differences(jobs, console.with_progress, is_whole=is_whole)
     if arguments.format == "json":
         console.emit_json(diff_data(comparisons))
     elif arguments.format == "markdown":
@@ -78,16 +76,17 @@ def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
 def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
     """Word the comparisons: a single one in full, and several as groups of changes."""
     changed = [comparison for comparison in comparisons if comparison.changes]
-    is_single = len(comparisons) == 1
+    compared = sum(bool(each.changes or each.before or each.after) for each in comparisons)
+    is_single = compared == 1
     yield from (correctness_lines if is_single else review_lines)(comparisons, verbose=verbose)
     if is_single or verbose:
         for comparison in riskiest_first(changed):
             yield from detail_lines(comparison, verbose=verbose)
     if not changed:
-        yield f"no drift in {count(len(comparisons), 'artifact')}"
+        yield f"no drift in {count(compared, 'artifact')}"
     elif not is_single:
         rest = "" if verbose else "; -v shows each in full"
-        yield f"{len(changed):,} of {count(len(comparisons), 'artifact')} changed{rest}"
+        yield f"{len(changed):,} of {count(compared, 'artifact')} changed{rest}"
 
 
 def _advice(project: Project, comparisons: Sequence[Comparison], arguments: Namespace) -> str:

@@ -21,7 +21,8 @@ _BLAME = {
 
 
 def run(arguments: Namespace) -> bool:
-    loaded = console.load_named(arguments.file, console.project_here(arguments))
+    project = console.project_here(arguments)
+    loaded = console.load_named(arguments.file, project)
     if loaded is None:
         return True
     found, artifact = loaded
@@ -30,6 +31,8 @@ def run(arguments: Namespace) -> bool:
         raise UsageError(f"{arguments.file} is a {kind} artifact, and `fit` takes an allocation")
     if arguments.output and not found.format.write:
         raise UsageError(f"{arguments.file} is of a format that cannot be written; leave -o out")
+    if arguments.output:
+        console.require_same_format(arguments.output, found, project)
     seconds = arguments.time_limit
     if seconds is None:
         seconds = artifact._time_limit or _DEFAULT_SECONDS

@@ -18,10 +18,12 @@ _INTERRUPTED = 130
 
 
 def as_process() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, and no other file must take its number
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
     status = main()
     if status == _INTERRUPTED:
-        with suppress(OSError):
-            sys.stdout.flush()
         os._exit(status)  # a solver that is still searching would fill the screen as Python ends
     sys.exit(status)
 
@@ -40,25 +42,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Only the command in use is imported: a pre-commit hook must start fast.
     with collector_paused():
         command = import_module(f"{__package__}.{arguments.command}")
+        from .console import warn
     try:
-        has_failed = command.run(arguments)
-        sys.stdout.flush()
-    except UsageError as error:
-        for line in str(error).split("\n"):
-            print(f"ipuart: {inert(line)}", file=sys.stderr)
-        return 2
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except OSError as error:
-        print(f"ipuart: {inert(str(error))}", file=sys.stderr)
-        return 2
+        return 1 if command.run(arguments) else 0
+    except (UsageError, OSError) as error:
+        warn(f"ipuart: {inert(line)}" for line in str(error).split("\n"))
     except SystemExit as ending:  # its status must not pass for a verdict
-        print(f"ipuart: an added kind ended the run with {ending!r}; mend it", file=sys.stderr)
-        return 2
+        warn([f"ipuart: an added kind ended the run with {ending!r}; mend it"])
     except KeyboardInterrupt:
         return _INTERRUPTED
-    return 1 if has_failed else 0
+    return 2
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -122,6 +115,9 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", "check schemas, rules and expectations", "text", "json", "github")
     add_paths(check)
     check.add_argument("--schema-only", action="store_true", help="apply no rule or expectation")
+    check.add_argument(
+        "--skip-others", action="store_true", help="for hooks: no file fails for being no artifact"
+    )
 
     show = command("show", "print an artifact's canonical form")
     show.add_argument("file", type=Path, metavar="FILE")

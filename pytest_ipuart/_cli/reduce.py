@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> bool:
     found, artifact = loaded
     if output.exists() and output.samefile(path):
         raise UsageError(f"{output} is the file to reduce; name another, so that it is not lost")
+    console.require_same_format(output, found, project)
     try:
         reducer = Reducer(project, found, artifact)
         reduced = reducer.reduce(arguments.rule, output.name, arguments.time_limit)

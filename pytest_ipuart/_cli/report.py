@@ -17,7 +17,7 @@ from .._render.commands import offer
 from .._render.summary import summary_lines
 from .._render.tone import Toned
 from .._report.occasion import Occasion
-from .._report.page import render_page, withdraw
+from .._report.page import render_page, require_page, withdraw
 from .._run import diff_jobs, jobs
 from .._run.opening import open_project
 from .._run.outcome import Outcome
@@ -27,6 +27,7 @@ from . import console
 
 def run(arguments: Namespace) -> bool:
     command = ["ipuart", *arguments.words]
+    require_page(arguments.output)
     withdraw(arguments.output, command)
     try:
         return _report(arguments, command)
@@ -65,8 +66,6 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
 
     if not outcome.checked:
         raise console.no_artifact(path, project)
-    if project.shown(project.locate(arguments.output)) in {each.path for each in outcome.checked}:
-        raise UsageError(f"{arguments.output} is an artifact; choose another name for the report")
     outcome.notes += overlooked_settings(project, [path])
     subject, other = project.shown(project.locate(path)), project.shown(project.golden)
     golden_option = other if arguments.golden else None

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from .._core.findings import UsageError
+from .._core.wording import inert_json
 from .._reading.evaluate import with_form
 from .._render.findings import finding_lines
 from .._store.golden_format import is_golden_file
@@ -19,5 +20,5 @@ def run(arguments: Namespace) -> bool:
     if evaluation.why_no_form:
         console.warn(finding_lines(str(arguments.file), evaluation.why_no_form))
         return True
-    console.emit(evaluation.form)
+    console.emit(inert_json(evaluation.form))
     return False

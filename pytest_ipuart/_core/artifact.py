@@ -11,6 +11,7 @@ from boltons.dictutils import FrozenDict
 
 from .facts import Facts, Part
 from .findings import InputError
+from .wording import inert
 
 # A model cannot import its kind, which imports the model, so each kind enters itself here.
 _MEANINGS: dict[str, Callable[[Any], bytes]] = {}
@@ -26,6 +27,8 @@ class Origin:
 
     name: str
     path: Path | None
+    is_name_in_doubt: bool = field(default=False, kw_only=True, compare=False)
+    """Whether it was named on its own, with nothing to tell the folder of its build."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,4 +91,4 @@ class Artifact:
                 setattr(cls, name, getattr(cls, name))
 
     def __repr__(self) -> str:
-        return f"<{self.kind} artifact {self.name!r}>"
+        return inert(f"<{self.kind} artifact {self.name!r}>")

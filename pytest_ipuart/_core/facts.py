@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeGuard
 from boltons.dictutils import FrozenDict
 
 from .findings import EXPECT_FAILED, MAKE_IT_KNOWN, Finding
-from .identity import Circumstances, Identity
+from .identity import Circumstances, Identity, amounts
 from .wording import figure
 
 Facts = Mapping[str, Any]
@@ -36,6 +36,10 @@ class Fact(NamedTuple):
     """Whether users ask for it first, so that a drift is summed up by it."""
     is_incidental: bool = False
     """Whether it also counts things that mean nothing, so that its move alone is no drift."""
+    is_of_whole: bool = False
+    """Whether it describes the whole file, so that each of its parts only repeats it."""
+    stands_alone: bool = False
+    """Whether no record of the form holds it, so that its move is a change of its own."""
     says_cut_short: bool = False
     """Whether a true value means that the other facts describe only a part of the whole."""
 
@@ -85,6 +89,8 @@ class Part(NamedTuple):
     """What to add when a fact is beyond a limit, by its name, in place of `background`."""
     shared: tuple[str, ...] = ()
     """The facts that are the whole file's, and that each of its parts repeats."""
+    as_stated: Facts = NO_FACTS
+    """Its facts as the file states them, for a kind that has several parts."""
     circumstances: Circumstances = ()
     """What tells this part's faults from like ones in another part."""
     may_be_higher: Mapping[str, str] = FrozenDict()
@@ -119,8 +125,9 @@ def beyond_bounds(
                 background = part.each_background.get(fact, part.background)
                 message = f"{prefix}{fact} is {figure(value)}, and {wanted}\n{background}".strip()
                 finding = EXPECT_FAILED.finding(message)
-                if isfinite(bound):
-                    identity = identity._replace(amount=round(abs(value - bound), 9))
+                miss = round(abs(value - bound), 9) if isfinite(bound) else 0
+                extent = amounts(missed_by=miss, reasons_for_doubt=int(fact in doubts))
+                identity = identity._replace(amounts=extent)
             yield finding._replace(where=part.where, line=part.line).identified([identity])
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from .secrecy import masked
+
 Figure = Mapping[str, Any]
 _MOST_ROWS, _LONGEST_TEXT = 400, 500
 
@@ -72,4 +74,4 @@ def _cut(rows: Sequence[Sequence[object]], note: str) -> dict[str, Any]:
 
 
 def _short(row: Sequence[object]) -> list[object]:
-    return [cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row]
+    return [masked(cell)[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row]

@@ -1,13 +1,23 @@
 """Reading files whole, and writing them safely."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+
+from .findings import UsageError
 
 
 def read_whole(path: str | Path) -> bytes:
     """Read a file with no buffer, as one takes longer to set up than a small file to read."""
     with open(path, "rb", buffering=0) as file:
         return file.read()
+
+
+def require_replaceable(path: Path, sort: str, is_of_sort: Callable[[Path], bool]) -> None:
+    """Refuse to write over a file that holds anything but the ``sort`` of thing to be written."""
+    is_in_use = os.path.isfile(path) and (os.path.getsize(path) > 0 or path.suffix == ".py")
+    if os.path.isdir(path) or (is_in_use and not is_of_sort(path)):
+        raise UsageError(f"{path} exists and is not {sort}; name another file, so it is not lost")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -26,6 +26,8 @@ class Naming(NamedTuple):
     """Returns a name that a file with this lasting name could have."""
     is_telling: Callable[[str], bool]
     """Whether a file of this name is an artifact, however broken its content."""
+    are_attempts: bool = False
+    """Whether files that share a lasting name are tries at one thing, so that they never add up."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,5 +57,7 @@ class Format(Generic[A]):
     naming: Naming | None = None
     is_by_product: Callable[[str], bool] | None = None
     """Whether the producer leaves a file or folder of this name, though it is no artifact."""
+    ignores: Collection[str] = ()
+    """The keys of the kind's settings that have no effect on files of this format."""
     facts: Collection[str] | None = None
     """The facts that files of this format can have, or None for all of the kind's."""

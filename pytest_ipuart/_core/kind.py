@@ -54,12 +54,16 @@ class Kind(Generic[A]):
     # The rest is for the built-in kinds, and is not public.
     settings_faults: Callable[[Options], Iterable[tuple[str, str]]] | None = None
     """Lists the faults in the kind's settings that a schema cannot find: each key, and why."""
+    limits: tuple[str, ...] = ()
+    """The keys of its settings that are limits, and so fail a build in which nothing has them."""
+    quotes_text: bool = False
+    """Whether its form quotes free text, in which secrets must be masked."""
     gauge: Gauge | None = None
     footprint: Callable[[A, Locate], Any] | None = None
     """Returns all that a rule across artifacts needs of this one, as data that JSON can hold."""
     across: Across | None = None
-    parts: Callable[[Form], Sequence[Facts]] | None = None
-    """Returns the facts of each part, for a kind whose form's facts describe only one."""
+    parts: Callable[[Form], Mapping[str, Facts]] | None = None
+    """Returns the facts of each part by its name, where a form's facts describe only one."""
     is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
     """Says whether these findings leave nothing open, for a kind whose check is a proof."""
 

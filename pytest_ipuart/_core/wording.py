@@ -4,19 +4,36 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from .secrecy import masked
+
 # Controls, line separators, lone surrogates and the marks that reorder text on screen.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# CI runners obey a line that starts with `::`, and `##[`, `##vso[` or `##teamcity[` anywhere.
+_RUNNERS_HASH = r"(?<=#)#(?=[A-Za-z]{0,20}\[)"
+_COMMAND = re.compile(rf"\A\s*+:(?=:)|{_RUNNERS_HASH}")
 
 
 def inert(text: str) -> str:
-    """The text on one line, with all that a terminal would act on spelled out."""
-    if text.isprintable():
+    """The text on one line, with all that a terminal or a CI runner would act on spelled out."""
+    if not text.isprintable():
+        text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return without_commands(text)
+
+
+def without_commands(text: str) -> str:
+    if "::" not in text and "##" not in text:
         return text
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):x}", text)
+
+
+def inert_json(document: bytes) -> bytes:
+    """The same JSON, in which no CI runner finds a command."""
+    return re.sub(_RUNNERS_HASH.encode(), rb"\\u0023", document)
 
 
 def excerpt(text: str, limit: int = 120) -> str:
-    """Text from an artifact, made safe and short enough to stand in a message."""
+    """Text from an artifact, with no secret, and safe and short enough to stand in a message."""
+    text = masked(text)
     if len(text) > limit:
         text = f"{text[: limit * 2 // 3]}...{text[-(limit // 3) :]}"
     return inert(text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import _formats
-from .._core.changes import UNKNOWN_CHANGE, Change, record_changes
+from .._core.changes import UNKNOWN_CHANGE, Change, field_edits, grouped, record_changes
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.form import Form
@@ -156,14 +156,13 @@ def _moves_by_part(
 
     Its own facts are then left out where they repeat a part's, as that part may be another now.
     """
-    parts = max(old.measured, new.measured, key=len)
-    if len(parts) == 1:
+    if len(old.measured) == len(new.measured) == 1:
         return of_whole
     sides = {change.part: change.facts for change in changes if change.facts}
     of_parts = [
         move for part in sorted(sides, key=natural) for move in _moves(new.kind, *sides[part], part)
     ]
-    return [move for move in of_whole if move.fact.name not in parts[0].facts] + of_parts
+    return [move for move in of_whole if move.fact.is_of_whole] + of_parts
 
 
 def _pair_members(
@@ -207,10 +206,12 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
         ) from error
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes(old.form, new.form))
+    moves = _moves(new.kind, old.form.facts, new.form.facts)
+    alone = [move for move in moves if move.fact.stands_alone]
+    edits = field_edits({m.fact.name: m.old for m in alone}, {m.fact.name: m.new for m in alone})
+    named += grouped("artifact.changed", "facts changed", list(edits))
     yield from named
-    if not named and any(
-        not move.fact.is_incidental for move in _moves(new.kind, old.form.facts, new.form.facts)
-    ):
+    if not named and not all(move.fact.is_incidental for move in moves):
         yield Change("artifact.changed", FACTS_ALONE)
 
 

@@ -11,8 +11,10 @@ from .._core.wording import natural
 from .._store.golden_format import Measured
 
 Status = Literal[
-    "same", "tolerated", "drifted", "missing", "orphan", "refused", "created", "updated", "pruned"
-]
+    "same", "tolerated", "drifted", "missing", "orphan", "unused", "refused", "created", "updated",
+    "pruned",
+]  # fmt: skip
+"""An `unused` golden is an orphan that --snapshot-warn-unused lets pass."""
 
 
 _FOR_WANT_OF_A_SIDE = {

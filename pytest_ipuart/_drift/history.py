@@ -1,13 +1,15 @@
 """One fact, through the commits that changed the goldens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import _formats
 from .._core.facts import Fact, is_number
 from .._core.findings import UsageError, cause_of
+from .._core.groups import match
 from .._core.progress import Progress
 from .._core.wording import count, excerpt, listing, natural, unknown_name
 from .._project import names
@@ -27,10 +29,12 @@ class Level(NamedTuple):
 
 class Point(NamedTuple):
     commit: Commit
-    moves: Mapping[str, Move]
-    """Each artifact's move. A side is None where it had no golden, or the fact was unknown."""
+    moves: Sequence[tuple[str, Move]]
+    """The moves, each with its artifact. A side is None if it was not there, or unknown."""
     levels: Mapping[str, Level]
     """The lowest, highest and total after the commit, if the fact is a number anywhere."""
+    has_several: bool
+    """Whether those are taken over more than one value."""
 
 
 class History(NamedTuple):
@@ -44,7 +48,8 @@ class History(NamedTuple):
 class _Reading(NamedTuple):
     """What one version of one golden says."""
 
-    value: Any = None
+    values: Sequence[tuple[str, Any]] = ()
+    """The fact's value in each module or compilation that knows it, with the name of that part."""
     fact: Fact | None = None
     """The declaration of the fact that was asked for, in the golden's kind."""
     why_unreadable: str | None = None
@@ -83,20 +88,22 @@ def _through(
     fact = next(iter(meanings)) if len(meanings) == 1 else Fact(fact_name)
 
     points, unreadable = [], []
-    values: dict[str, Any] = {}
+    values: dict[str, Sequence[tuple[str, Any]]] = {}
     for commit in commits:
-        moves = {}
+        moves = []
         for name, object_id in commit.goldens.items():
             new = readings[object_id] if object_id else _Reading()
-            if new is _FOREIGN and values.get(name) is None:
+            if new is _FOREIGN and not values.get(name):
                 continue  # other tools have goldens too
             if new.why_unreadable:  # its last value stands, so that nothing seems to have moved
                 unreadable.append(f"{name} in {commit.id[:7]}: {new.why_unreadable}")
-            elif new.value != values.get(name):
-                moves[name] = Move(new.fact or fact, values.get(name), new.value)
-                values[name] = new.value
+            else:
+                now = _counted(name, new)
+                moves += [(name, m) for m in _moves(new.fact or fact, values.get(name, ()), now)]
+                values[name] = now
         if moves:
-            points.append(Point(commit, moves, _levels(values)))
+            every = [Level(value, name) for name, held in values.items() for _, value in held]
+            points.append(Point(commit, moves, _levels(every), has_several=len(every) > 1))
 
     notes = [_MIXED] if len(meanings) > 1 else []
     if unreadable:
@@ -165,26 +172,37 @@ def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
     if not knowing:
         return _Reading()
     fact = _formats.fact_of(knowing[0].kind, fact_name)
-    return _Reading(_worst([each.facts[fact_name] for each in knowing], fact), fact)
+    values = [(each.part, each.facts[fact_name]) for each in knowing]
+    return _Reading([("", values[0][1])] if fact.is_of_whole else values, fact)
 
 
-def _worst(values: Sequence[Any], fact: Fact) -> Any:
-    """Choose one value for a golden that holds several dumps of a tile, as a budget does."""
-    if all(map(is_number, values)):
-        return min(values) if fact.worse == "lower" else max(values)
-    return min(values, key=repr)
+def _counted(name: str, reading: _Reading) -> Sequence[tuple[str, Any]]:
+    """Of several dumps of one tile only the worst counts, as in a budget."""
+    if len(reading.values) < 2 or not (reading.fact and names.are_attempts(name)):
+        return reading.values
+    return [(min if reading.fact.worse == "lower" else max)(reading.values)]
 
 
-def _levels(values: Mapping[str, Any]) -> dict[str, Level]:
-    numbers = {name: value for name, value in values.items() if is_number(value)}
-    if not numbers:
+def _moves(
+    fact: Fact, old: Sequence[tuple[str, Any]], new: Sequence[tuple[str, Any]]
+) -> Iterator[Move]:
+    """Pair the values that differ. Modules have no order, so equal values are taken out first."""
+    keys: list[Callable[[tuple[str, Any]], str]] = [repr, itemgetter(0)]
+    if len(old) != len(new):  # then a compilation's place says nothing
+        keys = [lambda each: repr(each[1]), lambda each: ""]
+    before, after = (sorted(side, key=lambda each: natural(repr(each))) for side in (old, new))
+    pairs, gone, came = match(before, after, keys)
+    for (_, was), (part, now) in pairs:
+        yield from [Move(fact, was, now, part)] if was != now else []
+    yield from (Move(fact, was, None, part) for part, was in gone)
+    yield from (Move(fact, None, now, part) for part, now in came)
+
+
+def _levels(every: Sequence[Level]) -> dict[str, Level]:
+    if not (numbers := [level for level in every if is_number(level.value)]):
         return {}
-    low, high = (extreme(numbers, key=numbers.__getitem__) for extreme in (min, max))
-    return {
-        "lowest": Level(numbers[low], low),
-        "highest": Level(numbers[high], high),
-        "total": Level(sum(numbers.values())),
-    }
+    low, high = (extreme(numbers, key=lambda level: level.value) for extreme in (min, max))
+    return {"lowest": low, "highest": high, "total": Level(sum(each.value for each in numbers))}
 
 
 def _why_nothing(fact: Fact, stated: set[str]) -> str:

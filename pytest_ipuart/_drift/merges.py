@@ -13,6 +13,7 @@ from .comparison import Comparison, Difference
 _MARKER = re.compile(rb"^(<|\||=|>)\1{6}.*\n?", re.MULTILINE)
 _SIDES_AFTER_MARKER = {b"<": ["ours"], b"|": [], b"=": ["theirs"], b">": ["ours", "theirs"]}
 _LOST = "this undoes what one side of the merge did"
+_MAY_BE_LOST = "git has no base for the merge, so this may undo what one side did"
 _ADVICE = "the golden holds git merge markers; `ipuart accept` or --snapshot-update resolves them"
 
 
@@ -49,16 +50,20 @@ def _combined(sides: Sequence[Comparison], base: Comparison | None) -> Compariso
     Against one side, the build shows the other side's edits, and anything new. So what is new
     shows against both. An edit is kept if the other comparison touches any of its subjects too,
     which can keep too much, and never too little. What shows against one side and not against the
-    merge base is an edit of that side which the build has lost, and is kept as well.
+    merge base is an edit of that side which the build has lost, and is kept as well. With no base,
+    an edit is taken for lost if it is suspect, or if the build is just what the other side had.
     """
     ours, theirs = sides[0], sides[-1]
     mine, yours = _of_records(ours), _of_records(theirs)
     changes = _only(mine, _meets(yours))
     named = {change.change for change in changes}
     changes += [change for change in _only(yours, _meets(mine)) if change.change not in named]
-    if base and len(sides) == 2:
-        since_base = _of_records(base)
-        changes += _lost(mine, [*yours, *since_base]) + _lost(yours, [*mine, *since_base])
+    for one, other in ((mine, yours), (yours, mine)) if len(sides) == 2 else ():
+        if base:
+            changes += _lost(one, [*other, *_of_records(base)], _LOST)
+        else:
+            doubtful = _only(one, lambda edit: edit.effect == "suspect") if other else one
+            changes += _lost(doubtful, other, _MAY_BE_LOST)
     moved = {(move.fact, move.part) for move in theirs.difference.moves}
     difference = Difference(
         facts={
@@ -101,11 +106,11 @@ def _only(changes: Sequence[Change], is_kept: Callable[[Edit], bool]) -> list[Ch
     return kept
 
 
-def _lost(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
+def _lost(changes: Sequence[Change], others: Sequence[Change], remark: str) -> list[Change]:
     meets = _meets(others)
     return [
         _with_edits(
-            change, [edit._replace(text=f"{edit.text}; {_LOST}") for edit in _edits(change)]
+            change, [edit._replace(text=f"{edit.text}; {remark}") for edit in _edits(change)]
         )
         for change in _only(changes, lambda edit: not meets(edit))
     ]

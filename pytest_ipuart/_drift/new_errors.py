@@ -45,7 +45,7 @@ def _unshared(old: Sequence[Error], new: Sequence[Error]) -> tuple[list[Error], 
     came = {
         new_owners[position]
         for position, fault in enumerate(after)
-        if position not in paired or fault.amount > before[paired[position]].amount
+        if position not in paired or fault.growth(before[paired[position]])
     }
     return [each for at, each in enumerate(old) if at not in left], [new[at] for at in sorted(came)]
 

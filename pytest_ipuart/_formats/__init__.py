@@ -54,11 +54,14 @@ def formats() -> tuple[Format[Any], ...]:
     return _formats_with(added_kinds())
 
 
+def format_named(kind: str | None, name: str | None) -> Format[Any] | None:
+    return next((each for each in formats() if (each.kind, each.name) == (kind, name)), None)
+
+
 def facts_of_format(kind: str | None, name: str | None) -> Collection[str]:
     """The facts that a file of this format can have."""
-    of_kind = kind_named(kind)
-    stated = (each.facts for each in formats() if (each.kind, each.name) == (kind, name))
-    return next(stated, None) or (of_kind.declared_facts if of_kind else ())
+    of_kind, found = kind_named(kind), format_named(kind, name)
+    return (found and found.facts) or (of_kind.declared_facts if of_kind else ())
 
 
 @cache

@@ -1,7 +1,8 @@
 """The entry point. It loads in every pytest run, so it imports the rest only when it is used."""
 
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -15,6 +16,7 @@ from .fixtures import ipu_partition as ipu_partition
 from .fixtures import ipu_patches as ipu_patches
 from .fixtures import ipu_snapshot as ipu_snapshot
 
+_UNUSED = "ipuart-unused-snapshots"
 _RUNS_NOTHING = ("collectonly", "help", "version", "markers")
 
 
@@ -37,7 +39,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     group.addoption(
         "--ipu-prune",
         action="store_true",
-        help="with --snapshot-update, delete goldens that have no artifact",
+        help="with --snapshot-update, delete goldens that have no artifact or no test",
     )
     group.addoption("--ipu-report", metavar="FILE.html", help="write the HTML report")
     group.addoption(
@@ -95,20 +97,45 @@ def pytest_make_collect_report(
     """Note a collector's children before --lf drops any, as ``ipu_snapshot`` needs them all."""
     report = yield
     collector.stash[internals.CHILDREN] = tuple(report.result)
+    if isinstance(collector, pytest.Directory | pytest.Module | pytest.Class):
+        collector.config.stash.setdefault(internals.COLLECTED, {})[collector] = report.passed
     return report
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Keep syrupy from deleting goldens, even if no test of this run asks for ``ipu_snapshot``."""
-    if config.pluginmanager.has_plugin(fixtures.SESSION) or _has_snapshots(config, items):
-        internals.hide_goldens_from_syrupy(config)
-
-
-def _has_snapshots(config: pytest.Config, items: list[pytest.Item]) -> bool:
+def pytest_collection_modifyitems(config: pytest.Config) -> None:
+    """Look after the goldens in __snapshots__, even if no test asks for ``ipu_snapshot`` now."""
     dirname = getattr(config.option, "snapshot_dirname", None) or "__snapshots__"
-    folders = {path.parent / dirname for path in {item.path for item in items}}
-    return any(any(folder.rglob("*.golden")) for folder in folders)
+    collected = config.stash.get(internals.COLLECTED, {})
+    folders = {each.path / dirname for each in collected if isinstance(each, pytest.Directory)}
+    goldens = [path for folder in folders for path in folder.glob("*/*.golden")]
+    if goldens or config.pluginmanager.has_plugin(fixtures.SESSION):
+        internals.hide_goldens_from_syrupy(config)
+    if goldens:
+        _unused_snapshots(config, goldens)
+
+
+def _unused_snapshots(config: pytest.Config, goldens: Sequence[Path] = ()) -> Any:
+    from .unused import UnusedSnapshots
+
+    if not config.pluginmanager.has_plugin(_UNUSED):
+        config.pluginmanager.register(UnusedSnapshots(config, goldens), _UNUSED)
+    return config.pluginmanager.get_plugin(_UNUSED)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    if any(map(vars(node.config.option).get, ("update_snapshots", "update_new_snapshots_only"))):
+        from .machines import leave_sign
+
+        session = node.config.pluginmanager.get_plugin(fixtures.SESSION)
+        leave_sign(node, [node.config.rootpath, *([session.golden_folder] if session else [])])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    if account := getattr(node, "workeroutput", {}).get("ipuart_snapshots"):
+        _unused_snapshots(node.config).accounts.append(account)
 
 
 def pytest_assertrepr_compare(

@@ -14,6 +14,9 @@ import pytest
 
 # All that a module or class holds, before any selection. pytest keeps no such list for plugins.
 CHILDREN = pytest.StashKey[tuple[pytest.Item | pytest.Collector, ...]]()
+# The folders, modules and classes that were collected, and whether with no error or skip.
+COLLECTED = pytest.StashKey[dict[pytest.Collector, bool]]()
+SNAPSHOTS_USED = pytest.StashKey[list[Path]]()
 _IS_HIDING = pytest.StashKey[bool]()
 
 

@@ -1,6 +1,7 @@
 """What pytest's and syrupy's options mean for us. Either plugin may be off, or be older."""
 
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pytest
@@ -8,6 +9,12 @@ import pytest
 from .._core.findings import UsageError
 from .._drift.comparison import Comparison
 from .._run.update import accept
+from .machines import is_on_the_users_disk
+
+_ELSEWHERE = (
+    "not recorded, as this worker does not share the disk on which pytest was started; "
+    "update without --tx, or keep the goldens on shared storage"
+)
 
 
 class Ignore(NamedTuple):
@@ -23,13 +30,21 @@ def update_mode(config: pytest.Config) -> Literal["compare", "update", "new-only
     return "new-only" if config.getoption("update_new_snapshots_only", False) else "compare"
 
 
-def updated(config: pytest.Config, comparison: Comparison) -> Comparison:
+def updated(config: pytest.Config, comparison: Comparison, golden: Path) -> Comparison:
     """Accept a comparison, if the options ask for that."""
     mode, status = update_mode(config), comparison.status
     is_asked = mode == "update" or (mode == "new-only" and status == "missing")
+    if is_asked and not is_on_the_users_disk(config, golden):
+        return comparison._replace(status="refused", problem=_ELSEWHERE, update=None)
     if config.option.ipu_prune if status == "orphan" else is_asked:
         return accept(comparison)
+    if status == "orphan" and are_unused_let_pass(config):
+        comparison = comparison._replace(status="unused")
     return comparison._replace(update=None)
+
+
+def are_unused_let_pass(config: pytest.Config) -> bool:
+    return bool(config.getoption("warn_unused_snapshots", False))
 
 
 def processes(config: pytest.Config) -> int | None:

@@ -10,7 +10,7 @@ from .. import _formats
 from .._api.artifacts import ArtifactError, artifact_of
 from .._api.context import Context
 from .._core.artifact import Artifact
-from .._core.wording import listing
+from .._core.wording import listing, without_commands
 from .._project import names
 from .._project.build import File
 from .fixtures import MARKER, is_ours
@@ -85,7 +85,7 @@ def _cases(files: Sequence[File]) -> list[Any]:
     ids = [names.lasting(file.name) for file in files]
     users = Counter(ids)
     return [
-        pytest.param(file, id=lasting if users[lasting] == 1 else file.name)
+        pytest.param(file, id=without_commands(lasting if users[lasting] == 1 else file.name))
         for file, lasting in zip(files, ids, strict=True)
     ]
 

@@ -29,6 +29,9 @@ class ArtifactSession:
         self._config, self._run, self._survey, self._subjects = config, run, survey, subjects
         self._supply = Supply(config, run, survey, ())
         self._hooks = HooksByFolder()
+        self.golden_folder = survey.project.golden
+        excludes_some = bool(run.project.settings.values.get("exclude"))
+        self.has_every_artifact = survey.build.is_whole and not excludes_some
         self.provider = FixtureProvider(survey, Context(run.project, is_verbose(config), run))
 
     @pytest.hookimpl(optionalhook=True)

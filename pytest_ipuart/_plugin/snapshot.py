@@ -21,7 +21,7 @@ from .._reading.evaluation import Depth
 from .._reading.own_files import stored_golden
 from .._render.drift import drift_lines, failure_lines
 from .._run.jobs import Job
-from .internals import hide_goldens_from_syrupy
+from .internals import SNAPSHOTS_USED, hide_goldens_from_syrupy
 from .options import updated
 from .snapshot_names import golden_path
 
@@ -69,8 +69,9 @@ class ArtifactSnapshot(SnapshotAssertion):
         taken = {path for index, path in self._paths.items() if index != self.index}
         path = golden_path(extension, self.test_location, self.index, taken)
         self._paths[self.index] = path
+        self.test_location.item.stash.setdefault(SNAPSHOTS_USED, []).append(path)
         compared = _compared(other, File(path.name, path))
-        comparison = updated(self.test_location.item.config, compared)
+        comparison = updated(self.test_location.item.config, compared, path)
         self._explain(comparison, verbose=provenance_of(other).context.verbose)
         extension.status = comparison.status
         self.update_snapshots = comparison.status in ("created", "updated")

@@ -58,17 +58,19 @@ def _start(config: pytest.Config) -> None:
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
     cleanup.enter_context(as_default(Context(project, is_verbose(config))))
-    if folder is None:
-        if option.ipu_prune or option.ipu_report:
-            raise UsageError(
-                "--ipu-prune and --ipu-report need an artifacts folder: add --ipu-artifacts=DIR"
-            )
-        config.pluginmanager.register(Notes(overlooked_settings(project, option.file_or_dir)))
-        return
     if option.ipu_prune and update_mode(config) != "update":
         raise UsageError(
             "--ipu-prune deletes goldens only as part of an update: add --snapshot-update"
         )
+    if folder is None:
+        if option.ipu_report:
+            raise UsageError("--ipu-report needs an artifacts folder: add --ipu-artifacts=DIR")
+        config.pluginmanager.register(Notes(overlooked_settings(project, option.file_or_dir)))
+        return
+    if option.ipu_report:
+        from .._report.page import require_page
+
+        require_page(here / option.ipu_report)
     notes = _spaced_option_notes(config, project, folder)
     run = Run(project, may_update=update_mode(config) != "compare")
     run.baseline.require_readable()

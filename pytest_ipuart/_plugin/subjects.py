@@ -1,9 +1,7 @@
 """What each of our items is about."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +9,7 @@ from typing import Literal, NamedTuple
 from .._core.wording import inert
 from .._policy import budgets
 from .._project.build import File
+from .._project.names import relative
 from .._run import jobs
 from .._run.jobs import Job
 from .._run.outcome import Result
@@ -71,9 +70,7 @@ def subjects_of(survey: Survey, passed_over: Sequence[Result], rootdir: Path) ->
 
 
 def _node_id(path: Path, rootdir: Path) -> str:
-    with suppress(ValueError):  # another drive, on Windows
-        path = Path(os.path.relpath(path, rootdir))
-    return _escaped(path.as_posix())
+    return _escaped(relative(path, rootdir))
 
 
 def _escaped(text: str) -> str:

@@ -47,7 +47,8 @@ class Supply:
         assert comparison is not None
         with_item = {each.file.name for each in self._selected[name] if each.file}
         without_item = [each for each in checked if each.name not in with_item]
-        return Result(subject.job, without_item, updated(self._config, comparison))
+        comparison = updated(self._config, comparison, subject.job.old[0].path)
+        return Result(subject.job, without_item, comparison)
 
     def close(self) -> None:
         if self._stream:

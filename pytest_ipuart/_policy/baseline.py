@@ -1,10 +1,13 @@
 """The errors that a build is known to have, and one file's errors held to them."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import _settings_file
 from .._core.artifact import Origin
 from .._core.findings import (
     LIMIT,
@@ -18,10 +21,11 @@ from .._core.findings import (
 )
 from .._core.identity import Identity, pair_up
 from .._core.source import open_source
-from .._core.wording import count, excerpt, figure, inert, listing
+from .._core.wording import count, excerpt, figure, inert, listing, natural
 from .._project import names
 from .._project.project import Project, normal
-from .._store import baseline_format
+from .._reading.evaluation import Evaluation
+from .._store import baseline_format, older
 from .._store.baseline_format import BaselineContent
 
 # What was not read is not known to have just these errors.
@@ -29,6 +33,9 @@ _NEVER_KNOWN = frozenset({UNREADABLE.name, SCHEMA.name, LIMIT.name})
 _ANEW = "`ipuart baseline` records it anew"
 _COULD_HIDE = f"the artifact has changed, so a new fault could hide; if none does, {_ANEW}"
 _MAY_HAVE_CHANGED = f"a known error of this rule is gone; if this is that one, {_ANEW}"
+
+Siblings = Callable[[], Mapping[str, Sequence[Identity]]]
+"""Gives the faults of the other files that share a file's golden, by their names."""
 
 
 class Standing(NamedTuple):
@@ -38,8 +45,10 @@ class Standing(NamedTuple):
     """The artifact's name in the baseline."""
     today: Sequence[Identity] = ()
     """The faults that it has now, as far as a baseline can hold them."""
-    needed: Mapping[int, float] = {}
-    """The positions of the artifact's entries that are not mended, each with its amount now."""
+    uncovered: Sequence[Identity] = ()
+    """Those of them that the baseline does not let pass."""
+    needed: Mapping[int, Identity] = {}
+    """The artifact's entries that are not mended, by their positions, each with its amounts now."""
     is_told_in_full: bool = True
     """False if it has an error that no baseline holds, as when it cannot be read."""
 
@@ -52,6 +61,24 @@ class Baseline:
 
     @cached_property
     def recorded(self) -> BaselineContent:
+        """The known errors. Those of another configuration's build let nothing pass here."""
+        stated, its_folder = self.project.settings.folder("artifacts"), self._stored.folder
+        is_of_this_build = not (stated and its_folder) or normal(stated) == self._at(its_folder)
+        return self._stored if is_of_this_build or not self.other_owner else BaselineContent({})
+
+    @cached_property
+    def other_owner(self) -> Path | None:
+        """The settings that recorded the file, if they still exist and are not this run's."""
+        owner, ours = self._at(self._stored.settings or "."), self.project.settings.file
+        is_shared = owner.name == _settings_file.SHARED_NAME
+        exists = _settings_file.may_hold_settings(owner) if is_shared else owner.is_file()
+        return owner if exists and not (ours and owner.samefile(ours)) else None
+
+    def _at(self, recorded_path: str) -> Path:
+        return normal(self.path.parent / recorded_path)
+
+    @cached_property
+    def _stored(self) -> BaselineContent:
         try:
             if source := open_source(self.path):
                 return baseline_format.parse(source.text)
@@ -71,14 +98,18 @@ class Baseline:
         """The folder that the baseline's names count from, unless `artifacts` is set."""
         if self.project.settings.folder("artifacts") or not self.recorded.folder:
             return None
-        return normal(self.path.parent / self.recorded.folder)
+        return self._at(self.recorded.folder)
 
     def name_of(self, origin: Origin) -> str:
         within = self.folder and origin.path and names.name_within(self.folder, origin.path)
         return names.lasting(within or origin.name)
 
     def apply(
-        self, origin: Origin, findings: Sequence[Finding], meaning: str, *, stops_early: bool
+        self,
+        origin: Origin,
+        findings: Sequence[Finding],
+        evaluation: Evaluation,
+        siblings: Siblings,
     ) -> tuple[list[Finding], Standing]:
         """Let each error pass whose faults all have entries of their own, and are no worse."""
         name = self.name_of(origin)
@@ -87,47 +118,79 @@ class Baseline:
         if not entries and not errors:
             return list(findings), Standing(name)
         faults = {
-            at: identities_of(error, meaning)
+            at: identities_of(error, evaluation.meaning)
             for at, error in errors.items()
             if error.rule not in _NEVER_KNOWN
         }
-        today = [fault for of_error in faults.values() for fault in of_error]
-        paired = pair_up(entries, today)
-        its_entries = iter([entries[paired[n]] if n in paired else None for n in range(len(today))])
-        matched = set(paired.values())
-        unmatched = [entry for at, entry in enumerate(entries) if at not in matched]
-        judged = list(findings)
+        own = [fault for of_error in faults.values() for fault in of_error]
+        unit = _by_module(name, {**(siblings() if own else {}), origin.name: own})
+        today, (positions, unmatched) = unit[origin.name], _positions(entries, unit, origin.name)
+        both = list(zip(today, positions, strict=True))
+        pairs = [(fault, None if at is None else entries[at]) for fault, at in both]
+        judged, in_turn = list(findings), iter(pairs)
         for at, of_error in faults.items():
-            judged[at] = _judged(errors[at], [(f, next(its_entries)) for f in of_error], unmatched)
+            judged[at] = _judged(errors[at], [next(in_turn) for _ in of_error], unmatched)
 
-        needed = {
-            then: min(entries[then].amount, today[now].amount) for now, then in paired.items()
-        }
+        needed = {at: _lowered(entries[at], fault) for fault, at in both if at is not None}
         is_open = any(each.hides_more and not each.is_known for each in judged)
-        if is_open or (stops_early and any(each.severity == "error" for each in judged)):
-            # An error is not mended if the check merely stops before it.
-            needed = {position: entry.amount for position, entry in enumerate(entries)}
-        return judged, Standing(name, today, needed, is_told_in_full=len(faults) == len(errors))
+        if is_open or (evaluation.stops_early and any(f.severity == "error" for f in judged)):
+            needed = dict(enumerate(entries))  # an error is not mended if the check stops before it
+        uncovered = [fault for fault, entry in pairs if not entry or fault.growth(entry)]
+        return judged, Standing(name, today, uncovered, needed, len(faults) == len(errors))
+
+
+def _by_module(name: str, unit: Mapping[str, Sequence[Identity]]) -> dict[str, Sequence[Identity]]:
+    """Put a unit's files in order. Where they are modules, each fault gets its module's place."""
+    ordered = {file: unit[file] for file in sorted(unit, key=natural)}
+    if len(unit) > 1 and not names.are_attempts(name):
+        for number, (file, faults) in enumerate(ordered.items(), 1):
+            place = ("module", f"{number} of {len(unit)}")
+            ordered[file] = [each._replace(at=tuple(sorted([*each.at, place]))) for each in faults]
+    return ordered
+
+
+def _positions(
+    entries: Sequence[Identity], unit: Mapping[str, Sequence[Identity]], file: str
+) -> tuple[list[int | None], set[str]]:
+    """Find the entry for each fault of one file, and the rules of the entries that are left over.
+
+    The unit's files compete for the entries. Only one from format 1 serves several files, and only
+    where they have the very same fault.
+    """
+    if any(entry.is_older for entry in entries):
+        cut = {name: list(map(older.fault_in_format_1, faults)) for name, faults in unit.items()}
+        others = reduce(or_, map(Counter, cut.values())) - Counter(cut[file])
+        unit = {file: cut[file], "": list(others.elements())}
+    listed = [(name, fault) for name, faults in unit.items() for fault in faults]
+    paired = pair_up(entries, [fault for _, fault in listed])
+    left_over = {entries[at].rule for at in {*range(len(entries))} - {*paired.values()}}
+    return [paired.get(at) for at, (name, _) in enumerate(listed) if name == file], left_over
+
+
+def _lowered(entry: Identity, fault: Identity) -> Identity:
+    now = dict(fault.amounts)
+    return entry._replace(amounts=tuple((n, min(was, now.get(n, 0))) for n, was in entry.amounts))
 
 
 def _judged(
-    error: Finding,
-    faults: Sequence[tuple[Identity, Identity | None]],
-    unmatched: Sequence[Identity],
+    error: Finding, faults: Sequence[tuple[Identity, Identity | None]], unmatched: Collection[str]
 ) -> Finding:
-    """Mark an error as known, or say why it is not. Each fault comes with its entry, or None."""
+    """Mark an error as known, or say why it is not. Each fault comes with its entry, or None.
+
+    ``unmatched`` are the rules of the entries that no fault has.
+    """
     new = [excerpt(fault.what) for fault, entry in faults if entry is None]
-    worse = [(fault, entry) for fault, entry in faults if entry and fault.amount > entry.amount]
+    worse = [(f.what, *growth) for f, entry in faults if entry and (growth := f.growth(entry))]
     headline, *details = error.message.split("\n")
     if not new and not worse:
         message = "\n".join([f"{headline} (known from the baseline)", *details])
         return error._replace(severity="warning", message=message, is_known=True)
     if worse:
-        fault, entry = worse[0]
-        amounts = f"{figure(entry.amount)} -> {figure(fault.amount)}"
-        details.insert(0, f"worse than in the baseline: {excerpt(fault.what)}: missed by {amounts}")
+        what, amount, was, now = worse[0]
+        growth_told = f"{amount.replace('_', ' ')} {figure(was)} -> {figure(now)}"
+        details.insert(0, f"worse than in the baseline: {excerpt(what)}: {growth_told}")
     if 0 < len(new) < len(faults):
         details.insert(0, f"{count(len(new), 'fault')} not in the baseline: {listing(new, 3)}")
-    if new and any(entry.rule == error.rule for entry in unmatched):
+    if new and error.rule in unmatched:
         details.insert(0, _COULD_HIDE if error.hides_more else _MAY_HAVE_CHANGED)
     return error._replace(message="\n".join([headline, *details]))

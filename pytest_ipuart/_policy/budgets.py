@@ -1,7 +1,7 @@
-"""What can be judged in a whole build only: counts, totals, and settings that apply to nothing."""
+"""What can be judged in a whole build only: counts and totals."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from .. import _formats
 from .._core.facts import Part, beyond_bounds, is_number
@@ -12,20 +12,19 @@ from .._core.wording import count, excerpt, figure, listing, natural, runs
 from .._project import names
 from .._project.build import File
 from .._project.project import Project
-from .._project.settings import Settings, patterns, quoted_path
+from .._project.settings import Settings, quoted_path
 from .._reading.evaluation import Evaluation
+from . import idle
+from .idle import Identify
 from .verdict import Checked
 
 _TOTALS = {"min_total": "min", "max_total": "max"}
 _BUDGETS = ("count", *_TOTALS)
-_BOUNDS = ("min", "max", *_TOTALS)
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(\D*)")
 _RECOUNT = "Build what is missing, remove what is stale, or change the count."
 
-Identify = Callable[[File], Evaluation]
-"""Gives at least the kind and the format of an artifact."""
-PartsOf = Callable[[Sequence[File]], Mapping[File, Sequence[Part]]]
-"""Gives the parts of each of these artifacts, and none for one that cannot be read."""
+Evaluate = Callable[[Sequence[File]], Mapping[File, Evaluation]]
+"""Gives at least the facts and the parts of each of these artifacts."""
 
 
 def unjudged_notes(settings: Settings) -> list[str]:
@@ -36,81 +35,29 @@ def unjudged_notes(settings: Settings) -> list[str]:
 
 def is_at_stake(settings: Settings, artifacts: Sequence[File], identify: Identify) -> bool:
     """Whether ``judge`` could find anything. This reads no file's records."""
-    matching = _matching(settings, artifacts)
-    return _has_budgets(settings) or any(any(_idle(*each, identify)) for each in matching)
+    return _has_budgets(settings) or any(idle.limits(settings, artifacts, identify))
 
 
 def judge(
-    project: Project, artifacts: Sequence[File], identify: Identify, parts_of: PartsOf
+    project: Project, artifacts: Sequence[File], identify: Identify, evaluate: Evaluate
 ) -> Checked:
     """Judge a whole build. The findings stand at the settings file, so no waiver applies."""
     settings = project.settings
     assert settings.file is not None
-    idle: list[Finding] = []
-    broken: list[Finding] = []
-    for position, (entry, files) in enumerate(_matching(settings, artifacts)):
-        where = f"expect[{position}]"
-        if causes := list(_idle(entry, files, identify)):
-            advice = "correct the entry, or remove it"
-            idle += [EXPECT_FAILED.finding(f"{cause}; {advice}", where) for cause in causes]
-        # By folder too, as two builds that are checked together have the same names.
-        units = list(group_by(files, lambda f: (f.path.parent, names.lasting(f.name))).values())
-        if files:
-            found = [*_miscounts(entry, units), *_beyond_totals(entry, units, identify, parts_of)]
-            broken += [finding._replace(where=where) for finding in found]
+    findings = list(idle.limits(settings, artifacts, identify))
     severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
-    findings = (*idle, *(finding._replace(severity=severity) for finding in broken))
+    for position, entry in enumerate(settings.values.get("expect", ())):
+        if files := idle.files_of(entry, artifacts) if entry.keys() & _BUDGETS else []:
+            # By folder too, as two builds that are checked together have the same names.
+            units = [*group_by(files, lambda f: (f.path.parent, names.lasting(f.name))).values()]
+            found = [*_miscounts(entry, units), *_beyond_totals(entry, units, identify, evaluate)]
+            findings += [f._replace(where=f"expect[{position}]", severity=severity) for f in found]
     shown = project.shown(settings.file)
-    return Checked(name=shown, path=shown, findings=findings, role="settings")
-
-
-def idle_notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]:
-    """Name the waivers, overrides and single patterns that match nothing."""
-    used = {position for checked in whole_build for position in checked.waivers}
-    for position, entry in enumerate(settings.values.get("waive", ())):
-        if position not in used:
-            yield f"the waiver of {entry['rule']} for {quoted_path(entry)} matches nothing"
-    for key in ("expect", "override"):
-        for position, entry in enumerate(settings.values.get(key, ())):
-            stated = patterns(entry)
-            if key == "expect" and (len(stated) < 2 or entry.get("count") == 0):
-                continue  # an entry that matches nothing has failed already, or is meant to
-            for pattern in stated:
-                bare = [pattern.removeprefix("!")]
-                if not any(names.matches(bare, each.name) for each in whole_build):
-                    yield f"the path '{excerpt(pattern)}' of {key}[{position}] matches no artifact"
+    return Checked(name=shown, path=shown, findings=tuple(findings), role="settings")
 
 
 def _has_budgets(settings: Settings) -> bool:
-    return any(key in entry for entry in settings.values.get("expect", ()) for key in _BUDGETS)
-
-
-def _matching(settings: Settings, files: Iterable[File]) -> list[tuple[Options, list[File]]]:
-    """List each `expect` entry with its files."""
-    found = [(entry, list[File]()) for entry in settings.values.get("expect", ())]
-    for file in files if found else ():
-        for position in settings.entries("expect", [file.name]):
-            found[position][1].append(file)
-    return found
-
-
-def _idle(entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
-    """Say what in an entry applies to none of its files."""
-    reached = {(each.kind, each.format): each for each in map(identify, files)}.values()
-    path = quoted_path(entry)
-    if not reached and entry.get("count") != 0:
-        yield f"the path {path} matches no artifact"
-    elif reached and all(known.kind for known in reached):
-        answerable = {"path", "count", *_BOUNDS}
-        for known in reached:
-            kind = _formats.kind_named(known.kind)
-            answerable.update(
-                _formats.facts_of_format(known.kind, known.format),
-                kind.expectations if kind else (),
-            )
-        for key in [*entry, *(fact for side in _BOUNDS for fact in entry.get(side, ()))]:
-            if key not in answerable:
-                yield f"'{key}' applies to none of the artifacts that {path} matches"
+    return any(entry.keys() & _BUDGETS for entry in settings.values.get("expect", ()))
 
 
 def _miscounts(entry: Options, units: Sequence[Sequence[File]]) -> Iterator[Finding]:
@@ -137,20 +84,24 @@ def _odd_ones(found: Sequence[str], wanted: int) -> str:
 
 
 def _beyond_totals(
-    entry: Options, units: Sequence[Sequence[File]], identify: Identify, parts_of: PartsOf
+    entry: Options, units: Sequence[Sequence[File]], identify: Identify, evaluate: Evaluate
 ) -> Iterator[Finding]:
-    """Hold sums to their limits. Of files that share a golden, the worst for the limit counts."""
+    """Hold sums to their limits. Of a tile's dumps, only the worst for the limit counts."""
     for key, side in _TOTALS.items():
         for fact, bound in entry.get(key, {}).items():
             having = [[f for f in unit if _may_have(identify(f), fact)] for unit in units]
-            parts = parts_of([file for unit in having for file in unit])
+            found = evaluate([file for unit in having for file in unit])
+            parts = {file: each.parts for file, each in found.items()}
             values = {file: _value(each, fact) for file, each in parts.items()}
             known = {file: value for file, value in values.items() if value is not None}
             if lacking := [excerpt(file.name) for file in values if file not in known]:
                 total = Part({fact: None}, why_unknown=f"it is no number in {listing(lacking, 3)}")
             elif known:
                 worst = min if side == "min" else max
-                counted = [worst(unit, key=known.__getitem__) for unit in having if unit]
+                counted = []
+                for unit in filter(None, having):
+                    are_attempts = names.are_attempts(names.lasting(unit[0].name))
+                    counted += [worst(unit, key=known.__getitem__)] if are_attempts else unit
                 counted.sort(key=known.__getitem__, reverse=side == "max")
                 shares = [f"{excerpt(file.name)} ({figure(known[file])})" for file in counted[:3]]
                 extreme = "least" if side == "min" else "most"

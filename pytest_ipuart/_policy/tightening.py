@@ -3,15 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
-from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
 from .._core.findings import UsageError
 from .._core.groups import group_by
-from .._core.identity import Identity, pair_up
-from .._project.names import name_within
+from .._core.identity import Identity
+from .._project.names import name_within, relative
 from .._store.baseline_format import BaselineContent
 from .baseline import Baseline, Standing
 from .verdict import Checked
@@ -49,7 +47,9 @@ class Amendment:
         today = {name: self._today(name, files) for name, files in self._units.items()}
         is_excluded = self._project.settings.is_golden_excluded
         unseen = {name: each for name, each in self._unseen.items() if not is_excluded(name)}
-        return BaselineContent(unseen | today, self._folder())
+        settings = self._project.settings.file
+        owner = relative(settings, self._baseline.path.parent) if settings else None
+        return BaselineContent(unseen | today, self._folder(), owner)
 
     def mended(self) -> list[KnownError]:
         left = self.tightened().errors
@@ -61,16 +61,9 @@ class Amendment:
 
     def added(self) -> list[KnownError]:
         """List what ``rewritten`` lets pass that the baseline does not."""
-        added = []
-        for name, today in self.rewritten().errors.items():
-            entries = self._recorded.errors.get(name, ())
-            paired = pair_up(entries, today)
-            added += [
-                KnownError(name, fault.rule)
-                for at, fault in enumerate(today)
-                if at not in paired or fault.amount > entries[paired[at]].amount
-            ]
-        return added
+        whole = (files for files in self._units.values() if all(f.is_told_in_full for f in files))
+        told = (file for files in whole for file in files)
+        return [KnownError(file.artifact, fault.rule) for file in told for fault in file.uncovered]
 
     def _gone_from(self, folder: Path) -> list[str]:
         """List the baseline's artifacts that this folder should hold, and does not."""
@@ -90,30 +83,39 @@ class Amendment:
 
     def _still_needed(self, name: str, files: Sequence[Standing]) -> list[Identity]:
         return [
-            entry._replace(amount=max(amounts))
-            for position, entry in enumerate(self._recorded.errors.get(name, ()))
-            if (amounts := [file.needed[position] for file in files if position in file.needed])
+            max(as_needed)
+            for position in range(len(self._recorded.errors.get(name, ())))
+            if (as_needed := [file.needed[position] for file in files if position in file.needed])
         ]
 
     def _today(self, name: str, files: Sequence[Standing]) -> Sequence[Identity]:
-        """List a unit's faults. Each file is held to the entries alone, so they can share them."""
         if not all(file.is_told_in_full for file in files):
             return self._recorded.errors.get(name, ())
-        return list(reduce(or_, (Counter(file.today) for file in files)).elements())
+        return [fault for file in files for fault in file.today]
 
     def _folder(self) -> str | None:
         """Choose the folder to record. The old one stays if this run's names counted from it."""
-        project, baseline = self._project, self._baseline
-        if project.settings.folder("artifacts"):
-            return None
-        own, root = baseline.folder, project.root
-        if own and (name_within(own, root) is not None or name_within(root, own)):
+        project, own, home = self._project, self._baseline.folder, self._baseline.path.parent
+        if stated := project.settings.folder("artifacts"):
+            return relative(stated, home)
+        if own and _are_nested(own, project.root):
             return self._recorded.folder
-        if own and self._unseen and self._unseen.keys() == self._recorded.errors.keys():
-            raise UsageError(
-                f"{project.shown(baseline.path)} is for {project.shown(own)}, which shares no "
-                f"artifact with {project.shown(root)}; name a folder that holds both, "
-                "give each its own setting `baseline`, or delete the file"
-            )
-        within = name_within(baseline.path.parent, project.root)
+        within = name_within(home, project.root)
         return "." if within == "" else within
+
+
+def require_own(baseline: Baseline) -> None:
+    """Refuse to rewrite the known errors of another configuration, or of another build."""
+    project, shown = baseline.project, baseline.project.shown
+    folder = baseline.folder or project.settings.folder("artifacts")
+    is_of_other_build = folder and folder.is_dir() and not _are_nested(folder, project.root)
+    owner = baseline.other_owner or (folder if is_of_other_build else None)
+    if owner and (baseline.other_owner or baseline.recorded.errors):
+        raise UsageError(
+            f"{shown(baseline.path)} holds the known errors of {shown(owner)}, which would be "
+            "lost; give each configuration its own with the setting `baseline`, or delete the file"
+        )
+
+
+def _are_nested(one: Path, other: Path) -> bool:
+    return name_within(one, other) is not None or name_within(other, one) is not None

@@ -3,22 +3,25 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .. import _formats
 from .._core.artifact import Origin
 from .._core.facts import NO_FACTS, Facts
-from .._core.findings import PASSED_OVER, Finding, worth_showing
+from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding, worth_showing
+from .._core.format import Options
 from .._core.wording import excerpt
 from .._project import names
 from .._project.project import Project
-from .._project.settings import Settings, quoted_path
+from .._project.settings import BOUNDS, Settings, patterns, quoted_path
 from .._reading.evaluation import Evaluation, Role, no_artifact
-from .._reading.recognise import A_BASELINE
+from .._reading.recognise import A_BASELINE, A_GOLDEN
 from .._store.golden_format import Measured
-from .baseline import Baseline, Standing
+from .baseline import Baseline, Siblings, Standing
 
 _NO_WAIVER = (
     "No waiver or severity applies here, as nothing in the file was checked. "
     "Mend it, or list it under `exclude`."
 )
+_ARTIFACT_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".log", ".tflite")
 
 
 class Checked(NamedTuple):
@@ -39,7 +42,7 @@ class Checked(NamedTuple):
     role: Role = "artifact"
     is_readable: bool = True
     members: Sequence[Measured] = ()
-    """The artifacts that a golden holds."""
+    """The artifacts and their parts that a golden holds, or an artifact's several parts."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -51,12 +54,13 @@ def verdict(
     baseline: Baseline,
     origin: Origin,
     evaluation: Evaluation,
-    across: Sequence[Finding] = (),
+    across: Sequence[Finding],
+    siblings: Siblings,
 ) -> Checked:
     """``across`` is what the rules across artifacts found in this one."""
     findings = [*evaluation.findings, *across]
     if evaluation.role == "other" and not findings:
-        findings += _if_thought_checked(evaluation, project.settings, origin.name)
+        findings += _if_thought_checked(evaluation, project, origin.name)
     settled, used = _apply_settings(findings, project.settings, origin.name)
     if not evaluation.is_readable:  # to let this pass would switch off every rule for the file
         settled = [
@@ -65,11 +69,11 @@ def verdict(
             else before._replace(severity="error", cure=_NO_WAIVER)
             for before, after in zip(findings, settled, strict=True)
         ]
+    if origin.is_name_in_doubt and evaluation.facts:
+        settled += _if_misnamed(project.settings, origin.name)
     standing = None
     if evaluation.role == "artifact":
-        settled, standing = baseline.apply(
-            origin, settled, evaluation.meaning, stops_early=evaluation.stops_early
-        )
+        settled, standing = baseline.apply(origin, settled, evaluation, siblings)
     return Checked(
         name=origin.name,
         path=project.shown(origin.path) if origin.path else origin.name,
@@ -81,19 +85,48 @@ def verdict(
         standing=standing,
         role=evaluation.role,
         is_readable=evaluation.is_readable,
-        members=evaluation.measured if evaluation.role == "golden" else (),
+        members=evaluation.measured if evaluation.role == "golden" else _parts(evaluation),
     )
 
 
-def _if_thought_checked(other: Evaluation, settings: Settings, name: str) -> Iterator[Finding]:
-    """Warn of a file that is no artifact, if the user may believe that it is checked."""
+def _parts(artifact: Evaluation) -> list[Measured]:
+    several = artifact.parts if artifact.parts[1:] else ()
+    return [Measured(str(artifact.kind), part.as_stated, part.where) for part in several]
+
+
+def _if_thought_checked(other: Evaluation, project: Project, name: str) -> Iterator[Finding]:
+    """Report a file that is no artifact, if the user may believe that it is checked."""
     why = other.why_passed_over
-    expected = [entry for entry in settings.expectations(name) if "path" in entry]
-    if other.is_near:
+    is_beside_the_point = why in (A_BASELINE, A_GOLDEN) or names.is_by_product(name)
+    entries = [] if is_beside_the_point else project.settings.expectations(name)
+    meant = [] if project.skips_others else [e for e in entries if _is_meant(e, other, name)]
+    if meant or (not other.is_near and (entries := [e for e in entries if "path" in e])):
+        matching = f"the `expect` path {quoted_path((meant or entries)[0])} matches this file"
+        message = f"{matching}, but {no_artifact(why).message}"
+        yield (EXPECT_FAILED if meant else PASSED_OVER).finding(message, cure=PASSED_OVER.cure)
+    elif other.is_near:
         yield PASSED_OVER.finding(f"not checked: {why}")
-    elif expected and why != A_BASELINE and not names.is_by_product(name):
-        matching = f"the `expect` path {quoted_path(expected[0])} matches this file"
-        yield PASSED_OVER.finding(f"{matching}, but {no_artifact(why).message}")
+
+
+def _is_meant(entry: Options, other: Evaluation, name: str) -> bool:
+    """Whether an entry that matches a file asks something of it. `bert/**` means no README."""
+    if "path" not in entry:
+        kind = _formats.kind_named(other.meant_for)
+        asked = {*entry, *(fact for bound in BOUNDS for fact in entry.get(bound, ()))}
+        return bool(kind and asked & {*kind.expectations, *kind.declared_facts})
+    takes_any_suffix = names.matches(patterns(entry), f"{name}.\0")
+    has_telling_suffix = name.lower().removesuffix(".gz").endswith(_ARTIFACT_SUFFIXES)
+    return not takes_any_suffix or has_telling_suffix or other.is_near
+
+
+def _if_misnamed(settings: Settings, name: str) -> Iterator[Finding]:
+    """Fail a file to which other settings could apply within its build than do here."""
+    if other := settings.name_that_would_match(name):
+        message = (
+            "nothing tells the folder of this file's build, "
+            f"and other settings apply if its name there is '{excerpt(other)}'"
+        )
+        yield EXPECT_FAILED.finding(message, cure="Check that folder, or set `artifacts` to it.")
 
 
 def _apply_settings(

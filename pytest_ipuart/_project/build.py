@@ -70,6 +70,7 @@ def of_paths(project: Project, paths: Sequence[Path], *, as_walked: bool = False
             is_whole |= part.is_whole
         else:
             found = _files([(path, project.name_of(path))], project)
+            found = found if as_walked else [named_file(project, path) for _ in found]
         files |= {file.path: file for file in found}
     return Build(project, _without_companions(files.values()), folders, is_whole)
 
@@ -103,7 +104,8 @@ def beside(project: Project, path: Path, name: str) -> list[File]:
 
 def named_file(project: Project, typed: Path) -> File:
     path = project.locate(typed)
-    return file_at(path, project.name_of(path))
+    is_sure = project.artifacts and (project.skips_others or name_within(project.artifacts, path))
+    return replace(file_at(path, project.name_of(path)), is_name_in_doubt=not is_sure)
 
 
 def file_at(path: Path, name: str) -> File:

@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,12 @@ def is_telling(name: str) -> bool:
     return any(naming.is_telling(file) for naming in _namings())
 
 
+def are_attempts(lasting_name: str) -> bool:
+    """Whether this name's files are tries at one thing, as a tile's dumps are, and no modules."""
+    _, _, file = lasting_name.rpartition("/")
+    return any(each.are_attempts and each.is_telling(each.example(file)) for each in _namings())
+
+
 def is_by_product(name: str) -> bool:
     """Whether a producer leaves this file, or a folder above it, beside its artifacts."""
     tests = [format_.is_by_product for format_ in _formats.formats() if format_.is_by_product]
@@ -64,26 +71,38 @@ def name_within(folder: Path, path: Path) -> str | None:
     return composed("/".join(path.relative_to(folder).parts))
 
 
-def matches(patterns: Iterable[str], name: str) -> bool:
-    """Match a name or its lasting name as .gitignore does: the last pattern that fits decides."""
-    if not (listed := tuple(patterns)):
-        return False
-    spec = _compiled(listed)
-    results = (spec.check_file(spelling) for spelling in {name, lasting(name)})
-    fitting = [(each.index, each.include) for each in results if each.include is not None]
-    return bool(fitting and max(fitting)[1])
+def relative(path: Path, start: Path) -> str:
+    """The way from a folder to a path. On Windows none leads to another drive, so that stays."""
+    with suppress(ValueError):
+        path = Path(os.path.relpath(path, start))
+    return path.as_posix()
+
+
+def matches(patterns: Sequence[str], name: str) -> bool:
+    """The last pattern that fits decides. Unlike in git, that holds for a folder's pattern too."""
+    last = next((each for each in reversed(patterns) if fits(each, name)), "!")
+    return not last.startswith("!")
+
+
+def fits(pattern: str, name: str) -> bool:
+    """Whether a .gitignore pattern, with or without `!`, fits a name or its lasting name."""
+    regex = _compiled(pattern)
+    return bool(regex and (regex.search(name) or regex.search(lasting(name))))
 
 
 def why_invalid(pattern: str) -> str | None:
     try:
-        _compiled((pattern,))
+        _compiled(pattern)
     except (ValueError, re.error):
         return f"'{excerpt(pattern)}' is not a valid .gitignore pattern"
     return None
 
 
 @cache
-def _compiled(patterns: tuple[str, ...]) -> Any:
+def _compiled(pattern: str) -> re.Pattern[str] | None:
+    """A blank line or a comment fits nothing."""
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(composed(pattern).removeprefix("./") for pattern in patterns)
+    line = re.sub(r"\A(!?)\./", r"\1", composed(pattern))
+    spec: Any = GitIgnoreSpec.from_lines([line])
+    return next((each.regex for each in spec.patterns), None)

@@ -26,6 +26,8 @@ class Project:
     cache: Path | None = None
     processes: int | None = 1
     """How many processes may read files. With None, the size of the work decides."""
+    skips_others: bool = False
+    """Whether a hook chose the files, so that none fails for being no artifact."""
 
     @property
     def config(self) -> str | None:

@@ -10,6 +10,10 @@ from .._core.format import Options
 from .._core.wording import excerpt, listing
 from . import names
 
+ENTRY_LISTS = ("expect", "waive", "tolerate", "override")
+BOUNDS = ("min", "max", "min_total", "max_total")
+"""The tables of an `expect` entry that set limits on facts."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -36,7 +40,8 @@ class Settings:
         return [self.values, *self.entries("override", [name]).values()]
 
     def is_excluded(self, name: str) -> bool:
-        return names.matches(self.values.get("exclude", ()), name)
+        # In git, `!*/` only lets the patterns after it reach into folders, as ours always do.
+        return names.matches([p for p in self.values.get("exclude", ()) if p != "!*/"], name)
 
     def is_golden_excluded(self, lasting_name: str) -> bool:
         return self.is_excluded(names.example(lasting_name))
@@ -45,12 +50,22 @@ class Settings:
         return names.matches(self.values.get("brief", ()), name)
 
     def entries(self, key: str, for_names: Sequence[str]) -> dict[int, Options]:
-        """Of a list such as `expect`, the entries for any of the names, by their positions."""
+        """Of a list such as `expect`, the entries for all of the names, by their positions."""
         return {
             position: entry
             for position, entry in enumerate(self.values.get(key, ()))
-            if "path" not in entry or any(names.matches(patterns(entry), n) for n in for_names)
+            if "path" not in entry or all(names.matches(patterns(entry), n) for n in for_names)
         }
+
+    def name_that_would_match(self, name: str) -> str | None:
+        """Find a shorter form of a name, as a build's subfolder gives, that more patterns fit."""
+        listed = (e for key in ENTRY_LISTS for e in self.values.get(key, ()))
+        stated = [*self.values.get("exclude", ()), *(p for e in listed for p in patterns(e))]
+        unfit = [pattern for pattern in stated if not names.fits(pattern, name)]
+        while name := name.partition("/")[2]:
+            if any(names.fits(pattern, name) for pattern in unfit):
+                return name
+        return None
 
     def expectations(self, name: str) -> list[Options]:
         return list(self.entries("expect", [name]).values())

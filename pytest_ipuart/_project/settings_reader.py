@@ -14,7 +14,7 @@ from .._core.text import decode
 from .._core.wording import excerpt, inert, unknown_name
 from . import names
 from .project import Project
-from .settings import Settings, merged
+from .settings import BOUNDS, ENTRY_LISTS, Settings, merged
 
 SCHEMA_FILE = schema.SCHEMAS / "settings.schema.json"
 _WITH_PATH_ALONE = {
@@ -26,6 +26,10 @@ _WITH_PATH_ALONE = {
 def find_settings(start: Path, pytest_ini: Path | None = None) -> Settings:
     for file in _settings_file.candidates(start, pytest_ini):
         if (values := _values_in(file, is_chosen=False)) is not None:
+            shared = file.with_name(_settings_file.SHARED_NAME)
+            if file.name == _settings_file.OWN_NAME and _has_settings(shared):
+                both = f"{inert(str(file))} and {shared.name} beside it both hold settings"
+                raise UsageError(f"{both}; move them all into one, or choose one with --config")
             return Settings(file, values)
     return Settings()
 
@@ -65,7 +69,7 @@ def overlooked_settings(project: Project, named: Iterable[str | Path]) -> list[s
 
 def _has_settings(file: Path) -> bool:
     try:
-        return read_settings(file) is not None
+        return _settings_file.may_hold_settings(file) and read_settings(file) is not None
     except InputError:
         return True
 
@@ -154,7 +158,7 @@ def _further_faults(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str]]
 
 
 def _entries(values: Mapping[str, Any]) -> Iterator[tuple[str, int, Mapping[str, Any]]]:
-    for key in ("expect", "waive", "tolerate", "override"):
+    for key in ENTRY_LISTS:
         yield from ((key, position, entry) for position, entry in enumerate(values.get(key, ())))
 
 
@@ -165,11 +169,7 @@ def _names(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str, str]]:
         "path": "pattern",
         "rule": "rule",
         "changes": "change",
-        "min": "fact",
-        "max": "fact",
-        "min_total": "fact",
-        "max_total": "fact",
-        "within": "fact",
+        **dict.fromkeys((*BOUNDS, "within"), "fact"),
         "severity": "rule",
     }
     for key, position, entry in _entries(values):

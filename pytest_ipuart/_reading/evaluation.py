@@ -38,6 +38,8 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     """For a file whose role is `other`, why it is no artifact."""
     is_near: bool = False
     """Whether such a file is so like an artifact that the user should hear of it."""
+    meant_for: str = ""
+    """The kind that it is so like, if that is known."""
     footprint: Any = None
     """What rules across artifacts need to know of this one."""
 

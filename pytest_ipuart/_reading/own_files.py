@@ -8,7 +8,6 @@ from .._project.names import GOLDEN_SUFFIX, name_within
 from .._project.project import Project
 from .._project.settings_reader import read_settings
 from .._store import baseline_format, golden_folder, golden_format
-from .._store.golden_format import Measured
 from .evaluate import members_of
 from .evaluation import Evaluation, unreadable
 from .recognise import A_BASELINE, A_GOLDEN, has_text_suffix, identify, source_for
@@ -49,7 +48,7 @@ def evaluate_golden(file: File) -> Evaluation:
         members = members_of(golden)
     except InputError as error:
         return unreadable("golden", *jsontext.with_lines(error.findings, lambda: text))
-    return golden.but(measured=tuple(Measured(each.kind, each.form.facts) for each in members))
+    return golden.but(measured=tuple(part for each in members for part in each.measured))
 
 
 def stored_golden(file: File) -> Evaluation:

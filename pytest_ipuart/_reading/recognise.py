@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,9 +30,11 @@ _POINTER = "a git-lfs pointer, not the file itself"
 class PassedOver(InputError):
     """No format recognises the file. That is an error only where there must be an artifact."""
 
-    def __init__(self, cause: str = UNKNOWN_CONTENT, *, is_near: bool = False) -> None:
+    def __init__(self, cause: str, *, is_near: bool = False, kind: str = "") -> None:
         super().__init__(no_artifact(cause, is_near=is_near))
-        self.evaluation = Evaluation("other", why_passed_over=cause, is_near=is_near)
+        self.evaluation = Evaluation(
+            "other", why_passed_over=cause, is_near=is_near, meant_for=kind
+        )
 
 
 class Recognised(NamedTuple):
@@ -125,8 +126,10 @@ def _format_of(source: Source, formats: Sequence[Format[Any]]) -> Format[Any]:
         return found
     if source.is_searched_in_part:
         doubts.append(f"only its first {limits.SEARCHED_BYTES:,} bytes were searched")
-    resemblances = (ask(each.resembles) for each in askable if each.resembles)
-    if cause := next(filter(None, chain(resemblances, doubts)), None):
-        raise PassedOver(cause, is_near=True)
+    for each in askable:
+        if cause := each.resembles and ask(each.resembles):
+            raise PassedOver(cause, is_near=True, kind=each.kind)
+    if doubts:
+        raise PassedOver(doubts[0], is_near=True)
     dismissals = (each.dismisses(source) for each in formats if each.dismisses)
     raise PassedOver(next(filter(None, dismissals), UNKNOWN_CONTENT))

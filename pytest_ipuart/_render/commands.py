@@ -46,15 +46,13 @@ def offer(
         command(name, paths, golden=golden, config=config) for name in ("review", "accept")
     )
     recordable = [each for each in stale if each.status != "orphan"]
-    if len(recordable) < len(stale):
-        accept += " --prune"
     offers = [review] if recordable else []
     for_all = [update] if update else []
     if has_shown_all:
         if only := "".join(f" --only {name}" for name in _routine(recordable)):
             offers.append(f"for the routine changes: {accept}{only}")
         else:
-            for_all.insert(0, accept)
+            for_all.insert(0, accept + (" --prune" if len(recordable) < len(stale) else ""))
     if for_all:
         offers.append(f"if all is intended: {', or '.join(for_all)}")
     return "; ".join(offers)

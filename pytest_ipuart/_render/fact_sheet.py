@@ -1,4 +1,4 @@
-"""One row of facts for each artifact."""
+"""One row of facts for each artifact, or for each of its parts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from .._project import names
 from .._project.build import File
 from .._project.project import Project
 from .findings import cut
-from .moves import stated_facts
+from .moves import stated_facts, titled
 from .tables import aligned, csv_text
 
 _MOST_ROWS = 40
@@ -21,6 +21,7 @@ class FactRow(NamedTuple):
     name: str
     kind: str
     facts: Facts
+    part: str = ""
 
 
 def fact_rows(project: Project, checked: Mapping[File, Checked]) -> list[FactRow]:
@@ -36,21 +37,22 @@ def fact_rows(project: Project, checked: Mapping[File, Checked]) -> list[FactRow
         for file in files:
             each = checked[file]
             name = short if len(files) == 1 else file.name if are_neighbours else each.path
-            if each.kind and each.is_readable:
+            if each.kind and each.is_readable and not each.members:
                 rows.append(FactRow(name, each.kind, each.facts))
-            rows += [FactRow(name, member.kind, member.facts) for member in each.members]
+            rows += [FactRow(name, *member) for member in each.members]
     return sorted(rows, key=lambda row: natural(row.name))
 
 
 def sheet_data(rows: Sequence[FactRow]) -> dict[str, Any]:
-    return {"artifacts": [{"name": r.name, "kind": r.kind, "facts": dict(r.facts)} for r in rows]}
+    return {"artifacts": [{key: v for key, v in r._asdict().items() if v != ""} for r in rows]}
 
 
 def sheet_csv(rows: Sequence[FactRow]) -> str:
     by_kind = sorted(rows, key=lambda row: row.kind)
     columns = dict.fromkeys(fact for row in by_kind for fact in row.facts)
-    cells = ([row.name, row.kind, *map(row.facts.get, columns)] for row in rows)
-    return csv_text([["name", "kind", *columns], *cells])
+    lines: list[list[Any]] = [["name", "kind", *columns, "part"]]
+    lines += ([row.name, row.kind, *map(row.facts.get, columns), row.part] for row in rows)
+    return csv_text(lines if any(row.part for row in rows) else (line[:-1] for line in lines))
 
 
 def sheet_lines(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
@@ -67,7 +69,7 @@ def _table(rows: Sequence[FactRow], *, in_full: bool) -> Iterator[str]:
     shown = {fact for facts in stated for fact in facts}
     columns = [fact for fact in rows[0].facts if fact in shown]
     cells = [
-        [inert(row.name), *(facts.get(fact, "-") for fact in columns)]
+        [inert(titled(row.name, row.part)), *(facts.get(fact, "-") for fact in columns)]
         for row, facts in zip(rows, stated, strict=True)
     ]
     is_numeric = [any(is_number(row.facts[fact]) for row in rows) for fact in columns]

@@ -10,7 +10,7 @@ from .._drift.comparison import Move
 from .._drift.history import History, Point
 from . import tone
 from .findings import SEE_ALL, cut
-from .moves import fact_value, is_quantity, row, values
+from .moves import fact_value, is_quantity, row, titled, values
 from .tables import aligned, csv_text
 
 _KEYS = {"min": "lowest", "max": "highest", "total": "total"}
@@ -22,11 +22,15 @@ _PLOT_WIDTH = 40
 def history_data(history: History) -> dict[str, Any]:
     return {
         "commits": [
-            _summary(point)
-            | {"moves": [{"name": n, "old": m.old, "new": m.new} for n, m in _ranked(point)]}
+            _summary(point) | {"moves": [_move_data(*each) for each in _ranked(point)]}
             for point in reversed(history.points)
         ]
     }
+
+
+def _move_data(name: str, move: Move) -> dict[str, Any]:
+    part = {"part": move.part} if move.part else {}
+    return {"name": name, "old": move.old, "new": move.new, **part}
 
 
 def history_csv(history: History) -> str:
@@ -43,7 +47,7 @@ def plot_lines(history: History) -> Iterator[str]:
     for measure in _measures(history):
         series = [point.levels[measure].value for point in points if point.levels]
         if len(series) > 1:
-            label = measure if len(_artifacts(history)) > 1 else ""
+            label = measure if _has_several(history) else ""
             overall = values(Move(fact, series[0], series[-1]))
             plots.append([label, _bars(series, min if fact.worse == "lower" else max), overall])
     if plots:
@@ -52,7 +56,7 @@ def plot_lines(history: History) -> Iterator[str]:
 
 def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
     fact, points = history.fact, history.points
-    measures = _measures(history) if len(_artifacts(history)) > 1 else []
+    measures = _measures(history) if _has_several(history) else []
     newest_first = list(zip(points, [None, *points], strict=False))[::-1]
     shown = newest_first if verbose else newest_first[:_MOST_COMMITS]
     for point, before in shown:
@@ -60,7 +64,7 @@ def commit_lines(history: History, *, verbose: bool) -> Iterator[str]:
         yield f"{point.commit.id[:7]} {point.commit.date[:10]} {excerpt(point.commit.subject)}"
         lines = [*_level_lines(fact, measures, before, point)]
         if before or not lines or verbose:
-            moves = [_move_line(name, move) for name, move in _ranked(point)]
+            moves = [_move_line(titled(name, move.part), move) for name, move in _ranked(point)]
             lines += cut(moves, _MOST_MOVES, verbose=verbose, noun="more artifact")
         yield from map(tone.indented, lines)
     if older := len(points) - len(shown):
@@ -83,11 +87,15 @@ def _ranked(point: Point) -> list[tuple[str, Move]]:
         size = abs(move.new - move.old) if is_quantity(move.fact, move.old, move.new) else 0
         return RISKIEST_FIRST.index(move.effect), -size, natural(name)
 
-    return sorted(point.moves.items(), key=rank)
+    return sorted(point.moves, key=rank)
 
 
 def _artifacts(history: History) -> set[str]:
-    return {name for point in history.points for name in point.moves}
+    return {name for point in history.points for name, _ in point.moves}
+
+
+def _has_several(history: History) -> bool:
+    return len(_artifacts(history)) > 1 or any(point.has_several for point in history.points)
 
 
 def _measures(history: History) -> list[str]:
@@ -96,7 +104,7 @@ def _measures(history: History) -> list[str]:
     totals = [point.levels["total"].value for point in history.points if point.levels]
     if not totals or fact.is_label:
         return []
-    if len(_artifacts(history)) == 1:
+    if not _has_several(history):
         return ["total"]
     extremes = {"lower": ["lowest"], "higher": ["highest"], None: ["lowest", "highest"]}
     adds_up = all(isinstance(total, int) for total in totals)

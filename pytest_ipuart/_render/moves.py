@@ -26,6 +26,10 @@ def fact_value(fact: Fact, value: Any) -> str:
     return str(value) if type(value) is int and not is_quantity(fact) else figure(value)
 
 
+def titled(name: str, part: str) -> str:
+    return f"{name}, {part}" if part else name
+
+
 def stated_facts(kind: str | None, facts: Mapping[str, Any]) -> dict[str, str]:
     """The facts that are known and fit in a few words."""
     plain = {

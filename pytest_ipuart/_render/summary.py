@@ -25,6 +25,7 @@ _STATUSES = {
     "drifted": "drifted",
     "missing": "missing",
     "orphan": "with no artifact",
+    "unused": "unused",
     "refused": "not usable",
     "created": "written",
     "updated": "updated",
@@ -73,7 +74,8 @@ def golden_lines(comparisons: Sequence[Comparison]) -> Iterator[str]:
         yield "goldens: " + ", ".join(
             f"{statuses[s]:,} {words}" for s, words in _STATUSES.items() if s in statuses
         )
-    yield from (inert(f"deleted {each.golden}") for each in comparisons if each.status == "pruned")
+    verbs = {"pruned": "deleted", "unused": "--snapshot-warn-unused lets pass"}
+    yield from (inert(f"{verbs[c.status]} {c.golden}") for c in comparisons if c.status in verbs)
 
 
 def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:

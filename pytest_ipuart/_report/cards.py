@@ -9,6 +9,7 @@ from .._core.facts import RISKIEST_FIRST
 from .._core.figures import packed
 from .._core.findings import Finding
 from .._core.groups import group_by
+from .._core.secrecy import masked
 from .._drift.comparison import Comparison, Difference
 from .._drift.ranking import effect_of
 from .._render import moves
@@ -42,7 +43,7 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
 
 
 def lines(message: str, where: str, most: int = _MOST_LINES) -> list[str]:
-    parts = message.split("\n")
+    parts = masked(message).split("\n")
     more = [f"... {len(parts) - most:,} more lines ({where})"] if len(parts) > most + 1 else []
     return [part[:_LONGEST_LINE] for part in (parts[:most] if more else parts)] + more
 

@@ -1,13 +1,16 @@
 """Putting the report's data, style and scripts into one page."""
 
 import json
+import re
 from base64 import b64encode
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from string import Template
 
-from .._core.files import write_atomically
+from .._core.files import require_replaceable, write_atomically
+from .._core.findings import InputError
+from .._core.source import open_source
 from .._run.outcome import Outcome
 from .content import content
 from .occasion import Occasion
@@ -18,7 +21,8 @@ _SCRIPTS = (
     "dom", "data", "tips", "tables", "charts", "topics", "plot", "memory", "grid", "cards",
     "overview", "search", "address", "page",
 )  # fmt: skip
-_SIGN, _SIGN_WITHIN = b"<title>ipuart report</title>", 1024
+_PAGE = re.compile(r"\s*<(?:!doctype\s+)?html\b", re.IGNORECASE)
+_SIGN = "<title>ipuart report</title>"
 
 
 def render_page(outcome: Outcome, occasion: Occasion) -> str:
@@ -36,14 +40,21 @@ def render_page(outcome: Outcome, occasion: Occasion) -> str:
     )
 
 
+def require_page(path: Path) -> None:
+    require_replaceable(path, "a web page", lambda file: bool(_PAGE.match(_start_of(file))))
+
+
 def withdraw(path: Path, command: list[str], cause: str = "") -> None:
     """Replace an earlier report with a page that says this run did not finish. Other files stay."""
-    with suppress(OSError):  # the error shows when the report itself is written
-        if not path.is_file():
-            return
-        with path.open("rb") as file:
-            if _SIGN not in file.read(_SIGN_WITHIN):
-                return
+    if _PAGE.match(start := _start_of(path)) and _SIGN in start:
         notes = [cause or "It was refused or stopped, or is still running. Its output says which."]
         occasion = Occasion(command, Path.cwd(), stop="The run did not finish")
-        write_atomically(path, render_page(Outcome(notes=notes), occasion).encode())
+        with suppress(OSError):  # the error shows when the report itself is written
+            write_atomically(path, render_page(Outcome(notes=notes), occasion).encode())
+
+
+def _start_of(path: Path) -> str:
+    with suppress(InputError):
+        if source := open_source(path):
+            return source.head
+    return ""

@@ -54,7 +54,7 @@ class Row:
             return "error"
         if self.golden_status:
             return self.golden_status
-        if self.checked.findings:
+        if self.checked.findings or (self.comparison and self.comparison.status == "unused"):
             return "warning"
         if self.comparison and (self.comparison.changes or self.comparison.was_accepted):
             return "changed"

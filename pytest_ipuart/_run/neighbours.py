@@ -10,7 +10,7 @@ from .._core.artifact import Origin
 from .._core.findings import UNREADABLE, Finding, InputError, cause_of
 from .._core.kind import Across
 from .._core.wording import excerpt
-from .._project import build
+from .._project import build, names
 from .._project.build import File
 from .._project.project import Project
 from .._reading.evaluation import Evaluation
@@ -39,6 +39,15 @@ class Neighbours:
     ) -> None:
         self._project, self._met, self._read = project, met, read
         self._gathered: dict[tuple[str | None, Path], tuple[Any, list[Finding]]] = {}
+        self._units: dict[Path, dict[str, list[File]]] = {}
+
+    def siblings(self, origin: Origin) -> list[File]:
+        """List the other files that share this one's golden, and so its entries in the baseline."""
+        if origin.path is None or (unit := names.lasting(origin.name)) == origin.name:
+            return []
+        if (folder := origin.path.parent) not in self._units:
+            self._units[folder] = build.units(build.beside(self._project, origin.path, origin.name))
+        return [file for file in self._units[folder].get(unit, ()) if file.path != origin.path]
 
     def findings(self, origin: Origin, evaluation: Evaluation) -> list[Finding]:
         if origin.path is None or (rule := rule_across(evaluation)) is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._core.wording import count
 from .._drift.comparison import Comparison
-from .._policy import budgets
+from .._policy import budgets, idle
 from .._policy.baseline import Baseline
 from .._policy.tightening import Amendment, KnownError
 from .._policy.verdict import Checked
@@ -81,7 +81,7 @@ class Outcome:
             outcome.mended = _mended(build, files, baseline)
             outcome.notes += [] if of_budgets else budgets.unjudged_notes(settings)
             if build.is_whole and not outcome.unchecked:
-                outcome.notes += budgets.idle_notes(settings, outcome.judged)
+                outcome.notes += idle.notes(settings, outcome.judged)
         return outcome
 
     @property

@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from .._core.artifact import Origin
-from .._core.facts import Part
 from .._core.findings import PASSED_OVER, UsageError
 from .._core.groups import group_by
+from .._core.identity import Identity
 from .._core.progress import Progress
 from .._core.wording import inert
 from .._drift.compare import Side
 from .._drift.comparison import Comparison
 from .._drift.new_errors import with_new_errors
-from .._policy import budgets
-from .._policy.baseline import Baseline
+from .._policy import budgets, idle
+from .._policy.baseline import Baseline, Siblings
 from .._policy.verdict import Checked, verdict
 from .._project.build import BUILD_IT, Build, File
 from .._project.project import Project
@@ -52,11 +52,15 @@ class Run:
                     self._met[str(file.path)] = each.but(figures=None)
                 if depth == Depth.READ:
                     new = {file: _as_only_read(each) for file, each in new.items()}
-                if any(map(rule_across, [*old.values(), *new.values()])):
+                if any(self._needs_others(job, *each) for each in (*old.items(), *new.items())):
                     late.append((job, old, new, comparison))
                 else:
                     yield self.judge(job, old, new, comparison)
         yield from (self.judge(*each) for each in late)
+
+    def _needs_others(self, job: Job, origin: Origin, found: Evaluation) -> bool:
+        siblings = self.neighbours.siblings(origin) if found.findings else ()
+        return bool(rule_across(found)) or any(each not in job.new for each in siblings)
 
     def judge(self, job: Job, old: Side, new: Side, comparison: Comparison | None) -> Result:
         """Apply the settings and the baseline to both sides, and say which errors are new."""
@@ -69,34 +73,36 @@ class Run:
             comparison = comparison._replace(update=update._replace(broken_rules=broken))
         if comparison.golden and comparison.status == "same":
             return Result(job, checked, comparison)
-        artifacts = {origin: each for origin, each in new.items() if each.role == "artifact"}
+        artifacts = [each for each in new.values() if each.role == "artifact"]
         # A golden was recorded with no errors, so against one, all that the baseline lacks are new.
         before = [
             self.check(origin, each) for origin, each in old.items() if each.role == "artifact"
         ]
-        if old and not (before or comparison.golden or comparison.changes):
-            # The goldens hold these very artifacts, which then had the errors they have alone.
-            before = [verdict(self.project, self.baseline, *each) for each in artifacts.items()]
-        return Result(
-            job, checked, with_new_errors(comparison, before, after, [*artifacts.values()])
-        )
+        return Result(job, checked, with_new_errors(comparison, before, after, artifacts))
 
     def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
-        across = self.neighbours.findings(origin, evaluation)
-        return verdict(self.project, self.baseline, origin, evaluation, across)
+        def judged(origin: Origin, evaluation: Evaluation, siblings: Siblings) -> Checked:
+            across = self.neighbours.findings(origin, evaluation)
+            return verdict(self.project, self.baseline, origin, evaluation, across, siblings)
 
-    def check_budgets(self, artifacts: Sequence[File], identify: budgets.Identify) -> Checked:
-        """Judge counts and totals. A file that another xdist worker took is read here too."""
+        def of_siblings() -> dict[str, Sequence[Identity]]:
+            others = self._evaluated(self.neighbours.siblings(origin)).items()
+            alone = (judged(file, each, dict) for file, each in others)
+            return {each.name: each.standing.today for each in alone if each.standing}
 
-        def parts_of(files: Sequence[File]) -> Mapping[File, Sequence[Part]]:
-            unmet = [file for file in files if str(file.path) not in self._met]
+        return judged(origin, evaluation, of_siblings)
+
+    def check_budgets(self, artifacts: Sequence[File], identify: idle.Identify) -> Checked:
+        return budgets.judge(self.project, artifacts, identify, self._evaluated)
+
+    def _evaluated(self, files: Sequence[File]) -> dict[File, Evaluation]:
+        """A file that has no job here, as when another xdist worker took it, is read now."""
+        if unmet := [file for file in files if str(file.path) not in self._met]:
             read = zip(unmet, self._read(Depth.CHECK, unmet), strict=True)
             self._met |= {str(file.path): each for file, each in read}
-            return {file: self._met[str(file.path)].parts for file in files}
+        return {file: self._met[str(file.path)] for file in files}
 
-        return budgets.judge(self.project, artifacts, identify, parts_of)
-
-    def all_results(self, jobs: Sequence[Job], depth: Depth, progress: Progress) -> list[Result]:
+    def _all_results(self, jobs: Sequence[Job], depth: Depth, progress: Progress) -> list[Result]:
         """Do all the jobs, and give their results in the jobs' order."""
         with closing(self.results(jobs, depth)) as results:
             found = {id(result.job): result for result in progress(results, len(jobs))}
@@ -106,11 +112,11 @@ class Run:
         self, build: Build, jobs: Sequence[Job], depth: Depth, progress: Progress
     ) -> Outcome:
         """Do all the jobs of a build, and then judge it as a whole."""
-        results = self.all_results(jobs, depth, progress)
+        results = self._all_results(jobs, depth, progress)
         met = {file: self._met[str(file.path)] for job in jobs for file in job.new}
         for folder, files in build.folders.items():
             require_artifacts(self.project, folder, {f: met[f] for f in files if f in met})
-        if all(each.role == "other" for each in met.values()):
+        if not self.project.skips_others and all(each.role == "other" for each in met.values()):
             results = [self._nothing_checked(result, met) for result in results]
         artifacts = [file for file, each in met.items() if each.role == "artifact"]
         were_applied, of_budgets = bool(artifacts) and depth >= Depth.CHECK, None
@@ -121,15 +127,38 @@ class Run:
             build, results, self.baseline, of_budgets, were_rules_applied=were_applied
         )
 
+    def differences(
+        self, jobs: Sequence[Job], progress: Progress, *, is_whole: bool
+    ) -> list[Comparison]:
+        """Compare two sides. Against goldens, all that would fail a check is a new error.
+
+        So an error that belongs to no artifact, such as a missed total, gets a comparison too.
+        """
+        results = self._all_results(jobs, Depth.COMPARE, progress)
+        if not (comparisons := [result.comparison for result in results if result.comparison]):
+            raise UsageError("neither side holds an artifact or a golden")
+        met = {file: self._met[str(file.path)] for job in jobs for file in job.new}
+        artifacts = [file for file, each in met.items() if each.role == "artifact"]
+        old = (self._met.get(str(file.path)) for job in jobs for file in job.old)
+        if not artifacts or any(each and each.role == "artifact" for each in old):
+            return comparisons
+        rest = [each for result in results if not result.comparison for each in result.checked]
+        if is_whole and self.project.settings.file:
+            rest.append(self.check_budgets(artifacts, met.__getitem__))
+        failed = (each for each in rest if each.errors)
+        return comparisons + [
+            with_new_errors(Comparison(c.name, "same"), [], [c], []) for c in failed
+        ]
+
     def _nothing_checked(self, result: Result, met: Mapping[File, Evaluation]) -> Result:
-        """Warn of each file that was passed over, in a run that had no other."""
+        """Fail each file that was passed over, in a run that had no other."""
 
-        def warned(file: File) -> Checked:
+        def failed(file: File, checked: Checked) -> Checked:
             message = f"nothing was checked, as {no_artifact(met[file].why_passed_over).message}"
-            return self.check(file, met[file].but(findings=(PASSED_OVER.finding(message),)))
+            finding = PASSED_OVER.finding(message)._replace(severity="error")
+            return checked if checked.errors else checked._replace(findings=(finding,))
 
-        both = zip(result.job.new, result.checked, strict=True)
-        return result._replace(checked=[c if c.findings else warned(file) for file, c in both])
+        return result._replace(checked=list(map(failed, result.job.new, result.checked)))
 
     def _examined(self, jobs: Sequence[Job], depth: Depth) -> Generator[Examined]:
         """Examine jobs. A run that has used workers keeps to them, as a job may kill its own."""

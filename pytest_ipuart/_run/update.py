@@ -1,4 +1,4 @@
-"""Accepting a comparison. No other module writes or deletes a golden."""
+"""Accepting a comparison. No other module writes or deletes an artifact's golden."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 

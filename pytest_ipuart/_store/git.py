@@ -14,6 +14,7 @@ from .._project.names import GOLDEN_SUFFIX, composed
 _COMMIT = re.compile(
     rb"commit (?P<id>\w+)\n(?P<parents>[^\0]*)\0(?P<date>[^\0]*)\0(?P<subject>[^\0]*)\0"
 )
+_SUPERPROJECT = "--show-superproject-working-tree"
 
 
 class Commit(NamedTuple):
@@ -24,20 +25,44 @@ class Commit(NamedTuple):
     """The object id of each golden that it changed, by file name. A deleted one has None."""
 
 
-def goldens_at(revision: str, folder: Path) -> dict[str, bytes]:
-    """Read the goldens that a folder held at a revision, by their file names within it."""
-    here, within = _reached(folder)
-    listing = _git(here, ["ls-tree", "-r", "-z", _commit(revision, here), "--", within])
-    objects = {}
+def goldens_at(revision: str, folder: Path, project: Path) -> dict[str, bytes]:
+    """Read the goldens that a folder held at a revision, by their file names within it.
+
+    The revision is the ``project``'s own if the goldens are in one of its submodules.
+    """
+    folder, project = (Path(os.path.realpath(each)) for each in (folder, project))
+    top = _top(_reached(folder)[0], "--show-toplevel") or folder
+    while not project.is_relative_to(top) and (above := _top(top, _SUPERPROJECT)):
+        top = above
+    return _goldens_in(top, _commit(revision, top), folder)
+
+
+def _top(here: Path, which: str) -> Path | None:
+    told = os.fsdecode(_git(here, ["rev-parse", which])).removesuffix("\n")
+    return Path(os.path.realpath(told)) if told else None
+
+
+def _goldens_in(top: Path, commit: str, folder: Path) -> dict[str, bytes]:
+    """Read one repository's share of the goldens, and follow its links to submodules."""
+    objects, found = {}, dict[str, bytes]()
+    start = folder.relative_to(top).parts[:1] if folder.is_relative_to(top) else ()
+    listing = _git(top, ["ls-tree", "-r", "-z", commit, "--", *start])
     for entry in filter(None, listing.split(b"\0")):
-        about, _, path = entry.partition(b"\t")
-        _mode, type_, object_id = about.split()
-        if type_ == b"blob" and (name := _golden_name(path, within)):
-            objects[name] = object_id
-    contents = dict(zip(objects, each_content(here, objects.values()), strict=True))
-    if lost := [name for name, content in contents.items() if content is None]:
-        raise UsageError(f"git has no copy of {lost[0]} at {revision}; run `git fetch`")
-    return {name: content for name, content in contents.items() if content is not None}
+        about, _, name = entry.partition(b"\t")
+        (_mode, type_, object_id), path = about.split(), top / os.fsdecode(name)
+        is_within = path.is_relative_to(folder)
+        if type_ == b"blob" and is_within and path.name.endswith(GOLDEN_SUFFIX):
+            objects[composed(path.relative_to(folder).as_posix())] = object_id
+        elif type_ == b"commit" and (is_within or folder.is_relative_to(path)):
+            if not (os.path.exists(path / ".git") and all(each_content(path, [object_id]))):
+                lack = f"the submodule {path} lacks the commit {object_id.decode()[:7]}"
+                raise UsageError(f"{lack}; run `git submodule update --init`, and fetch in it")
+            found |= _goldens_in(path, object_id.decode(), folder)
+    for golden, content in zip(objects, each_content(top, objects.values()), strict=True):
+        if content is None:
+            raise UsageError(f"git has no copy of {golden} in {commit[:7]}; run `git fetch`")
+        found[golden] = content
+    return found
 
 
 def commits_to(folder: Path) -> list[Commit]:
@@ -59,9 +84,9 @@ def commits_to(folder: Path) -> list[Commit]:
     for field in fields:
         if not field.startswith(b":"):
             goldens = commits[field].goldens
-        elif name := _golden_name(next(fields), within):
+        elif (name := composed(os.fsdecode(next(fields)))).endswith(GOLDEN_SUFFIX):
             *_, object_id, status = field.split()
-            goldens[name] = None if status == b"D" else object_id
+            goldens[name.removeprefix(f"{within}/")] = None if status == b"D" else object_id
     return list(commits.values())
 
 
@@ -90,12 +115,26 @@ def is_shallow(folder: Path) -> bool:
 
 
 def merging(path: Path) -> Sequence[bytes | None]:
-    """Read a conflicted file's merge base, ours and theirs. Each is None if git lacks it."""
+    """Read a conflicted file's merge base, ours and theirs. Each is None if git lacks it.
+
+    The index has them during the merge, and remembers them once the conflict is staged. After
+    that, they are those of the merge that committed the conflict.
+    """
     path = Path(os.path.realpath(path))
-    stages = [os.fsencode(f":{stage}:./{path.name}") for stage in (1, 2, 3)]
+
+    def told(*arguments: str) -> list[bytes]:
+        return _git(path.parent, arguments).splitlines()
+
     with suppress(UsageError):
-        if "\n" not in path.name:
-            return list(each_content(path.parent, stages))
+        listed = told("ls-files", "--unmerged", "--", path.name)
+        rows = map(bytes.split, listed or told("ls-files", "--resolve-undo", "--", path.name))
+        stages = {int(stage): object_id for _mode, object_id, stage, *_ in rows}
+        last = b"".join(told("rev-list", "-1", "--parents", "HEAD", "--", path.name))
+        if not stages and len(parents := last.decode().split()[1:]) == 2 and "\n" not in path.name:
+            commits = [*told("merge-base", *parents), *map(str.encode, parents)]
+            stages = {n: b"%b:./%b" % (c, os.fsencode(path.name)) for n, c in enumerate(commits, 1)}
+        found = dict(zip(stages, each_content(path.parent, stages.values()), strict=True))
+        return [found.get(stage) for stage in (1, 2, 3)]
     return None, None, None
 
 
@@ -106,13 +145,7 @@ def _reached(folder: Path) -> tuple[Path, str]:
     return here, folder.relative_to(here).as_posix()
 
 
-def _golden_name(path: bytes, within: str) -> str | None:
-    name = composed(os.fsdecode(path).removeprefix(f"{within}/"))
-    return name if name.endswith(GOLDEN_SUFFIX) else None
-
-
 def _commit(revision: str, here: Path) -> str:
-    _git(here, ["rev-parse", "--git-dir"])  # so that no repository is not taken for no revision
     try:
         # This takes two calls, as a revision such as ':/words' would search for the suffix too.
         found = _git(here, ["rev-parse", "--verify", "--end-of-options", revision]).decode().strip()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._core.files import read_whole, write_atomically
-from .._project.names import FOLDER_RECORD, name_within
+from .._project.names import FOLDER_RECORD, name_within, relative
 from .._project.project import Project, normal
 
 
@@ -37,7 +37,6 @@ def record_artifacts(project: Project) -> None:
     folder = project.artifacts or project.root
     if name_within(folder, project.golden) is not None:
         return
-    with suppress(ValueError):  # on Windows, no relative path leads to another drive
-        folder = Path(os.path.relpath(folder, project.golden))
-    if recorded_artifacts(project.golden) != normal(project.golden / folder):
-        write_atomically(project.golden / FOLDER_RECORD, os.fsencode(f"{folder.as_posix()}\n"))
+    way = relative(folder, project.golden)
+    if recorded_artifacts(project.golden) != normal(project.golden / way):
+        write_atomically(project.golden / FOLDER_RECORD, os.fsencode(f"{way}\n"))

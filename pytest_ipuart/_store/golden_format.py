@@ -15,6 +15,7 @@ from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
 from .._core.form import Form, Record
 from .._core.jsontext import encode
+from .._core.secrecy import masked_within
 from .._core.source import open_source
 from .._core.wording import excerpt
 from . import older
@@ -40,6 +41,8 @@ class Measured(NamedTuple):
 
     kind: str
     facts: Facts
+    part: str = ""
+    """Which part it is, if the artifact has several."""
 
     @property
     def is_cut_short(self) -> bool:
@@ -68,8 +71,10 @@ class Member(NamedTuple):
     def measured(self) -> list[Measured]:
         """The facts of each of its parts, which count toward a build's totals."""
         kind = _formats.kind_named(self.kind)
-        parts = kind.parts(self.form) if kind and kind.parts else ()
-        return [Measured(self.kind, facts) for facts in parts or [self.form.facts]]
+        parts = kind.parts(self.form) if kind and kind.parts else {}
+        if len(parts) < 2:
+            return [Measured(self.kind, self.form.facts)]
+        return [Measured(self.kind, facts, name) for name, facts in parts.items()]
 
     def brief(self) -> "Member":
         from hashlib import sha256
@@ -82,7 +87,12 @@ class Member(NamedTuple):
 def member_of(artifact: Artifact, form: Form) -> Member:
     """Pair a form with its reader. An artifact that a program built has its kind's name for one."""
     reader = older.today(artifact.kind, artifact._reader or artifact.kind)
-    return Member(artifact.kind, form, reader)
+    return Member(artifact.kind, _without_secrets(artifact.kind, form), reader)
+
+
+def _without_secrets(kind_name: str, form: Form) -> Form:
+    kind = _formats.kind_named(kind_name)
+    return Form(*masked_within(form)) if kind and kind.quotes_text else form
 
 
 def is_current(members: Sequence[Member]) -> bool:
@@ -191,7 +201,7 @@ def members_in(text: str | bytes) -> list[Member]:
     return [
         Member(
             entry["kind"],
-            Form(entry["facts"], entry.get("sections", {})),
+            _without_secrets(entry["kind"], Form(entry["facts"], entry.get("sections", {}))),
             _reader_of(entry),
             entry.get("digest"),
         )
@@ -207,7 +217,7 @@ def _reader_of(entry: Mapping[str, Any]) -> Reader:
 
 
 def facts_in(content: bytes) -> list[Measured] | None:
-    """Read each member's facts from their lines alone. None unless ``dump`` laid it out."""
+    """Read each member's facts from their lines alone. None if its layout or parts need more."""
     opening = _ANY_VERSION.match(content)
     if opening and opening[1] and b"\n<<<<<<<" not in content:
         lines = _KIND_AND_FACTS.findall(content)
@@ -216,9 +226,11 @@ def facts_in(content: bytes) -> list[Measured] | None:
     else:
         return None
     try:
-        return [Measured(*map(msgspec.json.decode, line)) for line in lines] or None
+        members = [Measured(*map(msgspec.json.decode, line)) for line in lines]
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
+    kinds = (_formats.kind_named(each.kind) for each in members)
+    return members if members and not any(kind and kind.parts for kind in kinds) else None
 
 
 def joined(texts: Sequence[bytes], *, is_brief: bool = False) -> bytes:

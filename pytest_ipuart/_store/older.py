@@ -1,4 +1,4 @@
-"""All that is known of goldens that an earlier release or an earlier reader wrote.
+"""All that is known of goldens and baselines that an earlier release or reader wrote.
 
 A golden names the reader that recorded it, and that reader's revision. When a reader records more
 of an unchanged file, it gets a row in ``REVISIONS``. To compare a form with an older golden,
@@ -16,12 +16,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from .._core.form import Form, LabelledForm, labels_of
+from .._core.identity import Identity
+from .._core.wording import excerpt
 
 NOTE = (
     "an older reader recorded the golden; "
     "if the build is unchanged, this drift comes from the upgrade, so accept it"
 )
 _ABSENT = object()
+_TWO_LIFETIMES = re.compile(r"(\d{1,19})-(\d{1,19}|end), (\d{1,19})-(\d{1,19}|end)")
 
 
 class Reader(NamedTuple):
@@ -131,3 +134,19 @@ def _blank_out(now: list[Any], then: list[Any], field: str, blank: Any) -> None:
                 record.pop(field, None)
             elif was_blank:
                 record[field] = blank
+
+
+def entry_from_format_1(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Bring a baseline's entry to format 2. An overlap's lifetimes bound the steps that it had."""
+    known = {"missed_by": entry.get("amount", 0)}
+    lives = _TWO_LIFETIMES.fullmatch(entry.get("at", {}).get("steps", ""))
+    if entry["rule"] == "alloc.overlap" and lives:
+        first = max(map(int, lives.group(1, 3)))
+        ends = [int(last) for last in lives.group(2, 4) if last != "end"]
+        known |= {"shared_steps": min(ends) - first + 1} if ends and min(ends) >= first else {}
+    return {**entry, "what": excerpt(entry["what"], 10_000), "amounts": known, "older": True}
+
+
+def fault_in_format_1(fault: Identity) -> Identity:
+    """Leave out what tells a fault's module from the others, which format 1 did not record."""
+    return fault._replace(at=tuple(e for e in fault.at if e[0] not in ("module", "arguments")))

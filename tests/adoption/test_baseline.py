@@ -268,7 +268,7 @@ def test_an_unrelated_folder_does_not_take_the_baseline_over(ipuart):
     write("other/second.csv", table(1).read_text(encoding="utf-8"))
     ipuart("baseline", "build")
     before, ran = BASELINE.read_bytes(), ipuart("baseline", "other")
-    assert (ran.status, "shares no artifact" in ran.err, BASELINE.read_bytes()) == (2, True, before)
+    assert (ran.status, "`baseline`" in ran.err, BASELINE.read_bytes()) == (2, True, before)
 
 
 def test_a_known_patch_fault_outlasts_a_new_order_but_hides_no_other(ipuart):
@@ -326,7 +326,7 @@ def test_overlaps_beyond_the_end_of_the_search_are_not_hidden(ipuart):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"ipuart_baseline": 2, "errors": []}', "upgrade pytest-ipuart"),
+        ('{"ipuart_baseline": 3, "errors": []}', "upgrade pytest-ipuart"),
         ('{"ipuart_baseline": 1, "errors": [{"rule": "alloc.overlap"}]}', "is missing"),
         ('{"ipuart_baseline": 1, "errors": [\n<<<<<<< ours\n', "restore the baseline"),
         ("", "restore the baseline"),

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from generators import alloc, builds, partition
+from generators import alloc, builds, partition, runtime
 
 from ..samples import SAMPLES
-from ..support import configure, form, says, write
+from ..support import artifact, configure, form, says, write
 
 NOT_IN_GOLDENS = ("verdict", "cpu_time_share")
 
@@ -107,3 +107,29 @@ def test_only_a_terminal_gets_a_cut_table(ipuart, monkeypatch):
 def test_facts_need_no_sound_baseline(ipuart):
     write("ipuart-baseline.json", "{")
     assert ipuart("facts", write("t.csv", SAMPLES["table"])).status == 0
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [partition.render(partition.classifier(cpu=n)) for n in (5, 8, 6)],
+        [runtime.detector(batch_is_dynamic=each) for each in (False, True, False)],
+    ],
+    ids=["Vitis AI", "sessions"],
+)
+def test_each_compilation_has_a_row_in_the_build_and_in_its_golden(ipuart, runs):
+    write("build/app.log", "".join(runs))
+    ipuart("accept", "build")
+    rows, recorded = (
+        ipuart("facts", where, "--format", "json").json["artifacts"]
+        for where in ("build", "golden")
+    )
+    assert [row["part"] for row in rows] == [f"compilation {n} of 3" for n in (1, 2, 3)]
+    for row, text in zip(rows, runs, strict=True):
+        assert row["facts"] == {**artifact(text).facts, "compilations": 3}
+        del row["facts"]["cpu_time_share"]
+    assert recorded == rows
+    table = list(csv.DictReader(io.StringIO(ipuart("facts", "build", "--format=csv").out)))
+    assert [(line["part"], int(line["cpu_ops"])) for line in table] == [
+        (row["part"], row["facts"]["cpu_ops"]) for row in rows
+    ]

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from generators import alloc, builds
+from generators import alloc, builds, partition
 from pytest_ipuart._store import git as our_git
 from pytest_ipuart._store import golden_format
 
@@ -134,15 +134,49 @@ def test_a_golden_reads_the_same_however_it_was_saved(ipuart):
     commit("formatted", a=json.dumps(json.loads(golden(5)), indent=2, sort_keys=True))
     commit("brief", a=golden_format.joined([golden(5)], is_brief=True))
     commit("another tool's", b="expected output")
-    commit("two dumps", a=golden_format.joined([golden(9), golden(4)]))
-    assert log(ipuart) == [("two dumps", 4, 4, 4), ("first", 5, 5, 5)]
+    assert log(ipuart) == [("first", 5, 5, 5)]
+
+
+def test_every_module_counts_and_of_a_tiles_dumps_the_worst(ipuart):
+    for subject, headrooms in {
+        "first": (4, 6, 9),
+        "smallest gone": (6, 9),
+        "grown": (7, 9),
+    }.items():
+        content = golden_format.joined(list(map(golden, headrooms)))
+        write("golden/tile-1.json.golden", content)
+        commit(subject, modules=content)
+    assert log(ipuart, "tile-1.json") == [
+        ("grown", 7, 7, 7), ("smallest gone", 6, 6, 6), ("first", 4, 4, 4),
+    ]  # fmt: skip
+    assert log(ipuart, "modules.csv") == [
+        ("grown", 7, 9, 16), ("smallest gone", 6, 9, 15), ("first", 4, 9, 19),
+    ]  # fmt: skip
+    commits = ipuart("log", "headroom_bytes", "modules.csv", "--format", "json").json["commits"]
+    moves = [[(move["old"], move["new"]) for move in each["moves"]] for each in commits[:2]]
+    assert moves == [[(6, 7)], [(4, None)]]
+
+
+def test_every_compilation_counts(ipuart):
+    for subject, on_cpu in {"first": (1, 2), "swapped": (2, 1), "one more": (7, 2, 1)}.items():
+        runs = (partition.render(partition.classifier(cpu=n)) for n in on_cpu)
+        commit(subject, a=form("".join(runs)))
+    assert log(ipuart, fact="cpu_ops") == [
+        ("one more", 1, 7, 10), ("swapped", 1, 2, 3), ("first", 1, 2, 3),
+    ]  # fmt: skip
+    latest = ipuart("log", "cpu_ops", "--format", "json").json["commits"][0]
+    assert latest["moves"] == [
+        {"name": "a.csv", "old": None, "new": 7, "part": "compilation 1 of 3"}
+    ]
+    assert log(ipuart, fact="compilations") == [("one more", 3, 3, 3), ("first", 2, 2, 2)]
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_facts_lines_hold_what_a_full_parse_gives(name):
     for text in (form(SAMPLES[name]), golden_format.joined([form(SAMPLES[name]), golden(1)])):
-        parsed = [(each.kind, each.form.facts) for each in golden_format.parse(text.decode())]
-        assert golden_format.facts_in(text) == parsed
+        parsed = [part for each in golden_format.parse(text.decode()) for part in each.measured]
+        has_parts = any(each.kind == "partition" for each in parsed)
+        assert golden_format.facts_in(text) == (None if has_parts else parsed)
 
 
 @pytest.mark.parametrize("content", [b"<<<<<<< ours\n" + golden(4), b""], ids=["merge", "empty"])

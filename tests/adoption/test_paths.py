@@ -8,7 +8,7 @@ from generators import collective as made
 from generators import partition
 
 from ..samples import SAMPLES
-from ..support import configure, says, write
+from ..support import configure, write
 
 TABLE = "id,lower,upper,size,offset\nx,0,1,100,0\n"
 MOSTLY_ON_CPU = partition.render(partition.classifier(cpu=388, npu=10))
@@ -95,14 +95,6 @@ def test_a_later_override_wins_key_by_key(ipuart):
         '{ path = "d*", severity = { "alloc.range" = "warning" } }]'
     )
     assert list(broken(ipuart)) == ["a.csv", "c.csv"]
-
-
-def test_an_override_that_matches_nothing_is_noted(ipuart):
-    write("build/a.csv", TABLE)
-    configure('override = [{ path = "rcll/**", collective = { runtime = "rccl" } }]')
-    assert says(ipuart("check", "build").out, "'rcll/**' ... override[0] ... no artifact")
-    configure('expect = [{ path = ["*", "!b.cvs"], max = { peak_bytes = 100 } }]')
-    assert says(ipuart("check", "build").out, "'!b.cvs' ... expect[0] ... no artifact")
 
 
 @pytest.mark.parametrize(

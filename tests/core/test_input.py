@@ -198,7 +198,7 @@ def test_a_binary_file_costs_one_small_read(monkeypatch, content):
     ],
 )
 def test_other_files_are_passed_over_and_counted(ipuart, text):
-    ran = ipuart("check", write("other.json", text))
+    ran = ipuart("check", "--skip-others", write("other.json", text))
     assert (ran.status, says(ran.out, "1 other file ... passed over")) == (0, True)
 
 

@@ -172,7 +172,7 @@ def test_settings_make_the_option_unnecessary(run):
         ([], "empty", "*empty holds no artifacts*"),
         (["--ipu-artifacts="], None, "*names no folder*"),
         (["--ipu-prune"], "build", "*add --snapshot-update*"),
-        (["--ipu-report=r.html"], None, "*need an artifacts folder*"),
+        (["--ipu-report=r.html"], None, "*needs an artifacts folder*"),
         (["build/tile.json::chek"], "build", "*names no artifact item*"),
     ],
 )

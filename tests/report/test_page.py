@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -268,3 +269,14 @@ def test_text_from_artifacts_stays_text(report):
     text = page.inner_text("main")
     assert page.locator("img").count() == 0
     assert (text.count(HOSTILE) > 4, "\u202e" in text, "\\u202e" in text) == (True, False, True)
+
+
+@pytest.mark.parametrize(("minutes", "age"), [(55, None), (65, "1 hour old"), (4400, "3 days old")])
+def test_an_old_page_says_how_old_it_is(ipuart, opened, minutes, age):
+    write("build/t.csv", "id,lower,upper,size,offset\na,0,9,64,0\n")
+    ipuart("report", "build", "-o", "report.html")
+    then = datetime.now(UTC) - timedelta(minutes=minutes)
+    text = Path("report.html").read_text(encoding="utf-8")
+    write("report.html", re.sub(r'"time":"[^"]*"', f'"time":"{then:%Y-%m-%d %H:%M:%S} UTC"', text))
+    remarks = opened().locator(".remark").all_text_contents()
+    assert [age in each for each in remarks if " old" in each] == [True] * bool(age)

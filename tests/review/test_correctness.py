@@ -80,14 +80,12 @@ def test_a_dumps_error_is_known_under_other_ids_and_steps_and_another_is_not(com
     assert rules(other, "new_errors") == rules(other, "fixed_errors") == [("t", "alloc.overlap")]
 
 
-def test_an_unchanged_artifact_with_errors_is_named_and_does_not_fail(compare):
+def test_an_unchanged_artifact_with_errors_fails_against_a_golden_and_not_another_build(compare):
     renamed = overlaps(1).replace("a0", "other")
-    for old in (overlaps(1), form(overlaps(1))):
-        ran = compare({"t": old}, {"t": renamed})
-        assert (ran.status, says(ran.out.splitlines()[0], "errors ... as before ... t")) == (
-            0,
-            True,
-        )
+    ran = compare({"t": overlaps(1)}, {"t": renamed})
+    assert (ran.status, says(ran.out.splitlines()[0], "errors ... as before ... t")) == (0, True)
+    ran = compare({"t": form(overlaps(1))}, {"t": renamed}, "--format", "json")
+    assert (ran.status, rules(ran, "new_errors")) == (1, [("t", "alloc.overlap")])
 
 
 def test_an_error_that_a_neighbour_brought_is_new(ipuart):

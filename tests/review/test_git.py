@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from generators import alloc, builds, collective
+from pytest_ipuart._store import git as our_git
 
 from ..samples import SAMPLES
 from ..support import configure, form, git, is_no_drift, says, stored, write
@@ -108,7 +109,7 @@ def one_more_step(dump):
     builds.insert_step(dump, 3)
 
 
-@pytest.fixture(params=["merge", "diff3", "markers alone"])
+@pytest.fixture(params=["merge", "diff3", "staged", "markers alone"])
 def conflict(request, pytester, ipuart):
     """One branch shrank a buffer, the other inserted a step, and tile 1 has a bug of its own."""
 
@@ -123,8 +124,10 @@ def conflict(request, pytester, ipuart):
     commit(ipuart, build(builds.shrink_lasting_value))
     style = "diff3" if request.param == "diff3" else "merge"
     git("-c", f"merge.conflictStyle={style}", "merge", "other", check=False)
-    if request.param == "markers alone":
+    if request.param == "staged":
         git("add", "golden")
+    if request.param == "markers alone":
+        Path(".git").rename("elsewhere")
     assert all(b"<<<<<<<" in text for text in stored().values())
     merged = build(one_more_step, builds.shrink_lasting_value)
     builds.end_early(merged["t1.json"])
@@ -153,24 +156,43 @@ def test_the_clean_conflicts_can_be_resolved_alone(conflict, ipuart):
     assert [name for name, text in stored().items() if b"<<<<<<<" in text] == ["t1.json.golden"]
 
 
-def test_a_merge_that_loses_one_sides_fix_is_not_clean(ipuart):
+STAGE, COMMIT = ["add", "golden"], ["commit", "--message=Merge"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [["merge", "main"]],
+        [["merge", "main"], STAGE],
+        [["rebase", "main"], STAGE],
+        [["cherry-pick", "main"], STAGE],
+        [["merge", "main"], STAGE, COMMIT, ["update-index", "--clear-resolve-undo"]],
+    ],
+    ids=["open", "staged", "rebase", "cherry-pick", "committed"],
+)
+def test_a_merge_that_loses_one_sides_fix_is_not_clean(ipuart, steps):
     git("init", "--initial-branch=main")
     commit(ipuart, {"a.csv": buffer(upper=6)})
     git("branch", "other")
     commit(ipuart, {"a.csv": buffer(upper=9)})
     git("switch", "other")
     commit(ipuart, {"a.csv": buffer(32, upper=6)})
-    git("merge", "main", check=False)
+    for step in steps:
+        git(*step, check=False)
     ran = ipuart("accept", "build", "--only", "artifact.merged")
     assert (ran.status, "alloc.resized" in ran.out) == (1, False)
     assert says(ran.out, "ends ... 5 ... 8 ... undoes")
+    write("build/a.csv", buffer(upper=9))
+    assert says(ipuart("diff", "golden", "build").out, "alloc.resized ... undoes")
     write("build/a.csv", buffer(32, upper=9))
     assert ipuart("accept", "build", "--only", "artifact.merged").status == 0
 
 
 @pytest.fixture
-def new_to_both(ipuart):
-    def run(ours, theirs, merged):
+def new_to_both(ipuart, monkeypatch):
+    def run(ours, theirs, merged, base=None):
+        stages = [base and form(base), form(ours), form(theirs)]
+        monkeypatch.setattr(our_git, "merging", lambda _: stages if base else [None] * 3)
         sides = (b"<<<<<<< HEAD\n", form(ours), b"=======\n", form(theirs), b">>>>>>> other\n")
         write("golden/a.golden", b"".join(sides))
         write("build/a", merged)
@@ -204,8 +226,8 @@ def test_edits_of_either_side_are_not_reported_and_a_third_is(new_to_both, seed)
         return table(*filter(None, (base | {name: edits[name] for name in names}).values()))
 
     sides = with_edits(ours), with_edits(theirs)
-    assert new_to_both(*sides, with_edits(ours, theirs)) == []
-    (change,) = new_to_both(*sides, with_edits(ours, theirs, third))
+    assert new_to_both(*sides, with_edits(ours, theirs), with_edits()) == []
+    (change,) = new_to_both(*sides, with_edits(ours, theirs, third), with_edits())
     assert "\n" not in change["message"]
     assert f"steps {base[third][1]}-" in change["message"]
 
@@ -241,10 +263,65 @@ def test_a_buffer_that_one_side_added_and_the_merge_changed_is_reported(new_to_b
     def with_new(upper):
         return buffer() + f"y,2,{upper},8,5000\n"
 
-    assert new_to_both(buffer(32), with_new(7), with_new(7)) == []
+    assert new_to_both(buffer(32), with_new(7), buffer(32) + "y,2,7,8,5000\n") == []
     assert "alloc.shorter" in [
         c["change"] for c in new_to_both(buffer(32), with_new(7), with_new(5))
     ]
+
+
+@pytest.mark.parametrize(
+    ("merged", "lost"),
+    [
+        (buffer(32, upper=9), []),
+        (buffer(32, upper=6), ["alloc.shorter"]),
+        (buffer(upper=9), ["alloc.resized"]),
+    ],
+)
+def test_with_no_base_a_build_that_is_just_one_side_has_lost_the_other(new_to_both, merged, lost):
+    found = new_to_both(buffer(32, upper=6), buffer(upper=9), merged)
+    assert set(lost) <= {each["change"] for each in found}
+    assert bool(found) == bool(lost)
+
+
+@pytest.mark.parametrize("submodule", ["golden", "golden/sub", "third"])
+def test_a_revision_follows_the_link_to_a_submodule(ipuart, tmp_path_factory, submodule):
+    def record(size):
+        write("build/sub/a.csv", buffer(size))
+        assert ipuart("accept", "build").status == 0
+        for where in (submodule, "."):
+            git("-C", where, "add", "--all")
+            git("-C", where, "commit", "--message=Record")
+
+    store = tmp_path_factory.mktemp("store")
+    git("-C", store, "init", "--initial-branch=main")
+    git("-C", store, "commit", "--allow-empty", "--message=Start")
+    git("init", "--initial-branch=main")
+    git("-c", "protocol.file.allow=always", "submodule", "add", store, submodule)
+    configure('golden = "third/golden"' if submodule == "third" else "")
+    record(32)
+    git("tag", "v1")
+    git("switch", "--create", "work")
+    record(16)
+    for revision in ("main", "v1"):
+        ran = ipuart("diff", "--rev", revision, "build", "--format", "json")
+        assert changed(ran) == {"sub/a.csv": "alloc.resized"}
+    assert is_no_drift(ipuart("diff", "--rev", "HEAD", "build"), 1)
+    git("submodule", "deinit", "--all")
+    ran = ipuart("diff", "--rev", "main", "build")
+    assert (ran.status, "git submodule update" in ran.err) == (2, True)
+
+
+def test_a_project_that_is_a_submodule_has_its_own_revisions(
+    repository, ipuart, monkeypatch, tmp_path_factory
+):
+    own, outer = Path.cwd(), tmp_path_factory.mktemp("outer")
+    git("-C", outer, "init", "--initial-branch=main")
+    git("-C", outer, "-c", "protocol.file.allow=always", "submodule", "add", own, "inner")
+    git("-C", outer, "commit", "--message=Add")
+    monkeypatch.chdir(outer / "inner")
+    assert (
+        changed(ipuart("diff", "--rev", "origin/main", "golden", "--format", "json")) == SINCE_MAIN
+    )
 
 
 def test_no_tolerance_passes_a_conflict_and_no_cache_hit_resolves_one(new_to_both, ipuart):

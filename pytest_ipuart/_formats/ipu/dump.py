@@ -202,6 +202,7 @@ FORMAT = Format(
     resembles=resembles,
     write=write,
     divide=divide,
-    naming=Naming(lasting=_lasting, example=_example, is_telling=_is_telling),
+    naming=Naming(lasting=_lasting, example=_example, is_telling=_is_telling, are_attempts=True),
+    ignores=("capacity",),
     facts=PROBLEM_FACTS,
 )

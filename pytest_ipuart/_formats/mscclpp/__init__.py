@@ -59,5 +59,10 @@ def _refuse_beyond_limits(gpus: Sequence[Data]) -> None:
 
 
 FORMAT = Format[Any](
-    name="mscclpp", kind="collective", recognise=recognise, read=read, resembles=resembles
+    name="mscclpp",
+    kind="collective",
+    recognise=recognise,
+    read=read,
+    resembles=resembles,
+    ignores=("runtime",),
 )

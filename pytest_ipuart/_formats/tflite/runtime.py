@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..._core.findings import Finding
 from ..._core.groups import group_by
-from ..._core.identity import Identity
+from ..._core.identity import Identity, amounts
 from ..._core.wording import addresses, count, excerpt
 from ..._kinds.alloc import rules
 from ..._kinds.alloc.records import describe, label
@@ -148,7 +148,8 @@ class Loading:
             lines.append(f"it reserves {reserved}{self._remark(highest)}")
         if self._bytes_set_aside:
             lines.append(f"it sets {count(self._bytes_set_aside, 'byte')} aside for variables")
-        identity = Identity("what the runtime adds", amount=self.needed_bytes - capacity)
+        short = amounts(missed_by=self.needed_bytes - capacity)
+        identity = Identity("what the runtime adds", amounts=short)
         finding = rules.RANGE.finding("\n".join(lines), "the plan", cure=TOO_LARGE)
         yield finding.identified([identity])
 

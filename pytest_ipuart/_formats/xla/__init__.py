@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._core.facts import Facts, unanswered
 from ..._core.findings import SALVAGED, UNREADABLE, Finding
 from ..._core.format import Format, Options
-from ..._core.identity import Identity
+from ..._core.identity import Identity, amounts
 from ..._core.source import Source
 from ..._core.wording import count, excerpt, listing
 from ..._kinds.alloc import rules
@@ -153,7 +153,8 @@ def _beyond_capacity(needed: int, capacity: int | None, *, is_whole: bool) -> It
         short = needed - capacity
         message = f"the plan needs {needed:,} bytes of the device's memory, and {stated}"
         finding = rules.RANGE.finding(f"{message}: {count(short, 'byte')} short", cure=_TOO_LARGE)
-        yield finding.identified([Identity("the plan is beyond the capacity", amount=short)])
+        extent = amounts(missed_by=short, reasons_for_doubt=int(not is_whole))
+        yield finding.identified([Identity("the plan is beyond the capacity", amounts=extent)])
     elif not is_whole:
         finding = unanswered(f"{stated}, but it is unknown whether the plan fits: {_MAY_BE_CUT}")
         yield finding.identified([Identity("the plan may be beyond the capacity")])

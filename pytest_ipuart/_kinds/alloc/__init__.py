@@ -9,6 +9,7 @@ KIND = Kind(
     fixture="ipu_alloc",
     facts=model.FACTS,
     gauge=Gauge(model.HEADROOM, "headroom", cell=model.TILE, grid_title="The chip"),
+    limits=("capacity",),
     rules=rules.RULES,
     check=check.check,
     footprint=check.usable_ranges,

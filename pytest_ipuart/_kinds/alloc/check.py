@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._core.findings import Finding
 from ..._core.format import Options
-from ..._core.identity import Identity
+from ..._core.identity import Identity, amounts
 from ..._core.kind import Locate
 from . import legality, rules, stories
 from .handovers import stray_reads
@@ -53,7 +53,7 @@ def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:
 
 
 def _infeasible(alloc: Alloc, proof: str, bytes_short: int) -> Finding:
-    identity = Identity("no placement exists", amount=bytes_short)
+    identity = Identity("no placement exists", amounts=amounts(missed_by=bytes_short))
     return rules.INFEASIBLE.finding(proof, alloc._places.whole).identified([identity])
 
 
@@ -75,7 +75,8 @@ def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
         request, reader = alloc.requests[index], stories.operation(program, step)
         free = f"after step {reach}" if step > reach else f"before step {request.first}"
         message = f"{describe(request)} is read by {reader}, but its memory is free {free}"
-        yield legality.Fault(rules.LIFETIME, message, (index,))
+        away = amounts(steps_outside=max(step - reach, request.first - step))
+        yield legality.Fault(rules.LIFETIME, message, (index,), away)
 
 
 def _finding(alloc: Alloc, fault: legality.Fault, identifier: Identifier) -> Finding:
@@ -93,4 +94,4 @@ def _finding(alloc: Alloc, fault: legality.Fault, identifier: Identifier) -> Fin
         pointer=(*listed_at, index) if listed_at else (),
         marks=fault.culprits,
         cure=program.cures.get(fault.rule.name, "") if program else "",
-    ).identified([identity._replace(amount=fault.amount)])
+    ).identified([identity._replace(amounts=fault.amounts)])

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from ..._core.findings import Rule
 from ..._core.groups import group_by
+from ..._core.identity import Amounts, amounts
 from ..._core.wording import addresses, count, listing
 from . import rules, sweep
 from .handovers import is_handover
 from .program import Clash
 from .records import (
+    FOR_EVER,
     UNBOUNDED,
     Arena,
     Memory,
@@ -31,15 +33,14 @@ class Fault(NamedTuple):
     message: str
     culprits: tuple[int, ...] = ()
     """Positions among the requests."""
-    amount: int = 0
-    """By how many bytes the rule is missed, where that can grow."""
+    amounts: Amounts = ()
 
 
 class _Complaint(NamedTuple):
     position: int
     rule: Rule
     text: str
-    amount: int = 0
+    amounts: Amounts = ()
 
 
 def faults(
@@ -51,7 +52,7 @@ def faults(
     """Overlaps are found from the requests' lifetimes, unless ``clashes`` gives them."""
     for own in _own_faults(memory, requests):
         if (request := requests[own.position]).is_judged:
-            yield Fault(own.rule, f"{describe(request)} {own.text}", (own.position,), own.amount)
+            yield Fault(own.rule, f"{describe(request)} {own.text}", (own.position,), own.amounts)
     yield from _overlaps(
         memory, requests, _clashes(memory, requests) if clashes is None else clashes
     )
@@ -83,7 +84,7 @@ def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Compla
             members = len(request.members)
             why = "" if needed == request.size else f" ({members} members x the stride)"
             text = _at(span, f"has {count(end - start, 'byte')}, but needs {needed:,}{why}")
-            yield _Complaint(index, rules.SIZE, text, abs(end - start - needed))
+            yield _Complaint(index, rules.SIZE, text, amounts(missed_by=abs(end - start - needed)))
 
         arena = arenas[request.arena] if arenas else None
         ranges = ((0, arena.limit),) if arena else usable
@@ -93,7 +94,7 @@ def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Compla
         else:
             text = _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
             nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
-            yield _Complaint(index, rules.RANGE, text, nearest)
+            yield _Complaint(index, rules.RANGE, text, amounts(missed_by=nearest))
 
         if start % request.alignment:
             text = _at(span, f"does not start at a multiple of {request.alignment}")
@@ -104,15 +105,18 @@ def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Compla
 
         if start < boundary < end:
             text = _at(span, f"crosses the region boundary at {boundary:#x}")
-            yield _Complaint(index, rules.REGION, text)
+            across = amounts(bytes_across=min(boundary - start, end - boundary))
+            yield _Complaint(index, rules.REGION, text, across)
         elif start < lowest_interleaved and request.interleaved:
             text = _at(span, f"is interleaved, so must start at {lowest_interleaved:#x} or above")
-            yield _Complaint(index, rules.REGION, text)
+            too_low = amounts(bytes_too_low=lowest_interleaved - start)
+            yield _Complaint(index, rules.REGION, text, too_low)
 
         touches_scratch = start < scratch_end and scratch_start < end and start < end
         if has_scratch and touches_scratch and avoids_scratch(request):
             text = _at(span, f"touches the host scratch range {addresses(*memory.scratch)}")
-            yield _Complaint(index, rules.SCRATCH, text)
+            shared = amounts(shared_bytes=min(end, scratch_end) - max(start, scratch_start))
+            yield _Complaint(index, rules.SCRATCH, text, shared)
 
 
 def _at(span: Span, complaint: str) -> str:
@@ -148,21 +152,34 @@ def _disagreements(index: int, request: Request) -> Iterator[_Complaint]:
 def _overlaps(
     memory: Memory, requests: Sequence[Request], clashes: Iterable[Clash]
 ) -> Iterator[Fault]:
-    found: set[tuple[int, int]] = set()
+    by_pair: dict[tuple[int, int], list[Clash]] = {}
+    has_stopped = False
     for clash in clashes:
-        if len(found) == MOST_OVERLAPS:
-            more = f"the search stopped after {MOST_OVERLAPS} overlaps; mend those to see the rest"
-            yield Fault(rules.OVERLAP, more)
-            return
-        if clash.pair not in found:
-            found.add(clash.pair)
-            shared = addresses(*clash.shared)
-            if len(memory.arenas) > 1:
-                shared += f" of {memory.arenas[requests[clash.pair[0]].arena].label}"
-            when = steps(clash.first, clash.last)
-            claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
-            fault = _between(rules.OVERLAP, requests, clash.pair, claim)
-            yield fault._replace(message=f"{fault.message}\n{clash.cause}".rstrip("\n"))
+        if has_stopped := len(by_pair) == MOST_OVERLAPS:
+            break
+        by_pair.setdefault(clash.pair, []).append(clash)
+    for pair, of_pair in by_pair.items():
+        first = of_pair[0]
+        shared = addresses(*first.shared)
+        if len(memory.arenas) > 1:
+            shared += f" of {memory.arenas[requests[pair[0]].arena].label}"
+        when = steps(first.first, first.last)
+        claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
+        fault = _between(rules.OVERLAP, requests, pair, claim)
+        message = f"{fault.message}\n{first.cause}".rstrip("\n")
+        yield fault._replace(message=message, amounts=_extent(of_pair))
+    if has_stopped:
+        more = f"the search stopped after {MOST_OVERLAPS} overlaps; mend those to see the rest"
+        yield Fault(rules.OVERLAP, more)
+
+
+def _extent(of_pair: Sequence[Clash]) -> Amounts:
+    """Measure an overlap. One that lasts for ever is as long wherever it starts."""
+    times = {(clash.first, clash.last) for clash in of_pair}
+    return amounts(
+        shared_steps=sum(last if last == FOR_EVER else last - first + 1 for first, last in times),
+        shared_bytes=max(end - start for start, end in (clash.shared for clash in of_pair)),
+    )
 
 
 def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[Clash]:

@@ -44,8 +44,8 @@ FACTS = (
     Fact("fragmentation"),
     Fact("arena_bytes", "byte", worse="higher", leads=True),
     Fact("fast_scratch_bytes", "byte", worse="higher", leads=True),
-    Fact("online_tensors", "tensor"),
-    Fact("npu_operators", "operator"),
+    Fact("online_tensors", "tensor", stands_alone=True),
+    Fact("npu_operators", "operator", stands_alone=True),
     Fact("cpu_operators", "operator", worse="higher", adds_up=True, leads=True),
 )
 _WITHOUT_CAPACITY = dict.fromkeys(
@@ -131,4 +131,7 @@ class Alloc(Artifact):
         if program := self._program:
             told = backgrounds(program, self.memory, self.requests)
             part = part._replace(why_unknown=program.why_unknown, each_background=told)
+            if taken := sorted(a.size for a in self.memory.arenas if "argument" in a.roles):
+                arguments = f"{len(taken)}, of {sum(taken)} bytes"
+                part = part._replace(circumstances=(("arguments", arguments),))
         return [part]

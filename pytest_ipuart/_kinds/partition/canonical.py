@@ -9,10 +9,12 @@ from ..._core.facts import Facts
 from ..._core.form import Form, Record
 from .masking import mask, mask_name
 from .model import CPU_TIME_SHARE, Partition
+from .providers import provider
 from .records import NPU_NAMES, Compilation, Fallback
 
 # Times differ from run to run, and a compilation's other records hold the rest.
 _NO_FIGURES = frozenset({CPU_TIME_SHARE.name, "cpu_by_type", "providers", "failed_providers"})
+_UNNAMED = "a provider"
 
 
 class Operator(NamedTuple):
@@ -52,8 +54,21 @@ def recorded(form: Form) -> list[Recorded]:
     return runs
 
 
-def figures_of(form: Form) -> list[Facts]:
-    return [record["figures"] for record in form.sections.get("records", ()) if "figures" in record]
+def facts_of_each(form: Form) -> dict[str, Facts]:
+    """Rebuild each compilation's facts. A brief form has none, and an older one lacks some."""
+    runs = recorded(form) if "records" in form.sections else []
+    found: dict[str, Facts] = {}
+    for number, (head, figures, fallbacks) in enumerate(runs, 1):
+        by_type = Counter(operator.type for operator in fallbacks.elements())
+        off_the_cpu = [name for name in head.get("providers", ()) if not provider(name).is_cpu]
+        facts = {
+            "cpu_by_type": dict(sorted(by_type.items())) if "listing" in head else None,
+            "providers": off_the_cpu if "providers" in head else None,
+            "failed_providers": [name for name in head.get("failures", ()) if name != _UNNAMED],
+        }
+        own = {**form.facts, **(facts if number < len(runs) else {}), **figures}
+        found[f"compilation {number} of {len(runs)}"] = {name: own[name] for name in form.facts}
+    return found
 
 
 def _records(run: Compilation) -> Iterator[Record]:
@@ -71,7 +86,7 @@ def _records(run: Compilation) -> Iterator[Record]:
         "ending": run.ending,
         "fatals": sorted(mask(quote.text) for quote in run.fatals),
         "unrecognized": sorted(mask(quote.text) for quote in run.unrecognized),
-        "failures": sorted({failure.provider or "a provider" for failure in run.failures}),
+        "failures": sorted({failure.provider or _UNNAMED for failure in run.failures}),
         "source": run.session and run.session.source,
         "claimed": run.session and _by_device(run.session.claimed),
     }

@@ -27,6 +27,11 @@ _FIELDS = {
     "partition.model": ("graph", "inputs", "outputs", "xir_ops"),
     "partition.log": ("ending", "listing", "unrecognized"),
 }
+# These mostly follow from the fields above, and so are told only where none of those changed.
+_FOLLOWING = {
+    "partition.offload": ("accelerator_ops", "offload"),
+    "partition.subgraphs": ("running_subgraphs",),
+}
 _NOUNS = {"device_subgraphs": "subgraphs", "claimed": "claimed nodes"}
 
 
@@ -82,13 +87,16 @@ def _compilation_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
         text = f"read from a {after}, and before from a {before}; each counts in its own way"
         yield single("partition.log", Edit(text, subjects=("source",)))
     for name, fields in _FIELDS.items():
-        sides = _flattened([{**run.head, **run.figures} for run in (old, new)], fields)
-        if differing := list(field_edits(*sides)):
+        if differing := _edits(old, new, fields) or _edits(old, new, _FOLLOWING.get(name, ())):
             text = ", ".join(edit.text for edit in differing)
             subjects = tuple(subject for edit in differing for subject in edit.subjects)
             effect = "neutral" if is_from_elsewhere else _effect(name, old, new)
             yield single(name, Edit(text, effect, subjects))
     yield from _operator_changes(old, new)
+
+
+def _edits(old: Recorded, new: Recorded, fields: Sequence[str]) -> list[Edit]:
+    return list(field_edits(*_flattened([{**r.head, **r.figures} for r in (old, new)], fields)))
 
 
 def _failure_changes(old: Recorded, new: Recorded) -> list[Change]:

@@ -7,7 +7,7 @@ from itertools import chain
 from ..._core.findings import Finding, identities_of
 from ..._core.format import Options
 from ..._core.groups import group_by
-from ..._core.identity import Identity
+from ..._core.identity import Identity, amounts
 from ..._core.wording import count, excerpt
 from . import explain, rules
 from .expectations import unmet
@@ -72,15 +72,17 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
 
 
 def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:
-    """One failure is often told twice. The first message has the cause."""
+    """One failure is often told twice. The first message has the cause; the rest are counted."""
     by_provider = group_by(run.failures, lambda failure: failure.provider)
+    further = len({_quoting(failure.text) for failure in run.failures}) - 1
     for name, (first, *_) in by_provider.items():
         if name or len(by_provider) == 1:
             message = f'{excerpt(name or "ONNX Runtime", 60)} failed: "{_cause(first.text)}"'
             has_run = first.text.startswith("Non-zero status")
             cure = _sentence(provider(name).to_load) if name and not has_run else ""
             finding = rules.PROVIDER_FAILED.finding(message, where, line=first.line, cure=cure)
-            yield finding.identified([_quoting(f"{name or 'a provider'}: {first.text}")])
+            identity = _quoting(f"{name or 'a provider'}: {first.text}")
+            yield finding.identified([identity._replace(amounts=amounts(other_errors=further))])
 
 
 def _cause(text: str) -> str:

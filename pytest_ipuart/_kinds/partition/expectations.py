@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from ..._core.facts import Part, beyond_bounds, unanswered
 from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
-from ..._core.identity import Identity
+from ..._core.identity import Identity, amounts
 from ..._core.wording import count, excerpt, listing
 from . import explain
 from .canonical import lasting_name
-from .doubts import why_more_than_named
+from .doubts import why_more_than_counted, why_more_than_named
 from .hiding import hidden_in
 from .operators import is_follower, matches
 from .providers import VITIS_PROVIDER, short_name
@@ -35,7 +35,8 @@ def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Findin
             # A small model meets any such limit by falling back whole.
             if side == "max" and limit and not broken:
                 found.append(_idle_failure(run, f"{key} = {limit:,}"))
-    found += [_list_failure(run, key, expectation[key]) for key in _LISTS if key in expectation]
+    for key in filter(expectation.__contains__, _LISTS):
+        found += _list_failures(run, key, expectation[key])
     if "target" in expectation:
         found.append(_target_failure(run, part, expectation["target"]))
     if "provider" in expectation:
@@ -81,30 +82,37 @@ def _provider_failure(run: Compilation, part: Part, wanted: str) -> Finding | No
     return _failed(f"{stated} fails: the nodes off the CPU are on {excerpt(listing(providers))}")
 
 
-def _list_failure(run: Compilation, key: str, wanted: Sequence[str]) -> Finding | None:
+def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterator[Finding]:
+    """Report all that breaks a list, as a baseline may let the operators that are named pass."""
     stated = f"{key} = [{listing(list(wanted))}]"
     suspects = _offenders(run, key, wanted)
     placed = [] if run.listing == "refusals" else suspects
     # Only Vitis AI's compiler gives every reason that it has.
     needs_reason = key == "allowed_reasons" and run.listing != "compiler"
-    if proven := [each for each in placed if each.reasons or not needs_reason]:
-        verb = "breaks" if len(proven) == 1 else "break"
-        headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
-        return _failed(headline, *explain.breakdown(proven, run)).identified(
-            Identity(excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000))
-            for each in proven
-        )
-    if idle := _idle_failure(run, stated):
-        return idle
-    if placed:
-        some = f" for {count(len(placed), 'operator')}" if run.session else ""
+    proven = [each for each in placed if each.reasons or not needs_reason]
+    if unexplained := len(placed) - len(proven):
+        some = f" for {count(unexplained, 'operator')}" if run.session else ""
         doubt: str | None = f"this file gives no reasons{some}; {explain.for_reasons(run)}"
     else:
         doubt = why_more_than_named(run)
         if not doubt and key == "not_on_cpu":
             doubt = _hidden(run, wanted)
-    details = explain.breakdown(suspects, run) if run.session else []
-    return _unanswered(f"{stated} cannot be answered: {doubt}", *details) if doubt else None
+    if proven:
+        verb = "breaks" if len(proven) == 1 else "break"
+        headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
+        # While there is a doubt, any further node on the CPU could break the list too.
+        others = max((run.facts["cpu_ops"] or 0) - len(proven), 0) if doubt else 0
+        doubts = bool(doubt) + bool(why_more_than_counted(run) or run.facts["cpu_ops"] is None)
+        extent = amounts(other_cpu_nodes=others, reasons_for_doubt=doubts)
+        yield _failed(headline, *explain.breakdown(proven, run)).identified(
+            Identity(excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000), amounts=extent)
+            for each in proven
+        )
+    if idle := _idle_failure(run, stated):
+        yield idle
+    elif doubt and not proven:
+        details = explain.breakdown(suspects, run) if run.session else []
+        yield _unanswered(f"{stated} cannot be answered: {doubt}", *details)
 
 
 def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallback]:

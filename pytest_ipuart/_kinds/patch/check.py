@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..._core.findings import Finding, JsonPath, Rule
 from ..._core.format import Options
-from ..._core.identity import Identity, ranks
+from ..._core.identity import Amounts, Identity, amounts, ranks
 from ..._core.kind import Locate
 from ..._core.wording import addresses, count, excerpt, runs
 from . import rules
@@ -25,7 +25,7 @@ class _Fault(NamedTuple):
     position: int
     complaint: str
     line: int | None = None
-    amount: int = 0
+    amounts: Amounts = ()
 
 
 def check(patches: Patches, expectations: Sequence[Options]) -> Iterator[Finding]:
@@ -47,7 +47,8 @@ def _faults(patches: Patches) -> Iterator[_Fault]:
             yield _Fault(rules.DUPLICATE, index, complaint)
         elif calls[furthest].end > call.address:
             complaint = f"runs into the call at {call.address:#x}"
-            yield _Fault(rules.OVERLAP, furthest, complaint)
+            shared = amounts(shared_bytes=min(calls[furthest].end, call.end) - call.address)
+            yield _Fault(rules.OVERLAP, furthest, complaint, amounts=shared)
         previous = index
         if call.end > calls[furthest].end:
             furthest = index
@@ -60,7 +61,7 @@ def _own_faults(call: Call, index: int, chip: Geometry) -> Iterator[_Fault]:
         complaint = f"is not inside executable memory {addresses(*chip.executable)}"
         if _bytes_outside(call, chip.memory):
             complaint += f", nor in tile memory {addresses(*chip.memory)}"
-        yield _Fault(rules.BOUNDS, index, complaint, amount=outside)
+        yield _Fault(rules.BOUNDS, index, complaint, amounts=amounts(missed_by=outside))
     if call.address % chip.alignment:
         yield _Fault(rules.ALIGNMENT, index, f"is not {chip.alignment}-byte aligned")
 
@@ -109,7 +110,9 @@ def _in_data(
             if call.address < usable.end and usable.start < call.end:
                 span, dump = addresses(usable.start, usable.end), excerpt(usable.stated_in)
                 complaint = f"lies in {span}, which {dump} gives to data"
-                yield _Fault(rules.DATA, index, complaint, lines[index])
+                shared = min(call.end, usable.end) - max(call.address, usable.start)
+                extent = amounts(shared_bytes=shared)
+                yield _Fault(rules.DATA, index, complaint, lines[index], extent)
                 break
 
 
@@ -123,7 +126,7 @@ def _findings(calls: Sequence[Call], faults: Iterable[_Fault]) -> Iterator[Findi
         )
         at = {"address": hex(call.address), "phase": str(call.phase), "rank": str(rank[index])}
         what = f"tile {call.tile}, {excerpt(call.helper)}, words {call.words}"
-        identity = Identity(what, tuple(at.items()), fault.amount)
+        identity = Identity(what, tuple(at.items()), fault.amounts)
         if fault.rule is rules.DUPLICATE:  # which of the two is the repeat depends on their order
             identity = Identity(f"tile {call.tile} at {call.address:#x}")
         message, where = f"{describe(call)} {fault.complaint}", f"calls[{index}]"

@@ -2,7 +2,8 @@
 
 const GOLDEN = {
   drifted: `Drift from the ${against}`, tolerated: "Tolerated drift", updated: "Accepted drift", created: "The golden was written",
-  missing: "No golden", orphan: "No artifact", refused: "The golden was not used", pruned: "The golden was deleted",
+  missing: "No golden", orphan: "No artifact", unused: "No artifact",
+  refused: "The golden was not used", pruned: "The golden was deleted",
 };
 const DRAW = {
   table: ({ columns, rows }) => tableOf(columns, rows),

@@ -12,7 +12,14 @@ function headerOf({ subject, verdict, counts, notes, run }) {
     el("h1", { class: verdict.tone, tabindex: -1 }, `${TONE_SIGNS[verdict.tone]} ${verdict.text}`),
     subject && el("p", {}, counts.join(" · ")),
     el("p", { class: "faint run" }, el("span", {}, run.time), stated("commit", run.commit), stated("command", run.command)),
-    notes.map((text) => el("p", { class: "remark" }, withCode(text))));
+    [...ageRemarks(run.time), ...notes].map((text) => el("p", { class: "remark" }, withCode(text))));
+}
+
+// An error that stops pytest before its plugins load leaves the last run's page in place.
+function ageRemarks(time) {
+  const hours = Math.floor((Date.now() - Date.parse(time.replace(" UTC", "Z").replace(" ", "T"))) / 3_600_000);
+  const age = hours < 48 ? `${hours} ${hours === 1 ? "hour" : "hours"}` : `${Math.floor(hours / 24)} days`;
+  return hours >= 1 ? [`This report is ${age} old.`] : [];
 }
 
 function testOf({ name, wasCollected, lines, details }) {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by
-from ...._core.identity import Identity
+from ...._core.identity import Identity, amounts
 from ...._core.wording import count, runs
 from .. import rules
 from ..records import Cited, ToMend
@@ -35,7 +35,7 @@ def explain(
         what = "; ".join(
             f"gpu {runs(gpus[on], len(cycle))} waiting for {on}" for on in sorted(gpus)
         )
-        return Identity(what, amount=amount)
+        return Identity(what, amounts=amounts(missed_by=amount))
 
     for cause, *alike in group_by(_causes(stuck), shape).values():
         lines = [f"{each.at} {each.why}" for each in cause]

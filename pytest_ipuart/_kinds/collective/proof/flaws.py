@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by
-from ...._core.identity import Identity
+from ...._core.identity import Identity, amounts
 from ...._core.wording import count, runs
 from .. import rules
 from ..records import Step
@@ -37,5 +37,6 @@ def grouped(flaws: Iterable[PlacedFlaw], cure: str = "") -> Iterator[Finding]:
             message, spot.where, line=spot.line, marks=spot.marks, cure=cure
         )
         yield finding.identified(
-            Identity(f"{flaw.sort}: {flaw.spot.lasting}", amount=flaw.excess) for flaw in group
+            Identity(f"{flaw.sort}: {flaw.spot.lasting}", amounts=amounts(missed_by=flaw.excess))
+            for flaw in group
         )

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
-from ...._core.identity import Identity
+from ...._core.identity import Identity, amounts
 from ...._core.wording import count, runs
 from .. import rules
 from ..layout import Layout
@@ -101,7 +101,7 @@ def _identity(layout: Layout, output: Wrong) -> Identity:
         of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk, layout.name("i", chunk))
         held = f"{of} of the gpus {gpus:#x}"
     where = f"gpu {output.gpu} {layout.name('o', output.offset)}"
-    return Identity(f"{where} holds {held}", amount=output.chunks - 1)
+    return Identity(f"{where} holds {held}", amounts=amounts(missed_by=output.chunks - 1))
 
 
 def _history(*values: Value) -> list[Value]:
@@ -161,7 +161,8 @@ def sum_order(computation: Computation, outputs: Outputs) -> Iterator[Finding]:
             *(f"finished by {step}" for step in steps),
         ]
         finding = rules.at_steps(rules.SUM_ORDER, "\n".join(lines), steps)
-        yield finding.identified([Identity("chunks summed in other orders", amount=chunks)])
+        extent = amounts(missed_by=chunks)
+        yield finding.identified([Identity("chunks summed in other orders", amounts=extent)])
 
 
 def overwritten_input(writers: Sequence[Cited]) -> Iterator[Finding]:
@@ -169,4 +170,5 @@ def overwritten_input(writers: Sequence[Cited]) -> Iterator[Finding]:
         by = f"{count(len(writers), 'step')}, first by {writers[0]}"
         message = f"the caller's input is overwritten by {by}"
         finding = rules.at_steps(rules.INPUT_OVERWRITTEN, message, writers[:1])
-        yield finding.identified([Identity("steps that write the input", amount=len(writers))])
+        extent = amounts(missed_by=len(writers))
+        yield finding.identified([Identity("steps that write the input", amounts=extent)])

@@ -1,0 +1,137 @@
+"""The goldens of ``ipu_snapshot`` that no test uses any more.
+
+One is unused only if that is sure: its test function is gone, or the run passed, and every case of
+that function passed without it. Each process that runs tests gives an account, and one judges them.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pytest
+
+from .._core.groups import group_by
+from .._core.wording import count, inert
+from .._project.names import composed, relative
+from .._render.findings import cut
+from .._store.golden_format import is_golden_file
+from .fixtures import SESSION
+from .internals import CHILDREN, COLLECTED, SNAPSHOTS_USED
+from .options import are_unused_let_pass, is_verbose
+
+_SELECTING = ("keyword", "markexpr", "deselect", "lf", "collectonly", "disable_unused_snapshots")
+_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+_ADVICE = "if that is intended, delete them with --snapshot-update --ipu-prune"
+_MOST_LISTED, _LONG_NAME = 20, 100
+
+
+class Account(TypedDict):
+    """Goldens go by their paths from rootdir, and tests by their node ids."""
+
+    owners: dict[str, list[str]]
+    """The goldens that this run can judge, each with the tests that could use it."""
+    used: list[str]
+    passed: list[str]
+
+
+class UnusedSnapshots:
+    """``goldens`` are the files in the snapshots' folders. xdist's controller has none."""
+
+    def __init__(self, config: pytest.Config, goldens: Sequence[Path] = ()) -> None:
+        self._config, self._goldens = config, goldens
+        self._passed: list[str] = []
+        self._lines: list[str] = []
+        self.accounts: list[Account] = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.passed and report.when == "call":
+            self._passed.append(report.nodeid)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        config = self._config
+        is_part = any(map(vars(config.option).get, _SELECTING)) or "::" in " ".join(config.args)
+        if is_part or session.exitstatus not in _ENDS:
+            return
+        paths = (
+            path
+            for item in getattr(session, "items", ())
+            for path in item.stash.get(SNAPSHOTS_USED, ())
+        )
+        used = [relative(path, config.rootpath) for path in paths]
+        self.accounts.append(Account(owners=dict(self._owners()), used=used, passed=self._passed))
+        if hasattr(config, "workeroutput"):
+            config.workeroutput["ipuart_snapshots"] = self.accounts[0]
+        elif unused := self._unused(has_passed=session.exitstatus == pytest.ExitCode.OK):
+            is_pruning = config.option.ipu_prune
+            left = [path for path in unused if not (is_pruning and self._delete(path))]
+            if left:
+                shown = [f"  {self._shown(path)}" for path in left]
+                self._lines.append(f"ipuart: {count(len(left), 'unused snapshot')}; {_ADVICE}")
+                self._lines += cut(shown, _MOST_LISTED, verbose=is_verbose(config))
+            if left and not (session.exitstatus or are_unused_let_pass(config)):
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for line in self._lines:
+            terminalreporter.write_line(inert(line), yellow=True)
+
+    def _owners(self) -> Iterator[tuple[str, list[str]]]:
+        config = self._config
+        named = [(config.invocation_params.dir / each).resolve() for each in config.args]
+        collected = config.stash.get(COLLECTED, {})
+        broken = {collector.path for collector, has_passed in collected.items() if not has_passed}
+        whole = {collector.path for collector in collected} - broken
+        children = (child for collector in collected for child in collector.stash[CHILDREN])
+        items = (child for child in children if isinstance(child, pytest.Item))
+        by_module = group_by(items, lambda item: item.path)
+        build = config.pluginmanager.get_plugin(SESSION)
+        names_of = Counter(map(os.path.realpath, self._goldens))  # a link gives a file a second one
+        for golden in self._goldens:
+            module = golden.parents[2] / f"{golden.parent.name}.py"
+            is_swept = any(map(module.parent.resolve().is_relative_to, named))
+            is_judged = module in whole or (is_swept and not os.path.lexists(module))
+            if is_judged and names_of[os.path.realpath(golden)] == 1:
+                owners = [item for item in by_module.get(module, ()) if _may_own(item, golden)]
+                if (build and build.has_every_artifact) or not any(map(_takes_artifacts, owners)):
+                    yield relative(golden, config.rootpath), [item.nodeid for item in owners]
+
+    def _unused(self, *, has_passed: bool) -> list[Path]:
+        """Some file systems ignore case, and spell accents in their own way."""
+        used = {composed(path).casefold() for each in self.accounts for path in each["used"]}
+        passed = {test for each in self.accounts for test in each["passed"] if has_passed}
+        found = (
+            self._config.rootpath / path
+            for path, owners in sorted(self.accounts[0]["owners"].items())
+            if composed(path).casefold() not in used and passed.issuperset(owners)
+        )
+        return list(filter(is_golden_file, found))
+
+    def _delete(self, golden: Path) -> bool:
+        try:
+            golden.unlink()
+        except OSError as error:
+            self._lines.append(f"ipuart: {self._shown(golden)} cannot be deleted: {error.strerror}")
+            return False
+        self._lines.append(f"ipuart: deleted {self._shown(golden)}")
+        return True
+
+    def _shown(self, golden: Path) -> str:
+        return relative(golden, self._config.invocation_params.dir)
+
+
+def _may_own(item: pytest.Item, golden: Path) -> bool:
+    """A golden's name starts with its test's class and function, unless it was cut within those."""
+    classes = [each.name for each in item.listchain() if isinstance(each, pytest.Class)]
+    function = composed(".".join([*classes, item.name])).partition("[")[0].casefold()
+    stem = composed(golden.stem).casefold()
+    is_cut = len(stem.encode(errors="replace")) > _LONG_NAME and function.startswith(stem[:30])
+    return is_cut or bool(re.match(rf"{re.escape(function)}(?!\w)", stem))
+
+
+def _takes_artifacts(item: pytest.Item) -> bool:
+    fixtures = getattr(item, "fixturenames", ())
+    return any(name.startswith("ipu_") and name != "ipu_snapshot" for name in fixtures)

@@ -1,0 +1,84 @@
+"""Settings that apply to nothing in a whole build. They fail if a limit goes unused with them."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from .. import _formats
+from .._core.findings import EXPECT_FAILED, Finding
+from .._core.format import Options
+from .._core.wording import excerpt
+from .._project import names
+from .._project.build import File
+from .._project.settings import BOUNDS, ENTRY_LISTS, Settings, patterns, quoted_path
+from .._reading.evaluation import Evaluation
+from .verdict import Checked
+
+Identify = Callable[[File], Evaluation]
+"""Gives at least the kind and the format of an artifact."""
+
+
+def files_of(entry: Options, files: Sequence[File]) -> list[File]:
+    return [file for file in files if names.matches(patterns(entry), file.name)]
+
+
+def limits(settings: Settings, artifacts: Sequence[File], identify: Identify) -> Iterator[Finding]:
+    """Report each limit that is applied to no artifact, and each `!` that narrows no exception."""
+    found = []
+    for kind in _formats.kinds():
+        for key in settings.values.get(kind.name, {}).keys() & kind.limits:
+            if not any(_is_used(identify(file), kind.name, key) for file in artifacts):
+                found.append((f"{kind.name}.{key}", "it applies to none of the artifacts"))
+    for key in ENTRY_LISTS:
+        for position, entry in enumerate(settings.values.get(key, ())):
+            causes = _idle_in(key, entry, artifacts, identify)
+            found += [(f"{key}[{position}]", cause) for cause in causes]
+    for where, cause in found:
+        yield EXPECT_FAILED.finding(cause, where, cure="Correct the setting, or remove it.")
+
+
+def notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]:
+    """Name the waivers and the exceptions to a limit that match nothing. They hide no fault."""
+    used = {position for checked in whole_build for position in checked.waivers}
+    for position, entry in enumerate(settings.values.get("waive", ())):
+        if position not in used:
+            yield f"the waiver of {entry['rule']} for {quoted_path(entry)} matches nothing"
+    for position, entry in enumerate(settings.values.get("expect", ())):
+        for pattern in patterns(entry):
+            if pattern[:1] == "!" and not any(names.fits(pattern, c.name) for c in whole_build):
+                yield f"the path '{excerpt(pattern)}' of expect[{position}] matches no artifact"
+
+
+def _idle_in(key: str, entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
+    sets_limits = key in ("expect", "override") and entry.get("count") != 0
+    matching = files_of(entry, files) if sets_limits else []
+    for pattern in patterns(entry):
+        is_exception = pattern.startswith("!")
+        is_needed = key != "expect" if is_exception else sets_limits
+        among = files if is_exception else matching
+        if is_needed and not any(names.fits(pattern, file.name) for file in among):
+            yield f"the path '{excerpt(pattern)}' matches no artifact"
+    reached = {(each.kind, each.format): each for each in map(identify, matching)}.values()
+    for table, name in _stated(key, entry) if reached else ():
+        if not any(_is_used(each, table, name) for each in reached):
+            yield f"'{name}' applies to none of the artifacts that {quoted_path(entry)} matches"
+
+
+def _stated(key: str, entry: Options) -> Iterator[tuple[str, str]]:
+    """List what an entry sets, each with its table. An `expect` entry's own keys have none."""
+    for name, value in entry.items():
+        if name in BOUNDS or (key == "override" and name != "path"):
+            yield from ((name, each) for each in value)
+        elif name not in ("path", "count"):
+            yield "", name
+
+
+def _is_used(known: Evaluation, table: str, name: str) -> bool:
+    """Whether a setting bears on an artifact. For one that cannot be read, any may."""
+    kind = _formats.kind_named(known.kind)
+    format_ = _formats.format_named(known.kind, known.format)
+    if not (kind and format_) or table == "severity":
+        return True
+    if table in BOUNDS:
+        return name in _formats.facts_of_format(kind.name, format_.name)
+    if table:
+        return table == kind.name and name not in format_.ignores
+    return name in kind.expectations
