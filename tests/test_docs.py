@@ -19,7 +19,7 @@ from pytest_ipuart._core.changes import GENERAL_CHANGES
 from pytest_ipuart._formats import BUILT_IN, rules
 from pytest_ipuart._project.settings_reader import read_settings
 
-from .support import ROOT, write
+from .support import ROOT, git, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(console|toml|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -154,6 +154,44 @@ def test_a_failing_job_writes_the_files_that_its_recipe_keeps(server, kept):
     assert set(re.findall(r"\w+\.(?:html|xml)", block.partition(command)[2])) == kept
     assert execute(command).returncode == 1
     assert [name for name in kept if not Path(name).is_file()] == []
+
+
+def workflow():
+    """GitHub's recipe, with the steps that other sections add to it."""
+    pages = (read(ROOT / "docs" / name) for name in ("ci.md", "adopting.md"))
+    further = re.findall(r"```yaml\n(      - .*?)```", "".join(pages), re.DOTALL)
+    return recipe("GitHub Actions")[0].removeprefix("yaml\n") + "".join(further)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_actionlint_passes_the_workflow():
+    command = ["actionlint", write("artifacts.yml", workflow())]
+    ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (ran.returncode, ran.stdout) == (0, "")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the workflow runs on Linux")
+@pytest.mark.parametrize(
+    ("has_goldens", "is_accepted"), [(True, True), (True, False), (False, True)]
+)
+def test_the_workflow_fails_only_for_a_change_that_was_not_accepted(
+    ipuart, monkeypatch, has_goldens, is_accepted
+):
+    git("init", "--initial-branch=main")
+    for size, is_recorded in ((64, has_goldens), (32, is_accepted)):
+        git("update-ref", "refs/remotes/origin/main", "HEAD", check=False)
+        write("build/a.csv", f"id,lower,upper,size,offset\na,0,9,{size},0\n")
+        if is_recorded:
+            ipuart("accept", "build")
+        git("add", "--all")
+        git("commit", "--message=Build")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    steps = re.findall(r"run: ((?:pytest|ipuart) .*)", recipe("GitHub Actions")[0])
+    statuses = [subprocess.run(["bash", "-ec", step], check=False).returncode for step in steps]
+    assert statuses == [0 if is_accepted else 1, 0, 0]
+    assert ("alloc.resized" in read(Path("summary.md"))) == has_goldens
 
 
 @pytest.mark.usefixtures("faulty_build")
