@@ -7,7 +7,7 @@ from pathlib import Path
 from .._core.findings import UsageError
 from .._core.wording import inert
 from .._policy.baseline import Baseline
-from .._policy.tightening import Amendment, KnownError, require_own
+from .._policy.tightening import Amendment, KnownError
 from .._policy.verdict import Checked
 from .._project import build
 from .._project.project import Project
@@ -20,7 +20,7 @@ from .._render.findings import flagged_lines
 from .._render.summary import tally
 from .._render.tone import Toned
 from .._run import jobs
-from .._run.outcome import Outcome
+from .._run.outcome import OLDER_BASELINE, Outcome
 from .._run.run import Run
 from .._store import baseline_format
 from . import console
@@ -36,7 +36,6 @@ def run(arguments: Namespace) -> bool:
     console.require(path)
     project = project.for_folder(path) if path.is_dir() else project
     named, checker = build.of_whole_units(project, [project.locate(path)]), Run(project)
-    require_own(checker.baseline)
     outcome = checker.outcome(
         named, jobs.against_goldens(named), Depth.CHECK, console.with_progress
     )
@@ -44,6 +43,7 @@ def run(arguments: Namespace) -> bool:
         raise console.no_artifact(path, project)
 
     amendment = Amendment(checker.baseline, outcome.checked, named.folders)
+    amendment.require_own()
     if arguments.tighten:
         left, added = [checked for checked in outcome.judged if checked.errors], []
         # In a broken build, an error may be missing because its file is.
@@ -62,7 +62,8 @@ def run(arguments: Namespace) -> bool:
     if added and not is_first:
         lines.append(Toned(f"now let pass: {by_artifact(added, verbose=verbose)}", tone.BAD))
     lines.append(f"{shown}: {counted(entries)}")
-    lines += map(inert, [*outcome.notes, *overlooked_settings(project, [path])])
+    notes = [note for note in outcome.notes if arguments.tighten or note != OLDER_BASELINE]
+    lines += map(inert, [*notes, *overlooked_settings(project, [path])])
     if left or is_first or mended or added:
         advice = _mending(arguments) if left else _committing(project, arguments, is_first=is_first)
         lines.append(Toned(f"next: {advice}", tone.ADVICE))

@@ -92,7 +92,8 @@ def _write(stream: IO[Any], content: str | bytes) -> None:
         stream.write(content)
         stream.flush()
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EBADF, errno.EINVAL):  # the last is Windows's
+        is_closed = error.errno in (errno.EPIPE, errno.EBADF, errno.EINVAL)  # the last on Windows
+        if not is_closed and stream is not sys.stderr:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

@@ -43,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     with collector_paused():
         command = import_module(f"{__package__}.{arguments.command}")
         from .console import warn
+
     try:
         return 1 if command.run(arguments) else 0
     except (UsageError, OSError) as error:

@@ -4,6 +4,7 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from .._core.wording import count, inert
@@ -107,7 +108,9 @@ def _show_page(lines: Sequence[str], start: int) -> int:
 
 def _read(question: str) -> str | None:
     console.prompt(Toned(question, tone.ADVICE))
-    line = sys.stdin.readline() if sys.stdin else ""
+    line = ""
+    with suppress(OSError):  # as under nohup
+        line = sys.stdin.readline() if sys.stdin else ""
     if not (line and sys.stdin.isatty() and sys.stdout.isatty()):
         console.say([inert(line.strip())])  # no terminal has echoed it
     # PowerShell starts what it pipes with a byte order mark.

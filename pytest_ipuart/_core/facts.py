@@ -36,8 +36,8 @@ class Fact(NamedTuple):
     """Whether users ask for it first, so that a drift is summed up by it."""
     is_incidental: bool = False
     """Whether it also counts things that mean nothing, so that its move alone is no drift."""
-    is_of_whole: bool = False
-    """Whether it describes the whole file, so that each of its parts only repeats it."""
+    counts_parts: bool = False
+    """Whether it is the number of the file's parts, which each of them only repeats."""
     stands_alone: bool = False
     """Whether no record of the form holds it, so that its move is a change of its own."""
     says_cut_short: bool = False

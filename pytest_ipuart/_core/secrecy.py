@@ -2,47 +2,53 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
+# A compiler's texts are full of passes and keys, so those two words alone mean nothing.
 _KEY = (
-    r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|\bauth|[-_]auth"
-    r"|(?:api|access|account|auth|licen[cs]e|private|secret)[-_]?key)(?:[-_]id)?"
+    r"(?:pass(?:word|wd|phrase)|(?:--|(?:db|user|admin)[-_])pass|(?<![a-z])(?:pwd|auth)|--key"
+    r"|secret|token|credentials?|authorization"
+    r"|(?:api|access|account|auth|deploy|encryption|licen[cs]e|private|secret|signing)[-_ ]?key"
+    r"(?:[-_](?:id|base))?)"
 )
-_VALUE = r"""(?:\\?"[^"\n]*+"?|'[^'\n]*+'?|[^\s"'&]++)"""
-# Each pattern's group is what stands before the secret.
+_VALUE = (
+    r"""(?:b?(?P<quote>\\?["']))?"""
+    r"""(?P<secret>(?(quote)(?:\\"(?=\w)|(?!(?P=quote)).)++|[^\s"'<]++))"""
+)
 _PATTERNS = (
-    r"(://)[^/\s]*(?=@)",
-    rf"({_KEY}=|[?&;](?:sig|signature|x-\w++-signature|key|code)=){_VALUE}",
-    rf"((?<!\S)--?[\w-]{{0,40}}?{_KEY} ++)(?!-){_VALUE}",
-    # A tensor can be called `token` too, and is then followed by its shape.
-    rf"""({_KEY}\\?["']?(?: ?: ++| = |(?<=["']):))(?=\\?["']|[^\s\[]{{6,}}+(?!\[)){_VALUE}""",
-    r"(\bauthorization\W{1,6}(?:basic|token) |\bbearer )[\w.~+/=-]{6,}+",
-    r"(\b)(?-i:(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|pypi-|sk-)[\w-]{20,}+"
-    r"|hf_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}+\.[\w.-]{16,}+)",
+    r":(?:\\?/){2}(?P<secret>[^/\s]*|[\w.-]++:[^\s@]{1,200}+)@",
+    rf"""{_KEY}(?:\\?["']?\s?[:=>]\s{{0,9}}+)(?:(?:basic|bearer|token) )?{_VALUE}""",
+    rf"[?&;](?:sig|signature|x-\w++-signature|key|code)={_VALUE}",
+    rf"(?<!\S)(?=-)[\w-]{{0,40}}?{_KEY} ++(?!-){_VALUE}",
+    r"(?:\bbearer (?=\S{8})|\s(?:-u|--user) [\w.-]++:)(?P<secret>[\w.~+/=-]++)",
+    r"(?<![\w/-])(?P<secret>(?-i:(?:gh[pousr]_|github_pat_|gl(?:pa|cb|d|r|pt|f|im|soa)t-"
+    r"|xox[a-z]-|xapp-|pypi-|sk-)[\w-]{20,}+|hf_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}"
+    r"|eyJ[\w-]{8,200}+\.[\w.-]{16,}+))",
+)
+# Models and parsers have tokens too: a number, a type or a shape, or a plain word after a colon.
+_HARMLESS = re.compile(
+    r"token\W{1,12}(?:\d{1,6}|true|false|none|(?:b?float|u?int)\d*|\w*[\[(].*)\W*\Z"
+    r"""|token["']?: ?["']?[^\d]{1,15}\Z""",
+    re.IGNORECASE,
 )
 # Most text is a short name or a shape. Each pattern needs one of these, or a long word.
-_CLUE = re.compile(r"[= :]|[\w-]{20}")
+_CLUE = re.compile(r"[= :>]|[\w-]{20}")
 _MASK, _SHORTEST = "***", 6
 
 
-def masked(text: str, known: Iterable[str] = ()) -> str:
-    """Mask what a URL has before its `@`, tokens, secret-looking keys' values, and the known."""
-    for secret in known:
-        text = text.replace(secret, _MASK)
+def masked(text: str) -> str:
+    """Mask what a URL has before its `@`, tokens, and the values of secret-looking keys."""
     for pattern in _compiled() if _CLUE.search(text) else ():
-        text = pattern.sub(rf"\1{_MASK}", text)
+        text = pattern.sub(_with_mask, text)
     return text
 
 
-def secrets_of(command: Sequence[str]) -> list[str]:
-    """List the values of the secret-looking options and environment variables, longest first."""
-    options = (word.partition("=")[::2] for word in command)
-    pairs = [*options, *pairwise(command), *os.environ.items()]
-    values = {value for key, value in pairs if re.search(rf"{_KEY}\Z", key, re.IGNORECASE)}
-    return sorted((v for v in values if len(v) >= _SHORTEST and v[0] != "-"), key=len, reverse=True)
+def _with_mask(found: re.Match[str]) -> str:
+    start, end = (position - found.start() for position in found.span("secret"))
+    return found[0] if _HARMLESS.match(found[0]) else found[0][:start] + _MASK + found[0][end:]
 
 
 def masked_within(data: Any) -> Any:
@@ -52,6 +58,25 @@ def masked_within(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return list(map(masked_within, data))
     return masked(data) if isinstance(data, str) else data
+
+
+def secrets_of(command: Sequence[str]) -> list[str]:
+    """List the values of the secret-looking options and environment variables, longest first."""
+    options = (word.partition("=")[::2] for word in command)
+    variables = (each for each in os.environ.items() if each[0] != "PWD")
+    pairs = [*options, *pairwise(command), *variables]
+    values = {value for key, value in pairs if re.search(rf"{_KEY}\Z", key, re.IGNORECASE)}
+    return sorted((v for v in values if len(v) >= _SHORTEST and v[0] != "-"), key=len, reverse=True)
+
+
+def without(secrets: Collection[str], text: str) -> str:
+    """Mask these secrets too, also where pytest has cut out their middle."""
+    for secret in secrets:
+        text = text.replace(secret, _MASK)
+        for kept in range(len(secret), 3, -1) if "..." in text else ():
+            text = text.replace(f"{secret[:kept]}...", f"{_MASK}...")
+            text = text.replace(f"...{secret[-kept:]}", f"...{_MASK}")
+    return masked(text)
 
 
 @cache

@@ -125,6 +125,8 @@ def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Differe
     if not (named := list(_changes(old, new))):
         return Difference()
     of_whole = _moves(new.kind, was, now)
+    if any(member.has_unrecorded_parts for member in (old, new)):
+        was = now = {}  # no budget can be shown to hold for each part
     return Difference(
         facts={move.fact.name: (move.old, move.new) for move in of_whole},
         changes=tuple(apply_tolerances(named, was, now, tolerances)),
@@ -162,7 +164,7 @@ def _moves_by_part(
     of_parts = [
         move for part in sorted(sides, key=natural) for move in _moves(new.kind, *sides[part], part)
     ]
-    return [move for move in of_whole if move.fact.is_of_whole] + of_parts
+    return [move for move in of_whole if move.fact.counts_parts] + of_parts
 
 
 def _pair_members(

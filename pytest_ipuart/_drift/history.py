@@ -173,7 +173,7 @@ def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
         return _Reading()
     fact = _formats.fact_of(knowing[0].kind, fact_name)
     values = [(each.part, each.facts[fact_name]) for each in knowing]
-    return _Reading([("", values[0][1])] if fact.is_of_whole else values, fact)
+    return _Reading([("", values[0][1])] if fact.counts_parts else values, fact)
 
 
 def _counted(name: str, reading: _Reading) -> Sequence[tuple[str, Any]]:

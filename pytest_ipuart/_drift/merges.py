@@ -69,7 +69,7 @@ def _combined(sides: Sequence[Comparison], base: Comparison | None) -> Compariso
         facts={
             f: both for f, both in ours.difference.facts.items() if f in theirs.difference.facts
         },
-        changes=(*changes, _merge_note(len(sides), changes)),
+        changes=(*changes, _merge_note(len(sides), changes, has_base=bool(base))),
         moves=tuple(move for move in ours.difference.moves if (move.fact, move.part) in moved),
     )
     refusals = [each.problem for each in sides if each.status == "refused"]
@@ -121,7 +121,7 @@ def _with_edits(change: Change, edits: Sequence[Edit]) -> Change:
     return change._replace(message=told.message, edits=told.edits)
 
 
-def _merge_note(readable: int, news: Sequence[Change]) -> Change:
+def _merge_note(readable: int, news: Sequence[Change], *, has_base: bool) -> Change:
     if readable == 1:
         text = "a merge conflict, compared with one side only, as the other cannot be read"
     elif any(change.change == "artifact.digest" for change in news):
@@ -130,4 +130,6 @@ def _merge_note(readable: int, news: Sequence[Change]) -> Change:
         text = "a merge conflict; changes that either side had are not shown"
     else:
         text = "a merge conflict; the build has nothing that neither side had"
+    if readable == 2 and not has_base:
+        text += "; git has no base for it, so a change that the build lost may not show"
     return single("artifact.merged", Edit(text))

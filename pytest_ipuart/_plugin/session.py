@@ -30,8 +30,8 @@ class ArtifactSession:
         self._supply = Supply(config, run, survey, ())
         self._hooks = HooksByFolder()
         self.golden_folder = survey.project.golden
-        excludes_some = bool(run.project.settings.values.get("exclude"))
-        self.has_every_artifact = survey.build.is_whole and not excludes_some
+        self.gone = [s.job.name for s in subjects if s.job.orphan and not s.job.orphan.doubt]
+        """The artifacts that are surely gone, and have left a golden."""
         self.provider = FixtureProvider(survey, Context(run.project, is_verbose(config), run))
 
     @pytest.hookimpl(optionalhook=True)

@@ -47,7 +47,7 @@ def golden_path(
     start = plain.stem.encode()[:_KEPT_BYTES].decode(errors="ignore")
     hashed = plain.with_stem(f"{start}-{sha256(whole.encode()).hexdigest()[:8]}")
     # Earlier releases gave every snapshot the plain name, which serves while it is not shared.
-    is_shared = siblings.by_file_name[_file_name(test)] > 1
+    is_shared = siblings.by_file_name[file_name(test)] > 1
     if is_shared or plain in taken or os.path.exists(hashed) or not os.path.exists(plain):
         return hashed
     return plain if plain.name in os.listdir(plain.parent) else hashed
@@ -59,11 +59,11 @@ def _siblings(item: pytest.Item) -> _Siblings:
     if _SIBLINGS not in stash:
         tests = [child for child in stash.get(CHILDREN, ()) if isinstance(child, pytest.Function)]
         stash[_SIBLINGS] = _Siblings(
-            Counter(_file_name(PyTestLocation(test)) for test in tests),
+            Counter(file_name(PyTestLocation(test)) for test in tests),
             Counter(test.name.casefold() for test in tests),
         )
     return stash[_SIBLINGS]
 
 
-def _file_name(test: PyTestLocation) -> str:
+def file_name(test: PyTestLocation) -> str:
     return SingleFileSnapshotExtension.get_snapshot_name(test_location=test)

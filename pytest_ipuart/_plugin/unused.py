@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import pytest
+from syrupy.location import PyTestLocation
 
 from .._core.groups import group_by
 from .._core.wording import count, inert
@@ -19,8 +20,10 @@ from .._project.names import composed, relative
 from .._render.findings import cut
 from .._store.golden_format import is_golden_file
 from .fixtures import SESSION
-from .internals import CHILDREN, COLLECTED, SNAPSHOTS_USED
+from .internals import CHILDREN, COLLECTED, ON_SNAPSHOTS, SNAPSHOTS_USED
+from .machines import is_on_the_users_disk
 from .options import are_unused_let_pass, is_verbose
+from .snapshot_names import file_name
 
 _SELECTING = ("keyword", "markexpr", "deselect", "lf", "collectonly", "disable_unused_snapshots")
 _ENDS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -35,6 +38,8 @@ class Account(TypedDict):
     """The goldens that this run can judge, each with the tests that could use it."""
     used: list[str]
     passed: list[str]
+    not_passed: list[str]
+    """A test with subtests or reruns can be in both lists."""
 
 
 class UnusedSnapshots:
@@ -43,11 +48,14 @@ class UnusedSnapshots:
     def __init__(self, config: pytest.Config, goldens: Sequence[Path] = ()) -> None:
         self._config, self._goldens = config, goldens
         self._passed: list[str] = []
-        self._lines: list[str] = []
+        self._not_passed: list[str] = []
+        self._lines = config.stash.setdefault(ON_SNAPSHOTS, [])
         self.accounts: list[Account] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.passed and report.when == "call":
+        if not report.passed:
+            self._not_passed.append(report.nodeid)
+        elif report.when == "call":
             self._passed.append(report.nodeid)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -61,7 +69,10 @@ class UnusedSnapshots:
             for path in item.stash.get(SNAPSHOTS_USED, ())
         )
         used = [relative(path, config.rootpath) for path in paths]
-        self.accounts.append(Account(owners=dict(self._owners()), used=used, passed=self._passed))
+        owners = dict(self._owners())
+        self.accounts.append(
+            Account(owners=owners, used=used, passed=self._passed, not_passed=self._not_passed)
+        )
         if hasattr(config, "workeroutput"):
             config.workeroutput["ipuart_snapshots"] = self.accounts[0]
         elif unused := self._unused(has_passed=session.exitstatus == pytest.ExitCode.OK):
@@ -86,23 +97,25 @@ class UnusedSnapshots:
         broken = {collector.path for collector, has_passed in collected.items() if not has_passed}
         whole = {collector.path for collector in collected} - broken
         children = (child for collector in collected for child in collector.stash[CHILDREN])
-        items = (child for child in children if isinstance(child, pytest.Item))
+        items = (child for child in children if isinstance(child, pytest.Function))
         by_module = group_by(items, lambda item: item.path)
-        build = config.pluginmanager.get_plugin(SESSION)
+        gone = getattr(config.pluginmanager.get_plugin(SESSION), "gone", ())
         names_of = Counter(map(os.path.realpath, self._goldens))  # a link gives a file a second one
         for golden in self._goldens:
             module = golden.parents[2] / f"{golden.parent.name}.py"
             is_swept = any(map(module.parent.resolve().is_relative_to, named))
             is_judged = module in whole or (is_swept and not os.path.lexists(module))
-            if is_judged and names_of[os.path.realpath(golden)] == 1:
+            has_one_name = names_of[os.path.realpath(golden)] == 1
+            if is_judged and has_one_name and is_on_the_users_disk(config, golden):
                 owners = [item for item in by_module.get(module, ()) if _may_own(item, golden)]
-                if (build and build.has_every_artifact) or not any(map(_takes_artifacts, owners)):
+                if not any(map(_takes_artifacts, owners)) or _is_of_any(gone, golden):
                     yield relative(golden, config.rootpath), [item.nodeid for item in owners]
 
     def _unused(self, *, has_passed: bool) -> list[Path]:
         """Some file systems ignore case, and spell accents in their own way."""
         used = {composed(path).casefold() for each in self.accounts for path in each["used"]}
         passed = {test for each in self.accounts for test in each["passed"] if has_passed}
+        passed.difference_update(*(each["not_passed"] for each in self.accounts))
         found = (
             self._config.rootpath / path
             for path, owners in sorted(self.accounts[0]["owners"].items())
@@ -123,15 +136,19 @@ class UnusedSnapshots:
         return relative(golden, self._config.invocation_params.dir)
 
 
-def _may_own(item: pytest.Item, golden: Path) -> bool:
+def _may_own(item: pytest.Function, golden: Path) -> bool:
     """A golden's name starts with its test's class and function, unless it was cut within those."""
-    classes = [each.name for each in item.listchain() if isinstance(each, pytest.Class)]
-    function = composed(".".join([*classes, item.name])).partition("[")[0].casefold()
+    function = composed(file_name(PyTestLocation(item))).partition("[")[0].casefold()
     stem = composed(golden.stem).casefold()
     is_cut = len(stem.encode(errors="replace")) > _LONG_NAME and function.startswith(stem[:30])
     return is_cut or bool(re.match(rf"{re.escape(function)}(?!\w)", stem))
 
 
-def _takes_artifacts(item: pytest.Item) -> bool:
-    fixtures = getattr(item, "fixturenames", ())
-    return any(name.startswith("ipu_") and name != "ipu_snapshot" for name in fixtures)
+def _takes_artifacts(test: pytest.Function) -> bool:
+    """Such a test has other cases in another build, or in a part of this one."""
+    return any(name.startswith("ipu_") and name != "ipu_snapshot" for name in test.fixturenames)
+
+
+def _is_of_any(artifacts: Sequence[str], golden: Path) -> bool:
+    ids = (re.escape(name.replace("/", "")) for name in artifacts)
+    return any(re.search(rf"[\[-]{each}[\]-]", golden.stem) for each in ids)

@@ -1,7 +1,6 @@
 """What the baseline becomes after a run: without its mended errors, or with today's."""
 
 import os
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +21,8 @@ class KnownError(NamedTuple):
     rule: str
     is_gone: bool = False
     """Whether the artifact itself is gone."""
+    is_smaller: bool = False
+    """Whether the fault is still there, and only smaller than it was."""
 
 
 class Amendment:
@@ -38,10 +39,33 @@ class Amendment:
         seen = self._gone | self._units.keys()
         self._unseen = {n: each for n, each in self._recorded.errors.items() if n not in seen}
 
+    def require_own(self) -> None:
+        """Refuse to rewrite the known errors of another configuration, or of another build.
+
+        Where nothing settles whose they are, this run must still have one of them.
+        """
+        project, recorded = self._project, self._recorded
+        owner = self._baseline.other_owner
+        folder = self._baseline.folder or project.settings.folder("artifacts")
+        other = folder if folder and not _are_nested(folder, project.root) else None
+        is_in_doubt = other or (project.settings.is_chosen and not recorded.settings)
+        is_shared = any(file.needed for files in self._units.values() for file in files)
+        is_foreign = (other and other.is_dir()) or (is_in_doubt and not is_shared)
+        if owner or (recorded.errors and is_foreign):
+            named = owner or other
+            whose = project.shown(named) if named else "other settings, it seems"
+            raise UsageError(
+                f"{project.shown(self._baseline.path)} holds the known errors of {whose}; give "
+                "each configuration its own with the setting `baseline`, or delete the file"
+            )
+
     def tightened(self) -> BaselineContent:
         """Take out what is mended. The rest stays as written, so only a mend changes the file."""
-        needed = {name: self._still_needed(name, files) for name, files in self._units.items()}
-        return self._recorded._replace(errors=self._unseen | needed)
+        needed = {
+            name: [each for at in range(len(entries)) if (each := self._needed(name, at))]
+            for name, entries in self._recorded.errors.items()
+        }
+        return self._recorded._replace(errors=needed | self._unseen)
 
     def rewritten(self) -> BaselineContent:
         today = {name: self._today(name, files) for name, files in self._units.items()}
@@ -52,12 +76,12 @@ class Amendment:
         return BaselineContent(unseen | today, self._folder(), owner)
 
     def mended(self) -> list[KnownError]:
-        left = self.tightened().errors
-        return [
-            KnownError(name, entry.rule, is_gone=name in self._gone)
-            for name, entries in self._recorded.errors.items()
-            for entry in (Counter(entries) - Counter(left.get(name, ()))).elements()
-        ]
+        found = []
+        for name, entries in self._recorded.errors.items():
+            for position, entry in enumerate(entries) if name not in self._unseen else ():
+                if (needed := self._needed(name, position)) != entry:
+                    found.append(KnownError(name, entry.rule, name in self._gone, bool(needed)))
+        return found
 
     def added(self) -> list[KnownError]:
         """List what ``rewritten`` lets pass that the baseline does not."""
@@ -81,12 +105,10 @@ class Amendment:
             and not os.path.lexists((own or folder) / name)  # it was passed over
         ]
 
-    def _still_needed(self, name: str, files: Sequence[Standing]) -> list[Identity]:
-        return [
-            max(as_needed)
-            for position in range(len(self._recorded.errors.get(name, ())))
-            if (as_needed := [file.needed[position] for file in files if position in file.needed])
-        ]
+    def _needed(self, name: str, position: int) -> Identity | None:
+        """What is left of an entry, or None if it is mended."""
+        files = self._units.get(name, ())
+        return max((f.needed[position] for f in files if position in f.needed), default=None)
 
     def _today(self, name: str, files: Sequence[Standing]) -> Sequence[Identity]:
         if not all(file.is_told_in_full for file in files):
@@ -102,19 +124,6 @@ class Amendment:
             return self._recorded.folder
         within = name_within(home, project.root)
         return "." if within == "" else within
-
-
-def require_own(baseline: Baseline) -> None:
-    """Refuse to rewrite the known errors of another configuration, or of another build."""
-    project, shown = baseline.project, baseline.project.shown
-    folder = baseline.folder or project.settings.folder("artifacts")
-    is_of_other_build = folder and folder.is_dir() and not _are_nested(folder, project.root)
-    owner = baseline.other_owner or (folder if is_of_other_build else None)
-    if owner and (baseline.other_owner or baseline.recorded.errors):
-        raise UsageError(
-            f"{shown(baseline.path)} holds the known errors of {shown(owner)}, which would be "
-            "lost; give each configuration its own with the setting `baseline`, or delete the file"
-        )
 
 
 def _are_nested(one: Path, other: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .. import _formats
 from .._core.artifact import Origin
 from .._core.facts import NO_FACTS, Facts
-from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding, worth_showing
+from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding, Rule, worth_showing
 from .._core.format import Options
 from .._core.wording import excerpt
 from .._project import names
@@ -98,14 +98,19 @@ def _if_thought_checked(other: Evaluation, project: Project, name: str) -> Itera
     """Report a file that is no artifact, if the user may believe that it is checked."""
     why = other.why_passed_over
     is_beside_the_point = why in (A_BASELINE, A_GOLDEN) or names.is_by_product(name)
-    entries = [] if is_beside_the_point else project.settings.expectations(name)
-    meant = [] if project.skips_others else [e for e in entries if _is_meant(e, other, name)]
-    if meant or (not other.is_near and (entries := [e for e in entries if "path" in e])):
-        matching = f"the `expect` path {quoted_path((meant or entries)[0])} matches this file"
-        message = f"{matching}, but {no_artifact(why).message}"
-        yield (EXPECT_FAILED if meant else PASSED_OVER).finding(message, cure=PASSED_OVER.cure)
+    matching = [] if is_beside_the_point else project.settings.expectations(name)
+    entries = [entry for entry in matching if entry.get("count") != 0]
+
+    def on_entry(rule: Rule, entry: Options) -> Finding:
+        stated = f"the `expect` path {quoted_path(entry)} matches this file"
+        return rule.finding(f"{stated}, but {no_artifact(why).message}", cure=PASSED_OVER.cure)
+
+    if meant := [e for e in entries if _is_meant(e, other, name) and not project.skips_others]:
+        yield on_entry(EXPECT_FAILED, meant[0])
     elif other.is_near:
         yield PASSED_OVER.finding(f"not checked: {why}")
+    elif with_path := [entry for entry in entries if "path" in entry]:
+        yield on_entry(PASSED_OVER, with_path[0])
 
 
 def _is_meant(entry: Options, other: Evaluation, name: str) -> bool:

@@ -14,7 +14,7 @@ from .._core.text import decode
 from .._core.wording import excerpt, inert, unknown_name
 from . import names
 from .project import Project
-from .settings import BOUNDS, ENTRY_LISTS, Settings, merged
+from .settings import BOUNDS, ENTRY_LISTS, Settings, merged, patterns
 
 SCHEMA_FILE = schema.SCHEMAS / "settings.schema.json"
 _WITH_PATH_ALONE = {
@@ -142,8 +142,7 @@ def _further_faults(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str]]
     for key, position, entry in _entries(values):
         if key in _WITH_PATH_ALONE and not entry.keys() - {"path"}:
             yield (key, position), f"the entry {_WITH_PATH_ALONE[key]}, or remove it"
-        listed = entry.get("path")
-        if isinstance(listed, list) and all(each.startswith("!") for each in listed):
+        if all(each.startswith("!") for each in patterns(entry)):
             yield (key, position, "path"), '`!` only takes matches back; put "*" first'
     for key in ("artifacts", "golden", "baseline"):
         if "\0" in values.get(key, ""):

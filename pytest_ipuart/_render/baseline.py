@@ -59,7 +59,7 @@ def counted(entries: Sequence[KnownError]) -> str:
 def by_artifact(entries: Sequence[KnownError], *, verbose: bool) -> str:
     phrases = [
         f"{len(alike):,} {each.rule} in {each.artifact}"
-        + (" (which is gone)" if each.is_gone else "")
+        + (" (which is gone)" if each.is_gone else " (in part)" if each.is_smaller else "")
         for each, alike in group_by(entries, lambda each: each).items()
     ]
     is_cut = len(phrases) > _MOST_LISTED and not verbose

@@ -27,7 +27,10 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
         for c in outcome.judged
     ]
     data = {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
-    mended = [{"name": each.artifact, "rule": each.rule} for each in outcome.mended]
+    mended = [
+        {"name": each.artifact, "rule": each.rule} | ({"in_part": True} if each.is_smaller else {})
+        for each in outcome.mended
+    ]
     return data | {"mended": mended} if mended else data
 
 

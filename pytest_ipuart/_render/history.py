@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from .._core.facts import RISKIEST_FIRST, Fact
+from .._core.secrecy import masked
 from .._core.wording import count, excerpt, inert, natural
 from .._drift.comparison import Move
 from .._drift.history import History, Point
@@ -76,7 +77,7 @@ def _summary(point: Point) -> dict[str, Any]:
     levels = {
         key: point.levels[each].value if point.levels else None for key, each in _KEYS.items()
     }
-    return {"commit": commit.id, "date": commit.date, "subject": commit.subject, **levels}
+    return {"commit": commit.id, "date": commit.date, "subject": masked(commit.subject), **levels}
 
 
 def _ranked(point: Point) -> list[tuple[str, Move]]:

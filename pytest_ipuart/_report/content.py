@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from .._core.groups import group_by
-from .._core.secrecy import masked, secrets_of
+from .._core.secrecy import secrets_of, without
 from .._drift.comparison import Comparison
 from .._drift.ranking import Group
 from .._render.baseline import baseline_lines
@@ -31,7 +31,7 @@ _MOST_NOTES, _MOST_TESTS_IN_FULL = 20, 200
 def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
     rows = worst_first(outcome)
     baseline = _with_command("check", baseline_lines(outcome, verbose=False))
-    mask = partial(masked, known=secrets_of(occasion.command))
+    mask = partial(without, secrets_of(occasion.command))
     tests = (
         test._replace(name=mask(test.name), message=mask(test.message), details=mask(test.details))
         for test in occasion.failed_tests
@@ -40,14 +40,14 @@ def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
         "run": {
             "time": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC",
             "commit": git.head(occasion.here),
-            "command": mask(typed(occasion.command)),
+            "command": mask(typed(map(mask, occasion.command))),
             "advice": mask(occasion.advice),
         },
         "subject": occasion.subject,
         "against": "old build" if occasion.other_build else "golden",
         "verdict": verdict(outcome, rows, occasion)._asdict(),
         "counts": counts(outcome, rows, occasion),
-        "notes": [*baseline, *map(mask, outcome.notes[:_MOST_NOTES])],
+        "notes": [*occasion.remarks, *baseline, *map(mask, outcome.notes[:_MOST_NOTES])],
         "tests": [
             _test(test, is_full=number < _MOST_TESTS_IN_FULL) for number, test in enumerate(tests)
         ],

@@ -29,3 +29,4 @@ class Occasion(NamedTuple):
     stop: str = ""
     """The page's headline if the run did not come to its end, and otherwise empty."""
     advice: str = ""
+    remarks: Sequence[str] = ()

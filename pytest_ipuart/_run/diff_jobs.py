@@ -41,7 +41,8 @@ def of_revision(project: Project, revision: str, path: Path) -> list[Job]:
         new = Build(side, [build.named_file(side, path)])
     else:
         new = part_of_build(project, [path])
-    if not (past := git.goldens_at(revision, project.golden, project.here)):
+    home = project.settings.file.parent if project.settings.file else project.here
+    if not (past := git.goldens_at(revision, project.golden, home)):
         advice = "name their folder with --golden, or a later revision"
         raise UsageError(f"{project.shown(project.golden)} held no goldens at {revision}; {advice}")
     after = group_by(new.files, _unit_name)

@@ -14,6 +14,8 @@ from .._project import names
 from .._project.build import Build
 from .jobs import Job
 
+OLDER_BASELINE = "the baseline is in an older format, which bounds less; run `ipuart baseline`"
+
 
 class Result(NamedTuple):
     """How one job ended."""
@@ -79,6 +81,8 @@ class Outcome:
         if were_rules_applied:
             settings = build.project.settings
             outcome.mended = _mended(build, files, baseline)
+            if any(e.is_older for entries in baseline.recorded.errors.values() for e in entries):
+                outcome.notes.append(OLDER_BASELINE)
             outcome.notes += [] if of_budgets else budgets.unjudged_notes(settings)
             if build.is_whole and not outcome.unchecked:
                 outcome.notes += idle.notes(settings, outcome.judged)

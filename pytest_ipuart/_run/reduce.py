@@ -1,5 +1,6 @@
 """A small file with the same fault as a large one, and no other that the large one lacks."""
 
+import re
 import time
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from .._core.findings import (
     worth_showing,
 )
 from .._core.identity import Identity, pair_up
+from .._core.secrecy import masked
 from .._core.shrinking import shrink
 from .._core.wording import listing
 from .._project.build import file_in_memory
@@ -26,6 +28,9 @@ from .._reading.evaluate import evaluate
 from .._reading.evaluation import Depth, Evaluation
 from .._reading.recognise import Recognised, recognise
 from .run import Run
+
+# A mask must not run on into the next cell of a table.
+_CELL = re.compile(r"[^,;\t\r\n]{8,}")
 
 
 class Trial(NamedTuple):
@@ -93,6 +98,7 @@ class Reducer:
         before, after = (t.facts[division.size_fact] for t in (self._original, trial_of(kept)))
         if after > before:
             text, remark, after = self._found.text, "", before
+        text = _CELL.sub(lambda cell: masked(cell[0]), text)
         if (finding := likeness.same_fault(self._try(text, new_name))) is None:
             raise UsageError(_advice_on_name(self._file.path.name, new_name))
         alone = self._try(text, new_name, is_alone=True).findings

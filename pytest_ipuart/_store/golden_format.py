@@ -76,6 +76,12 @@ class Member(NamedTuple):
             return [Measured(self.kind, self.form.facts)]
         return [Measured(self.kind, facts, name) for name, facts in parts.items()]
 
+    @property
+    def has_unrecorded_parts(self) -> bool:
+        """Whether it is brief, and counts several parts, of which its facts describe only one."""
+        facts = self.form.facts.items() if self.digest else ()
+        return any(_formats.fact_of(self.kind, name).counts_parts and n != 1 for name, n in facts)
+
     def brief(self) -> "Member":
         from hashlib import sha256
 

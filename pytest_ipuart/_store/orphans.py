@@ -91,6 +91,7 @@ def _unmatched(project: Project, folder: Path, units: Collection[str]) -> Iterat
             name != file_name
             and not project.settings.is_golden_excluded(name)
             and _may_be_ours(path, name)
+            and not _is_of_other_goldens(project, name)
             and not _is_in_closed_folder(project, name, units)
         ):
             yield Orphan(name, path)
@@ -101,6 +102,12 @@ def _may_be_ours(path: Path, name: str) -> bool:
     if PurePosixPath(name).suffix:
         return golden_format.may_be_golden_file(path)
     return golden_format.is_golden_file(path)
+
+
+def _is_of_other_goldens(project: Project, name: str) -> bool:
+    """Another configuration may keep its goldens within ours, and they have their own record."""
+    folders = PurePosixPath(name).parents[:-1]
+    return any(os.path.exists(project.golden / each / names.FOLDER_RECORD) for each in folders)
 
 
 def _is_in_closed_folder(project: Project, name: str, units: Collection[str]) -> bool:

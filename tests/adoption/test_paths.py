@@ -101,6 +101,7 @@ def test_a_later_override_wins_key_by_key(ipuart):
     ("text", "words"),
     [
         ('expect = [{ path = ["!a"], min_offload = 1 }]', 'put "*" first'),
+        ('expect = [{ path = "!a", min_offload = 1 }]', 'put "*" first'),
         ("expect = [{ path = [], min_offload = 1 }]", "expect[0].path"),
         ('override = [{ path = "a" }]', "overrides nothing"),
         ("override = [{ alloc = { capacity = 1 } }]", "'path' is missing"),

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generators import alloc, builds, runtime, tflite
+from generators import alloc, builds, partition, runtime, tflite
 from generators.patch import call
 from pytest_ipuart import _formats, check, load
 from pytest_ipuart._core.form import Form
@@ -17,6 +17,7 @@ from pytest_ipuart._drift.changes import difference
 from pytest_ipuart._project import names
 from pytest_ipuart._store import golden_format
 
+from ..collective.test_plan_sizes import streamed
 from ..samples import SAMPLES
 from ..support import configure, form, says, write
 from .samples import module, one_conv_on_the_cpu, overlap, table
@@ -73,6 +74,29 @@ def two_calls(apart):
     return {"calls": [call(words=9), call(address=0x61000 + apart, words=9)]}
 
 
+def for_ever_from(step):
+    requests = [alloc.request(n, first, 2**32 - 1, 64) for n, first in ((1, 0), (2, step))]
+    return alloc.placed([*requests, alloc.request(3, 1, 20, 8)], [0x80000, 0x80000, 0x81000])
+
+
+def failing_nodes(*nodes):
+    placed = runtime.placements({runtime.CUDA: [("Conv", name) for name in "ab"]})
+    failed = (runtime.node_failed("Conv", name, "out of memory") for name in nodes)
+    return runtime.log(runtime.START, *placed, *failed)
+
+
+def with_fatal(cpu, npu):
+    fatal = next(message for message in partition.swallowed_fatal() if message[0] == "F")
+    summary = partition.summary(cpu, npu, subgraphs=min(npu, 1))
+    return partition.render(
+        [*partition.load(), *partition.header(), fatal, *partition.done(), *summary]
+    )
+
+
+def wrapping(largest):
+    return streamed(window=0) | {"max_message_size": largest}
+
+
 def missing(*libraries):
     return runtime.log(*(runtime.library_missing(needs=each) for each in libraries))
 
@@ -84,9 +108,14 @@ def missing(*libraries):
         ("plan.csv", with_gaps("0-20@0:16"), with_gaps("0-20@0:32")),
         ("tile.json", across_the_boundary(8), across_the_boundary(16)),
         ("calls.json", two_calls(8), two_calls(4)),
+        ("calls.json", *({"calls": [call(words=n), call()]} for n in (1, 2))),
+        ("tile.json", for_ever_from(9), for_ever_from(8)),
         ("run.log", missing("libA.so"), missing("libA.so", "libB.so")),
+        ("run.log", failing_nodes("a"), failing_nodes("a", "b")),
+        ("run.log", with_fatal(1, 397), with_fatal(398, 0)),
+        ("plan.json", wrapping(2**31), wrapping(2**64 - 1)),
     ],
-    ids=["fewer gaps", "wider window", "region", "patches", "second error"],
+    ids=lambda each: each if str(each).endswith((".csv", ".json", ".log")) else "",
 )
 def test_other_known_faults_may_not_grow(ipuart, known, name, then, worse):
     write(f"build/{name}", then)
@@ -98,11 +127,32 @@ def test_other_known_faults_may_not_grow(ipuart, known, name, then, worse):
     assert ipuart("check").status == 0
 
 
+def test_a_known_operator_passes_for_no_other_reason(ipuart, known):
+    path = one_conv_on_the_cpu(1, 397)
+    known('expect = [{ allowed_reasons = ["unsupported"] }]')
+    write(path, path.read_text("utf-8").replace("kernel is too large", "stride is odd"))
+    assert ipuart("check").status == 1
+
+
+def test_no_budget_holds_against_a_brief_golden_of_several_compilations(ipuart):
+    def log(*on_cpu):
+        write("build/a.log", "".join(partition.render(partition.classifier(cpu=n)) for n in on_cpu))
+
+    tolerance = '{ changes = ["artifact.digest"], within = { cpu_ops = "+1" } }'
+    configure(f'brief = ["*"]\ntolerate = [{tolerance}]')
+    for then, now, status in (([5], [6], 0), ([5, 5], [90, 5], 1)):
+        log(*then), ipuart("accept", "build"), log(*now)
+        assert ipuart("diff", "golden", "build").status == status
+
+
 def test_tightening_lowers_an_amount_and_keeps_an_older_entry_as_lenient(ipuart, known):
     overlap(steps=5)
     known()
     as_format_1()
     overlap(steps=2)
+    told = ipuart("check", "--format", "json").json
+    assert told["mended"] == [{"name": "plan.csv", "rule": "alloc.overlap", "in_part": True}]
+    assert says(told["notes"][0], "older ... `ipuart baseline`")
     assert ipuart("baseline", "--tighten").status == ipuart("check").status == 0
     overlap(steps=3)
     assert ipuart("check").status == 1

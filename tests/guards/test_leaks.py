@@ -40,6 +40,20 @@ WITH_SECRETS = [
     "Authorization: Basic @@",
     "cloned with ghp_@@@@@@",
     "hf_@@@@@@",
+    "glcbt-64_@@@@",
+    "https://ci:ab/@@@host.invalid",
+    "https:\\/\\/ci:@@@host.invalid",
+    "password:@@",
+    "--password=ab&@@",
+    "token=b'@@'",
+    "token: @@",
+    '"password": "ab\\"@@"',
+    '{\\"token\\": \\"@@\\"}',
+    "DB_PASS=@@",
+    "Uid=ci;Pwd=@@;",
+    "Authorization: @@",
+    "curl -u ci:@@ host",
+    "<password>@@</password>",
 ]
 
 
@@ -59,6 +73,13 @@ def test_a_secret_is_masked_even_where_a_text_is_cut(text):
         "token: [1x128]",
         "next_token: float32[1,128]",
         "max_tokens=512",
+        "Unexpected token: 'Gelu'",
+        "bad shape for cls_token: bfloat16",
+        "input token: tensor(int64)",
+        "eos_token_id=50256 per_token=True",
+        "/m/sk-attention_block_0_conv1_weights",
+        "fuse_pass: failed for cache_key=a1",
+        "global-average-pooling-of-layer-17",
         "xir::Op{name = /lm/next_token, type = argmax}",
         "Conv_token_17",
         "--tokenizer fast --key-dim 4",
@@ -97,15 +118,23 @@ def test_nothing_that_is_written_or_printed_has_a_secret(pytester, ipuart, monke
     pytester.runpytest("--junitxml=junit.xml")
     written.append(Path("junit.xml").read_bytes())
 
-    monkeypatch.setenv("DEPLOY_TOKEN", "madeup-env")
+    monkeypatch.setenv("DEPLOY_TOKEN", "madeup-env-" * 9)
     write("conftest.py", "def pytest_addoption(parser): parser.addoption('--api-token')")
     both = "request.config.option.api_token, os.environ['DEPLOY_TOKEN']"
-    write("test_own.py", f"import os\ndef test(request): raise OSError({both})")
-    pytester.runpytest("--ipu-report=r.html", "--api-token", "madeup-option")
+    write("test_own.py", f"import os\ndef test(request): assert [{both}] == []")
+    pytester.runpytest("--ipu-report=r.html", "--api-token", "it's-madeup")
     printed.append(json.dumps(report_data("r.html", with_run=True)))
     for text in (*printed, *(each.decode() for each in written)):
         assert "madeup" not in text
     assert all("***@" in text for text in printed)
+
+
+def test_a_reduced_file_and_a_patch_tables_golden_have_no_secret(ipuart):
+    table("a.csv", f"{URL},0,9,64,0", "b,0,9,64,0")
+    assert ipuart("reduce", "build/a.csv", "-o", "small.csv").status == 0
+    assert "error alloc.overlap" in ipuart("check", "small.csv").out
+    shown = ipuart("show", write("calls.json", {"calls": [call(helper=URL)]})).out
+    assert [SECRET in text for text in (Path("small.csv").read_text("utf-8"), shown)] == [False] * 2
 
 
 def test_an_older_golden_and_baseline_with_a_secret_still_match_and_lose_it(ipuart):

@@ -1,5 +1,6 @@
 """Nothing is lost: no file, no entry of a baseline, no snapshot and no update."""
 
+import json
 import os
 import re
 import shlex
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ..samples import SAMPLES
-from ..support import configure, says, stored, write
+from ..support import configure, report_data, says, stored, write
 from .samples import overlap, table
 
 
@@ -88,7 +89,30 @@ def test_one_configuration_neither_uses_nor_rewrites_anothers_baseline(ipuart):
 def test_one_build_does_not_rewrite_anothers_baseline_while_that_exists(ipuart):
     assert (ipuart("baseline", "debug").status, ipuart("baseline", "release").status) == (0, 2)
     shutil.rmtree("debug")
+    write("release/plan.csv", overlap(size=32).read_bytes())
+    assert (
+        ipuart("baseline", "release").status
+        == ipuart("baseline", "release", "--tighten").status
+        == 2
+    )
+    write("release/plan.csv", overlap().read_bytes())
     assert ipuart("baseline", "release").status == 0
+
+
+@pytest.mark.usefixtures("two_builds")
+def test_a_baseline_that_names_no_settings_goes_to_those_that_have_its_errors(ipuart):
+    ipuart("baseline", "--config", "debug.toml")
+    recorded = json.loads(Path("ipuart-baseline.json").read_bytes())
+    write("ipuart-baseline.json", {"ipuart_baseline": 2, "errors": recorded["errors"]})
+    write("release/plan.csv", overlap(size=32).read_bytes())
+    statuses = [ipuart("baseline", "--config", f"{n}.toml").status for n in ("release", "debug")]
+    assert statuses == [2, 0]
+
+
+def test_another_configurations_goldens_within_ours_are_not_pruned(ipuart):
+    table("a.csv", "a,0,9,64,0"), write("other/b.csv", SAMPLES["table"])
+    ipuart("accept", "build"), ipuart("accept", "other", "--golden", "golden/other")
+    assert (ipuart("accept", "build", "--prune").status, len(stored())) == (0, 2)
 
 
 SNAPSHOTS = """
@@ -170,16 +194,21 @@ def test_an_unused_snapshot_fails_a_whole_run_until_it_is_pruned(
         ("import pytest", "import absent", ["--continue-on-collection-errors"]),
         ('"case", [', '"other", [', ["--continue-on-collection-errors"]),
         ("", "", ["tests/test_plan.py::test_kept"]),
+        ("", "", ["--dist=load"]),
         ("", "", ["--ignore=tests/test_plan.py"]),
         ("", "", ["--deselect=tests/test_plan.py::TestCases"]),
     ],
 )
 def test_no_snapshot_is_pruned_whose_test_may_still_use_it(
-    pytester, snapshots, old, new, arguments
+    pytester, snapshots, tmp_path, old, new, arguments
 ):
     write("tests/test_plan.py", SNAPSHOTS.replace(old, new))
     write("tests/__snapshots__/test_gone/theirs.golden", "another tool's")
     before = snapshots()
+    if "--dist=load" in arguments:
+        copy = shutil.copytree(".", tmp_path / "copy")
+        write(copy / "tests/test_plan.py", "")
+        arguments = ["--dist=load", f"--tx=popen//chdir={copy}"]
     result = pytester.runpytest("--snapshot-update", "--ipu-prune", *arguments)
     assert [name for name in before if name not in snapshots()] in ([], ["theirs"])
     assert "ipuart: deleted" not in result.stdout.str()
@@ -192,15 +221,42 @@ def test_no_snapshot_is_pruned_through_a_second_name(pytester, snapshots):
     assert len(os.listdir("tests/__snapshots__/test_plan")) == 4
 
 
-def test_an_artifacts_snapshot_is_unused_only_in_the_whole_build(pytester):
+def test_an_artifacts_snapshot_is_unused_only_once_the_artifact_is_surely_gone(pytester):
     table("a/x.csv", "a,0,9,64,0"), table("b/x.csv", "a,0,9,64,0")
     write("test_own.py", "def test(ipu_alloc, ipu_snapshot): assert ipu_alloc == ipu_snapshot")
     prune = ["--snapshot-update", "--ipu-prune"]
     for more in (["--ipu-artifacts=build"], ["--ipu-artifacts=build/a"], []):
         assert (pytester.runpytest(*prune, *more).ret, len(stored("__snapshots__"))) == (0, 2)
+    write("other/y.csv", SAMPLES["table"])
+    assert pytester.runpytest(*prune, "--ipu-artifacts=other", "--ipu-golden=of-other").ret == 0
+    write("build/b/x.csv", "")
+    pytester.runpytest(*prune, "--ipu-artifacts=build", "test_own.py")
+    assert len(stored("__snapshots__")) == 3
     shutil.rmtree("build/b")
     assert pytester.runpytest(*prune, "--ipu-artifacts=build").ret == 0
-    assert len(stored("__snapshots__")) == 1
+    assert len(stored("__snapshots__")) == 2
+
+
+@pytest.mark.parametrize("name", ["test_a:b/c", "test_with_subtests"])
+def test_a_test_that_is_skipped_keeps_its_snapshot_whatever_else_it_reports(pytester, name):
+    if "subtests" in name and not hasattr(pytest, "Subtests"):
+        pytest.skip("this pytest has no subtests")
+    opening = "with request.getfixturevalue('subtests').test(): pass" if "subtests" in name else ""
+    source = SNAPSHOTS.partition("def")[0] + (
+        f"def case(ipu_snapshot, request):\n    {opening}\n    SKIP\n"
+        "    assert PLAN == ipu_snapshot"
+        f"\nglobals()[{name!r}] = case"
+    )
+    write("test_plan.py", source.replace("SKIP", "pass"))
+    pytester.runpytest("--snapshot-update")
+    write("test_plan.py", source.replace("SKIP", "pytest.skip()"))
+    assert (pytester.runpytest().ret, len(stored("__snapshots__"))) == (0, 1)
+
+
+def test_the_report_names_an_unused_snapshot(pytester, snapshots):
+    table("a.csv", "a,0,9,64,0"), write("tests/test_plan.py", "")
+    pytester.runpytest("--ipu-artifacts=build", "--snapshot-update", "--ipu-report=r.html")
+    assert "test_kept.golden" in "".join(report_data("r.html")["notes"])
 
 
 def test_warn_unused_lets_a_golden_with_no_artifact_pass_and_names_it(pytester, ipuart):

@@ -1,6 +1,7 @@
 """``ipuart diff --rev``, and goldens that two branches both changed."""
 
 import shutil
+from contextlib import chdir
 from copy import deepcopy
 from pathlib import Path
 from random import Random
@@ -306,6 +307,8 @@ def test_a_revision_follows_the_link_to_a_submodule(ipuart, tmp_path_factory, su
         ran = ipuart("diff", "--rev", revision, "build", "--format", "json")
         assert changed(ran) == {"sub/a.csv": "alloc.resized"}
     assert is_no_drift(ipuart("diff", "--rev", "HEAD", "build"), 1)
+    with chdir(submodule):
+        assert ipuart("diff", "--rev", "main").status == 1
     git("submodule", "deinit", "--all")
     ran = ipuart("diff", "--rev", "main", "build")
     assert (ran.status, "git submodule update" in ran.err) == (2, True)

@@ -158,6 +158,8 @@ def _overlaps(
         if has_stopped := len(by_pair) == MOST_OVERLAPS:
             break
         by_pair.setdefault(clash.pair, []).append(clash)
+    ends = (step for r in requests for step in (r.first, r.last) if step != FOR_EVER)
+    last_step = max(ends, default=0) if by_pair else 0
     for pair, of_pair in by_pair.items():
         first = of_pair[0]
         shared = addresses(*first.shared)
@@ -167,17 +169,17 @@ def _overlaps(
         claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
         fault = _between(rules.OVERLAP, requests, pair, claim)
         message = f"{fault.message}\n{first.cause}".rstrip("\n")
-        yield fault._replace(message=message, amounts=_extent(of_pair))
+        yield fault._replace(message=message, amounts=_extent(of_pair, last_step))
     if has_stopped:
         more = f"the search stopped after {MOST_OVERLAPS} overlaps; mend those to see the rest"
         yield Fault(rules.OVERLAP, more)
 
 
-def _extent(of_pair: Sequence[Clash]) -> Amounts:
-    """Measure an overlap. One that lasts for ever is as long wherever it starts."""
+def _extent(of_pair: Sequence[Clash], last_step: int) -> Amounts:
+    """Measure an overlap. One that lasts for ever ends just after the last step of the plan."""
     times = {(clash.first, clash.last) for clash in of_pair}
     return amounts(
-        shared_steps=sum(last if last == FOR_EVER else last - first + 1 for first, last in times),
+        shared_steps=sum(min(last, last_step + 1) - first + 1 for first, last in times),
         shared_bytes=max(end - start for start, end in (clash.shared for clash in of_pair)),
     )
 

@@ -33,9 +33,14 @@ _PATH_AND_PUNCTUATION = re.compile(r"<path>[:;,.)\]]*+")
 def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Finding]:
     for run, part in zip(partition.compilations, partition._parts, strict=True):
         missed = (each for expectation in expectations for each in unmet(run, part, expectation))
+        # No known fault of a model that is offloaded covers its falling back whole.
+        idle = amounts(whole_fallbacks=int(bool(why_nothing_is_offloaded(run))))
         for finding in chain(_faults(run, part.where), missed):
             faults = identities_of(finding)
-            yield finding.identified(each._replace(at=part.circumstances) for each in faults)
+            yield finding.identified(
+                each._replace(at=part.circumstances, amounts=tuple(sorted(each.amounts + idle)))
+                for each in faults
+            )
 
 
 def _faults(run: Compilation, where: str) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from . import explain
 from .canonical import lasting_name
 from .doubts import why_more_than_counted, why_more_than_named
 from .hiding import hidden_in
+from .masking import mask
 from .operators import is_follower, matches
 from .providers import VITIS_PROVIDER, short_name
 from .records import Compilation, Fallback, why_nothing_is_offloaded
@@ -103,16 +104,27 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
         # While there is a doubt, any further node on the CPU could break the list too.
         others = max((run.facts["cpu_ops"] or 0) - len(proven), 0) if doubt else 0
         doubts = bool(doubt) + bool(why_more_than_counted(run) or run.facts["cpu_ops"] is None)
-        extent = amounts(other_cpu_nodes=others, reasons_for_doubt=doubts)
+        extent = {"other_cpu_nodes": others, "reasons_for_doubt": doubts}
         yield _failed(headline, *explain.breakdown(proven, run)).identified(
-            Identity(excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000), amounts=extent)
+            Identity(
+                excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000),
+                amounts=amounts(**extent, **_reasons(key, each)),
+            )
             for each in proven
         )
-    if idle := _idle_failure(run, stated):
+    # A compiler that announces a few operators, and logs no failure, has not told of the rest.
+    is_explained = proven and (run.listing != "compiler" or run.fatals or run.failures)
+    if not is_explained and (idle := _idle_failure(run, stated)):
         yield idle
     elif doubt and not proven:
         details = explain.breakdown(suspects, run) if run.session else []
         yield _unanswered(f"{stated} cannot be answered: {doubt}", *details)
+
+
+def _reasons(key: str, fallback: Fallback) -> dict[str, int]:
+    """As amounts, so that a known operator passes for no other reason than those that it had."""
+    reasons = fallback.reasons if key == "allowed_reasons" else ()
+    return {f"reason: {excerpt(mask(each), 1000)}": 1 for each in reasons}
 
 
 def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallback]:

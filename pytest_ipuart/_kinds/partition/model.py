@@ -36,7 +36,7 @@ FACTS = (
     SUBGRAPHS,
     Fact("fatals", "fatal", worse="higher", adds_up=True),
     Fact("truncated", is_label=True, says_cut_short=True),
-    Fact("compilations", "compilation", is_of_whole=True),
+    Fact("compilations", "compilation", counts_parts=True),
     Fact("providers", is_label=True),
     Fact("failed_providers", is_label=True),
     CPU_TIME_SHARE,

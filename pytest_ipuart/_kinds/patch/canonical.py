@@ -1,17 +1,19 @@
 """A patch table without its order."""
 
 from ..._core.form import Form
+from ..._core.secrecy import masked
 from .model import Patches
 from .records import Call
 
 
 def canonical(patches: Patches) -> Form:
+    helpers = {name: masked(name) for name in {call.helper for call in patches.calls}}
     calls = [
         {
             "tile": call.tile,
             "phase": call.phase,
             "epoch": call.epoch,
-            "helper": call.helper,
+            "helper": helpers[call.helper],
             "words": call.words,
             "at": hex(call.address),
         }

@@ -44,7 +44,8 @@ def _faults(patches: Patches) -> Iterator[_Fault]:
             furthest = index
         elif calls[previous].address == call.address:
             complaint = f"repeats the address of calls[{previous}]"
-            yield _Fault(rules.DUPLICATE, index, complaint)
+            words = amounts(words=calls[previous].words + call.words)
+            yield _Fault(rules.DUPLICATE, index, complaint, amounts=words)
         elif calls[furthest].end > call.address:
             complaint = f"runs into the call at {call.address:#x}"
             shared = amounts(shared_bytes=min(calls[furthest].end, call.end) - call.address)
@@ -128,7 +129,7 @@ def _findings(calls: Sequence[Call], faults: Iterable[_Fault]) -> Iterator[Findi
         what = f"tile {call.tile}, {excerpt(call.helper)}, words {call.words}"
         identity = Identity(what, tuple(at.items()), fault.amounts)
         if fault.rule is rules.DUPLICATE:  # which of the two is the repeat depends on their order
-            identity = Identity(f"tile {call.tile} at {call.address:#x}")
+            identity = Identity(f"tile {call.tile} at {call.address:#x}", amounts=fault.amounts)
         message, where = f"{describe(call)} {fault.complaint}", f"calls[{index}]"
         finding = fault.rule.finding(
             message, where, line=fault.line, pointer=_pointer(index), marks=(index,)

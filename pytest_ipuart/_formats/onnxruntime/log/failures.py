@@ -9,6 +9,8 @@ from ..document import Document, position_around
 from .errors import Error
 from .events import Event, Lost, Placed
 
+_MOST_FAILURES = 100
+
 
 def add_losses(events: Iterable[Event], compilations: Sequence[Document]) -> None:
     """Add the failures of known wording to compilations that Vitis AI's messages set apart."""
@@ -58,7 +60,12 @@ def _compilation(line: int, compilations: Sequence[Document], *, is_for_next: bo
 
 
 def _is_told(name: str | None, error: Error, compilation: Document) -> bool:
-    """Whether the compilation has this failure already. Vitis AI logs errors around a fatal."""
+    """Whether the compilation has this failure already. Vitis AI logs errors around a fatal.
+
+    A node that fails is a failure of its own, even if its provider has failed before.
+    """
+    if name and error.node and len(compilation["failures"]) < _MOST_FAILURES:
+        return any(each["text"] == error.cause for each in compilation["failures"])
     if compilation["fatals"] and name in (None, VITIS_PROVIDER) and not error.node:
         return True
     return any(name in (None, each["provider"]) for each in compilation["failures"])

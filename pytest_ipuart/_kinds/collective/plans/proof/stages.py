@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....._core.findings import LIMIT, Finding, Rule
-from ....._core.identity import Identity
+from ....._core.identity import Identity, amounts
 from ....._core.wording import count
 from ... import rules
 from ...proof.stages import FROM_OPERANDS, Claim, Proof, unproved
@@ -75,13 +75,17 @@ def _at_larger_sizes(
             ]
             finding = _unsafe(sizes, rules.SCRATCH_WRAPS, above, "\n".join(lines))
             finding = finding._replace(line=errors[0].line, marks=errors[0].marks)
-            return [finding.identified([Identity("scratch wraps")])]
+            return [finding.identified([_wrapping("scratch wraps", sizes, above)])]
     if not (ceiling := growth.ceiling):
         return []
     cited = listing.cite(ceiling.operation)
     finding = _unsafe(sizes, rules.SCRATCH_WRAPS, ceiling.chunk, f"{ceiling.cause}\nat {cited}")
     finding = finding._replace(line=cited.step.line, marks=(cited.step,))
-    return [finding.identified([Identity(ceiling.sort)])]
+    return [finding.identified([_wrapping(ceiling.sort, sizes, ceiling.chunk)])]
+
+
+def _wrapping(what: str, sizes: Sizes, safe_chunk: int) -> Identity:
+    return Identity(what, amounts=amounts(unsafe_sizes=sizes.largest - safe_chunk))
 
 
 def _doubt(sizes: Sizes, chunk: int, why: str) -> Finding:
