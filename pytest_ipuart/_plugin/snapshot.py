@@ -69,7 +69,7 @@ class ArtifactSnapshot(SnapshotAssertion):
         taken = {path for index, path in self._paths.items() if index != self.index}
         path = golden_path(extension, self.test_location, self.index, taken)
         self._paths[self.index] = path
-        self.test_location.item.stash.setdefault(SNAPSHOTS_USED, []).append(path)
+        self.test_location.item.config.stash.setdefault(SNAPSHOTS_USED, []).append(path)
         compared = _compared(other, File(path.name, path))
         comparison = updated(self.test_location.item.config, compared, path)
         self._explain(comparison, verbose=provenance_of(other).context.verbose)

@@ -5,7 +5,6 @@ that function passed without it. Each process that runs tests gives an account, 
 """
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,8 +33,8 @@ _MOST_LISTED, _LONG_NAME = 20, 100
 class Account(TypedDict):
     """Goldens go by their paths from rootdir, and tests by their node ids."""
 
-    owners: dict[str, list[str]]
-    """The goldens that this run can judge, each with the tests that could use it."""
+    claims: list[tuple[list[str], list[str]]]
+    """The goldens that this run can judge, in groups, each with the tests that could use them."""
     used: list[str]
     passed: list[str]
     not_passed: list[str]
@@ -63,15 +62,10 @@ class UnusedSnapshots:
         is_part = any(map(vars(config.option).get, _SELECTING)) or "::" in " ".join(config.args)
         if is_part or session.exitstatus not in _ENDS:
             return
-        paths = (
-            path
-            for item in getattr(session, "items", ())
-            for path in item.stash.get(SNAPSHOTS_USED, ())
-        )
-        used = [relative(path, config.rootpath) for path in paths]
-        owners = dict(self._owners())
+        used = [relative(path, config.rootpath) for path in config.stash.get(SNAPSHOTS_USED, ())]
+        claims = list(self._claims())
         self.accounts.append(
-            Account(owners=owners, used=used, passed=self._passed, not_passed=self._not_passed)
+            Account(claims=claims, used=used, passed=self._passed, not_passed=self._not_passed)
         )
         if hasattr(config, "workeroutput"):
             config.workeroutput["ipuart_snapshots"] = self.accounts[0]
@@ -90,26 +84,26 @@ class UnusedSnapshots:
         for line in self._lines:
             terminalreporter.write_line(inert(line), yellow=True)
 
-    def _owners(self) -> Iterator[tuple[str, list[str]]]:
+    def _claims(self) -> Iterator[tuple[list[str], list[str]]]:
         config = self._config
         named = [(config.invocation_params.dir / each).resolve() for each in config.args]
         collected = config.stash.get(COLLECTED, {})
         broken = {collector.path for collector, has_passed in collected.items() if not has_passed}
         whole = {collector.path for collector in collected} - broken
         children = (child for collector in collected for child in collector.stash[CHILDREN])
-        items = (child for child in children if isinstance(child, pytest.Function))
-        by_module = group_by(items, lambda item: item.path)
+        by_module = group_by(children, lambda child: child.path)
         gone = getattr(config.pluginmanager.get_plugin(SESSION), "gone", ())
         names_of = Counter(map(os.path.realpath, self._goldens))  # a link gives a file a second one
-        for golden in self._goldens:
-            module = golden.parents[2] / f"{golden.parent.name}.py"
+        unlinked = (golden for golden in self._goldens if names_of[os.path.realpath(golden)] == 1)
+        for folder, goldens in group_by(unlinked, lambda golden: golden.parent).items():
+            module = folder.parents[1] / f"{folder.name}.py"
             is_swept = any(map(module.parent.resolve().is_relative_to, named))
             is_judged = module in whole or (is_swept and not os.path.lexists(module))
-            has_one_name = names_of[os.path.realpath(golden)] == 1
-            if is_judged and has_one_name and is_on_the_users_disk(config, golden):
-                owners = [item for item in by_module.get(module, ()) if _may_own(item, golden)]
-                if not any(map(_takes_artifacts, owners)) or _is_of_any(gone, golden):
-                    yield relative(golden, config.rootpath), [item.nodeid for item in owners]
+            if is_judged and is_on_the_users_disk(config, folder):
+                for owned, tests in _by_owners(goldens, by_module.get(module, ())):
+                    if any(map(_takes_artifacts, tests)):
+                        owned[:] = (golden for golden in owned if _is_of_any(gone, golden))
+                    yield [relative(g, config.rootpath) for g in owned], [t.nodeid for t in tests]
 
     def _unused(self, *, has_passed: bool) -> list[Path]:
         """Some file systems ignore case, and spell accents in their own way."""
@@ -118,10 +112,12 @@ class UnusedSnapshots:
         passed.difference_update(*(each["not_passed"] for each in self.accounts))
         found = (
             self._config.rootpath / path
-            for path, owners in sorted(self.accounts[0]["owners"].items())
-            if composed(path).casefold() not in used and passed.issuperset(owners)
+            for goldens, tests in self.accounts[0]["claims"]
+            if passed.issuperset(tests)
+            for path in goldens
+            if composed(path).casefold() not in used
         )
-        return list(filter(is_golden_file, found))
+        return sorted(filter(is_golden_file, found))
 
     def _delete(self, golden: Path) -> bool:
         try:
@@ -136,12 +132,23 @@ class UnusedSnapshots:
         return relative(golden, self._config.invocation_params.dir)
 
 
-def _may_own(item: pytest.Function, golden: Path) -> bool:
+def _by_owners(
+    goldens: Sequence[Path], of_module: Sequence[object]
+) -> Iterator[tuple[list[Path], list[pytest.Function]]]:
+    """Group one module's goldens by the test functions that could use them, with all cases."""
+    tests = (each for each in of_module if isinstance(each, pytest.Function))
+    cases = group_by(tests, lambda test: file_name(PyTestLocation(test)).partition("[")[0])
+    groups = group_by(goldens, lambda golden: tuple(f for f in cases if _may_own(f, golden)))
+    for functions, owned in groups.items():
+        yield owned, [test for function in functions for test in cases[function]]
+
+
+def _may_own(function: str, golden: Path) -> bool:
     """A golden's name starts with its test's class and function, unless it was cut within those."""
-    function = composed(file_name(PyTestLocation(item))).partition("[")[0].casefold()
+    function = composed(function).casefold()
     stem = composed(golden.stem).casefold()
     is_cut = len(stem.encode(errors="replace")) > _LONG_NAME and function.startswith(stem[:30])
-    return is_cut or bool(re.match(rf"{re.escape(function)}(?!\w)", stem))
+    return is_cut or f"{stem}.".startswith((f"{function}.", f"{function}[", f"{function}-"))
 
 
 def _takes_artifacts(test: pytest.Function) -> bool:
@@ -150,5 +157,6 @@ def _takes_artifacts(test: pytest.Function) -> bool:
 
 
 def _is_of_any(artifacts: Sequence[str], golden: Path) -> bool:
-    ids = (re.escape(name.replace("/", "")) for name in artifacts)
-    return any(re.search(rf"[\[-]{each}[\]-]", golden.stem) for each in ids)
+    """Whether an artifact's name is a whole part of the test's id, from which syrupy drops `/`."""
+    parts = golden.stem.replace("[", "-").replace("]", "-")
+    return any(f"-{name.replace('/', '')}-" in parts for name in artifacts)
