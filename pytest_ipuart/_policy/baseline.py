@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
+from itertools import chain
 from operator import or_
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +35,8 @@ _ANEW = "`ipuart baseline` records it anew"
 _COULD_HIDE = f"the artifact has changed, so a new fault could hide; if none does, {_ANEW}"
 _MAY_HAVE_CHANGED = f"a known error of this rule is gone; if this is that one, {_ANEW}"
 
-Siblings = Callable[[], Mapping[str, Sequence[Identity]]]
+Faults = tuple[Identity, ...]
+Siblings = Callable[[], Mapping[str, Faults]]
 """Gives the faults of the other files that share a file's golden, by their names."""
 
 
@@ -114,57 +116,82 @@ class Baseline:
         """Let each error pass whose faults all have entries of their own, and are no worse."""
         name = self.name_of(origin)
         entries = self.recorded.errors.get(name, ())
-        errors = {at: each for at, each in enumerate(findings) if each.severity == "error"}
+        faults = faults_of(findings, evaluation)
+        errors = sum(each.severity == "error" for each in findings)
         if not entries and not errors:
             return list(findings), Standing(name)
-        faults = {
-            at: identities_of(error, evaluation.meaning)
-            for at, error in errors.items()
-            if error.rule not in _NEVER_KNOWN
-        }
-        own = [fault for of_error in faults.values() for fault in of_error]
-        unit = _by_module(name, {**(siblings() if own else {}), origin.name: own})
-        today, (positions, unmatched) = unit[origin.name], _positions(entries, unit, origin.name)
+        own = tuple(chain.from_iterable(faults.values()))
+        unit = {**(siblings() if own else {}), origin.name: own}
+        shares = _shares(name, tuple(entries), frozenset(unit.items()))
+        today, positions, unmatched = shares[origin.name]
         both = list(zip(today, positions, strict=True))
         pairs = [(fault, None if at is None else entries[at]) for fault, at in both]
         judged, in_turn = list(findings), iter(pairs)
         for at, of_error in faults.items():
-            judged[at] = _judged(errors[at], [next(in_turn) for _ in of_error], unmatched)
+            judged[at] = _judged(findings[at], [next(in_turn) for _ in of_error], unmatched)
 
         needed = {at: _lowered(entries[at], fault) for fault, at in both if at is not None}
         is_open = any(each.hides_more and not each.is_known for each in judged)
         if is_open or (evaluation.stops_early and any(f.severity == "error" for f in judged)):
             needed = dict(enumerate(entries))  # an error is not mended if the check stops before it
         uncovered = [fault for fault, entry in pairs if not entry or fault.growth(entry)]
-        return judged, Standing(name, today, uncovered, needed, len(faults) == len(errors))
+        return judged, Standing(name, today, uncovered, needed, len(faults) == errors)
 
 
-def _by_module(name: str, unit: Mapping[str, Sequence[Identity]]) -> dict[str, Sequence[Identity]]:
+def faults_of(findings: Sequence[Finding], evaluation: Evaluation) -> dict[int, list[Identity]]:
+    """List the faults of each error that a baseline can hold, by the error's position."""
+    return {
+        at: identities_of(each, evaluation.meaning)
+        for at, each in enumerate(findings)
+        if each.severity == "error" and each.rule not in _NEVER_KNOWN
+    }
+
+
+class _Share(NamedTuple):
+    """What one file gets of its unit's entries."""
+
+    faults: Faults
+    positions: Sequence[int | None]
+    """The position of each fault's entry, if it has one."""
+    left_over: Collection[str]
+    """The rules of the entries that no fault of the unit has."""
+
+
+@lru_cache(256)
+def _shares(name: str, entries: Faults, files: frozenset[tuple[str, Faults]]) -> dict[str, _Share]:
+    """Share out a unit's entries. Each of its files asks, and they may be hundreds.
+
+    Only an entry from format 1 serves several files, and only where they have the very same fault.
+    """
+    unit = _by_module(name, dict(files))
+    if not any(entry.is_older for entry in entries):
+        return _in_competition(entries, unit)
+    cut = {file: tuple(map(older.fault_in_format_1, faults)) for file, faults in unit.items()}
+    every, shares = reduce(or_, map(Counter, cut.values())), {}
+    for file, own in cut.items():
+        rivals = {file: own, "": tuple((every - Counter(own)).elements())}
+        shares[file] = _in_competition(entries, rivals)[file]._replace(faults=unit[file])
+    return shares
+
+
+def _by_module(name: str, unit: Mapping[str, Faults]) -> dict[str, Faults]:
     """Put a unit's files in order. Where they are modules, each fault gets its module's place."""
     ordered = {file: unit[file] for file in sorted(unit, key=natural)}
     if len(unit) > 1 and not names.are_attempts(name):
         for number, (file, faults) in enumerate(ordered.items(), 1):
             place = ("module", f"{number} of {len(unit)}")
-            ordered[file] = [each._replace(at=tuple(sorted([*each.at, place]))) for each in faults]
+            ordered[file] = tuple(f._replace(at=tuple(sorted([*f.at, place]))) for f in faults)
     return ordered
 
 
-def _positions(
-    entries: Sequence[Identity], unit: Mapping[str, Sequence[Identity]], file: str
-) -> tuple[list[int | None], set[str]]:
-    """Find the entry for each fault of one file, and the rules of the entries that are left over.
-
-    The unit's files compete for the entries. Only one from format 1 serves several files, and only
-    where they have the very same fault.
-    """
-    if any(entry.is_older for entry in entries):
-        cut = {name: list(map(older.fault_in_format_1, faults)) for name, faults in unit.items()}
-        others = reduce(or_, map(Counter, cut.values())) - Counter(cut[file])
-        unit = {file: cut[file], "": list(others.elements())}
-    listed = [(name, fault) for name, faults in unit.items() for fault in faults]
-    paired = pair_up(entries, [fault for _, fault in listed])
+def _in_competition(entries: Faults, unit: Mapping[str, Faults]) -> dict[str, _Share]:
+    paired = pair_up(entries, [*chain.from_iterable(unit.values())])
     left_over = {entries[at].rule for at in {*range(len(entries))} - {*paired.values()}}
-    return [paired.get(at) for at, (name, _) in enumerate(listed) if name == file], left_over
+    in_turn = map(paired.get, range(sum(map(len, unit.values()))))
+    return {
+        file: _Share(faults, [next(in_turn) for _ in faults], left_over)
+        for file, faults in unit.items()
+    }
 
 
 def _lowered(entry: Identity, fault: Identity) -> Identity:

@@ -65,7 +65,7 @@ class Amendment:
             name: [each for at in range(len(entries)) if (each := self._needed(name, at))]
             for name, entries in self._recorded.errors.items()
         }
-        return self._recorded._replace(errors=needed | self._unseen)
+        return self._recorded._replace(errors=needed)
 
     def rewritten(self) -> BaselineContent:
         today = {name: self._today(name, files) for name, files in self._units.items()}
@@ -78,7 +78,7 @@ class Amendment:
     def mended(self) -> list[KnownError]:
         found = []
         for name, entries in self._recorded.errors.items():
-            for position, entry in enumerate(entries) if name not in self._unseen else ():
+            for position, entry in enumerate(entries):
                 if (needed := self._needed(name, position)) != entry:
                     found.append(KnownError(name, entry.rule, name in self._gone, bool(needed)))
         return found
@@ -107,6 +107,8 @@ class Amendment:
 
     def _needed(self, name: str, position: int) -> Identity | None:
         """What is left of an entry, or None if it is mended."""
+        if name in self._unseen:
+            return self._unseen[name][position]
         files = self._units.get(name, ())
         return max((f.needed[position] for f in files if position in f.needed), default=None)
 

@@ -58,19 +58,7 @@ def verdict(
     siblings: Siblings,
 ) -> Checked:
     """``across`` is what the rules across artifacts found in this one."""
-    findings = [*evaluation.findings, *across]
-    if evaluation.role == "other" and not findings:
-        findings += _if_thought_checked(evaluation, project, origin.name)
-    settled, used = _apply_settings(findings, project.settings, origin.name)
-    if not evaluation.is_readable:  # to let this pass would switch off every rule for the file
-        settled = [
-            after
-            if after.severity == "error"
-            else before._replace(severity="error", cure=_NO_WAIVER)
-            for before, after in zip(findings, settled, strict=True)
-        ]
-    if origin.is_name_in_doubt and evaluation.facts:
-        settled += _if_misnamed(project.settings, origin.name)
+    settled, used = under_settings(project, origin, evaluation, across)
     standing = None
     if evaluation.role == "artifact":
         settled, standing = baseline.apply(origin, settled, evaluation, siblings)
@@ -87,6 +75,26 @@ def verdict(
         is_readable=evaluation.is_readable,
         members=evaluation.measured if evaluation.role == "golden" else _parts(evaluation),
     )
+
+
+def under_settings(
+    project: Project, origin: Origin, evaluation: Evaluation, across: Sequence[Finding]
+) -> tuple[list[Finding], frozenset[int]]:
+    """List a file's findings as the baseline gets them, and the positions of the waivers used."""
+    findings = [*evaluation.findings, *across]
+    if evaluation.role == "other" and not findings:
+        findings += _if_thought_checked(evaluation, project, origin.name)
+    settled, used = _apply_settings(findings, project.settings, origin.name)
+    if not evaluation.is_readable:  # to let this pass would switch off every rule for the file
+        settled = [
+            after
+            if after.severity == "error"
+            else before._replace(severity="error", cure=_NO_WAIVER)
+            for before, after in zip(findings, settled, strict=True)
+        ]
+    if origin.is_name_in_doubt and evaluation.facts:
+        settled += _if_misnamed(project.settings, origin.name)
+    return settled, used
 
 
 def _parts(artifact: Evaluation) -> list[Measured]:

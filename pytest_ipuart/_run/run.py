@@ -4,20 +4,20 @@ import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from .._core.artifact import Origin
 from .._core.findings import PASSED_OVER, UsageError
 from .._core.groups import group_by
-from .._core.identity import Identity
 from .._core.progress import Progress
 from .._core.wording import inert
 from .._drift.compare import Side
 from .._drift.comparison import Comparison
 from .._drift.new_errors import with_new_errors
 from .._policy import budgets, idle
-from .._policy.baseline import Baseline, Siblings
-from .._policy.verdict import Checked, verdict
+from .._policy.baseline import Baseline, Faults, faults_of
+from .._policy.verdict import Checked, under_settings, verdict
 from .._project.build import BUILD_IT, Build, File
 from .._project.project import Project
 from .._reading.cache import Cache
@@ -39,6 +39,7 @@ class Run:
         self._workers = 0
         self._met: dict[str, Evaluation] = {}
         """The files of this run's jobs so far, by path as text, which is quick to look up."""
+        self._faults: dict[str, Faults] = {}
         self.neighbours = Neighbours(project, self._met, partial(self._read, Depth.READ))
 
     def results(self, jobs: Sequence[Job], depth: Depth) -> Generator[Result]:
@@ -50,6 +51,7 @@ class Run:
                 artifacts = [pair for pair in old.items() if pair[1].role == "artifact"]
                 for file, each in (*artifacts, *new.items()):
                     self._met[str(file.path)] = each.but(figures=None)
+                    self._faults.pop(str(file.path), None)
                 if depth == Depth.READ:
                     new = {file: _as_only_read(each) for file, each in new.items()}
                 if any(self._needs_others(job, *each) for each in (*old.items(), *new.items())):
@@ -60,7 +62,7 @@ class Run:
 
     def _needs_others(self, job: Job, origin: Origin, found: Evaluation) -> bool:
         siblings = self.neighbours.siblings(origin) if found.findings else ()
-        return bool(rule_across(found)) or any(each not in job.new for each in siblings)
+        return bool(rule_across(found)) or not set(job.new).issuperset(siblings)
 
     def judge(self, job: Job, old: Side, new: Side, comparison: Comparison | None) -> Result:
         """Apply the settings and the baseline to both sides, and say which errors are new."""
@@ -81,16 +83,21 @@ class Run:
         return Result(job, checked, with_new_errors(comparison, before, after, artifacts))
 
     def check(self, origin: Origin, evaluation: Evaluation) -> Checked:
-        def judged(origin: Origin, evaluation: Evaluation, siblings: Siblings) -> Checked:
-            across = self.neighbours.findings(origin, evaluation)
-            return verdict(self.project, self.baseline, origin, evaluation, across, siblings)
+        across = self.neighbours.findings(origin, evaluation)
+        siblings = partial(self._faults_beside, origin)
+        return verdict(self.project, self.baseline, origin, evaluation, across, siblings)
 
-        def of_siblings() -> dict[str, Sequence[Identity]]:
-            others = self._evaluated(self.neighbours.siblings(origin)).items()
-            alone = (judged(file, each, dict) for file, each in others)
-            return {each.name: each.standing.today for each in alone if each.standing}
-
-        return judged(origin, evaluation, of_siblings)
+    def _faults_beside(self, origin: Origin) -> dict[str, Faults]:
+        """Give the faults of the artifacts that share this one's golden, each worked out once."""
+        found = {}
+        for file, each in self._evaluated(self.neighbours.siblings(origin)).items():
+            if each.role == "artifact":
+                if (path := str(file.path)) not in self._faults:
+                    across = self.neighbours.findings(file, each)
+                    findings, _ = under_settings(self.project, file, each, across)
+                    self._faults[path] = tuple(chain(*faults_of(findings, each).values()))
+                found[file.name] = self._faults[path]
+        return found
 
     def check_budgets(self, artifacts: Sequence[File], identify: idle.Identify) -> Checked:
         return budgets.judge(self.project, artifacts, identify, self._evaluated)

@@ -14,6 +14,7 @@ from generators.patch import call
 from pytest_ipuart import _formats, check, load
 from pytest_ipuart._core.form import Form
 from pytest_ipuart._drift.changes import difference
+from pytest_ipuart._policy import baseline
 from pytest_ipuart._project import names
 from pytest_ipuart._store import golden_format
 
@@ -223,6 +224,16 @@ def test_an_older_entry_serves_the_modules_that_have_its_very_fault(ipuart, know
     assert (ipuart("check").status, "mended" in ipuart("check").out) == (0, False)
     module(3, 256, 5000)
     assert ipuart("check").status == 1
+
+
+def test_the_modules_of_a_golden_are_paired_with_its_entries_once(ipuart, known, monkeypatch):
+    for number in range(9):
+        module(number, 64 + 8 * number, 8192)
+    known(BUDGET)
+    module(0, 64, 8000)
+    pairings, pair_up = [], baseline.pair_up
+    monkeypatch.setattr(baseline, "pair_up", lambda *both: pairings.append(both) or pair_up(*both))
+    assert (ipuart("check").status, len(pairings)) == (0, 1)
 
 
 def test_a_second_dump_of_a_tile_needs_an_entry_of_its_own(ipuart, known):
