@@ -63,7 +63,7 @@ class Kind(Generic[A]):
     """Returns all that a rule across artifacts needs of this one, as data that JSON can hold."""
     across: Across | None = None
     parts: Callable[[Form], Mapping[str, Facts]] | None = None
-    """Returns the facts of each part by its name, where a form's facts describe only one."""
+    """Returns the facts of each part by its name, if a form has several and describes only one."""
     is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
     """Says whether these findings leave nothing open, for a kind whose check is a proof."""
 

@@ -122,9 +122,9 @@ def difference(
 
 def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Difference:
     was, now = old.form.facts, new.form.facts
-    if not (named := list(_changes(old, new))):
-        return Difference()
     of_whole = _moves(new.kind, was, now)
+    if not (named := list(_changes(old, new, of_whole))):
+        return Difference()
     if any(member.has_unrecorded_parts for member in (old, new)):
         was = now = {}  # no budget can be shown to hold for each part
     return Difference(
@@ -195,7 +195,7 @@ def _traits(member: Member) -> set[bytes]:
     return {*map(encode, records), *map(encode, member.form.facts.items())}
 
 
-def _changes(old: Member, new: Member) -> Iterator[Change]:
+def _changes(old: Member, new: Member, moves: Sequence[Move]) -> Iterator[Change]:
     if old.digest:
         yield Change(UNKNOWN_CHANGE, _BRIEF)
         return
@@ -208,7 +208,6 @@ def _changes(old: Member, new: Member) -> Iterator[Change]:
         ) from error
     # Whatever a kind fails to name must still count as a change.
     named = named or list(record_changes(old.form, new.form))
-    moves = _moves(new.kind, old.form.facts, new.form.facts)
     alone = [move for move in moves if move.fact.stands_alone]
     edits = field_edits({m.fact.name: m.old for m in alone}, {m.fact.name: m.new for m in alone})
     named += grouped("artifact.changed", "facts changed", list(edits))

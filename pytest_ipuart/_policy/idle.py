@@ -8,7 +8,7 @@ from .._core.format import Options
 from .._core.wording import excerpt
 from .._project import names
 from .._project.build import File
-from .._project.settings import BOUNDS, ENTRY_LISTS, Settings, patterns, quoted_path
+from .._project.settings import BOUNDS, ENTRY_LISTS, Settings, applies, patterns, quoted_path
 from .._reading.evaluation import Evaluation
 from .verdict import Checked
 
@@ -17,7 +17,7 @@ Identify = Callable[[File], Evaluation]
 
 
 def files_of(entry: Options, files: Sequence[File]) -> list[File]:
-    return [file for file in files if names.matches(patterns(entry), file.name)]
+    return [file for file in files if applies(entry, file.name)]
 
 
 def limits(settings: Settings, artifacts: Sequence[File], identify: Identify) -> Iterator[Finding]:

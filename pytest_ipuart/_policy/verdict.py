@@ -11,7 +11,7 @@ from .._core.format import Options
 from .._core.wording import excerpt
 from .._project import names
 from .._project.project import Project
-from .._project.settings import BOUNDS, Settings, patterns, quoted_path
+from .._project.settings import BOUNDS, Settings, applies, quoted_path
 from .._reading.evaluation import Evaluation, Role, no_artifact
 from .._reading.recognise import A_BASELINE, A_GOLDEN
 from .._store.golden_format import Measured
@@ -127,7 +127,7 @@ def _is_meant(entry: Options, other: Evaluation, name: str) -> bool:
         kind = _formats.kind_named(other.meant_for)
         asked = {*entry, *(fact for bound in BOUNDS for fact in entry.get(bound, ()))}
         return bool(kind and asked & {*kind.expectations, *kind.declared_facts})
-    takes_any_suffix = names.matches(patterns(entry), f"{name}.\0")
+    takes_any_suffix = applies(entry, f"{name}.\0")
     has_telling_suffix = name.lower().removesuffix(".gz").endswith(_ARTIFACT_SUFFIXES)
     return not takes_any_suffix or has_telling_suffix or other.is_near
 

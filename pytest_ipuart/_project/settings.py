@@ -54,7 +54,7 @@ class Settings:
         return {
             position: entry
             for position, entry in enumerate(self.values.get(key, ()))
-            if "path" not in entry or all(names.matches(patterns(entry), n) for n in for_names)
+            if all(applies(entry, name) for name in for_names)
         }
 
     def name_that_would_match(self, name: str) -> str | None:
@@ -82,6 +82,10 @@ def merged(layers: Sequence[Options], table: str) -> Options:
 def patterns(entry: Options) -> Sequence[str]:
     stated = entry.get("path", "*")
     return [stated] if isinstance(stated, str) else stated
+
+
+def applies(entry: Options, name: str) -> bool:
+    return "path" not in entry or names.matches(patterns(entry), name)
 
 
 def quoted_path(entry: Options) -> str:

@@ -129,10 +129,11 @@ def merging(path: Path) -> Sequence[bytes | None]:
         listed = told("ls-files", "--unmerged", "--", path.name)
         rows = map(bytes.split, listed or told("ls-files", "--resolve-undo", "--", path.name))
         stages = {int(stage): object_id for _mode, object_id, stage, *_ in rows}
-        last = b"".join(told("rev-list", "-1", "--parents", "HEAD", "--", path.name))
-        if not stages and len(parents := last.decode().split()[1:]) == 2 and "\n" not in path.name:
-            commits = [*told("merge-base", *parents), *map(str.encode, parents)]
-            stages = {n: b"%b:./%b" % (c, os.fsencode(path.name)) for n, c in enumerate(commits, 1)}
+        if not stages and "\n" not in path.name:
+            last = b"".join(told("rev-list", "-1", "--parents", "HEAD", "--", path.name))
+            if len(parents := last.split()[1:]) == 2:
+                commits = enumerate([*told("merge-base", *map(bytes.decode, parents)), *parents], 1)
+                stages = {n: b"%b:./%b" % (commit, os.fsencode(path.name)) for n, commit in commits}
         found = dict(zip(stages, each_content(path.parent, stages.values()), strict=True))
         return [found.get(stage) for stage in (1, 2, 3)]
     return None, None, None

@@ -72,9 +72,8 @@ class Member(NamedTuple):
         """The facts of each of its parts, which count toward a build's totals."""
         kind = _formats.kind_named(self.kind)
         parts = kind.parts(self.form) if kind and kind.parts else {}
-        if len(parts) < 2:
-            return [Measured(self.kind, self.form.facts)]
-        return [Measured(self.kind, facts, name) for name, facts in parts.items()]
+        several = [Measured(self.kind, facts, name) for name, facts in parts.items()]
+        return several or [Measured(self.kind, self.form.facts)]
 
     @property
     def has_unrecorded_parts(self) -> bool:
@@ -186,7 +185,8 @@ def parse(text: str) -> list[Member]:
     if newer := schema.too_new(document, _MARK, VERSION) or _newer_reader(document):
         raise NewerFormatError(SCHEMA.finding(newer, line=1))
     schema.validate(document, SCHEMA_FILE)
-    return members_in(text)  # read again, as a fact of 1.0 must stay a float
+    members = members_in(text)  # read again, as a fact of 1.0 must stay a float
+    return [each._replace(form=_without_secrets(each.kind, each.form)) for each in members]
 
 
 def _newer_reader(document: Any) -> str | None:
@@ -207,7 +207,7 @@ def members_in(text: str | bytes) -> list[Member]:
     return [
         Member(
             entry["kind"],
-            _without_secrets(entry["kind"], Form(entry["facts"], entry.get("sections", {}))),
+            Form(entry["facts"], entry.get("sections", {})),
             _reader_of(entry),
             entry.get("digest"),
         )

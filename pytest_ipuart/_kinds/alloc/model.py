@@ -131,7 +131,7 @@ class Alloc(Artifact):
         if program := self._program:
             told = backgrounds(program, self.memory, self.requests)
             part = part._replace(why_unknown=program.why_unknown, each_background=told)
-            if taken := sorted(a.size for a in self.memory.arenas if "argument" in a.roles):
+            if taken := [a.size for a in self.memory.arenas if "argument" in a.roles]:
                 arguments = f"{len(taken)}, of {sum(taken)} bytes"
                 part = part._replace(circumstances=(("arguments", arguments),))
         return [part]

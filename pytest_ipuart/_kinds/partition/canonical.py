@@ -55,8 +55,9 @@ def recorded(form: Form) -> list[Recorded]:
 
 
 def facts_of_each(form: Form) -> dict[str, Facts]:
-    """Rebuild each compilation's facts. A brief form has none, and an older one lacks some."""
-    runs = recorded(form) if "records" in form.sections else []
+    """Rebuild the facts of each of several compilations. A brief form holds none of them."""
+    is_of_several = "records" in form.sections and form.facts.get("compilations") != 1
+    runs = recorded(form) if is_of_several else []
     found: dict[str, Facts] = {}
     for number, (head, figures, fallbacks) in enumerate(runs, 1):
         by_type = Counter(operator.type for operator in fallbacks.elements())
