@@ -20,7 +20,7 @@ _LEAST_BYTES_EACH = 2 * 2**20
 _MOST_BY_DEFAULT = 16
 _MOST_WORKERS = 60  # Windows cannot wait on more
 _LONGEST_CHUNK, _MOST_BYTES_IN_CHUNK = 48, 4 * 2**20
-_CHUNKS_AHEAD = 4  # for each worker; this bounds the results that wait to be taken
+_CHUNKS_AHEAD = 2  # for each worker; this bounds the results that wait to be taken
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 _assignment: tuple[Callable[[Any], Any], Sequence[Any]]
@@ -86,7 +86,7 @@ def _chunks(sizes: Sequence[int], workers: int) -> Iterator[range]:
     """
     start = 0
     while start < len(sizes):
-        length = 1 + min(start, len(sizes) - start - 1) // (_CHUNKS_AHEAD * workers or 1)
+        length = 1 + min(start, len(sizes) - start - 1) // (2 * _CHUNKS_AHEAD * workers or 1)
         end = start + min(length, _LONGEST_CHUNK)
         while end - start > 1 and sum(sizes[start:end]) > _MOST_BYTES_IN_CHUNK:
             end -= 1
