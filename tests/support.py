@@ -12,7 +12,8 @@ import pytest
 from generators import builds, collective, plans
 from pytest_ipuart import ArtifactError, check, diff, loads
 from pytest_ipuart._project.names import FOLDER_RECORD
-from pytest_ipuart._reading.evaluate import with_form
+from pytest_ipuart._reading.evaluate import members_of, with_form
+from pytest_ipuart._store import golden_format
 
 ROOT = Path(__file__).parent.parent
 
@@ -75,6 +76,11 @@ def form(content):
     evaluation = with_form(artifact(content))
     assert evaluation.form
     return evaluation.form
+
+
+def golden_of(content):
+    """The form with its names, as an update writes it."""
+    return golden_format.dump(members_of(with_form(artifact(content))))
 
 
 def changes(old, new):

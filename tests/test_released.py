@@ -58,7 +58,9 @@ def test_a_format_1_golden_of_an_unchanged_file_needs_no_parsing(ipuart):
     released("format-1-e806220")
     ipuart("accept", "--golden", "today")
     then, today = stored(), stored("today")
-    assert all(golden_format.is_same(then[name], today[name]) for name in then)
+    nameless = [name for name in then if b'"names"' not in today[name]]
+    assert any("tile" in name for name in nameless)
+    assert all(golden_format.is_same(then[name], today[name]) for name in nameless)
     assert not golden_format.is_same(then["full/qnn.log.golden"], today["full/vitis.log.golden"])
 
 

@@ -1,6 +1,6 @@
 """Facts: the named figures of an artifact, and the limits that users set on them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import isfinite
 from typing import Any, Literal, NamedTuple, TypeGuard
 
@@ -15,6 +15,10 @@ NO_FACTS: Facts = FrozenDict()
 Effect = Literal["suspect", "worse", "neutral", "better"]
 """What a difference means for the user. A suspect one is what a compiler's bug looks like."""
 RISKIEST_FIRST: tuple[Effect, ...] = ("suspect", "worse", "neutral", "better")
+
+
+def _no_rest(facts: Facts) -> None:
+    return None
 
 
 class Fact(NamedTuple):
@@ -42,14 +46,19 @@ class Fact(NamedTuple):
     """Whether no record of the form holds it, so that its move is a change of its own."""
     says_cut_short: bool = False
     """Whether a true value means that the other facts describe only a part of the whole."""
+    rest: Callable[[Facts], Any] = _no_rest
+    """For a share of a whole, gives what is left. Only a move against that is a loss or a gain."""
 
-    def effect(self, old: Any, new: Any) -> Effect:
+    def effect(self, old: Any, new: Any, rests: tuple[Any, Any] = (None, None)) -> Effect:
         """Judge a move of this fact. A table goes by its sum, and an unknown value is neutral."""
         old, new = (
             sum(filter(is_number, value.values())) if isinstance(value, Mapping) else value
             for value in (old, new)
         )
         if not (self.worse and is_number(old) and is_number(new)) or old == new:
+            return "neutral"
+        was, now = rests
+        if is_number(was) and is_number(now) and (now - was) * (new - old) >= 0:
             return "neutral"
         if self.is_zero_worst and 0 in (old, new):
             return "worse" if new == 0 else "better"

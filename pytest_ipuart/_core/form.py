@@ -1,38 +1,25 @@
 """Canonical forms."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
-
-from boltons.dictutils import FrozenDict
+from dataclasses import dataclass, field
+from typing import Any
 
 from .facts import Facts
 
 Record = Mapping[str, Any]
-Labels = Mapping[str, Sequence[str]]
-"""What the file calls each record, by section. Not every section has labels."""
-NO_LABELS: Labels = FrozenDict()
+Texts = Mapping[str, Sequence[str]]
+"""Lists that each have a text for every record of one section, in the records' order."""
 
 
-class Form(NamedTuple):
+@dataclass(frozen=True)
+class Form:
     """What an artifact means: its facts, then named lists of JSON records in a fixed order."""
 
     facts: Facts
     sections: Mapping[str, Sequence[Record]]
 
-
-class LabelledForm(Form):
-    """A form with labels, by which a change is found in the file. Equality ignores them."""
-
-    labels: Labels
-
-    def __new__(
-        cls, facts: Facts, sections: Mapping[str, Sequence[Record]], labels: Labels
-    ) -> Self:
-        form = super().__new__(cls, facts, sections)
-        form.labels = labels
-        return form
-
-
-def labels_of(form: Form) -> Labels:
-    """Return a form's labels. A form that was read from a golden has none."""
-    return form.labels if isinstance(form, LabelledForm) else NO_LABELS
+    # The rest is for the built-in kinds, and is not public. It is no part of the meaning.
+    names: Texts = field(default_factory=dict, compare=False)
+    """What tells who each record is, by which two forms are paired. A golden keeps these."""
+    labels: Texts = field(default_factory=dict, compare=False)
+    """What finds each record in its file. These change for no reason, so no golden keeps them."""

@@ -28,6 +28,8 @@ class Naming(NamedTuple):
     """Whether a file of this name is an artifact, however broken its content."""
     are_attempts: bool = False
     """Whether files that share a lasting name are tries at one thing, so that they never add up."""
+    respelled: Callable[[str], str] = str
+    """Returns the lasting name that another version of the producer gives to the same file."""
 
 
 @dataclass(frozen=True, kw_only=True)

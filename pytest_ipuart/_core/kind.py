@@ -70,19 +70,18 @@ class Kind(Generic[A]):
     def __post_init__(self) -> None:
         if bool(self.recognise) != bool(self.read):
             raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
-        define_meaning(self.name, self._meaning)
+        define_meaning(self.name, lambda artifact: self.meaning_of(self.canonical(artifact)))
 
     def is_cut_short(self, facts: Facts) -> bool:
         """Whether these facts say that they tell of only a part of the whole."""
         declared = self.declared_facts.values()
         return any(fact.says_cut_short and facts.get(fact.name) is True for fact in declared)
 
-    def _meaning(self, artifact: A) -> bytes:
-        """Encode the canonical form, less the facts that can differ while the records agree."""
-        facts, sections = self.canonical(artifact)
+    def meaning_of(self, form: Form) -> bytes:
+        """Encode a form, less the facts that can differ while the records agree."""
         unsure = {f.name for f in self.declared_facts.values() if f.is_proved or f.is_incidental}
-        sure = {name: value for name, value in facts.items() if name not in unsure}
-        return encode_for_digest([sure, dict(sections)])
+        sure = {name: value for name, value in form.facts.items() if name not in unsure}
+        return encode_for_digest([sure, dict(form.sections)])
 
     @property
     def format(self) -> Format[A] | None:

@@ -1,20 +1,20 @@
 """The named changes between two goldens, each a set of canonical forms."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .. import _formats
 from .._core.changes import UNKNOWN_CHANGE, Change, field_edits, grouped, record_changes
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
-from .._core.form import Form
 from .._core.format import Options
-from .._core.groups import match, match_cheapest
-from .._core.jsontext import encode
+from .._core.groups import group_by
 from .._core.wording import excerpt, figure, natural
 from .._store import older
 from .._store.golden_format import Measured, Member
 from .comparison import Comparison, Difference, Move, Status
+from .pairing import equally_brief, pair_members
 from .tolerances import apply_tolerances
 
 FACTS_ALONE = "the facts changed, and the records did not"
@@ -32,9 +32,9 @@ def between(
 
     Raises InputError if a golden's records contradict each other.
     """
-    whole = old, new
-    has_older = any(_lacked(each, new) for each in old) or any(_lacked(each, old) for each in new)
-    old, new = [_cut(member, new) for member in old], [_cut(member, old) for member in new]
+    whole = list(old), list(new)
+    old, new = _cut(old, new), _cut(new, old)
+    has_older = (old, new) != whole
     new = [_as_recorded(member, old) for member in new]
     are_several = len(old) > 1 or sum(map(len, holders)) > 1
     found = difference(old, new, tolerances, holders if are_several else ())
@@ -53,18 +53,17 @@ def between(
     return comparison._replace(problem=older.NOTE) if has_older and found.is_drift else comparison
 
 
-def _lacked(member: Member, others: Sequence[Member]) -> list[older.Revision]:
-    """List the revisions that this member has, and the other side's of its kind lack."""
-    readers = [each.reader for each in others if each.kind == member.kind]
-    oldest = min(readers, key=lambda reader: reader.revision, default=member.reader)
-    return older.revisions_between(member.kind, oldest, member.reader)
-
-
-def _cut(member: Member, others: Sequence[Member]) -> Member:
-    if not (revisions := _lacked(member, others)):
-        return member
-    recorded = [each.form for each in others if each.kind == member.kind]
-    return member._replace(form=older.cut(member.form, revisions, recorded))
+def _cut(side: Sequence[Member], others: Sequence[Member]) -> list[Member]:
+    """Take from each member what the oldest reader of its kind on the other side did not record."""
+    oldest_last = sorted(others, key=lambda each: -each.reader.revision)
+    by_kind = group_by(oldest_last, lambda each: each.kind)
+    cut = []
+    for member in side:
+        alike = by_kind.get(member.kind, [member])
+        lacked = older.revisions_between(member.kind, alike[-1].reader, member.reader)
+        form = older.cut(member.form, lacked, [e.form for e in alike]) if lacked else member.form
+        cut.append(member._replace(form=form))
+    return cut
 
 
 def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
@@ -76,7 +75,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
     for recorded in golden:
         then = {fact: recorded.form.facts.get(fact) for fact in proved}
         one_sided = {fact: value for fact, value in then.items() if None in (value, facts[fact])}
-        alike = member._replace(form=Form({**facts, **one_sided}, member.form.sections))
+        alike = member._replace(form=replace(member.form, facts={**facts, **one_sided}))
         if (alike.brief() if recorded.digest else alike) == recorded:
             return alike
     return member
@@ -85,7 +84,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
 def _objection(old: Sequence[Member], new: Sequence[Member]) -> str | None:
     kind = _formats.kind_named(new[0].kind) if new else None
     if kind and kind.unfit_to_replace:
-        pairs, _, _ = _pair_members(old, new)
+        pairs, _, _ = pair_members(*equally_brief(old, new))
         for before, after in pairs:
             if objection := kind.unfit_to_replace(before.form, after.form):
                 return objection
@@ -103,8 +102,8 @@ def difference(
     ``holders`` may name the files that hold each of the new members. Raises InputError if a
     golden's records contradict each other.
     """
-    old, new = _equally_brief(old, new)
-    pairs, removed, added = _pair_members(old, new)
+    old, new = equally_brief(old, new)
+    pairs, removed, added = pair_members(old, new)
 
     def of_whole(name: str, verb: str, member: Member) -> Difference:
         change = Change(name, f"the {_summary(member)} {verb}")
@@ -116,7 +115,8 @@ def difference(
     found = _together([*(each for _, each in changed), *gone, *(each for _, each in came)])
     if not (holders and found.changes):
         return found
-    by_file = {name: each for member, each in changed + came for name in holders[new.index(member)]}
+    files_of = dict(zip(map(id, new), holders, strict=True))
+    by_file = {name: each for member, each in changed + came for name in files_of[id(member)]}
     return found._replace(by_file=by_file | ({"": _together(gone)} if gone else {}))
 
 
@@ -144,10 +144,10 @@ def _together(differences: Sequence[Difference]) -> Difference:
 
 def _moves(kind: str, was: Facts, now: Facts, part: str = "") -> list[Move]:
     is_comparable = not any(Measured(kind, facts).is_cut_short for facts in (was, now))
+    moved = (name for name in dict.fromkeys([*was, *now]) if was.get(name) != now.get(name))
     return [
-        Move(_formats.fact_of(kind, name), was.get(name), now.get(name), part, is_comparable)
-        for name in dict.fromkeys([*was, *now])
-        if was.get(name) != now.get(name)
+        Move(f, was.get(f.name), now.get(f.name), part, is_comparable, (f.rest(was), f.rest(now)))
+        for f in (_formats.fact_of(kind, name) for name in moved)
     ]
 
 
@@ -165,34 +165,6 @@ def _moves_by_part(
         move for part in sorted(sides, key=natural) for move in _moves(new.kind, *sides[part], part)
     ]
     return [move for move in of_whole if move.fact.counts_parts] + of_parts
-
-
-def _pair_members(
-    old: Sequence[Member], new: Sequence[Member]
-) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
-    """Pair each member that differs with the one most like it. Also return those left over."""
-    old, new = _equally_brief(old, new)
-    gone, came = [m for m in old if m not in new], [m for m in new if m not in old]
-    if len(gone) + len(came) <= 2:
-        return match(gone, came, [lambda member: member.kind])
-    old_traits, new_traits = (list(map(_traits, side)) for side in (gone, came))
-    candidates = (
-        (len(old_traits[i] ^ new_traits[j]), i, j)
-        for i in range(len(gone))
-        for j in range(len(came))
-        if gone[i].kind == came[j].kind
-    )
-    return match_cheapest(gone, came, candidates)
-
-
-def _equally_brief(*sides: Sequence[Member]) -> Sequence[Sequence[Member]]:
-    is_brief = any(member.digest for side in sides for member in side)
-    return [[member.brief() for member in side] for side in sides] if is_brief else sides
-
-
-def _traits(member: Member) -> set[bytes]:
-    records = (record for section in member.form.sections.values() for record in section)
-    return {*map(encode, records), *map(encode, member.form.facts.items())}
 
 
 def _changes(old: Member, new: Member, moves: Sequence[Move]) -> Iterator[Change]:

@@ -132,12 +132,18 @@ def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:
     """Whether a golden that means the same as today's, in other bytes, must be rewritten."""
     members = members_of(stored)
     is_converted = bool(members[0].digest) != _is_brief(project, new)
-    return is_converted or not golden_format.is_current(members)
+    lacks_names = not members[0].form.names and any(each.names for each in new.values())
+    gains_names = lacks_names and not members[0].digest
+    return is_converted or gains_names or not golden_format.is_current(members)
 
 
 def _as_golden(project: Project, unit: Side) -> bytes:
-    forms = [each.form for each in unit.values()]
-    return golden_format.joined(forms, is_brief=_is_brief(project, unit))
+    """Make the one golden that holds what all of these files say."""
+    (first, *others), is_brief = unit.values(), _is_brief(project, unit)
+    if not (others or is_brief or first.names):
+        return first.form
+    members = [member for each in unit.values() for member in members_of(each)]
+    return golden_format.dump([member.brief() for member in members] if is_brief else members)
 
 
 def _is_brief(project: Project, unit: Side) -> bool:

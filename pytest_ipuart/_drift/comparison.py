@@ -33,10 +33,12 @@ class Move(NamedTuple):
     """Such as a compilation, if the artifact has several."""
     is_comparable: bool = True
     """It is not if either side is cut short."""
+    rests: tuple[Any, Any] = (None, None)
+    """What `Fact.rest` gives for the two sides."""
 
     @property
     def effect(self) -> Effect:
-        return self.fact.effect(self.old, self.new) if self.is_comparable else "neutral"
+        return self.fact.effect(self.old, self.new, self.rests) if self.is_comparable else "neutral"
 
 
 class Difference(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,9 +22,14 @@ from .comparison import Move
 
 
 class Level(NamedTuple):
-    value: float
-    holder: str | None = None
-    """The artifact that has this value, if it is the lowest or the highest."""
+    value: Any
+    holder: str = ""
+    """The part of an artifact that has this value or, for an extreme, the artifact."""
+    rest: Any = None
+    """What `Fact.rest` gives beside it."""
+
+    def to(self, later: "Level", fact: Fact, part: str = "") -> Move:
+        return Move(fact, self.value, later.value, part, rests=(self.rest, later.rest))
 
 
 class Point(NamedTuple):
@@ -48,8 +53,8 @@ class History(NamedTuple):
 class _Reading(NamedTuple):
     """What one version of one golden says."""
 
-    values: Sequence[tuple[str, Any]] = ()
-    """The fact's value in each module or compilation that knows it, with the name of that part."""
+    values: Sequence[Level] = ()
+    """The fact's value in each module or compilation that knows it."""
     fact: Fact | None = None
     """The declaration of the fact that was asked for, in the golden's kind."""
     why_unreadable: str | None = None
@@ -88,7 +93,7 @@ def _through(
     fact = next(iter(meanings)) if len(meanings) == 1 else Fact(fact_name)
 
     points, unreadable = [], []
-    values: dict[str, Sequence[tuple[str, Any]]] = {}
+    values: dict[str, Sequence[Level]] = {}
     for commit in commits:
         moves = []
         for name, object_id in commit.goldens.items():
@@ -102,7 +107,7 @@ def _through(
                 moves += [(name, m) for m in _moves(new.fact or fact, values.get(name, ()), now)]
                 values[name] = now
         if moves:
-            every = [Level(value, name) for name, held in values.items() for _, value in held]
+            every = [each._replace(holder=name) for name, held in values.items() for each in held]
             points.append(Point(commit, moves, _levels(every), has_several=len(every) > 1))
 
     notes = [_MIXED] if len(meanings) > 1 else []
@@ -172,37 +177,35 @@ def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
     if not knowing:
         return _Reading()
     fact = _formats.fact_of(knowing[0].kind, fact_name)
-    values = [(each.part, each.facts[fact_name]) for each in knowing]
-    return _Reading([("", values[0][1])] if fact.counts_parts else values, fact)
+    values = [Level(each.facts[fact_name], each.part, fact.rest(each.facts)) for each in knowing]
+    return _Reading([Level(values[0].value)] if fact.counts_parts else values, fact)
 
 
-def _counted(name: str, reading: _Reading) -> Sequence[tuple[str, Any]]:
+def _counted(name: str, reading: _Reading) -> Sequence[Level]:
     """Of several dumps of one tile only the worst counts, as in a budget."""
     if len(reading.values) < 2 or not (reading.fact and names.are_attempts(name)):
         return reading.values
     return [(min if reading.fact.worse == "lower" else max)(reading.values)]
 
 
-def _moves(
-    fact: Fact, old: Sequence[tuple[str, Any]], new: Sequence[tuple[str, Any]]
-) -> Iterator[Move]:
+def _moves(fact: Fact, old: Sequence[Level], new: Sequence[Level]) -> Iterator[Move]:
     """Pair the values that differ. Modules have no order, so equal values are taken out first."""
-    keys: list[Callable[[tuple[str, Any]], str]] = [repr, itemgetter(0)]
+    keys: list[Callable[[Level], str]] = [lambda each: repr(each[:2]), attrgetter("holder")]
     if len(old) != len(new):  # then a compilation's place says nothing
-        keys = [lambda each: repr(each[1]), lambda each: ""]
-    before, after = (sorted(side, key=lambda each: natural(repr(each))) for side in (old, new))
+        keys = [lambda each: repr(each.value), lambda each: ""]
+    before, after = (sorted(s, key=lambda e: natural(f"{e.holder} {e.value}")) for s in (old, new))
     pairs, gone, came = match(before, after, keys)
-    for (_, was), (part, now) in pairs:
-        yield from [Move(fact, was, now, part)] if was != now else []
-    yield from (Move(fact, was, None, part) for part, was in gone)
-    yield from (Move(fact, None, now, part) for part, now in came)
+    yield from (was.to(now, fact, now.holder) for was, now in pairs if was.value != now.value)
+    yield from (Move(fact, was.value, None, was.holder) for was in gone)
+    yield from (Move(fact, None, now.value, now.holder) for now in came)
 
 
 def _levels(every: Sequence[Level]) -> dict[str, Level]:
     if not (numbers := [level for level in every if is_number(level.value)]):
         return {}
     low, high = (extreme(numbers, key=lambda level: level.value) for extreme in (min, max))
-    return {"lowest": low, "highest": high, "total": Level(sum(each.value for each in numbers))}
+    total = Level(sum(each.value for each in numbers), rest=low.rest if len(numbers) == 1 else None)
+    return {"lowest": low, "highest": high, "total": total}
 
 
 def _why_nothing(fact: Fact, stated: set[str]) -> str:

@@ -26,8 +26,9 @@ class Total(NamedTuple):
 
 
 class _Value(NamedTuple):
-    value: float
+    value: Any
     name: str
+    rest: Any
 
 
 def totals(comparisons: Sequence[Comparison]) -> list[Total]:
@@ -68,12 +69,14 @@ def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> I
     old: list[_Value] = []
     new: list[_Value] = []
     for each in comparisons:
-        was: list[Any] = [facts.get(fact.name) for facts in _facts(kind, each.before)]
-        now: list[Any] = [facts.get(fact.name) for facts in _facts(kind, each.after)]
+        was, now = (
+            [_Value(f.get(fact.name), each.name, fact.rest(f)) for f in _facts(kind, side)]
+            for side in (each.before, each.after)
+        )
         # A value that is known on one side only would pass for a gain or a loss.
-        if all(map(is_number, was + now)):
-            old += [_Value(value, each.name) for value in was]
-            new += [_Value(value, each.name) for value in now]
+        if all(is_number(one.value) for one in was + now):
+            old += was
+            new += now
     if not old or not new:
         return
     if fact.adds_up:
@@ -84,4 +87,5 @@ def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> I
     then = worst(old, key=lambda each: each.value)
     # Of several that tie, the one that had it keeps it.
     today = worst(sorted(new, key=lambda each: each.name != then.name), key=lambda each: each.value)
-    yield Total(kind, measure, Move(fact, then.value, today.value), (then.name, today.name))
+    move = Move(fact, then.value, today.value, rests=(then.rest, today.rest))
+    yield Total(kind, measure, move, (then.name, today.name))

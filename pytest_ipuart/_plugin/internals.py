@@ -31,6 +31,12 @@ def rewrite_no_more_of_our_modules(pluginmanager: pytest.PytestPluginManager) ->
     getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("pytest_ipuart")
 
 
+def cuts_explanations(config: pytest.Config) -> bool:
+    """Whether pytest may cut an assertion's explanation short. No hook tells a plugin."""
+    is_in_ci = any(map(os.environ.get, ("CI", "BUILD_NUMBER")))
+    return config.get_verbosity(config.VERBOSITY_ASSERTIONS) < 2 and not is_in_ci
+
+
 class FixtureFunctions(NamedTuple):
     defined: list[Callable[..., Any]]
     """All the functions of this name, outermost first. Each overrides those before it."""

@@ -21,7 +21,7 @@ from .._reading.evaluation import Depth
 from .._reading.own_files import stored_golden
 from .._render.drift import drift_lines, failure_lines
 from .._run.jobs import Job
-from .internals import SNAPSHOTS_USED, hide_goldens_from_syrupy
+from .internals import SNAPSHOTS_USED, cuts_explanations, hide_goldens_from_syrupy
 from .options import updated
 from .snapshot_names import golden_path
 
@@ -86,9 +86,11 @@ class ArtifactSnapshot(SnapshotAssertion):
     def _explain(self, comparison: Comparison, *, verbose: bool) -> None:
         item = self.test_location.item
         lines = failure_lines(comparison, verbose=verbose) if comparison.has_failed else []
-        self._explanation, text = lines, "\n".join(lines)
-        if len(lines) > _EXPLANATION_LINES or len(text) > _EXPLANATION_CHARACTERS:
-            item.add_report_section("call", "drift", text)
+        is_long = len(lines) > _EXPLANATION_LINES or sum(map(len, lines)) > _EXPLANATION_CHARACTERS
+        if is_long and cuts_explanations(item.config):
+            item.add_report_section("call", "drift", "\n".join(lines[1:]))
+            lines = lines[:1]
+        self._explanation = lines
         if comparison.status == "tolerated":
             details = "\n".join(drift_lines(comparison.difference, verbose=verbose))
             item.warn(ArtifactWarning(f"tolerated drift from {comparison.golden}\n{details}"))

@@ -3,9 +3,9 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,13 @@ def example(lasting_name: str) -> str:
     for naming in _namings():
         file = naming.example(file)
     return folder + slash + file
+
+
+def counterpart(lasting_name: str, own: Container[str], is_there: Callable[[str], bool]) -> str:
+    """Name a unit as the other side does: in its other spelling, if only that is there."""
+    other = reduce(lambda name, naming: naming.respelled(name), _namings(), lasting_name)
+    is_meant = other not in own and is_there(other) and not is_there(lasting_name)
+    return other if is_meant else lasting_name
 
 
 def is_telling(name: str) -> bool:

@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -55,7 +55,7 @@ class Entry(msgspec.Struct):
     evaluation: Evaluation
     depth: Depth
     drawn_beside: bytes
-    """A digest of the old forms that its figures show."""
+    """A digest of the old form that its figures show."""
 
 
 class Cache:
@@ -69,7 +69,7 @@ class Cache:
 
     @collector_paused()
     def evaluate_file(
-        self, file: File, settings: Settings, depth: Depth, drawn_beside: Sequence[bytes] = ()
+        self, file: File, settings: Settings, depth: Depth, drawn_beside: bytes = b""
     ) -> Evaluation:
         """Give what the function of this name does, at this depth or a greater one."""
         try:
@@ -80,7 +80,7 @@ class Cache:
             pass
         if not file.contents:
             return evaluate_file(file, settings, depth, drawn_beside)
-        key, beside = self._key(file, settings), sha256(b"\0".join(drawn_beside)).digest()
+        key, beside = self._key(file, settings), sha256(drawn_beside).digest()
         entry = self._entry(key)
         if entry and entry.depth >= depth and (depth < Depth.DRAW or entry.drawn_beside == beside):
             return entry.evaluation

@@ -7,6 +7,7 @@ directory, global or neighbouring file. That is why any process can make it, and
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,13 +17,13 @@ from .._core import jsontext
 from .._core.artifact import Artifact
 from .._core.facts import beyond_bounds
 from .._core.findings import EXPECT_FAILED, Finding, InputError, without_marks
-from .._core.form import Form, LabelledForm, labels_of
+from .._core.form import Form
 from .._core.format import Options
 from .._core.kind import Kind
 from .._core.text import decode
 from .._project.build import File
 from .._project.settings import Settings
-from .._store import golden_format
+from .._store import golden_format, older
 from .._store.golden_format import Member
 from .evaluation import Depth, Evaluation, unreadable
 from .recognise import PassedOver, recognise
@@ -30,9 +31,9 @@ from .recognise import PassedOver, recognise
 
 @collector_paused()
 def evaluate_file(
-    file: File, settings: Settings, depth: Depth, drawn_beside: Sequence[bytes] = ()
+    file: File, settings: Settings, depth: Depth, drawn_beside: bytes = b""
 ) -> Evaluation:
-    """``drawn_beside`` are the old side's forms, which figures show beside the artifact."""
+    """``drawn_beside`` is the old side's form, which figures show beside the artifact."""
     try:
         found = recognise(file)
     except PassedOver as why:
@@ -55,7 +56,7 @@ def evaluate(
     text: str,
     depth: Depth,
     expectations: Sequence[Options] = (),
-    drawn_beside: Sequence[bytes] = (),
+    drawn_beside: bytes = b"",
 ) -> Evaluation:
     """``text`` is what the artifact was read from, in which findings' lines are looked up."""
     kind = _kind_of(artifact)
@@ -70,7 +71,7 @@ def evaluate(
     missed = (each for part in parts for e in expectations for each in beyond_bounds(part, e))
     findings = _without_repeated_expectations([*own, *missed])
     if depth == Depth.DRAW:
-        old = _form_to_draw(drawn_beside, evaluation)
+        old = _form_to_draw(drawn_beside, kind.name)
         figures = kind.figures(artifact, own, old) if kind.figures else ()
         evaluation = evaluation.but(figures=json.dumps(list(figures), separators=(",", ":")))
     may_hide_a_fault = kind.across or any(each.hides_more for each in findings)
@@ -88,12 +89,14 @@ def evaluate(
 def with_form(artifact: Artifact) -> Evaluation:
     """Evaluate the canonical form alone, and check nothing."""
     try:
-        member = golden_format.member_of(artifact, _kind_of(artifact).canonical(artifact))
+        form = _kind_of(artifact).canonical(artifact)
     except InputError as error:
         return _identified(artifact).but(form_errors=error.findings)
+    member = golden_format.member_of(artifact, replace(form, names={}))
     return _identified(artifact).but(
         form=golden_format.dump([member]),
-        labels=labels_of(member.form),
+        names=form.names,
+        labels=form.labels,
         measured=tuple(member.measured),
     )
 
@@ -103,7 +106,7 @@ def members_of(evaluation: Evaluation) -> list[Member]:
     if evaluation.role == "golden":
         return golden_format.parse(decode(evaluation.form))
     return [
-        member._replace(form=LabelledForm(*member.form, evaluation.labels))
+        member._replace(form=replace(member.form, names=evaluation.names, labels=evaluation.labels))
         for member in golden_format.members_in(evaluation.form)
     ]
 
@@ -130,21 +133,18 @@ def _without_repeated_expectations(findings: Iterable[Finding]) -> tuple[Finding
 def _digest(artifact: Artifact) -> str:
     from hashlib import sha256
 
-    meaning = artifact._meaning
-    content = meaning if isinstance(meaning, bytes) else ascii(meaning).encode()
+    kind = _kind_of(artifact)
+    try:
+        content = kind.meaning_of(older.as_baselines_know_it(kind.name, kind.canonical(artifact)))
+    except InputError:
+        content = ascii(artifact._meaning).encode()
     return sha256(content).hexdigest()[:16]
 
 
-def _form_to_draw(old_forms: Sequence[bytes], new: Evaluation) -> Form | None:
-    """The old side's form, if it is whole, of this kind, and surely this file's own."""
-    members: list[Member] = []
-    if new.form and new.form in old_forms:
-        members = golden_format.members_in(new.form)
-    else:
-        with suppress(InputError):  # the comparison reports it
-            members = [m for form in set(old_forms) for m in golden_format.parse(decode(form))]
-    if len(members) > 1 and new.form:
-        members = [member for member in members_of(new) if member in members]
-    if len(members) == 1 and not members[0].digest and members[0].kind == new.kind:
-        return members[0].form
+def _form_to_draw(old: bytes, kind: str) -> Form | None:
+    """The old side's form, if it is one whole form of this kind."""
+    with suppress(InputError):  # the comparison reports it
+        members = golden_format.parse(decode(old)) if old else []
+        if len(members) == 1 and not members[0].digest and members[0].kind == kind:
+            return members[0].form
     return None

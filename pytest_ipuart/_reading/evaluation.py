@@ -8,7 +8,7 @@ import msgspec
 from .. import _formats
 from .._core.facts import Facts, Part
 from .._core.findings import UNREADABLE, Finding
-from .._core.form import Labels
+from .._core.form import Texts
 from .._store.golden_format import Measured
 
 Role = Literal["artifact", "golden", "settings", "other"]
@@ -54,9 +54,10 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     """False if a time limit or the death of a process had a say in the result."""
 
     form: bytes = b""
-    """The golden that would hold this file alone. For a golden, its own bytes."""
+    """The golden that would hold this file alone, less its names. For a golden, its own bytes."""
     form_errors: tuple[Finding, ...] = ()
-    labels: Labels = {}
+    names: Texts = {}
+    labels: Texts = {}
     measured: tuple[Measured, ...] = ()
     figures: str | None = None
     """The report's figures, as JSON."""

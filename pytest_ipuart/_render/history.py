@@ -46,10 +46,11 @@ def plot_lines(history: History) -> Iterator[str]:
     yield inert(f"{fact.name} of {artifacts}, over {count(len(points), 'commit')}")
     plots = []
     for measure in _measures(history):
-        series = [point.levels[measure].value for point in points if point.levels]
+        levels = [point.levels[measure] for point in points if point.levels]
+        series = [level.value for level in levels]
         if len(series) > 1:
             label = measure if _has_several(history) else ""
-            overall = values(Move(fact, series[0], series[-1]))
+            overall = values(levels[0].to(levels[-1], fact))
             plots.append([label, _bars(series, min if fact.worse == "lower" else max), overall])
     if plots:
         yield from (f"  {line}" for line in aligned(plots, [False] * 3))
@@ -125,12 +126,11 @@ def _level_lines(
     fact: Fact, measures: Sequence[str], before: Point | None, point: Point
 ) -> Iterator[str]:
     for measure in measures if point.levels else ():
-        value, holder = point.levels[measure]
-        where = f", in {excerpt(holder)}" if holder else ""
+        level = point.levels[measure]
+        where = f", in {excerpt(level.holder)}" if level.holder else ""
         if not (before and before.levels):
-            yield f"{measure}: {fact_value(fact, value)}{where}"
-        elif (old := before.levels[measure].value) != value:
-            move = Move(fact, old, value)
+            yield f"{measure}: {fact_value(fact, level.value)}{where}"
+        elif (move := before.levels[measure].to(level, fact)).old != move.new:
             yield tone.by_effect(f"{measure}: {values(move)}{where}", move.effect)
 
 

@@ -50,7 +50,7 @@ def of_revision(project: Project, revision: str, path: Path) -> list[Job]:
     goldens = [
         File(name, Path(f"{revision}:{project.shown(project.golden / name)}"), contents=[content])
         for name, content in past.items()
-        if name.removesuffix(GOLDEN_SUFFIX) in after
+        if names.counterpart(name.removesuffix(GOLDEN_SUFFIX), (), after.__contains__) in after
         or any(not part or name.startswith(f"{part}/") for part in prefixes)
     ]
     return _matched(group_by(goldens, _unit_name), after, project)
@@ -105,6 +105,8 @@ def _matched(
         goldens = filter(_is_named_golden, (*job.old, *job.new))
         return any(project.settings.is_golden_excluded(_unit_name(file)) for file in goldens)
 
+    respelled = {names.counterpart(name, new, old.__contains__): name for name in new}
+    old = {respelled.get(name, name): files for name, files in old.items()}
     jobs = (Job(name, new.get(name, []), old.get(name, [])) for name in sorted({*old, *new}))
     return [job for job in jobs if not has_excluded_golden(job)]
 

@@ -44,7 +44,8 @@ class Examiner:
         if depth < Depth.COMPARE:
             return self._compared(depth, job, [], [self._read(job, f, depth) for f in job.new])
         old = [self._read_old(job, file) for file in job.old]
-        beside = [each.form for each in old] if depth == Depth.DRAW else []
+        is_one_to_one = depth == Depth.DRAW and len(old) == len(job.new) == 1
+        beside = old[0].form if is_one_to_one else b""
         return self._compared(depth, job, old, [self._read(job, f, depth, beside) for f in job.new])
 
     def after_death(self, depth: Depth, job: Job, how: str) -> Examined:
@@ -55,7 +56,7 @@ class Examiner:
         new = [unreadable("artifact", finding).but(is_repeatable=False)] * len(job.new)
         return self._compared(depth, job, old, new)
 
-    def _read(self, job: Job, file: File, depth: Depth, beside: Sequence[bytes] = ()) -> Evaluation:
+    def _read(self, job: Job, file: File, depth: Depth, beside: bytes = b"") -> Evaluation:
         project = self.project
         evaluate = self.cache.evaluate_file if self.cache else evaluate_file
         found = evaluate(file, project.settings, depth, beside)
@@ -118,6 +119,7 @@ def _slim(side: Sequence[Evaluation], depth: Depth) -> list[Evaluation]:
     return [
         each.but(
             form=b"",
+            names={},
             labels={},
             measured=each.measured if each.role == "golden" else (),
             figures=each.figures if depth == Depth.DRAW else None,

@@ -48,9 +48,13 @@ def against_goldens(planned: Build) -> list[Job]:
         old = [File(name + GOLDEN_SUFFIX, golden)]
         return Job(name, new, old, is_held_to_golden=True, orphan=orphan)
 
-    left = (each for folder in planned.folders for each in orphans.find(project, folder, units))
+    stored = {
+        n: names.counterpart(n, units, lambda n: project.golden_path(n).is_file()) for n in units
+    }
+    in_use = set(stored.values())
+    left = (each for folder in planned.folders for each in orphans.find(project, folder, in_use))
     return [
-        *(job(name, files, project.golden_path(name)) for name, files in units.items()),
+        *(job(name, files, project.golden_path(stored[name])) for name, files in units.items()),
         *(job(orphan.name, (), orphan.path, orphan) for orphan in dict.fromkeys(left)),
     ]
 

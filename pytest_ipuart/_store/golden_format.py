@@ -13,7 +13,7 @@ from .._core import jsontext, schema
 from .._core.artifact import Artifact
 from .._core.facts import Facts
 from .._core.findings import SCHEMA, InputError
-from .._core.form import Form, Record
+from .._core.form import Form, Texts
 from .._core.jsontext import encode
 from .._core.secrecy import masked_within
 from .._core.source import open_source
@@ -97,7 +97,7 @@ def member_of(artifact: Artifact, form: Form) -> Member:
 
 def _without_secrets(kind_name: str, form: Form) -> Form:
     kind = _formats.kind_named(kind_name)
-    return Form(*masked_within(form)) if kind and kind.quotes_text else form
+    return Form(*masked_within([form.facts, form.sections])) if kind and kind.quotes_text else form
 
 
 def is_current(members: Sequence[Member]) -> bool:
@@ -147,11 +147,12 @@ def may_be_golden_file(path: Path) -> bool:
 
 def dump(members: Sequence[Member]) -> bytes:
     """Write a golden. Members that mean the same are written once, and in a fixed order."""
-    by_reader = sorted(members, key=lambda member: member.reader)
-    distinct = {(member.kind, _content(member)): member.reader for member in by_reader}
+    in_order = sorted(members, key=lambda each: (each.reader, sorted(each.form.names.items())))
+    distinct = {(member.kind, _content(member)): member for member in in_order}
     bodies = [
-        b'"kind": %b, "reader": %b,\n%b' % (encode(kind), encode(f"{name}/{revision}"), content)
-        for (kind, content), (name, revision) in sorted(distinct.items())
+        b'"kind": %b, "reader": %b,\n%b%b'
+        % (encode(kind), encode("{}/{}".format(*member.reader)), content, _names(member.form.names))
+        for (kind, content), member in sorted(distinct.items())
     ]
     if len(bodies) == 1:
         return _VERSIONED + bodies[0] + b"}\n"
@@ -162,14 +163,19 @@ def _content(member: Member) -> bytes:
     facts = b'"facts": %b,\n' % encode(dict(member.form.facts))
     if member.digest:
         return facts + b'"digest": "%b"\n' % member.digest.encode()
-    sections = [
-        b"%b: %b" % (encode(name), _one_a_line(records))
-        for name, records in member.form.sections.items()
-    ]
-    return facts + b'"sections": {\n' + b",\n".join(sections) + b"\n}"
+    return facts + b'"sections": ' + _lists(member.form.sections)
 
 
-def _one_a_line(records: Sequence[Record]) -> bytes:
+def _names(names: Texts) -> bytes:
+    return b',\n"names": ' + _lists(names) if names else b""
+
+
+def _lists(lists: Mapping[str, Sequence[Any]]) -> bytes:
+    each = (b"%b: %b" % (encode(name), _one_a_line(items)) for name, items in lists.items())
+    return b"{\n%b\n}" % b",\n".join(each)
+
+
+def _one_a_line(records: Sequence[Any]) -> bytes:
     if not records:
         return b"[]"
     # Splitting one dump is faster than many, unless a record itself holds the separator.
@@ -207,7 +213,7 @@ def members_in(text: str | bytes) -> list[Member]:
     return [
         Member(
             entry["kind"],
-            Form(entry["facts"], entry.get("sections", {})),
+            Form(entry["facts"], entry.get("sections", {}), entry.get("names", {})),
             _reader_of(entry),
             entry.get("digest"),
         )
@@ -237,11 +243,3 @@ def facts_in(content: bytes) -> list[Measured] | None:
         return None
     kinds = (_formats.kind_named(each.kind) for each in members)
     return members if members and not any(kind and kind.parts for kind in kinds) else None
-
-
-def joined(texts: Sequence[bytes], *, is_brief: bool = False) -> bytes:
-    """Make one golden that holds what all of these hold."""
-    if len(texts) == 1 and not is_brief:
-        return texts[0]
-    members = [member for text in texts for member in members_in(text)]
-    return dump([member.brief() for member in members] if is_brief else members)

@@ -10,12 +10,13 @@ they have no value, and it is drift if a file gains one of those, such as a gap 
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import msgspec
 
-from .._core.form import Form, LabelledForm, labels_of
+from .._core.form import Form
 from .._core.identity import Identity
 from .._core.wording import excerpt
 
@@ -35,9 +36,9 @@ class Reader(NamedTuple):
 
 
 class Revision(NamedTuple):
-    """What some readers began to record. New facts need no mention, as a golden lists its own.
+    """What some readers began to record.
 
-    A place is a section, or the path to a field of its records, such as ``requests.shape``.
+    A place is a section, or the path to a field, such as ``requests.shape`` or ``facts.tile``.
     """
 
     kind: str
@@ -67,6 +68,8 @@ REVISIONS = {
             "records.reason": "",
         },
     ),
+    3: Revision("alloc", ("table",), added=("requests.memory", "facts.peak_by_memory")),
+    4: Revision("alloc", ("tflite", "tflite-c"), added=("unplaced",)),
 }
 
 
@@ -110,7 +113,13 @@ def cut(form: Form, revisions: Iterable[Revision], recorded: Sequence[Form]) -> 
         for place, blank in revision.filled.items():
             *path, field = place.split(".")
             _blank_out(_records_at([copy], path), _records_at(goldens, path), field, blank)
-    return LabelledForm(copy.pop("facts"), copy, labels_of(form))
+    return replace(form, facts=copy.pop("facts"), sections=copy)
+
+
+def as_baselines_know_it(kind: str, form: Form) -> Form:
+    """Cut from a form all that was added since baselines began to store its digest."""
+    later = [r for n, r in REVISIONS.items() if n > _LAST_OF_FORMAT_1 and r.kind == kind]
+    return cut(form, later, [form]) if later else form
 
 
 def _records_at(records: list[Any], path: Sequence[str]) -> list[Any]:

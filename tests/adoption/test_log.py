@@ -132,7 +132,7 @@ def test_a_golden_reads_the_same_however_it_was_saved(ipuart):
     commit("first", a=5)
     commit("crlf", a=golden(5).replace(b"\n", b"\r\n"))
     commit("formatted", a=json.dumps(json.loads(golden(5)), indent=2, sort_keys=True))
-    commit("brief", a=golden_format.joined([golden(5)], is_brief=True))
+    commit("brief", a=golden_format.dump([golden_format.members_in(golden(5))[0].brief()]))
     commit("another tool's", b="expected output")
     assert log(ipuart) == [("first", 5, 5, 5)]
 

@@ -23,7 +23,7 @@ from pytest_ipuart._run.opening import open_project
 from pytest_ipuart._store import git, golden_format
 
 from ..samples import SAMPLES
-from ..support import flat, form
+from ..support import flat, form, golden_of
 
 TOKEN = re.compile(r"-?\d+|\w+|\s+|.", re.DOTALL)
 NUMBERS = [
@@ -129,10 +129,10 @@ def test_bytes_spliced_into_artifacts(text, at, junk, encoding):
 @pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
 @given(data=st.data())
 def test_damaged_goldens(text, data):
-    artifact, clean_form = sample(text)
-    clean = clean_form.decode()
+    artifact, _ = sample(text)
+    clean = golden_of(artifact).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
-    unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), [stored.encode()])}
+    unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), stored.encode())}
     old = Evaluation("golden", form=data.draw(st.sampled_from([stored, "<<<<<<< ours\n"])).encode())
     project, golden = open_project(Settings(), Path.cwd()), File("x.golden", Path("x.golden"))
     with patch.object(git, "merging", lambda _: (clean.encode(), stored.encode(), clean.encode())):

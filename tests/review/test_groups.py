@@ -227,7 +227,7 @@ def test_verbose_names_every_artifact(chip, ipuart):
 
 
 def test_text_from_an_artifact_stays_text_in_a_group(compare):
-    old = {"a": buffer(), "b": buffer()}
+    old = {"a": buffer().replace("x,", "\x1b[2J|<b>@team,"), "b": buffer()}
     new = {"a": buffer(32).replace("x,", "\x1b[2J|<b>@team,"), "b": buffer(48)}
     assert "buffer \\x1b[2J" in compare(old, new).out
     markdown = compare(old, new, "--format", "markdown").out

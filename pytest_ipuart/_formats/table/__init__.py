@@ -17,7 +17,7 @@ from ..._kinds.alloc import rules
 from ..._kinds.alloc.buffers import from_rows
 from ..._kinds.alloc.dividing import by_request
 from ..._kinds.alloc.model import PROBLEM_FACTS, Alloc
-from . import capacity, cells
+from . import capacity, cells, memories
 from .header import REQUIRED, Header
 from .rows import rows
 from .search import Search, find, may_follow
@@ -53,6 +53,7 @@ def read(source: Source, options: Options) -> Alloc:
     for entry in entries if header.to_upper else ():
         if "upper" in entry:
             entry["upper"] += header.to_upper
+    memories.settle(entries, lines)
     notes += _left_unchecked(source.text, header, header_line, entries)
     sizes = (entry.get("size", 0) for entry in entries)
     room = options.get("capacity") or capacity.in_name(source.name, sizes)
@@ -76,6 +77,8 @@ def _entries(text: str, header: Header, header_line: int) -> tuple[list[Entry], 
         if "gaps" in position:
             gaps = row[position["gaps"]].split()
             entry["gaps"] = [cells.gap(gap, header.to_upper, line) for gap in gaps]
+        if header.memory is not None:
+            entry["memory"] = row[header.memory].strip().casefold()
         entries.append(entry)
         lines.append(line)
     return entries, lines
@@ -152,6 +155,8 @@ def _left_unchecked(
     text: str, header: Header, line: int, entries: list[Entry]
 ) -> Iterator[Finding]:
     """Say why no address is checked. The table is read all the same, so `fit` can fill it in."""
+    of_memories = header.memory if entries and "memory" in entries[0] else None
+    body = (row for _, row in rows(text, header, line))
     if not entries:
         cure = "Write the table again. If it is meant to be empty, waive this for its path."
         yield SCHEMA.finding("the table has a header, and no rows", line=line, cure=cure)
@@ -161,11 +166,11 @@ def _left_unchecked(
             message = f"the column {heading} has no values, so no address is checked"
             cure = "Write each buffer's offset. If this is a problem to solve, remove the column."
             yield rules.MISSING.finding(message, "header", line=line, cure=cure).hiding_more()
-    elif suspects := header.suspects(row for _, row in rows(text, header, line)):
+    elif suspects := [at for at in header.suspects(body) if at != of_memories]:
         message = f"the column {_quoted(header, suspects)} may hold addresses, and none is checked"
         yield rules.MISSING.finding(message, "header", line=line, cure=_ADDRESS_CURE).hiding_more()
-    elif header.unknown:
-        ignored = _quoted(header, header.unknown)
+    elif unread := [at for at in header.unknown if at != of_memories]:
+        ignored = _quoted(header, unread)
         message = f"ignored the column {ignored}; with no 'offset', no address is checked"
         yield SALVAGED.finding(message, "header", cure="Call a column of addresses `offset`.")
 

@@ -34,6 +34,13 @@ class Header:
         """The positions of the headings that mean nothing to us."""
         return [at for at, name in enumerate(self.names) if name and not headings.meaning(name)]
 
+    @cached_property
+    def memory(self) -> int | None:
+        """The position of the column that may name each row's memory. Only its values can tell."""
+        return next(
+            (at for at, name in enumerate(self.names) if name in headings.OF_MEMORIES), None
+        )
+
     @property
     def starts(self) -> list[int]:
         """The positions of the headings that can mean a first step."""

@@ -24,6 +24,7 @@ OF_MINIMALLOC = {
     "end": Meaning("upper", 0, "last step"),
     **{name: Meaning(name, 0) for name in ("size", "alignment", "offset", "gaps", "hint")},
 }
+OF_MEMORIES = ("memory", "mem", "memory_name", "memory_id", "memory_space", "address_space")
 # A heading may have these words before or after its main one, as in `first_use` or `sram_offset`.
 _OF_STEPS = "step|time|t|cycle|use|used|live|life|op|node|index|idx|at"
 _OF_MEMORY = (

@@ -99,6 +99,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         steps, positions = model.schedule.last_step + 1, positions + len(model.tensors.placed)
     placed = tuple(r for model in models for r in model.located(model.tensors.placed.values()))
     scratches = tuple(r for model in models for r in model.located(model.tensors.scratches))
+    unplaced = tuple(request for model in models for request in model.tensors.online)
     on_the_cpu = sum((model.schedule.cpu_operators for model in models), Counter[str]())
     usage = Usage([*placed, *scratches])
     top = max(model.tensors.top for model in models)
@@ -109,7 +110,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         "cpu_operators": on_the_cpu.total(),
         "npu_operators": sum(model.schedule.npu_operators for model in models),
         "requests": len(placed),
-        "online_tensors": sum(model.tensors.online for model in models),
+        "online_tensors": len(unplaced),
         "peak_bytes": peak,
         "peak_step": peak_step,
     }
@@ -122,6 +123,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         operations={s: name for model in models for s, name in model.schedule.operations.items()},
         cures=cures,
         scratches=scratches,
+        unplaced=unplaced,
         clashes=[clash for model in models for clash in model.clashes],
         cpu_operators=on_the_cpu,
     )

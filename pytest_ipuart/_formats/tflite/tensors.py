@@ -74,7 +74,9 @@ class Tensors:
         """The other tensors that have an offset: fast scratches, and those that nothing uses."""
         self.top = 0
         """The highest end of a tensor that has an offset, fast scratches aside."""
-        self.online = self.fast_scratch_bytes = 0
+        self.online: list[Request] = []
+        """The tensors that the plan leaves to the runtime."""
+        self.fast_scratch_bytes = 0
 
         in_arena = [tensor for tensor in self.every.values() if tensor.is_in_arena]
         originals = self._originals(in_arena)
@@ -93,7 +95,7 @@ class Tensors:
             elif has_offset:
                 self._place(tensor, first_position + len(self.placed), originals.get(key, key))
             elif not tensor.has_data:
-                self.online += 1
+                self.online.append(self._left_to_runtime(tensor))
 
     def _originals(self, tensors: Sequence[Tensor]) -> dict[TensorId, TensorId]:
         """Map each variable that only repeats another to that one.
@@ -131,6 +133,22 @@ class Tensors:
         self.positions[tensor.key] = self.positions.get(original, position)
         if tensor.is_variable and use.is_judged:
             self.variables[position] = span
+
+    def _left_to_runtime(self, tensor: Tensor) -> Request:
+        life, use = (
+            self._schedule.lives[tensor.key],
+            Use(role="variable" if tensor.is_variable else ""),
+        )
+        return Request(
+            life.first,
+            life.last,
+            tensor.size,
+            ALIGNMENT,
+            None,
+            name=tensor.label,
+            shape=tensor.shape,
+            use=use,
+        )
 
     def _scratch(self, tensor: Tensor) -> Iterator[Request]:
         """Make a request for each run of the NPU, as the scratch holds nothing between them."""

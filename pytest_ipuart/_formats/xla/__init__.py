@@ -98,7 +98,9 @@ def read(source: Source, options: Options) -> Alloc:
             *lifeless,
             *_beyond_capacity(facts["total_bytes"], capacity, is_whole=is_whole),
         ),
-        _program=Program(facts, usage, values.operations, why_unknown=_NO_RANGES, cures=_CURES),
+        _program=Program(
+            facts, usage, values.operations, _NO_RANGES, _CURES, has_lasting_origins=True
+        ),
         _unrecorded_facts={
             "host_bytes": allocated_bytes(document) - facts["total_bytes"],
             "capacity_bytes": capacity,

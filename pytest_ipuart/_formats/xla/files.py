@@ -14,6 +14,7 @@ REPORT = "memory-usage-report.txt"
 _ENDS = ("", ".gz")
 # The number counts all that the process has compiled. A flag puts the time in front of it.
 _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
+_GPU = re.compile(r"(\.sm_\d+\.\d+)(a?)(?=_gpu_after_optimizations-)")
 
 
 def stem(name: str, part: str = ADDRESSES) -> str | None:
@@ -55,4 +56,9 @@ def _is_telling(name: str) -> bool:
     return is_a_part and bool(_MODULE.match(name))
 
 
-NAMING = Naming(lasting=_lasting, example=_example, is_telling=_is_telling)
+def _respelled(name: str) -> str:
+    """Newer versions add an `a` to a GPU's compute capability: `sm_9.0` became `sm_9.0a`."""
+    return _GPU.sub(lambda found: found[1] + ("" if found[2] else "a"), name)
+
+
+NAMING = Naming(_lasting, _example, _is_telling, respelled=_respelled)

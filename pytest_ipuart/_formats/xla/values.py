@@ -95,14 +95,16 @@ def _arena(allocation: Data, held: Sequence[Request]) -> Arena:
     label, about = f"allocation {allocation['number']}", [roles[0]]
     # Other values borrow an allocation only after its argument, or before its result.
     filling = sorted((each for each in held if each.size == size), key=lambda each: each.first)
+    name = ""
     if "argument" in roles:
+        name = "".join(each.use.origin for each in filling[:1] if each.use)
         label, about = excerpt(flags["parameter"], 30), [*map(_known_as, filling[:1]), shape]
     elif filling and "temp" not in roles:
         about.append(plain_shape(filling[-1].shape))
     label += f" ({excerpt(' '.join(about).strip(), 80)})"
     if (colour := allocation["colour"]) == HOST_COLOUR:
         label += " on the host"
-    return Arena(label, roles, size, limit=size, shape=shape, colour=colour)
+    return Arena(label, roles, size, limit=size, shape=shape, colour=colour, name=name)
 
 
 def _known_as(argument: Request) -> str:

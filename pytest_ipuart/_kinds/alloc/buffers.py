@@ -21,7 +21,8 @@ def from_rows(
 ) -> Alloc:
     """Make an allocation of buffers, and refuse impossible ones. ``lines`` has each row's line.
 
-    A row has `id`, `lower`, `upper` (one past its last step), `size`, and perhaps `offset`.
+    A row has `id`, `lower`, `upper` (one past its last step), `size`, and perhaps `offset` and
+    `memory`.
     """
 
     def at_row(finding: Finding, index: int) -> Finding:
@@ -68,6 +69,7 @@ def _request(row: dict[str, Any], line: int | None) -> Request:
         name=row["id"],
         pieces=tuple(pieces) if pieces and pieces != [Piece(first, last, 0, size)] else (),
         line=line,
+        memory=row.get("memory", ""),
     )
 
 

@@ -1,11 +1,12 @@
-"""An allocation without its order, its ids and its names."""
+"""An allocation without its order and its ids, and with its names set apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..._core.form import Form, LabelledForm, Record
+from ..._core.form import Form, Record
 from ..._core.groups import group_by
 from ..._core.labelling import canonical_order, distinct_names
+from ..._core.secrecy import masked
 from .model import Alloc
 from .records import FOR_EVER, UNBOUNDED, Arena, Memory, Request, Span, Use, label, span_size
 
@@ -38,6 +39,8 @@ def _arrange(alloc: Alloc) -> _Arrangement:
     ids = _ids(requests, keys, alloc._pairs)
     for index, name in ids.items():
         keys[index] += (name,)
+    if requests and requests[0].name is not None:
+        keys = [(*key, request.name) for key, request in zip(keys, requests, strict=True)]
     return _Arrangement(sorted(range(len(requests)), key=keys.__getitem__), rare, ids, arena_ids)
 
 
@@ -53,14 +56,28 @@ def canonical(alloc: Alloc) -> Form:
         ],
         "conflicts": [{"between": both} for both in ends],
     }
-    labels = {"requests": [label(requests[index]) for index in order]}
+    in_order = [requests[index] for index in order]
+    if any(request.name is None for request in requests):
+        return Form(alloc._lasting_facts, sections, labels={"requests": [*map(label, in_order)]})
+    names, labels = {"requests": _masked(request.name for request in in_order)}, {}
     if program := alloc._program:
-        sections["arenas"] = [_arena(memory.arenas[n], name) for n, name in arena_ids.items()]
-        labels["arenas"] = [memory.arenas[n].label for n in arena_ids]
-        labels["origins"] = [(requests[index].use or Use()).origin for index in order]
+        arenas = [memory.arenas[n] for n in arena_ids]
+        sections["arenas"] = list(map(_arena, arenas, arena_ids.values()))
+        labels["arenas"] = [arena.label for arena in arenas]
+        if program.has_lasting_origins:
+            names["origins"] = _masked((request.use or Use()).origin for request in in_order)
+            names["arguments"] = _masked(arena.name for arena in arenas)
         if (by_type := program.cpu_operators) is not None:
             sections["operators"] = [{"cpu": k, "count": n} for k, n in sorted(by_type.items())]
-    return LabelledForm(alloc._lasting_facts, sections, labels)
+        if left := [(request, _rare_fields(request, memory)) for request in program.unplaced]:
+            left.sort(key=lambda each: (_sort_key(*each), each[0].name))
+            sections["unplaced"] = [_record(*each, None, None) for each in left]
+            names["unplaced"] = _masked(request.name for request, _ in left)
+    return Form(alloc._lasting_facts, sections, {k: v for k, v in names.items() if any(v)}, labels)
+
+
+def _masked(names: Iterable[str | None]) -> list[str]:
+    return [masked(name or "") for name in names]
 
 
 def _sort_key(request: Request, rare: _Fields) -> tuple[Any, ...]:
@@ -100,6 +117,8 @@ def _rare_fields(request: Request, memory: Memory) -> _Fields:
         start, end = request.span
         if end - start != span_size(request, start >= memory.boundary):
             fields += (("spans", (_spell(request.span),)),)
+    if request.memory:
+        fields += (("memory", masked(request.memory)),)
     return fields
 
 
@@ -131,7 +150,7 @@ def _arena_ids(
     def content(position: int) -> tuple[Any, ...]:
         arena, within = arenas[position], sorted(keys[index] for index in held.get(position, ()))
         is_plain = not arena.is_working_memory
-        return is_plain, arena.roles, arena.colour, -arena.size, arena.shape, within
+        return is_plain, arena.roles, arena.colour, -arena.size, arena.shape, within, arena.name
 
     order = sorted(range(len(arenas)), key=content)
     names = [

@@ -1,12 +1,14 @@
 """What changed between two allocations, most important first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ..._core.changes import Change, Edit, Scale, field_edits, grouped, single
 from ..._core.facts import Effect, is_number
-from ..._core.form import Form, LabelledForm, labels_of
+from ..._core.form import Form
 from ..._core.groups import group_by
 from ..._core.wording import count
+from .alignment import Shift
 from .conflicts import conflict_changes
 from .costs import cost_changes
 from .edits import SORTS, RequestEdit, request_edits
@@ -14,18 +16,16 @@ from .model import CAPACITY
 from .pairing import Pairing, pair_up
 from .recorded import RecordedPlan
 from .records import NO_STEP
-from .shifts import Shift
 
+_LAST = ("alloc.conflicts", "alloc.steps", "alloc.moved")
 NAMES = (
     "alloc.placement",
     "alloc.memory",
     "alloc.donation",
     "alloc.host",
     "alloc.operators",
-    *(name for name in SORTS if name != "alloc.moved"),
-    "alloc.conflicts",
-    "alloc.steps",
-    "alloc.moved",
+    *(name for name in SORTS if name not in _LAST),
+    *_LAST,
 )
 # The worst first.
 _STATES = {"failed": "the allocator failed", "problem": "no placement", "placed": "placed"}
@@ -44,21 +44,20 @@ def changes(old: Form, new: Form) -> list[Change]:
     pairing = pair_up(old, new)
     boundary = int(old.sections["memory"][0].get("region_boundary", "0"), 16)
     edits = list(request_edits(pairing, boundary, with_moves=was == now))
-    if is_program:
-        found += _value_changes(edits, pairing, old)
-    else:
-        found += _request_changes(edits, old) + _step_changes(pairing.shifts)
+    by_name = group_by(_in_a_program(edits, pairing) if is_program else edits, lambda e: e.change)
+    found += _step_changes(pairing.alignment.shifts, by_name.pop("alloc.steps", []))
+    found += _request_changes(by_name, old)
     found += conflict_changes(old, new, pairing)
     return sorted(found, key=lambda change: NAMES.index(change.change))
 
 
-def _request_changes(edits: Iterable[RequestEdit], old: Form) -> list[Change]:
+def _request_changes(by_name: Mapping[str, list[RequestEdit]], old: Form) -> list[Change]:
     wholes = {
         "byte": peak if is_number(peak := old.facts.get("peak_bytes")) else 0,
         "step": max((r["last"] or r["first"] for r in old.sections["requests"]), default=0),
     }
     found = []
-    for name, of_name in group_by(edits, lambda each: each.change).items():
+    for name, of_name in by_name.items():
         of_name.sort(key=lambda each: -each.weight)
         sort = SORTS[name]
         headline = f"{count(len(of_name), 'request')} {sort.headline}"
@@ -67,29 +66,24 @@ def _request_changes(edits: Iterable[RequestEdit], old: Form) -> list[Change]:
     return found
 
 
-def _value_changes(edits: list[RequestEdit], pairing: Pairing, old: Form) -> list[Change]:
-    """In a program, only the arenas cost memory, so no value's change is a loss or a gain.
+def _in_a_program(edits: list[RequestEdit], pairing: Pairing) -> Iterator[RequestEdit]:
+    """In a program, only the arenas cost memory, so no placed value is a loss or a gain.
 
     A changed program is scheduled anew, and most lifetimes follow. A shorter one looks like a
     liveness bug only if the program is the same, and each value starts where it did.
     """
     sorts = {each.change for each in edits}
-    is_reordered = pairing.shifts or any(was.first != now.first for was, now in pairing.pairs)
+    is_reordered = any(was.first != now.first for was, now in pairing.pairs)
     is_another = is_reordered or sorts & {"alloc.added", "alloc.removed", "alloc.resized"}
     following = _OF_LIFETIMES if is_another or sorts >= _OF_LIFETIMES else set()
-    own = [
-        each if each.change == "alloc.shorter" else each._replace(edit=_costless(each.edit))
-        for each in edits
-        if each.change not in following
-    ]
-    lives = sorted((each for each in edits if each.change in following), key=lambda e: -e.weight)
-    of_schedule = [*_shift_edits(pairing.shifts), *(each.edit for each in lives)]
-    told = [_costless(edit)._replace(amount=None) for edit in of_schedule]
-    return _request_changes(own, old) + grouped("alloc.steps", "the schedule changed", told)
-
-
-def _costless(edit: Edit) -> Edit:
-    return edit._replace(effect="neutral")
+    for each in edits:
+        if each.change in following:
+            edit = each.edit._replace(effect="neutral", amount=None)
+            yield each._replace(change="alloc.steps", edit=edit)
+        elif each.change == "alloc.shorter" or each.is_unplaced:
+            yield each
+        else:
+            yield each._replace(edit=each.edit._replace(effect="neutral"))
 
 
 def _has_lifetimes(form: Form) -> bool:
@@ -98,7 +92,7 @@ def _has_lifetimes(form: Form) -> bool:
 
 def _without_lifetimes(form: Form) -> Form:
     timeless = [{**each, "first": 0, "last": NO_STEP} for each in form.sections["requests"]]
-    return LabelledForm(form.facts, {**form.sections, "requests": timeless}, labels_of(form))
+    return replace(form, sections={**form.sections, "requests": timeless})
 
 
 def _lifetimes_change(*, are_known: bool) -> Change:
@@ -117,6 +111,7 @@ def _state_change(was: str, now: str) -> Change:
 def _memory_changes(old: Form, new: Form) -> list[Change]:
     before, after = (
         {**form.sections["memory"][0], "state": None, "tile": form.facts.get("tile")}
+        | {"named memories": "peak_by_memory" in form.facts}
         for form in (old, new)
     )
     effect = CAPACITY.effect(old.facts.get(CAPACITY.name), new.facts.get(CAPACITY.name))
@@ -124,16 +119,11 @@ def _memory_changes(old: Form, new: Form) -> list[Change]:
     return grouped("alloc.memory", "the usable memory changed", edits)
 
 
-def _step_changes(shifts: Sequence[Shift]) -> list[Change]:
-    headline = f"the schedule changed in {len(shifts)} places"
-    return grouped("alloc.steps", headline, list(_shift_edits(shifts)), Scale("place", "step"))
-
-
-def _shift_edits(shifts: Sequence[Shift]) -> Iterator[Edit]:
-    offset = 0
-    for shift in shifts:
-        added = shift.offset - offset
-        verb = "inserted" if added > 0 else "removed"
-        text = f"{count(abs(added), 'step')} {verb} before step {shift.at}; later ones follow"
-        yield Edit(text, "neutral", (("steps", shift.at + shift.offset),), added)
-        offset = shift.offset
+def _step_changes(shifts: Sequence[Shift], following: list[RequestEdit]) -> list[Change]:
+    edits = []
+    for before, steps in shifts:
+        what = f"{count(abs(steps), 'step')} {'inserted' if steps > 0 else 'removed'}"
+        text = f"{what} before step {before.old}; later ones follow"
+        edits.append(Edit(text, "neutral", (("steps", before.new),), steps))
+    edits += [each.edit for each in sorted(following, key=lambda each: -each.weight)]
+    return grouped("alloc.steps", "the schedule changed", edits, Scale(unit="step"))

@@ -9,7 +9,8 @@ from ..._core.groups import group_by
 from ..._core.labelling import canonical_order
 from ..._core.wording import count
 from .edits import name_of
-from .pairing import Entry, Pairing, meaning
+from .entries import Entry, meaning
+from .pairing import Pairing
 
 _Edge = tuple[int, int]
 

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..._core.changes import Change, Edit, Scale, by_cost
 from ..._core.facts import Effect
-from ..._core.groups import group_by
+from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt, listing
 from .causes import Share, by_type, named, shares
 from .recorded import RecordedPlan
-from .records import Arena, Request
+from .records import Arena, Request, plain_shape
 
 
 class _Way(NamedTuple):
@@ -24,14 +25,23 @@ _WAYS = (
     _Way(to_donated=False, verb="lost", state="no longer donated", effect="worse"),
     _Way(to_donated=True, verb="gained", state="now donated", effect="better"),
 )
+_SAME_ARENA = [
+    attrgetter("size", "shape", *clues)
+    for clues in (("name", "roles", "label"), ("name", "roles"), ("label",), ("roles",), ())
+]
+_Pair = tuple[Arena, Arena]
 
 
 def cost_changes(old: RecordedPlan, new: RecordedPlan) -> Iterator[Change]:
     before, after = (list(plan.on_device.values()) for plan in (old, new))
     scale = Scale(unit="byte", whole=sum(arena.size for arena in before))
+    switched = _switched(before, after)
+    # A donated argument is an output too, and its growth must count once.
+    twice = _donated_bytes(after) - _donated_bytes(before) + sum(map(_cost, switched))
     for role in dict.fromkeys(role for arena in (*after, *before) for role in arena.roles):
-        yield from _led("alloc.memory", list(_role_edits(role, old, new)), scale)
-    yield from _led("alloc.donation", list(_donation_edits(before, after)), scale)
+        edits = _role_edits(role, old, new, twice if role == "output" else 0)
+        yield from _led("alloc.memory", list(edits), scale)
+    yield from _led("alloc.donation", list(_donation_edits(before, after, switched)), scale)
     yield from _led("alloc.host", list(_host_edits(old, new)), Scale(unit="byte"))
     operators = Scale(unit="operator", whole=sum(old.cpu_operators.values()))
     yield from _led("alloc.operators", list(_operator_edits(old, new)), operators)
@@ -47,7 +57,8 @@ def _movement(fact: str, was: int, now: int) -> str:
     return f"{excerpt(fact)} {was:,} -> {now:,} ({now - was:+,})"
 
 
-def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan) -> Iterator[Edit]:
+def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan, counted: int) -> Iterator[Edit]:
+    """``counted`` is the part of the growth that another role has too."""
     before, after = ([a for a in p.on_device.values() if role in a.roles] for p in (old, new))
     if sorted((a.size, a.colour) for a in before) == sorted((a.size, a.colour) for a in after):
         return
@@ -57,10 +68,39 @@ def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan) -> Iterator[Edi
         yield Edit(f"{excerpt(fact)} is still {now:,}, in other allocations", subjects=subjects)
         return
     effect = by_cost(now - was)
-    yield Edit(_movement(fact, was, now), effect, subjects, now - was)
+    remark = f"; {counted:+,} is in donated arguments, and counts with those" if counted else ""
+    yield Edit(_movement(fact, was, now) + remark, effect, subjects, now - was - counted)
     if any(arena.is_working_memory for arena in (*before, *after)):
-        lines = _account(_shares(role, old), _shares(role, new), now - was)
-        yield from (Edit(line, effect, subjects) for line in lines)
+        lines = _by_shape(_shares(role, old), _shares(role, new), now - was)
+    else:
+        lines = _by_argument(before, after) if role == "argument" else []
+    lines.sort(key=lambda line: -line[0] * (now - was))
+    yield from (Edit(f"{amount:+,} bytes: {what}", effect, subjects) for amount, what in lines)
+
+
+def _by_argument(old: Sequence[Arena], new: Sequence[Arena]) -> list[tuple[int, str]]:
+    """Account for the growth of the arguments, each by its name."""
+    pairs, gone, came = _pair_arguments(old, new)
+    lines = [
+        (now.size - was.size, f"{_called(now)}, was {plain_shape(was.shape)}")
+        for was, now in pairs
+        if was.size != now.size
+    ]
+    lines += [(each.size, _called(each)) for each in came]
+    return lines + [(-each.size, f"no longer {_called(each)}") for each in gone]
+
+
+def _pair_arguments(
+    old: Sequence[Arena], new: Sequence[Arena]
+) -> tuple[list[_Pair], list[Arena], list[Arena]]:
+    by_name = [attrgetter("name", "size", "shape"), attrgetter("name")]
+    named, gone, came = match(old, new, by_name, lambda was, _: bool(was.name))
+    alike, gone, came = match(gone, came, _SAME_ARENA)
+    return named + alike, gone, came
+
+
+def _called(argument: Arena) -> str:
+    return argument.label or f"{excerpt(argument.name)} {plain_shape(argument.shape)}".strip()
 
 
 def _host_edits(old: RecordedPlan, new: RecordedPlan) -> Iterator[Edit]:
@@ -80,11 +120,10 @@ def _shares(role: str, plan: RecordedPlan) -> dict[str, Share]:
     return shares(plan.usage, plan.requests, positions)
 
 
-def _account(before: dict[str, Share], after: dict[str, Share], growth: int) -> list[str]:
-    """Lines that add up to the growth, with those that go its way first.
-
-    Values have no lasting names, so they are counted by shape, at each side's own peak.
-    """
+def _by_shape(
+    before: dict[str, Share], after: dict[str, Share], growth: int
+) -> list[tuple[int, str]]:
+    """Account for the growth of a working memory, by the values at each side's own peak."""
     lines = []
     for shape in {**after, **before}:
         was, now = before.get(shape, Share()), after.get(shape, Share())
@@ -97,56 +136,55 @@ def _account(before: dict[str, Share], after: dict[str, Share], growth: int) -> 
             lines.append((now.size - was.size, what + names))
     if rest := growth - sum(amount for amount, _ in lines):
         lines.append((rest, "gaps and padding, which no value takes at the peak"))
-    lines.sort(key=lambda line: -line[0] * growth)
-    return [f"{amount:+,} bytes: {what}" for amount, what in lines]
+    return lines
 
 
 def _newest_first(was: Share, now: Share) -> list[Request]:
-    """Those that lie where one of their shape did before are the least likely to be new."""
-    taken = {value.span for value in was.values}
-    return sorted(now.values, key=lambda value: value.span in taken)
+    """Those with an old value's origin, or else its place, are the least likely to be new."""
+    origins, taken = {value.use for value in was.values}, {value.span for value in was.values}
+    return sorted(now.values, key=lambda value: (value.use in origins, value.span in taken))
 
 
-def _donation_edits(old: Sequence[Arena], new: Sequence[Arena]) -> Iterator[Edit]:
-    was, now = (sum(arena.size for arena in side if arena.is_donated) for side in (old, new))
+def _donated_bytes(arenas: Sequence[Arena]) -> int:
+    return sum(arena.size for arena in arenas if arena.is_donated)
+
+
+def _switched(old: Sequence[Arena], new: Sequence[Arena]) -> list[_Pair]:
+    """List the arguments that gained or lost their donation.
+
+    Of those with another name and another shape too, only the numbers tell.
+    """
+    arguments = ([arena for arena in side if "argument" in arena.roles] for side in (old, new))
+    pairs, gone, came = _pair_arguments(*arguments)
+    pairs += match(gone, came, [attrgetter("is_donated"), lambda _: None])[0]
+    return [(was, now) for was, now in pairs if was.is_donated != now.is_donated]
+
+
+def _cost(switched: _Pair) -> int:
+    was, now = switched
+    return was.size if was.is_donated else -now.size
+
+
+def _donation_edits(
+    old: Sequence[Arena], new: Sequence[Arena], switched: Sequence[_Pair]
+) -> Iterator[Edit]:
+    movement = _movement("alias_bytes", _donated_bytes(old), _donated_bytes(new))
+    alike = group_by(new, attrgetter("size", "shape", "roles"))
     for way in _WAYS:
-        number, likes = _switched(old, new, to_donated=way.to_donated)
-        if number > 0:
-            what = "a donation was" if number == 1 else f"{number:,} donations were"
-            text = f"{what} {way.verb}: {_movement('alias_bytes', was, now)}"
-            yield Edit(text, way.effect, ("donation",), was - now)
-            yield from (Edit(f"{way.state}: {each}", way.effect, ("donation",)) for each in likes)
-
-
-def _switched(
-    old: Sequence[Arena], new: Sequence[Arena], *, to_donated: bool
-) -> tuple[int, list[str]]:
-    """How many arguments went over, and which. A golden knows them only by size and shape."""
-
-    def arguments(side: Sequence[Arena], are_donated: bool) -> dict[tuple[int, str], list[Arena]]:
-        found = (a for a in side if "argument" in a.roles and a.is_donated == are_donated)
-        return group_by(found, lambda arena: (arena.size, arena.shape))
-
-    def numbers(side: Sequence[Arena], are_donated: bool) -> Counter[tuple[int, str]]:
-        return Counter({key: len(alike) for key, alike in arguments(side, are_donated).items()})
-
-    from_old, from_new = (numbers(side, not to_donated) for side in (old, new))
-    to_old, to_new = (numbers(side, to_donated) for side in (old, new))
-    surely = (from_old - from_new) & (to_new - to_old)
-    # Of an argument that changed its shape too, only the totals tell.
-    by_totals = min(from_old.total() - from_new.total(), to_new.total() - to_old.total())
-    candidates = arguments(new, to_donated)
-    # Another build, unlike a golden, can tell by name which of them were like this before.
-    as_before = {arena.label for alike in arguments(old, to_donated).values() for arena in alike}
-    likes = []
-    for key, number in sorted(surely.items(), reverse=True):
-        newcomers = [arena for arena in candidates[key] if arena.label not in as_before]
-        likes.append(_some_of(newcomers if len(newcomers) == number else candidates[key], number))
-    return max(surely.total(), by_totals), likes
+        if not (pairs := [pair for pair in switched if pair[1].is_donated == way.to_donated]):
+            continue
+        what = "a donation was" if len(pairs) == 1 else f"{len(pairs):,} donations were"
+        text = f"{what} {way.verb}: {movement}"
+        yield Edit(text, way.effect, ("donation",), sum(map(_cost, pairs)))
+        by_sort = group_by(pairs, lambda pair: (pair[1].size, pair[1].shape, pair[1].roles))
+        for sort, same in sorted(by_sort.items(), reverse=True):
+            is_sure = all(a.name == b.name != "" or a.label == b.label != "" for a, b in same)
+            which = _some_of([now for _, now in same] if is_sure else alike[sort], len(same))
+            yield Edit(f"{way.state}: {which}", way.effect, ("donation",))
 
 
 def _some_of(alike: Sequence[Arena], number: int) -> str:
-    names = listing([arena.label or excerpt(arena.shape) for arena in alike], 3)
+    names = listing(list(map(_called, alike)), 3)
     which = names if number == len(alike) else f"{number:,} of {names}"
     return f"{which}, {count(alike[0].size, 'byte')}{' each' if number > 1 else ''}"
 

@@ -1,13 +1,18 @@
 """How each request changed, named so that it can be found in the new file."""
 
-from collections.abc import Hashable, Iterator
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..._core.changes import Edit, Spot, by_cost
 from ..._core.facts import Effect
-from ..._core.wording import figure
-from .pairing import Entry, Pairing, meaning
+from ..._core.wording import excerpt, figure
+from .alignment import Alignment
+from .entries import SHAPE, Entry, meaning
+from .lifetimes import how_it_follows, renumbered
+from .pairing import Pairing
 from .records import Piece, particulars, plain_shape, steps
 from .spots import spot
 
@@ -26,12 +31,15 @@ SORTS = {
     "alloc.added": Sort("added", unit="byte"),
     "alloc.removed": Sort("removed", unit="byte"),
     "alloc.resized": Sort("resized", "size", "byte"),
+    "alloc.spilled": Sort("changed memory", "memory"),
     "alloc.longer": Sort("now live longer", "life", "step"),
     "alloc.class": Sort("changed class", "class"),
     "alloc.alignment": Sort("changed alignment", "alignment"),
     "alloc.layout": Sort("changed members, stride, gaps or shape", "layout"),
+    "alloc.steps": Sort("follow the schedule", "life"),
     "alloc.moved": Sort("moved", "address"),
 }
+_all_but_steps = attrgetter(*SHAPE, "at", "memory")
 
 
 class RequestEdit(NamedTuple):
@@ -39,6 +47,8 @@ class RequestEdit(NamedTuple):
     weight: int
     """In bytes. The heaviest is listed first."""
     edit: Edit
+    is_unplaced: bool = False
+    """Whether its request has no address, on the side that has it."""
 
 
 class _Difference(NamedTuple):
@@ -50,48 +60,80 @@ class _Difference(NamedTuple):
 
 def request_edits(pairing: Pairing, boundary: int, *, with_moves: bool) -> Iterator[RequestEdit]:
     """``boundary`` is where the old memory's second region starts."""
+    alignment = pairing.alignment
     for new in pairing.added:
         aspects = tuple((new.position, sort.aspect) for sort in SORTS.values())
-        text, spots = f"added {name_of(new)}", (Spot(new.position),)
+        text, spots = f"added {name_of(new)}{_or_twin(new)}", (Spot(new.position),)
         edit = Edit(text, by_cost(new.size), aspects, new.size, spots)
-        yield RequestEdit("alloc.added", new.size, edit)
-    for old in pairing.removed:
-        text, spots = f"removed {name_of(old)}", (spot(old, None, boundary),)
+        yield RequestEdit("alloc.added", new.size, edit, not new.at)
+    for as_recorded in pairing.removed:
+        old = renumbered(as_recorded, None, alignment)
+        text, spots = f"removed {name_of(as_recorded)}{_or_twin(old)}", (spot(old, None, boundary),)
         edit = Edit(text, by_cost(-old.size), _traces(old), -old.size, spots)
-        yield RequestEdit("alloc.removed", old.size, edit)
+        yield RequestEdit("alloc.removed", old.size, edit, not old.at)
     for old, new in pairing.pairs:
-        if meaning(old) != meaning(new):
-            for each in _differences(old, new, is_renumbered=bool(pairing.shifts)):
-                subject = (new.position, SORTS[each.change].aspect)
-                text = f"{name_of(new, old)}: {each.phrase}"
-                weight = abs(new.size - old.size) if each.change == "alloc.resized" else new.size
-                is_of_place = SORTS[each.change].unit or old.pieces != new.pieces
-                where = spot(old, new, boundary) if is_of_place else Spot(new.position)
-                edit = Edit(text, each.effect, (subject,), each.amount, (where,))
-                yield RequestEdit(each.change, weight, edit)
-        if with_moves and old.at != new.at:
-            move = f"moved from {old.at or 'nowhere'} to {new.at or 'nowhere'}"
-            subject = (new.position, SORTS["alloc.moved"].aspect)
-            text = f"{_described(new, '')}: {move}"
-            edit = Edit(text, subjects=(subject,), spots=(spot(old, new, boundary),))
-            yield RequestEdit("alloc.moved", new.size, edit)
+        if alignment.keeps(old, new) and _all_but_steps(old) == _all_but_steps(new):
+            continue
+        yield from _pair_edits(old, new, alignment, boundary, with_moves=with_moves)
+
+
+def _pair_edits(
+    as_recorded: Entry, new: Entry, alignment: Alignment, boundary: int, *, with_moves: bool
+) -> Iterator[RequestEdit]:
+    old = renumbered(as_recorded, new, alignment)
+    found: list[_Difference] = []
+    if meaning(old) != meaning(new):
+        found += _differences(old, new, is_renumbered=bool(alignment.shifts))
+    if phrase := how_it_follows(as_recorded, new, alignment):
+        found.append(_Difference("alloc.steps", phrase))
+    if old.memory != new.memory and old.memory and new.memory:
+        # Each memory has its own addresses and alignments, so those are part of this one change.
+        phrases = [f"memory {excerpt(old.memory)} -> {excerpt(new.memory)}"]
+        phrases += [each.phrase for each in found if each.change == "alloc.alignment"]
+        found = [each for each in found if each.change != "alloc.alignment"]
+        found.append(_Difference("alloc.spilled", ", ".join(phrases)))
+    elif with_moves and old.at.removeprefix(f"{old.memory}+") != new.at.removeprefix(
+        f"{new.memory}+"
+    ):
+        move = f"moved from {_address(old) or 'nowhere'} to {_address(new) or 'nowhere'}"
+        found.append(_Difference("alloc.moved", move))
+    for each in found:
+        sort = SORTS[each.change]
+        named = _described(new, "") if each.change == "alloc.moved" else name_of(new, old)
+        weight = abs(new.size - old.size) if each.change == "alloc.resized" else new.size
+        is_of_place = sort.unit or sort.aspect in ("address", "memory") or old.pieces != new.pieces
+        where = spot(old, new, boundary) if is_of_place else Spot(new.position)
+        subjects = ((new.position, sort.aspect),)
+        edit = Edit(f"{named}: {each.phrase}", each.effect, subjects, each.amount, (where,))
+        yield RequestEdit(each.change, weight, edit, not new.at)
+
+
+def _or_twin(entry: Entry) -> str:
+    return ", or a like one next to it" if entry.has_twin else ""
+
+
+def _address(entry: Entry) -> str:
+    return excerpt(entry.at) if entry.memory else entry.at
 
 
 def name_of(entry: Entry, old: Entry | None = None) -> str:
     """With its address, and the old one if that was another."""
-    places = [f"at {entry.at}"] if entry.at else []
+    places = [f"at {_address(entry)}"] if entry.at else []
     if old and old.at and old.at != entry.at:
-        places.append(f"was at {old.at}")
+        places.append(f"was at {_address(old)}")
     return _described(entry, "".join(f", {place}" for place in places))
 
 
 def _described(entry: Entry, place: str) -> str:
     told = particulars(entry.shape, entry.size, entry.first, entry.last)
-    return f"{entry.label or 'the request'} ({told}{place})"
+    origin = f", from {excerpt(entry.origin, 90)}" if entry.origin else ""
+    return f"{entry.label or 'the request'} ({told}{place}{origin})"
 
 
 def _traces(gone: Entry) -> tuple[Hashable, ...]:
     """Each side of a merge may have had it a little different, so any of these will do."""
+    if gone.key == gone.name != "":
+        return (("named", gone.name),)
     return (
         ("lived", gone.first, gone.last),
         ("lay", gone.size, gone.at),
@@ -121,7 +163,10 @@ def _differences(old: Entry, new: Entry, *, is_renumbered: bool) -> Iterator[_Di
         yield _layout("stride", old_stride, new_stride)
     if (was := _gaps(old)) != (now := _gaps(new)):
         # A new gap is a shorter lifetime, taken out of the middle.
-        yield _layout("gaps", was, now)._replace(effect="suspect" if {*now} - {*was} else "worse")
+        effect = "worse" if all(_is_within(gap, was) for gap in now) else "suspect"
+        yield _layout("gaps", *([*map(_gap_text, gaps)] for gaps in (was, now)))._replace(
+            effect=effect
+        )
 
 
 def _lifetime(old: Entry, new: Entry, numbering: str) -> _Difference:
@@ -163,7 +208,7 @@ def _class(entry: Entry) -> str:
     return "interleaved" if entry.interleaved else "standard"
 
 
-def _gaps(entry: Entry) -> list[str]:
+def _gaps(entry: Entry) -> list[Piece]:
     """Unlike the pieces, these stay as they are when the size or the lifetime changes."""
     holes = [
         Piece(before.last + 1, after.first - 1, 0, 0)
@@ -171,7 +216,17 @@ def _gaps(entry: Entry) -> list[str]:
         if before.last + 1 < after.first
     ]
     windows = [piece for piece in entry.pieces if piece.size != entry.size]
-    return [
-        steps(gap.first, gap.last) + (f" at {gap.low}:{gap.high}" if gap.high else "")
-        for gap in sorted([*holes, *windows])
-    ]
+    return sorted([*holes, *windows])
+
+
+def _is_within(gap: Piece, old_gaps: Sequence[Piece]) -> bool:
+    """Whether a gap frees nothing that one of the old gaps did not. Those are in order."""
+    at = bisect_right(old_gaps, gap.first, key=attrgetter("first"))
+    return any(
+        gap.last <= old.last and (not old.size or gap.low <= old.low <= old.high <= gap.high)
+        for old in old_gaps[at - 1 : at]
+    )
+
+
+def _gap_text(gap: Piece) -> str:
+    return steps(gap.first, gap.last) + (f" at {gap.low}:{gap.high}" if gap.high else "")

@@ -80,7 +80,8 @@ def _usage(alloc: Alloc, steps: Sequence[int], live: Curve, golden: Form | None)
         "unit": unit,
         "now": _points(live, unit),
         "was": _points(live_bytes_of(golden), unit) if golden else None,
-        "capacity": alloc.facts.get("capacity_bytes"),
+        # The capacity is that of each of a table's memories, and this is their sum.
+        "capacity": None if "peak_by_memory" in alloc.facts else alloc.facts.get("capacity_bytes"),
     }
 
 

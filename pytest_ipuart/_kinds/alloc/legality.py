@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..._core.findings import Rule
 from ..._core.groups import group_by
 from ..._core.identity import Amounts, amounts
-from ..._core.wording import addresses, count, listing
+from ..._core.wording import addresses, count, excerpt, listing
 from . import rules, sweep
 from .handovers import is_handover
 from .program import Clash
@@ -18,6 +18,7 @@ from .records import (
     Request,
     Span,
     avoids_scratch,
+    by_memory,
     describe,
     label,
     span_size,
@@ -165,6 +166,8 @@ def _overlaps(
         shared = addresses(*first.shared)
         if len(memory.arenas) > 1:
             shared += f" of {memory.arenas[requests[pair[0]].arena].label}"
+        elif name := requests[pair[0]].memory:
+            shared += f" of {excerpt(name)}"
         when = steps(first.first, first.last)
         claim = f"share {shared} {when if when.startswith('from') else 'in ' + when}"
         fault = _between(rules.OVERLAP, requests, pair, claim)
@@ -193,10 +196,11 @@ def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[Clash]:
 
 def _clashing_boxes(memory: Memory, requests: Sequence[Request]) -> Iterator[tuple[Box, Box]]:
     if not memory.arenas:
-        yield from sweep.overlaps(_boxes(requests))
+        for positions in by_memory(requests).values():
+            yield from sweep.overlaps(_boxes(requests, positions))
         return
     apart = [request.is_judged and not request.is_scratch for request in requests]
-    judged = (box for box in _boxes(requests) if apart[box.request])
+    judged = (box for box in _boxes(requests, range(len(requests))) if apart[box.request])
     for of_arena in group_by(judged, lambda box: requests[box.request].arena).values():
         for early, late in sweep.overlaps(of_arena):
             one, other = requests[early.request], requests[late.request]
@@ -204,8 +208,9 @@ def _clashing_boxes(memory: Memory, requests: Sequence[Request]) -> Iterator[tup
                 yield early, late
 
 
-def _boxes(requests: Sequence[Request]) -> Iterator[Box]:
-    for index, request in enumerate(requests):
+def _boxes(requests: Sequence[Request], positions: Iterable[int]) -> Iterator[Box]:
+    for index in positions:
+        request = requests[index]
         if request.span is None:
             continue
         start, end = request.span

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ..._core.figures import Figure, noted, rises
 from ..._core.findings import Finding, InputError
 from ..._core.groups import group_by
+from ..._core.secrecy import masked
+from ..._core.wording import excerpt
 from .canonical import record_order
 from .model import Alloc
 from .program import Program
@@ -16,12 +18,13 @@ from .records import (
     Memory,
     Piece,
     Request,
+    by_memory,
     label,
     occupancy,
     placed_at,
     plain_shape,
 )
-from .sweep import Curve
+from .sweep import Curve, live_bytes, loads
 
 _MOST_PLAIN_ARENAS = 4
 
@@ -68,11 +71,15 @@ class Maps:
     def of_whole(self, live: Curve) -> Iterator[Figure]:
         alloc, spans = self._alloc, self._alloc._verdict.spans
         placed = placed_at(alloc.requests, spans) if spans else alloc.requests
-        if any(request.span for request in placed):
-            requests = {record: placed[index] for record, index in enumerate(self._order)}
-            found = self._map("Memory map", requests, alloc.memory, live)
-            note = "The file holds no placement. This is one that the check found."
-            yield found if alloc.state == "placed" else noted(found, note)
+        in_order = [placed[index] for index in self._order]
+        note = "The file holds no placement. This is one that the check found."
+        for name, records in by_memory(in_order).items():
+            requests = {record: in_order[record] for record in records}
+            if any(request.span for request in requests.values()):
+                title = f"Memory map of {excerpt(name)}" if name else "Memory map"
+                own = live_bytes(loads(list(requests.values()))) if name else live
+                found = {**self._map(title, requests, alloc.memory, own), "space": masked(name)}
+                yield found if alloc.state == "placed" else noted(found, note)
 
     def of_arenas(self, program: Program) -> Iterator[Figure]:
         """Those at fault, the working memory, and the largest of the others that values share."""

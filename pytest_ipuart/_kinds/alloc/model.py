@@ -10,11 +10,20 @@ from boltons.dictutils import FrozenDict
 from ..._core.artifact import Artifact
 from ..._core.facts import NO_FACTS, Fact, Facts, Part
 from ..._core.findings import Finding, JsonPath
+from ..._core.secrecy import masked
 from . import sweep
 from .causes import backgrounds
 from .program import Program
-from .records import Memory, Request, conflict_pairs
+from .records import Memory, Request, by_memory, conflict_pairs
 from .solve.verdict import Verdict, decide
+
+
+def _not_donated(facts: Facts) -> int:
+    """The bytes that donations could still save."""
+    sizes = [facts.get(f"{role}_bytes") for role in ("argument", "output", "alias")]
+    arguments, outputs, donated = (size if isinstance(size, int) else 0 for size in sizes)
+    return min(arguments, outputs) - donated
+
 
 TILE = Fact("tile", is_label=True)
 HEADROOM = Fact("headroom_bytes", "byte", worse="lower")
@@ -28,6 +37,7 @@ _OF_PROBLEMS = (
     CAPACITY,
     Fact("peak_bytes", "byte", worse="higher", adds_up=True),
     Fact("peak_step", is_label=True),
+    Fact("peak_by_memory", "byte", worse="higher"),
     HEADROOM,
 )
 PROBLEM_FACTS = tuple(fact.name for fact in _OF_PROBLEMS)
@@ -37,7 +47,7 @@ FACTS = (
     Fact("total_bytes", "byte", worse="higher", is_incidental=True),
     Fact("argument_bytes", "byte", worse="higher"),
     Fact("output_bytes", "byte", worse="higher"),
-    Fact("alias_bytes", "byte", worse="lower", leads=True),
+    Fact("alias_bytes", "byte", worse="lower", leads=True, rest=_not_donated),
     Fact("constant_bytes", "byte", worse="higher"),
     Fact("host_bytes", "byte", worse="higher"),
     Fact("temp_peak_bytes", "byte", worse="higher"),
@@ -108,7 +118,12 @@ class Alloc(Artifact):
         if self._program:
             return self._program.facts
         peak, step = sweep.live_bytes(sweep.loads(self.requests)).peak
-        capacity = self.memory.capacity
+        peaks = {
+            masked(name): sweep.live_bytes(sweep.loads([self.requests[at] for at in own])).peak[0]
+            for name, own in by_memory(self.requests).items()
+            if name
+        }
+        capacity, fullest = self.memory.capacity, max(peaks.values(), default=peak)
         return {
             "tile": self.tile,
             "requests": len(self.requests),
@@ -117,7 +132,8 @@ class Alloc(Artifact):
             "capacity_bytes": capacity,
             "peak_bytes": peak,
             "peak_step": step,
-            "headroom_bytes": None if capacity is None else capacity - peak,
+            **({"peak_by_memory": peaks} if peaks else {}),
+            "headroom_bytes": None if capacity is None else capacity - fullest,
         }
 
     def measure(self) -> Facts:

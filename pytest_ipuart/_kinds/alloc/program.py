@@ -33,6 +33,10 @@ class Program(NamedTuple):
     cures: Mapping[str, str] = FrozenDict()
     """By rule, for users who run the compiler and do not write it."""
     scratches: tuple[Request, ...] = ()
+    unplaced: tuple[Request, ...] = ()
+    """The values that the plan leaves to a runtime."""
+    has_lasting_origins: bool = False
+    """Whether a value's origin is a place in the author's code, and so says who the value is."""
     clashes: Sequence[Clash] | None = None
     """The reader's own finding, for a program whose lifetimes cannot tell what may share bytes."""
     cpu_operators: Mapping[str, int] | None = None

@@ -1,34 +1,45 @@
 """An allocation, read back from its canonical form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..._core.form import Form, labels_of
+from ..._core.form import Form
 from . import sweep
 from .records import FOR_EVER, Arena, Piece, Request, Use, on_device
 from .usage import Usage
 
 
+def texts(form: Form, title: str, section: str) -> Sequence[str]:
+    """Give a list of names or labels for a section's records, with blanks if the form has none.
+
+    A list of another length, as git can leave in a merge, is of no use.
+    """
+    number, found = len(form.sections.get(section, ())), {**form.labels, **form.names}.get(title)
+    return found if found and len(found) == number else [""] * number
+
+
 class RecordedPlan:
-    """A golden gives no names. The form of a tile or a table gives no arenas."""
+    """The form of a tile or a table gives no arenas."""
 
     def __init__(self, form: Form) -> None:
-        self._form, self._labels = form, labels_of(form)
+        self._form = form
         self._arenas = form.sections.get("arenas", ())
         self.cpu_operators = {r["cpu"]: r["count"] for r in form.sections.get("operators", ())}
 
     @cached_property
     def arenas(self) -> list[Arena]:
+        labels, names = (texts(self._form, title, "arenas") for title in ("arenas", "arguments"))
         return [
             Arena(
-                label=self._label("arenas", position),
+                label=label,
                 roles=tuple(record["roles"]),
                 size=record["bytes"],
                 limit=record["bytes"],
                 shape=record.get("shape", ""),
                 colour=record.get("colour", 0),
+                name=name,
             )
-            for position, record in enumerate(self._arenas)
+            for record, label, name in zip(self._arenas, labels, names, strict=True)
         ]
 
     @cached_property
@@ -42,6 +53,7 @@ class RecordedPlan:
     @cached_property
     def requests(self) -> list[Request]:
         positions = {record["id"]: position for position, record in enumerate(self._arenas)}
+        names, origins = (texts(self._form, title, "requests") for title in ("requests", "origins"))
         return [
             Request(
                 first=r["first"],
@@ -49,22 +61,18 @@ class RecordedPlan:
                 size=r["bytes"],
                 alignment=r["align"],
                 span=(int(r["at"], 16), int(r["at"], 16) + r["bytes"]),
-                name=self._label("requests", position),
+                name=name,
                 shape=r["shape"],
                 arena=positions[r["in"]],
-                use=Use(self._label("origins", position), r.get("role", "")),
+                use=Use(origin, r.get("role", "")),
             )
-            for position, r in enumerate(self._form.sections["requests"])
+            for r, name, origin in zip(self._form.sections["requests"], names, origins, strict=True)
             if r.get("in") in positions
         ]
 
     @cached_property
     def usage(self) -> Usage:
         return Usage(self.requests)
-
-    def _label(self, section: str, position: int) -> str:
-        labels = self._labels.get(section)
-        return labels[position] if labels else ""
 
 
 def live_bytes_of(form: Form) -> sweep.Curve:

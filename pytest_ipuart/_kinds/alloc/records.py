@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
 
+from ..._core.groups import group_by
 from ..._core.wording import count, excerpt
 
 Span = tuple[int, int]
@@ -64,6 +65,8 @@ class Arena(NamedTuple):
     """That of the argument which it holds."""
     colour: int = 0
     """Which memory it is in: one of the device's, or the host's."""
+    name: str = ""
+    """What the program's author calls the argument which it holds."""
 
     @property
     def is_on_host(self) -> bool:
@@ -113,6 +116,8 @@ class Request(Struct, frozen=True, gc=False):
     arena: int = 0
     """Its position among the memory's arenas, if there are any."""
     use: Use | None = None
+    memory: str = ""
+    """The name of its address space, if a table has several."""
 
     @property
     def is_scratch(self) -> bool:
@@ -166,6 +171,13 @@ class Memory(NamedTuple):
 def on_device(arenas: Iterable[Arena]) -> dict[int, Arena]:
     """Pick the arenas that take the device's memory, each under its position."""
     return {position: arena for position, arena in enumerate(arenas) if not arena.is_on_host}
+
+
+def by_memory(requests: Sequence[Request]) -> dict[str, Sequence[int]]:
+    """Give the positions of the requests in each address space. All have a name, or none does."""
+    if not (requests and requests[0].memory):
+        return {"": range(len(requests))}
+    return dict(sorted(group_by(range(len(requests)), lambda at: requests[at].memory).items()))
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -227,9 +239,13 @@ def steps(first: int, last: int | None) -> str:
     return f"step {first}" if first == last else f"steps {first}-{last}"
 
 
+def name_label(name: str, *, of_program: bool) -> str:
+    return ("" if of_program else "buffer ") + excerpt(name, 60)
+
+
 def label(request: Request) -> str:
     if request.name is not None:
-        return ("" if request.use else "buffer ") + excerpt(request.name, 60)
+        return name_label(request.name, of_program=bool(request.use))
     if request.is_auxiliary:
         return "an auxiliary request"
     root, _ = request.members[0]

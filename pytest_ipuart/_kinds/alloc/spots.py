@@ -1,7 +1,7 @@
 """Where a request lay before it changed, for the report to outline."""
 
 from ..._core.changes import Spot
-from .pairing import Entry
+from .entries import Entry
 from .records import FOR_EVER, Piece, Request, span_size
 
 

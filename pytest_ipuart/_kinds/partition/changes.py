@@ -113,7 +113,10 @@ def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
     if new.figures["truncated"]:
         return "suspect" if name == "partition.log" and not old.figures["truncated"] else "neutral"
     facts = {"partition.offload": (OFFLOAD, CPU_OPS), "partition.subgraphs": (SUBGRAPHS,)}
-    effects = (f.effect(old.figures[f.name], new.figures[f.name]) for f in facts.get(name, ()))
+    was, now = old.figures, new.figures
+    effects = (
+        f.effect(was[f.name], now[f.name], (f.rest(was), f.rest(now))) for f in facts.get(name, ())
+    )
     return next((effect for effect in effects if effect != "neutral"), "neutral")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts, Part
@@ -21,8 +21,14 @@ from .records import (
     why_nothing_is_offloaded,
 )
 
+
+def _left_on_the_cpu(facts: Facts) -> Any:
+    """While as many are on the CPU, fewer on the accelerator is a fusion, unless none is left."""
+    return facts.get("cpu_ops") if facts.get("accelerator_ops") != 0 else None
+
+
 CPU_OPS = Fact("cpu_ops", "operator", worse="higher", adds_up=True)
-OFFLOAD = Fact("offload", worse="lower")
+OFFLOAD = Fact("offload", worse="lower", rest=_left_on_the_cpu)
 SUBGRAPHS = Fact("subgraphs", "subgraph", worse="higher", is_zero_worst=True)
 CPU_TIME_SHARE = Fact("cpu_time_share", worse="higher")
 FACTS = (
@@ -30,7 +36,7 @@ FACTS = (
     Fact("target", is_label=True),
     Fact("total_ops", "operator"),
     CPU_OPS,
-    Fact("accelerator_ops", "operator", worse="lower"),
+    Fact("accelerator_ops", "operator", worse="lower", rest=_left_on_the_cpu),
     OFFLOAD,
     Fact("cpu_by_type", "operator", worse="higher"),
     SUBGRAPHS,

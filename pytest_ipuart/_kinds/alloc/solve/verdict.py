@@ -4,12 +4,14 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ...._core.wording import excerpt
 from .. import legality
-from ..records import Memory, Request, Span, placed_at
+from ..records import Memory, Request, Span, by_memory, placed_at
 from . import greedy, proofs
 from .domains import Problem, pose
 
 _UNDECIDED = "the greedy orders found no placement, and counting does not rule one out"
+_WORST_FIRST = ("infeasible", "unknown", "fits")
 
 
 class Verdict(NamedTuple):
@@ -24,9 +26,22 @@ class Verdict(NamedTuple):
 def decide(
     memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]], seconds: float
 ) -> Verdict:
-    """With no seconds to spend, only the proofs and the greedy orders are tried."""
-    deadline = time.monotonic() + seconds
-    problem = pose(memory, requests, pairs)
+    """Decide each memory alone. With no seconds, only proofs and greedy orders are tried."""
+    deadline, verdicts = time.monotonic() + seconds, []
+    spans: dict[int, Span] = {}
+    for name, positions in by_memory(requests).items():
+        # Only a tile has conflicts, and it has one memory, so their positions still hold.
+        problem = pose(memory, [requests[at] for at in positions], pairs)
+        own = _decided(problem, seconds, deadline)
+        spans.update(zip(positions, own.spans, strict=False))
+        where = f"in {excerpt(name)}, " if name and own.name != "fits" else ""
+        verdicts.append(own._replace(explanation=where + own.explanation))
+    worst = min(verdicts, key=lambda each: (_WORST_FIRST.index(each.name), -each.bytes_short))
+    placed = tuple(spans[at] for at in range(len(requests))) if worst.name == "fits" else ()
+    return worst._replace(spans=placed, is_timed=any(each.is_timed for each in verdicts))
+
+
+def _decided(problem: Problem, seconds: float, deadline: float) -> Verdict:
     if proof := proofs.infeasibility(problem):
         return Verdict("infeasible", proof.text, bytes_short=proof.bytes_short)
     for spans in greedy.attempts(problem):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...._core.form import Form, LabelledForm, Record
+from ...._core.form import Form, Record
 from ...._core.groups import group_by
 from ...._core.labelling import canonical_order
 from ...._core.wording import runs
@@ -69,7 +69,7 @@ def canonical(plan: Plan) -> Form:
                 records.append({"step": text, "on": used} if used else {"step": text})
                 labels.append(f"tb {block.tb} {position(operation)}")
     head = {"language": _LANGUAGE, "gpus": len(plan.gpus), **plan.header._asdict()}
-    return LabelledForm(plan.facts, {"header": [head], "program": records}, {"program": labels})
+    return Form(plan.facts, {"header": [head], "program": records}, labels={"program": labels})
 
 
 def _block_name(block: _Block) -> str:

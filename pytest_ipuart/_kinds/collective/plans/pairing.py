@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ...._core.form import Form, labels_of
+from ...._core.form import Form
 from ...._core.groups import match, match_cheapest
 from .canonical import IN_PIPELINE
 from .language import SYNCHRONISING
@@ -79,7 +79,7 @@ _EDIT_KEYS: tuple[Callable[[_Loose], Hashable], ...] = (
 
 def blocks_by_gpu(form: Form) -> dict[int, list[Block]]:
     records = form.sections["program"]
-    labels = labels_of(form).get("program") or [""] * len(records)
+    labels = form.labels.get("program") or [""] * len(records)
     gpus: dict[int, list[Block]] = {}
     blocks: list[Block] = []
     for record, label in zip(records, labels, strict=True):

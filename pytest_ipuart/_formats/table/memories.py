@@ -1,0 +1,24 @@
+"""The column that names each row's memory."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..._core.findings import SCHEMA, InputError
+from ..._core.wording import excerpt
+
+# A number of one or two digits may stand for a memory. Any other is a size or an address.
+_AMOUNT = re.compile(r"(?![0-9]{1,2}\Z)[-+]?[0-9][0-9a-fx.,'_ ]*+(?:[kmg]i?b?|h|%|ytes)?")
+_NAME_THEM = "Give every row its memory, or remove the column if all are in one."
+
+
+def settle(entries: Sequence[dict[str, Any]], lines: Sequence[int]) -> None:
+    """Keep the column only if it names memories. Read so, amounts would hide every overlap."""
+    stated = {entry.get("memory") or "" for entry in entries} - {""}
+    if not stated or any(map(_AMOUNT.fullmatch, stated)):
+        for entry in entries:
+            entry.pop("memory", None)
+    elif blank := next((at for at, entry in enumerate(entries, 1) if not entry["memory"]), None):
+        name = excerpt(entries[blank - 1]["id"], 40)
+        cause = f"buffer {name} names no memory, though other rows do"
+        raise InputError(SCHEMA.finding(cause, line=lines[blank - 1], cure=_NAME_THEM))
