@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -70,7 +71,7 @@ def story(seed, number_of_sizes, sorts, most_edits, margin):
     old, new = graphs.schedule(ops, weights), graphs.schedule(new_ops, weights)
 
     def neighbours(side):
-        return {(a.name, b.name) for a, b in zip(side, side[1:], strict=False)}
+        return set(pairwise(op.name for op in side))
 
     as_before = {(op.name, op.size) for op in ops}
     touched = {name for pair in neighbours(ops) ^ neighbours(new_ops) for name in pair}
@@ -99,7 +100,7 @@ def files(told, naming):
 
 
 def statements(told, naming, *, against_golden):
-    """List who each change is said of, and who is suspect. A buffer with no name goes by its steps."""
+    """List of whom each change and each effect is said. One with no name goes by its steps."""
     (old, old_names), (new, new_names) = files(told, naming)
     before = members_of(with_form(artifact(old)))
     if against_golden:

@@ -147,3 +147,29 @@ def test_taking_the_checkpoint_off_fails_a_budget_and_names_the_cause(pytester):
             "worse    alloc.memory  jit_train_step.*",
         ]
     )
+
+
+def layered(*names):
+    def loss(weights, x):
+        for name in names:
+            with jax.named_scope(name):
+                x = jnp.tanh(x @ weights[name])
+        return (x**2).sum()
+
+    return jax.jit(jax.grad(loss)), (dict.fromkeys(names, SQUARE), SQUARE[:8])
+
+
+def test_an_added_layer_is_named_and_nothing_is_suspect(ipuart):
+    dumped(*layered("embed", "hidden", "head"))
+    assert ipuart("accept", "build").status == 0
+    shutil.rmtree("build")
+    dumped(*layered("embed", "hidden", "extra", "head"))
+    found = ipuart("diff", "golden", "build", "--format", "json").json
+    (plan,) = found["artifacts"]
+    told = [(change["change"], change["message"]) for change in plan["changes"]]
+    assert any(change == "alloc.memory" and "weights['extra']" in text for change, text in told)
+    _, *added = dict(told)["alloc.added"].split("\n")
+    assert len(added) > 2
+    assert all("extra" in line for line in added)
+    assert dict(told).keys().isdisjoint({"alloc.removed", "alloc.shorter"})
+    assert "suspect" not in {group["effect"] for group in found["groups"]}

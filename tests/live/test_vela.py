@@ -1,6 +1,7 @@
 """The plans of a real Vela."""
 
 import csv
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -111,3 +112,26 @@ def test_a_larger_model_outgrows_the_board(pytester):
     second = pytester.runpytest("--ipu-artifacts=build")
     second.assert_outcomes(failed=2)
     second.stdout.fnmatch_lines(["*alloc.range: * beyond the board's arena*"])
+
+
+def stages(*names):
+    """Each stage is a convolution for the NPU, and then a custom operator for the CPU."""
+    tensors, operators = tflite.convolutions(layers=0).tensors, []
+    for name in names:
+        before, shape = len(tensors) - 1, tensors[-1].shape
+        tensors += [Tensor(f"{name}/{part}", shape=shape) for part in ("conv", "norm")]
+        operators.append(Operator("CONV_2D", [before, 0, 1], [before + 1]))
+        operators.append(Operator("MyNorm", [before + 1], [before + 2]))
+    return [Subgraph(tensors, operators, [2], [len(tensors) - 1])]
+
+
+def test_an_added_layer_is_named_and_nothing_is_suspect(ipuart):
+    vela(stages("stem", "body", "head"))
+    assert ipuart("accept", "build").status == 0
+    vela(stages("stem", "extra", "body", "head"))
+    found = ipuart("diff", "golden", "build", "--format", "json").json
+    (model,) = found["artifacts"]
+    told = {change["change"]: change["message"] for change in model["changes"]}
+    assert set(re.findall(r"added (\w+)/", told["alloc.added"])) == {"extra"}
+    assert told.keys().isdisjoint({"alloc.removed", "alloc.resized", "alloc.shorter"})
+    assert "suspect" not in {group["effect"] for group in found["groups"]}

@@ -18,8 +18,8 @@ def steps_of_twins(
 ) -> Iterator[int]:
     """Mark each request with no partner for which a like one could stand, and yield their steps.
 
-    ``guessed`` has this side's request first. Where neighbouring operators give like results, only lasting names tell
-    which one came or went. The doubt reaches along the chain, up to a step in which more happens.
+    ``guessed`` has this side's request first. Where neighbouring operators give like results, only
+    lasting names tell which came or went. The doubt reaches up to a step in which more happens.
     """
     if not loners:
         return
