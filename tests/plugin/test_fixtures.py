@@ -216,3 +216,19 @@ def test_a_golden_under_its_plain_name_serves_until_another_test_claims_it(run):
     for arguments in ([], ["--lf", "--lfnf=none", "test_own.py::test_pass[a/b]"]):
         result = own(run, twins("a/b", "ab"), *arguments, folder=None)
         result.stdout.fnmatch_lines(["*no golden at *test_pass[[]ab[]]-*.golden*"])
+
+
+@pytest.mark.parametrize("ci", ["", "true"])
+def test_a_failed_snapshot_tells_each_change_once(pytester, monkeypatch, ci):
+    monkeypatch.setenv("CI", ci)
+    source = (
+        "from pytest_ipuart import alloc_from_buffers\n"
+        "def test_plan(ipu_snapshot):\n"
+        "    plan = alloc_from_buffers((f'x{{n}}.out', n, n, {0} + n, 0) for n in range(3))\n"
+        "    assert plan == ipu_snapshot\n"
+    )
+    pytester.makepyfile(source.format(8))
+    pytester.runpytest("--snapshot-update").assert_outcomes(passed=1)
+    pytester.makepyfile(source.format(800))
+    out = pytester.runpytest("-rN").stdout.str()
+    assert [out.count(f"buffer x{n}.out") for n in range(3)] == [1, 1, 1]
