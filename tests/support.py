@@ -83,6 +83,12 @@ def golden_of(content):
     return golden_format.dump(members_of(with_form(artifact(content))))
 
 
+def forms_of(content):
+    """Return the canonical form as a build gives it, and as its golden does."""
+    evaluation = with_form(artifact(content))
+    return members_of(evaluation)[0].form, golden_format.parse(golden_of(content).decode())[0].form
+
+
 def changes(old, new):
     return {change.change: change.message for change in diff(artifact(old), artifact(new))}
 

@@ -62,3 +62,18 @@ def test_a_regression_on_half_the_chip_reads_in_a_few_lines(ipuart):
     assert says(lines[-2], "729 tiles ... +729 calls ... tile 600 ... +32")
     assert lines[-1].strip().startswith("neutral  patch.moved: ")
     assert says(lines[-1], "+16 bytes")
+
+
+def test_a_phase_that_is_gone_is_not_mixed_with_the_one_that_took_its_number():
+    def table(*phases):
+        return {
+            "calls": [
+                call(tile, 0x61000 + 0x100 * number, words, number)
+                for tile in range(2)
+                for number, words in enumerate(phases)
+            ]
+        }
+
+    found = changes(table(1, 7, 2, 3), table(1, 2, 3))
+    assert list(found) == ["patch.words", "patch.phase", "patch.moved"]
+    assert says(found["patch.words"], "phase 1 ... 14 -> 0 ... -2 calls")

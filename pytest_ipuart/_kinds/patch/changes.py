@@ -1,29 +1,19 @@
 """What changed between two patch tables: words first, then what costs no cycles."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from ..._core.changes import Change, Edit, Scale, by_cost, field_changes, grouped, single
 from ..._core.form import Form
-from ..._core.groups import group_by, match
+from ..._core.groups import group_by
 from ..._core.wording import count, excerpt
 from .canonical import calls_of
+from .pairing import pair_up
 from .records import Call, words_by
 
 NAMES = ("patch.words", "patch.helper", "patch.phase", "patch.moved")
-_SITE = ("tile", "phase", "helper")
-_CODE = attrgetter("tile", "helper", "words", "address")
-_WHOLE = attrgetter(*Call._fields)
-_MATCHES = (
-    _WHOLE,
-    attrgetter(*_SITE, "epoch", "words"),
-    attrgetter(*_SITE, "address"),
-    attrgetter(*_SITE),
-    attrgetter("tile", "phase", "words"),
-    _CODE,
-)
 
 
 class _Resize(NamedTuple):
@@ -35,54 +25,52 @@ class _Resize(NamedTuple):
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
     before, after = calls_of(old), calls_of(new)
-    pairs, removed, added = _pair_up(before, after)
+    pairs, removed, added, phases = pair_up(before, after)
     edits = [_Resize(a, b, b, b.words - a.words) for a, b in pairs if a.words != b.words]
     edits += [_Resize(call, None, call, -call.words) for call in removed]
     edits += [_Resize(None, call, call, call.words) for call in added]
-    yield from _word_changes(edits, before, after)
+    yield from _word_changes(edits, before, after, phases)
     for name, fields in (("patch.helper", ("helper",)), ("patch.phase", ("phase", "epoch"))):
         yield from _relabelled(name, fields, pairs)
     if moved := [(a, b) for a, b in pairs if a.address != b.address]:
         yield _moves(moved)
 
 
-def _pair_up(
-    old: list[Call], new: list[Call]
-) -> tuple[list[tuple[Call, Call]], list[Call], list[Call]]:
-    """On a tile whose code is as it was, phases can only have been renumbered."""
-    was, now = Counter(map(_CODE, old)), Counter(map(_CODE, new))
-    edited = {call.tile for call in (*old, *new) if was[_CODE(call)] != now[_CODE(call)]}
-    old_same, new_same = ([c for c in side if c.tile not in edited] for side in (old, new))
-    old_edited, new_edited = ([c for c in side if c.tile in edited] for side in (old, new))
-    pairs, _, _ = match(old_same, new_same, [_WHOLE, _CODE])
-    more, removed, added = match(old_edited, new_edited, _MATCHES)
-    return pairs + more, removed, added
+def _word_changes(
+    edits: list[_Resize], before: list[Call], after: list[Call], phases: Mapping[int, int]
+) -> list[Change]:
+    """Sum up the edits by phase and helper. ``phases`` has the new number of each old phase."""
+    new_words = words_by(after, lambda call: (call.phase, False, call.helper))
+    numbers = {call.phase for call in after}
 
+    def heading(edit: _Resize) -> tuple[int, bool, str]:
+        """Give the phase, whether its number now belongs to another phase, and the helper."""
+        phase = edit.call.phase
+        if edit.new:
+            return phase, False, edit.call.helper
+        return phases.get(phase, phase), phase not in phases and phase in numbers, edit.call.helper
 
-def _word_changes(edits: list[_Resize], before: list[Call], after: list[Call]) -> list[Change]:
-    old_words, new_words = (
-        words_by(calls, lambda call: (call.phase, call.helper)) for calls in (before, after)
-    )
-    groups = group_by(edits, lambda edit: (edit.call.phase, edit.call.helper))
+    groups = group_by(edits, heading)
     lines = []
     for key in sorted(groups, key=lambda key: (-sum(abs(e.words) for e in groups[key]), key)):
-        phase, helper = key
-        was, now = old_words[key], new_words[key]
+        phase, is_former, helper = key
         group = groups[key]
+        growth, now = sum(edit.words for edit in group), new_words[key]
         if len(group) == 1:
             what = _one_call(group[0])
         else:
-            what = f"words {was:,} -> {now:,} ({now - was:+,}) {_spread(group)}"
-        growth = sum(edit.words for edit in group)
+            what = f"words {now - growth:,} -> {now:,} ({growth:+,}) {_spread(group)}"
         subjects = _sites("patch.words", (edit.call for edit in group))
         # A call that came or went is new in every respect.
         whole_calls = [edit.call for edit in group if not (edit.old and edit.new)]
         subjects += tuple(site for name in NAMES for site in _sites(name, whole_calls))
-        text = f"phase {phase}, {excerpt(helper, 60)}: {what}"
+        text = f"{'former ' * is_former}phase {phase}, {excerpt(helper, 60)}: {what}"
         lines.append(Edit(text, by_cost(growth) if after else "suspect", subjects, growth))
-    total = new_words.total() - old_words.total()
-    headline = f"{total:+,} words in {count(len({phase for phase, _ in groups}), 'phase')}"
-    scale = Scale(unit="word", whole=old_words.total())
+    whole = sum(call.words for call in before)
+    headline = (
+        f"{new_words.total() - whole:+,} words in {count(len({k[:2] for k in groups}), 'phase')}"
+    )
+    scale = Scale(unit="word", whole=whole)
     return grouped("patch.words", f"{headline} {_spread(edits)}" if edits else "", lines, scale)
 
 
