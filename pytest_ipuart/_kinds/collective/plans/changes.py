@@ -1,7 +1,9 @@
 """What changed in the thread blocks of a plan, GPU by GPU."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
 from ...._core.changes import by_cost
 from ...._core.facts import Effect
@@ -43,6 +45,7 @@ def _block_edits(pairing: Pairing) -> Iterator[OnGpu]:
 
 def _step_edits(alignment: Alignment) -> Iterator[OnGpu]:
     old, new = alignment.old, alignment.new
+    first_move = new.moves[:1]
 
     def edit(step: Step, verb: str, detail: str, *, is_weaker: bool, steps: int = 0) -> OnGpu:
         is_about_order = step.is_sync or is_weaker
@@ -52,7 +55,7 @@ def _step_edits(alignment: Alignment) -> Iterator[OnGpu]:
             "collective.waits" if is_about_order else "collective.steps",
             gist=f"'{step.name}' {verb}",
             detail=f"in {place}: {detail}",
-            subjects=((new.moves[:1], step.text),),
+            subjects=((first_move, step.text),),
             effect="suspect" if is_weaker else effect,
             amount=steps,
         )
@@ -63,10 +66,11 @@ def _step_edits(alignment: Alignment) -> Iterator[OnGpu]:
         is_weaker = _STRENGTH.get(now.name, 0) < _STRENGTH.get(was.name, 0)
         is_weaker |= was.is_sync and was.name == now.name and not set(was.uses) < set(now.uses)
         yield edit(now, verb, f"'{was.text}' is now '{now.text}'", is_weaker=is_weaker)
+    syncs = [both for both in alignment.kept if old.steps[both[0]].is_sync]
     for i, j in alignment.moved:
         # Steps that pass a sync have lost it on one side, whichever of them is said to have moved.
-        passed = [old.steps[k] for k, kept_at in alignment.kept if (k < i) != (kept_at < j)]
-        is_weaker = any(step.is_sync for step in (old.steps[i], *passed))
+        has_passed = bisect(syncs, i, key=itemgetter(0)) != bisect(syncs, j, key=itemgetter(1))
+        is_weaker = has_passed or old.steps[i].is_sync
         yield edit(new.steps[j], "moved", _among(new, j), is_weaker=is_weaker)
     for i in alignment.removed:
         step = old.steps[i]
@@ -80,7 +84,7 @@ def _among(block: Block, at: int) -> str:
     step = block.steps[at]
     whole = f"'{step.text}', " if step.text != step.name else ""
     after = f"after '{block.steps[at - 1].text}'" if at else "at its start"
-    before = f" and before '{block.steps[at + 1].text}'" if block.steps[at + 1 :] else ""
+    before = f" and before '{block.steps[at + 1].text}'" if at + 1 < len(block.steps) else ""
     return whole + after + before
 
 
@@ -107,6 +111,7 @@ def _renamed(alignments: Iterable[Alignment]) -> dict[str, str]:
 
 
 def _sharing_edits(alignment: Alignment, renamed: Mapping[str, str]) -> Iterator[OnGpu]:
+    first_move = alignment.new.moves[:1]
     for was, now in _same_steps(alignment):
         pairs = zip(was.uses, now.uses, strict=False)
         if other := next((new for old, new in pairs if renamed.get(old) != new), None):
@@ -115,6 +120,6 @@ def _sharing_edits(alignment: Alignment, renamed: Mapping[str, str]) -> Iterator
                 "collective.connections" if sort == "channel" else "collective.waits",
                 gist=f"'{now.name}' uses another {sort}",
                 detail=f"in {now.label or 'a block'}: '{now.text}' is now on {other}",
-                subjects=((alignment.new.moves[:1], now.text),),
+                subjects=((first_move, now.text),),
                 effect="suspect",
             )

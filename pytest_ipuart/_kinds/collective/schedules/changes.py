@@ -3,11 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 
 from ...._core.changes import by_cost
+from ...._core.facts import Effect
 from ...._core.form import Form, Record
 from ...._core.wording import count, listing
 from ..edits import OnGpu, records_by_gpu
 from .canonical import NEVER_RAISED
+from .ordering import Ordering
 from .pairing import Pairing, Step, pair_up
+from .program import NEVER
 
 
 def edits(old: Form, new: Form) -> Iterator[tuple[int, OnGpu]]:
@@ -75,14 +78,20 @@ def _all_of(*steps: Step) -> list[Hashable]:
 
 
 def _wait_edits(pairing: Pairing) -> Iterator[OnGpu]:
-    """A fused step and its halves count as one, whichever of the halves waits or is awaited."""
+    """Compare the waits of each step that is on both sides.
+
+    A fused step and its halves count as one, whichever of the halves waits or is awaited. A wait
+    that is gone is suspect if the awaited step is still there, and nothing else puts it first.
+    """
+    ordering = Ordering([*(new for _, new in pairing.blocks), *pairing.added_blocks])
     versions: list[tuple[Sequence[Step], Sequence[Step]]] = [
         ((old,), (new,)) for old, new in (*pairing.kept, *pairing.moved, *pairing.edited)
     ]
     versions += [((whole,), halves) for whole, *halves in pairing.split]
     versions += [(halves, (whole,)) for whole, *halves in pairing.fused]
     old_number, new_number = (
-        {NEVER_RAISED: -1} | {step.id: n for n, both in enumerate(versions) for step in both[side]}
+        {NEVER_RAISED: NEVER}
+        | {step.id: n for n, both in enumerate(versions) for step in both[side]}
         for side in (0, 1)
     )
     for number, (olds, news) in enumerate(versions):
@@ -94,10 +103,12 @@ def _wait_edits(pairing: Pairing) -> Iterator[OnGpu]:
         lost = [target for target in was if old_number.get(target) not in has]
         gained = [target for target in now if new_number.get(target) not in had]
         if lost or gained:
-            yield _wait_edit(news[0], lost, gained)
+            awaited = [versions[n][1][0] for n in had - has if n != NEVER]
+            is_suspect = NEVER in has - had or not ordering.puts_first(awaited, news[-1])
+            yield _wait_edit(news[0], lost, gained, "suspect" if is_suspect else "neutral")
 
 
-def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str]) -> OnGpu:
+def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str], effect: Effect) -> OnGpu:
     phrases = [
         f"{verb} {listing(list(map(repr, targets)), 2)}"
         for verb, targets in (("no longer waits for", lost), ("now waits for", gained))
@@ -109,6 +120,6 @@ def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str]) -> OnGpu:
         gist=f"wait {verb} before '{step.outline}'",
         detail=f"'{step.id}' {' and '.join(phrases)}",
         subjects=(("waits", step.id),),
-        effect="suspect" if lost or NEVER_RAISED in gained else "neutral",
+        effect=effect,
         amount=-len(lost) or len(gained),
     )

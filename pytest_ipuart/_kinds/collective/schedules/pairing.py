@@ -1,12 +1,13 @@
 """Which thread block and which step of one GPU's canonical form became which of another."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...._core.form import Record
 from ...._core.groups import group_by, match
+from ..alignment import Mark, between, kept_in_order, most_alike
 from .canonical import step_ids
 
 _OPERATION = re.compile(r"(\S*)(?: (?!->)(\S+))?(?: -> (\S+))?")
@@ -37,6 +38,8 @@ class Step(NamedTuple):
 class Block(NamedTuple):
     name: str
     steps: list[Step]
+    marks: list[Mark]
+    """Each step's text, with the texts of the steps that it waits for and that wait for it."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -74,19 +77,21 @@ class _Loose(NamedTuple):
     step: Step
     pair: int | None = None
     """Its pair of blocks, if its block has a partner."""
-    gap: int | None = None
+    gap: tuple[int, int] | None = None
     """Shared by the old and new steps that lie between the same two kept ones."""
 
 
-_BLOCK_KEYS: tuple[Callable[[Block], Hashable], ...] = (
-    lambda b: (b.name, tuple((step.text, step.after) for step in b.steps)),
+_Key = Callable[[_Loose], Hashable]
+_SAME_BLOCK: tuple[Callable[[Block], Hashable], ...] = (
+    lambda b: (b.name, tuple(b.marks)),
     lambda b: (b.name, b.texts),
     lambda b: (b.peers, b.texts),
-    lambda b: (b.name, b.texts[:1]),
-    lambda b: (b.name, b.texts[-1:]),
-    lambda b: b.name,
-    lambda b: b.peers,
+)
+_LIKE_BLOCK: tuple[Callable[[Block], Hashable], ...] = (
     lambda b: (b.peers == "local", b.texts),
+    lambda b: (b.name, tuple(_start(step.writes) for step in b.steps)),
+    lambda b: (b.name, tuple(_start(step.reads) for step in b.steps)),
+    lambda b: (b.name, tuple(step.outline for step in b.steps)),
 )
 
 
@@ -95,32 +100,39 @@ def _start(operand: str) -> str:
 
 
 # From the surest match to the loosest. None is no key.
-_EDIT_KEYS: tuple[Callable[[_Loose], Hashable], ...] = (
-    lambda each: (_start(each.step.reads), _start(each.step.writes)),
-    lambda each: _start(each.step.writes) or None,
-    lambda each: _start(each.step.reads) or None,
-    lambda each: (each.gap, each.step.outline),
-    lambda each: (each.gap, each.step.type),
+_EDIT_KEYS: tuple[Callable[[Step], Hashable], ...] = (
+    lambda step: (_start(step.reads), _start(step.writes)),
+    lambda step: _start(step.writes) or None,
+    lambda step: _start(step.reads) or None,
+    lambda step: step.outline,
+    lambda step: step.type,
 )
 
 
 def pair_up(old: Sequence[Record], new: Sequence[Record]) -> Pairing:
-    """Steps that keep their order are paired first, and the rest by the chunks that they touch.
+    """Pair the blocks, then the steps that keep their order in them, and then the other steps.
 
-    Position alone never pairs two steps of different types: once one step is split in two, it
-    would pair each later step with its neighbour. A wrong guess only words a change badly.
+    A step counts as edited only if a like one stands in its place. Position alone never pairs two
+    steps of different types: once one step is split in two, it would pair each later step with
+    its neighbour.
     """
-    blocks, removed_blocks, added_blocks = match(_blocks(old), _blocks(new), _BLOCK_KEYS)
+    blocks, removed_blocks, added_blocks = _pair_blocks(_blocks(old), _blocks(new))
     kept, gone, came = _keep_in_order(blocks)
     gone += [_Loose(step) for block in removed_blocks for step in block.steps]
     came += [_Loose(step) for block in added_blocks for step in block.steps]
 
-    same, gone, came = match(gone, came, [lambda each: (each.pair, each.step.text)])
-    split, gone, came = _fusions(gone, came)
-    fused, came, gone = _fusions(came, gone)
+    same, split, fused = [], [], []
+    scopes: tuple[_Key, ...] = (lambda each: each.gap, lambda each: each.pair, lambda each: None)
+    for scope in scopes:
+        found, gone, came = match(gone, came, [lambda each: (each.pair, each.step.text)])
+        same += found
+        more, gone, came = _fusions(gone, came, scope)
+        split += more
+        more, came, gone = _fusions(came, gone, scope)
+        fused += more
     edited = []
     for key in _EDIT_KEYS:
-        found, gone, came = _match_within_blocks(gone, came, key)
+        found, gone, came = _match_in_place(gone, came, key)
         edited += [(was.step, now.step) for was, now in found]
     elsewhere, gone, came = match(gone, came, [lambda each: each.step.text])
     moved: list[tuple[Step, Step]] = []
@@ -138,78 +150,89 @@ def _blocks(records: Sequence[Record]) -> list[Block]:
     steps = []
     for record in records:
         if "block" in record:
-            blocks.append(Block(record["block"], []))
+            blocks.append(Block(record["block"], [], []))
         elif "step" in record:
-            steps.append((blocks[-1], record))
-    ids = step_ids((block.name, record["step"]) for block, record in steps)
-    for name, (block, record) in zip(ids, steps, strict=True):
-        text, after = record["step"], tuple(record.get("after", ()))
+            steps.append((blocks[-1], record["step"], tuple(record.get("after", ()))))
+    ids = step_ids((block.name, text) for block, text, _ in steps)
+    texts = {name: text for name, (_, text, _) in zip(ids, steps, strict=True)}
+    waits = group_by(((t, text) for _, text, after in steps for t in after), lambda wait: wait[0])
+    for name, (block, text, after) in zip(ids, steps, strict=True):
         operation = _OPERATION.match(text)
         assert operation is not None  # every part of it is optional
         type_, reads, writes = operation.groups("")
         block.steps.append(Step(name, block.name, text, type_, reads, writes, after))
+        awaited = sorted(texts.get(target, target) for target in after)
+        waiting = sorted(waiter for _, waiter in waits.get(name, ()))
+        block.marks.append((text, (tuple(awaited), tuple(waiting))))
     return blocks
+
+
+def _pair_blocks(
+    old: list[Block], new: list[Block]
+) -> tuple[list[tuple[Block, Block]], list[Block], list[Block]]:
+    """Pair blocks by their steps, and the rest by their connections. A local block has none."""
+
+    def traits(block: Block) -> Iterator[Hashable]:
+        yield from ((block.peers, text) for text in block.texts)
+        yield from [block.name] * (block.peers != "local")
+
+    same, old, new = match(old, new, _SAME_BLOCK)
+    alike, old, new = most_alike(old, new, traits)
+    others, old, new = match(old, new, _LIKE_BLOCK)
+    return same + alike + others, old, new
 
 
 def _keep_in_order(
     blocks: Sequence[tuple[Block, Block]],
 ) -> tuple[list[tuple[Step, Step]], list[_Loose], list[_Loose]]:
     kept: list[tuple[Step, Step]] = []
-    gone, came = [], []
+    gone: list[_Loose] = []
+    came: list[_Loose] = []
     for pair, (old, new) in enumerate(blocks):
-        for gap, (was, now) in enumerate(_stretches(old, new)):
-            if [step.text for step in was] == [step.text for step in now]:
-                kept += zip(was, now, strict=True)
-            else:
-                gone += [_Loose(step, pair, gap) for step in was]
-                came += [_Loose(step, pair, gap) for step in now]
+        positions = kept_in_order(old.marks, new.marks)
+        kept += [(old.steps[i], new.steps[j]) for i, j in positions]
+        for side, (block, loose) in enumerate(((old, gone), (new, came))):
+            others = between(len(block.steps), [both[side] for both in positions])
+            loose += [_Loose(block.steps[at], pair, (pair, gap)) for at, gap in others]
     return kept, gone, came
 
 
-def _stretches(old: Block, new: Block) -> Iterator[tuple[list[Step], list[Step]]]:
-    """Both blocks, cut into stretches that are equal or that stand in each other's place."""
-    was, now = old.texts, new.texts
-    matcher = SequenceMatcher(None, was, now, autojunk=len(now) > 1000)
-    opcodes = [] if was == now else matcher.get_opcodes()
-    edits = sum(max(b - a, d - c) for tag, a, b, c, d in opcodes if tag != "equal")
-    # Where steps repeat, the matcher can take an edit in place for a removal and an insertion.
-    differing = [a for a, b in zip(was, now, strict=False) if a != b]
-    if len(was) == len(now) and len(differing) <= edits:
-        return (([a], [b]) for a, b in zip(old.steps, new.steps, strict=True))
-    return ((old.steps[a:b], new.steps[c:d]) for _, a, b, c, d in opcodes)
-
-
-def _match_within_blocks(
-    gone: list[_Loose], came: list[_Loose], key: Callable[[_Loose], Hashable]
+def _match_in_place(
+    gone: list[_Loose], came: list[_Loose], key: Callable[[Step], Hashable]
 ) -> tuple[list[tuple[_Loose, _Loose]], list[_Loose], list[_Loose]]:
-    def has_key(each: _Loose, _: _Loose) -> bool:
-        return each.pair is not None and key(each) is not None
+    """Pair steps of one gap that share a key. Unless as many went as came, that is a guess."""
 
-    return match(gone, came, [lambda each: (each.pair, key(each))], has_key)
+    def place(each: _Loose) -> Hashable:
+        return each.gap, key(each.step)
+
+    was, now = Counter(map(place, gone)), Counter(map(place, came))
+
+    def is_sure(each: _Loose, _: _Loose) -> bool:
+        return None not in (each.gap, key(each.step)) and was[place(each)] == now[place(each)]
+
+    return match(gone, came, [place], is_sure)
 
 
 def _fusions(
-    wholes: list[_Loose], halves: list[_Loose]
+    wholes: list[_Loose], halves: list[_Loose], scope: _Key
 ) -> tuple[list[Fusion], list[_Loose], list[_Loose]]:
-    """The fused steps whose receive and send are both among the halves; and what is left."""
-    spare = group_by(halves, lambda each: (each.step.type, each.step.reads))
-    found, unsplit = [], []
-    for whole in wholes:
-        step = whole.step
-        receives = spare.get((_RECEIVE_IN.get(step.type, ""), step.reads), [])
+    """Find the fused steps that have both halves in their scope. Also return what is left."""
+    spare: dict[Hashable, list[Step]] = {}
+    for half in reversed(halves):
         # `rrs` stores nothing, so its halves may pass the sum through any chunks.
-        options = [
-            (receive, send)
-            for receive in receives
-            if step.writes in ("", receive.step.writes)
-            for send in spare.get(("s", receive.step.writes), [])
-        ]
-        if not options:
+        for writes in {half.step.writes, ""}:
+            key = scope(half), half.step.type, half.step.reads, writes
+            spare.setdefault(key, []).append(half.step)
+    found, unsplit, taken = [], [], set()
+    for whole in wholes:
+        step, where = whole.step, scope(whole)
+        receives = spare.get((where, _RECEIVE_IN.get(step.type), step.reads, step.writes))
+        while receives:
+            receive = receives.pop()
+            if receive.id not in taken and (sends := spare.get((where, "s", receive.writes, ""))):
+                found.append(Fusion(step, receive, send := sends.pop()))
+                taken |= {receive.id, send.id}
+                break
+        else:
             unsplit.append(whole)
-            continue
-        receive, send = min(options, key=lambda both: [each.pair != whole.pair for each in both])
-        receives.remove(receive)
-        spare["s", send.step.reads].remove(send)
-        found.append(Fusion(step, receive.step, send.step))
-    left = {each for group in spare.values() for each in group}
-    return found, unsplit, [each for each in halves if each in left]
+    return found, unsplit, [each for each in halves if each.step.id not in taken]
