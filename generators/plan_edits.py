@@ -12,10 +12,10 @@ def _copy(rng, chunks):
 
 
 def random_plan(rng, blocks, length, chunks):
-    """Each block copies and synchronises, on a channel of its own. The plan computes nothing."""
+    """Each block copies, and synchronises on one of 16 channels. The plan computes nothing."""
 
     def block(number):
-        syncs = [NOP, *(on_channels(name, 1, channel=number) for name in ("signal", "wait"))]
+        syncs = [NOP, *(on_channels(name, 1, channel=number % 16) for name in ("signal", "wait"))]
         return [
             rng.choice(syncs) if at and rng.random() < 0.4 else _copy(rng, chunks)
             for at in range(length)

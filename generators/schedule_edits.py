@@ -169,7 +169,7 @@ def written(blocks, rng):
         collective.block([e for s in b.steps for e in elements(s)], b.peer, b.peer, b.channel)
         for b in blocks
     ]
-    return collective.schedule("custom", 1, (10**6, 10**6, 0), [own], nchannels=1)
+    return collective.schedule("custom", 1, (30_000, 30_000, 1), [own], nchannels=1)
 
 
 def pair(seed):
