@@ -4,8 +4,9 @@ import json
 from copy import deepcopy
 from functools import partial
 from random import Random
+from shutil import rmtree
 
-from generators import builds, collective, partition, patch_edits, plan_edits, plans
+from generators import builds, collective, graphs, partition, patch_edits, plan_edits, plans, xla
 from generators.schedule_edits import Gpu, written
 
 from .timing import IPUART, Command, row, side_by_side
@@ -14,12 +15,18 @@ _LIMIT = 15
 
 
 def tenfold(what, make, size, folder, rounds):
-    """Time a diff at ten times the size, against one at the size. ``make`` gives both sides."""
+    """Time a diff at ten times the size, against one at the size.
+
+    ``make`` gives both sides, each as one file's content, or as several by their names.
+    """
     commands = {}
     for name, number in (("small", size), ("large", 10 * size)):
-        sides = zip(("old", "new"), make(number), strict=True)
-        paths = [str(builds.write(folder / name / side / "file", each)) for side, each in sides]
-        commands[name] = Command([IPUART, "diff", *paths, "--no-cache"], status=1)
+        paths = [folder / name / side for side in ("old", "new")]
+        rmtree(folder / name, ignore_errors=True)
+        for path, side in zip(paths, make(number), strict=True):
+            for file, content in (side if isinstance(side, dict) else {"file": side}).items():
+                builds.write(path / file, content)
+        commands[name] = Command([IPUART, "diff", *paths, "--no-cache", "--jobs=1"], status=1)
     small, large = side_by_side(commands, folder, rounds).values()
     detail = f"{large.seconds:.2f} s, against {small.seconds:.2f} s"
     return row(f"{10 * size:,} {what}", large.against(small), _LIMIT, detail=detail)
@@ -27,6 +34,37 @@ def tenfold(what, make, size, folder, rounds):
 
 def _edits(size, is_dense):
     return size // 20 if is_dense else 3
+
+
+def _buffers(size, is_dense, *, naming):
+    sides = (graphs.many_layers(size, edits) for edits in (0, _edits(size, is_dense)))
+    if naming == "tile":
+        return (json.dumps(graphs.dump(side, Random(0))[0]) for side in sides)
+    return (graphs.table(side, naming)[0] for side in sides)
+
+
+def _values(size, is_dense):
+    def plan(edits):
+        buffers = enumerate(graphs.many_layers(size, edits))
+        values = (
+            xla.Value(f"fusion.{n}", b.first, b.last, 2 * b.offset, b.size) for n, b in buffers
+        )
+        return xla.text(xla.temp(*values))
+
+    return plan(0), plan(_edits(size, is_dense))
+
+
+def _modules(size, is_dense):
+    def build(grown):
+        return {
+            f"module_{n:05}.jit_step.{xla.STEM}-{xla.ENDINGS[0]}": xla.text(
+                xla.argument(0, xla.Value("x", 0, 1, size=16 * n)),
+                xla.temp(xla.Value("t", 0, 1, size=2048 if n <= grown else 1024)),
+            )
+            for n in range(1, size + 1)
+        }
+
+    return build(0), build(size if is_dense else 3)
 
 
 def _table(tiles, phases, most_calls, edits, is_alike=False):
@@ -103,6 +141,11 @@ def _logs(size, is_dense, *, length=None):
 
 
 _CASES = (
+    ("buffers with stable names", partial(_buffers, naming="stable"), 5_000),
+    ("buffers of four sizes with generated names", partial(_buffers, naming="counted"), 5_000),
+    ("requests of four sizes in a tile", partial(_buffers, naming="tile"), 5_000),
+    ("values of an XLA plan", _values, 3_000),
+    ("modules of one name", _modules, 300),
     ("calls on many tiles", _many_tiles, 5_000),
     ("like calls in many phases", _many_phases, 5_000),
     ("like calls in one phase", _one_phase, 5_000),

@@ -155,19 +155,10 @@ def cut(buffers, name, rng):
     return [shortened(buffer) if buffer.name == name else buffer for buffer in buffers]
 
 
-def everywhere(ops, kind, edit, rng, sizes):
-    """Make one sort of edit at every operator of a kind, as a new pass of the compiler does."""
-    seed = rng.random()
-    for name in [op.name for op in ops if op.name.endswith(f".{kind}")]:
-        ops = edit(ops, [op.name for op in ops].index(name), Random(seed), sizes)
-    return ops
-
-
-def many_layers(blocks, *, edited):
-    """Buffers of four sizes. If edited, one operator in thirty is resized or gets a conversion."""
+def many_layers(buffers, edits):
+    """Make about so many buffers of four sizes, with some operators resized or inserted."""
     rng, sizes = Random(0), [1024, 2048, 4096, 8192]
-    ops = network(rng, blocks, sizes)
-    pieces = [ops[start : start + 30] for start in range(0, len(ops), 30)]
-    if edited:
-        pieces[:-1] = (rng.choice([insert, resize])(each, 15, rng, sizes) for each in pieces[:-1])
-    return allocate(schedule([op for piece in pieces for op in piece], "loaded"))
+    ops = network(rng, buffers * 2 // 9, sizes)
+    for at in sorted(rng.sample(range(1, len(ops)), edits), reverse=True):
+        ops[at : at + 6] = rng.choice([insert, resize])(ops[at : at + 6], 0, rng, sizes)
+    return allocate(schedule(ops, "loaded"))

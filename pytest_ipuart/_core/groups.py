@@ -1,10 +1,12 @@
 """Grouping by shared keys."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+_MOST_HOLDERS = 8
 
 
 def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -54,6 +56,27 @@ def match_cheapest(
         (left.pop(i), right.pop(j)) for _, i, j in sorted(candidates) if i in left and j in right
     ]
     return pairs, list(left.values()), list(right.values())
+
+
+def most_alike(
+    old: Sequence[T], new: Sequence[T], traits: Callable[[T], Iterable[Hashable]]
+) -> tuple[list[tuple[T, T]], list[T], list[T]]:
+    """Pair the items that share the largest part of their traits. Also return those left over.
+
+    A trait that many items have tells little, and is ignored. That bounds the candidates.
+    """
+    before, after = ([Counter(traits(item)) for item in side] for side in (old, new))
+    holders = group_by(((t, j) for j, own in enumerate(after) for t in own), lambda each: each[0])
+    sizes = [own.total() for own in after]
+    candidates = []
+    for i, own in enumerate(before):
+        shared, size = Counter[int](), own.total()
+        for trait, times in own.items():
+            if len(others := holders.get(trait, ())) <= _MOST_HOLDERS:
+                for _, j in others:
+                    shared[j] += min(times, after[j][trait])
+        candidates += [(-both / (size + sizes[j] - both), i, j) for j, both in shared.items()]
+    return match_cheapest(old, new, candidates)
 
 
 class DisjointSets:

@@ -6,15 +6,15 @@ from typing import Any
 
 from .. import _formats
 from .._core.changes import UNKNOWN_CHANGE, Change, field_edits, grouped, record_changes
-from .._core.facts import Facts
+from .._core.facts import Facts, is_number
 from .._core.findings import SCHEMA, InputError
 from .._core.format import Options
-from .._core.groups import group_by
+from .._core.groups import group_by, match, most_alike
+from .._core.jsontext import encode
 from .._core.wording import excerpt, figure, natural
 from .._store import older
 from .._store.golden_format import Measured, Member
 from .comparison import Comparison, Difference, Move, Status
-from .pairing import equally_brief, pair_members
 from .tolerances import apply_tolerances
 
 FACTS_ALONE = "the facts changed, and the records did not"
@@ -84,7 +84,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
 def _objection(old: Sequence[Member], new: Sequence[Member]) -> str | None:
     kind = _formats.kind_named(new[0].kind) if new else None
     if kind and kind.unfit_to_replace:
-        pairs, _, _ = pair_members(*equally_brief(old, new))
+        pairs, _, _ = _pair_members(*_equally_brief(old, new))
         for before, after in pairs:
             if objection := kind.unfit_to_replace(before.form, after.form):
                 return objection
@@ -102,8 +102,8 @@ def difference(
     ``holders`` may name the files that hold each of the new members. Raises InputError if a
     golden's records contradict each other.
     """
-    old, new = equally_brief(old, new)
-    pairs, removed, added = pair_members(old, new)
+    old, new = _equally_brief(old, new)
+    pairs, removed, added = _pair_members(old, new)
 
     def of_whole(name: str, verb: str, member: Member) -> Difference:
         change = Change(name, f"the {_summary(member)} {verb}")
@@ -165,6 +165,35 @@ def _moves_by_part(
         move for part in sorted(sides, key=natural) for move in _moves(new.kind, *sides[part], part)
     ]
     return [move for move in of_whole if move.fact.counts_parts] + of_parts
+
+
+def _pair_members(
+    old: Sequence[Member], new: Sequence[Member]
+) -> tuple[list[tuple[Member, Member]], list[Member], list[Member]]:
+    """Pair each member that differs with the one most like it. Also return those left over."""
+    pairs: list[tuple[Member, Member]] = []
+    if len(old) + len(new) > 2:
+        was, now = ({member.brief().digest: member for member in side} for side in (old, new))
+        gone, came = ([a[each] for each in a if each not in b] for a, b in ((was, now), (now, was)))
+        pairs, old, new = most_alike(gone, came, _traits)
+        old, new = sorted(old, key=_figures), sorted(new, key=_figures)
+    # What shares nothing rare with any other is paired in the order of its figures.
+    more, gone, came = match(old, new, [lambda member: member.kind])
+    return [pair for pair in pairs + more if pair[0] != pair[1]], gone, came
+
+
+def _equally_brief(*sides: Sequence[Member]) -> Sequence[Sequence[Member]]:
+    is_brief = any(member.digest for side in sides for member in side)
+    return [[member.brief() for member in side] for side in sides] if is_brief else sides
+
+
+def _figures(member: Member) -> list[float]:
+    return [value for _, value in sorted(member.form.facts.items()) if is_number(value)]
+
+
+def _traits(member: Member) -> set[tuple[str, bytes]]:
+    records = (record for section in member.form.sections.values() for record in section)
+    return {(member.kind, encode(each)) for each in (*records, *member.form.facts.items())}
 
 
 def _changes(old: Member, new: Member, moves: Sequence[Move]) -> Iterator[Change]:

@@ -204,7 +204,8 @@ def _levels(every: Sequence[Level]) -> dict[str, Level]:
     if not (numbers := [level for level in every if is_number(level.value)]):
         return {}
     low, high = (extreme(numbers, key=lambda level: level.value) for extreme in (min, max))
-    total = Level(sum(each.value for each in numbers), rest=low.rest if len(numbers) == 1 else None)
+    rests = [each.rest for each in numbers]
+    total = Level(sum(e.value for e in numbers), rest=None if None in rests else sum(rests))
     return {"lowest": low, "highest": high, "total": total}
 
 

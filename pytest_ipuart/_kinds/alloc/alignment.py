@@ -14,12 +14,15 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
-from .chains import Anchor, Offers, best_chain
+from .chains import Anchor
 from .entries import Entry, Pair
 
 STEPS_OF_AN_OPERATOR = 2
 """One to load its weights, and one to run."""
 _FEWEST_ENDS_OF_A_SHIFT = 3
+
+
+_offset = attrgetter("offset")
 
 
 class Shift(NamedTuple):
@@ -40,21 +43,29 @@ class Ends:
         self.steps = sorted({*self.firsts, *self.lasts, *within}) or [0]
 
 
+def _still_starting(side: Ends, anchored: set[int], strays: Sequence[int]) -> list[int]:
+    """List the steps outside the anchors in which more than these strays start."""
+    left = Counter(strays)
+    return sorted(step for step in side.firsts.keys() - anchored if side.firsts[step] > left[step])
+
+
+def outer_anchors(old: Ends, new: Ends) -> tuple[Anchor, Anchor]:
+    """Give an anchor before all steps, and one after them."""
+    lowest = min(old.steps[0], new.steps[0]) - 1
+    return Anchor(lowest, lowest), Anchor(old.steps[-1] + 1, new.steps[-1] + 1)
+
+
 class Alignment:
-    def __init__(
-        self, old: Ends, new: Ends, pairs: Sequence[Pair], offers: Offers, shift_cost: int
-    ) -> None:
-        """``pairs`` are those that are known so far. The rest is as for `best_chain`."""
+    def __init__(self, old: Ends, new: Ends, pairs: Sequence[Pair], chain: list[Anchor]) -> None:
+        """``pairs`` are the requests that are known so far to be the same."""
         self._old, self._new = old, new
-        lowest = min(old.steps[0], new.steps[0]) - 1
-        start, end = Anchor(lowest, lowest), Anchor(old.steps[-1] + 1, new.steps[-1] + 1)
-        chain = best_chain(start, old.steps, end, offers, shift_cost)
+        start, end = outer_anchors(old, new)
         olds, news = {anchor.old for anchor in chain}, {anchor.new for anchor in chain}
         # A start that only went to another step says nothing of its own step. One that took its
         # step along is in no anchor on either side.
         strays = [(a.first, b.first) for a, b in pairs if (a.first in olds) != (b.first in news)]
-        self._leaving = sorted((old.firsts - Counter(a for a, _ in strays)).keys() - olds)
-        self._arriving = sorted((new.firsts - Counter(b for _, b in strays)).keys() - news)
+        self._leaving = _still_starting(old, olds, [was for was, _ in strays])
+        self._arriving = _still_starting(new, news, [now for _, now in strays])
         self._anchors = self._believed(start, chain)
         self._kept = dict(self._anchors)
         self._olds, self._news = zip(*self._anchors, strict=True)
@@ -95,17 +106,22 @@ class Alignment:
         requests went. Otherwise several ends must move together. A liveness bug moves starts later
         or last steps sooner, so those alone will not do.
         """
-        kept, old, new = [start], self._old, self._new
-        for offset, alike in groupby(chain, attrgetter("offset")):
-            run = list(alike)
+        kept = [start]
+        for offset, alike in groupby(chain, _offset):
+            run, shift = list(alike), offset - kept[-1].offset
             went, came = self._between(kept[-1], run[0])
-            if (shift := offset - kept[-1].offset) not in (0, len(came) - len(went)):
-                firsts = sum(min(old.firsts[a], new.firsts[b]) for a, b in run)
-                lasts = sum(min(old.lasts[a], new.lasts[b]) for a, b in run)
-                if firsts + lasts < _FEWEST_ENDS_OF_A_SHIFT or not (lasts if shift > 0 else firsts):
-                    continue
-            kept += run
+            if shift in (0, len(came) - len(went)) or self._moves_together(run, shift):
+                kept += run
         return kept
+
+    def _moves_together(self, run: Sequence[Anchor], shift: int) -> bool:
+        firsts = lasts = 0
+        for was, now in run:
+            firsts += min(self._old.firsts[was], self._new.firsts[now])
+            lasts += min(self._old.lasts[was], self._new.lasts[now])
+            if firsts + lasts >= _FEWEST_ENDS_OF_A_SHIFT and (lasts if shift > 0 else firsts):
+                return True
+        return False
 
     def _between(self, left: Anchor, right: Anchor) -> tuple[range, range]:
         """Give the positions, in `_leaving` and in `_arriving`, of the steps in one gap."""
@@ -117,8 +133,8 @@ class Alignment:
 
     @cached_property
     def shifts(self) -> list[Shift]:
-        changes = ((right, right.offset - left.offset) for left, right in pairwise(self._anchors))
-        return [Shift(*each) for each in changes if each[1]]
+        runs = [next(run) for _, run in groupby(self._anchors, _offset)]
+        return [Shift(right, right.offset - left.offset) for left, right in pairwise(runs)]
 
     def keeps(self, old: Entry, new: Entry) -> bool:
         """Whether a lifetime with no gaps starts and ends in anchors, the same ones as before."""
@@ -134,16 +150,17 @@ class Alignment:
         low, high = sorted((step + left.offset, step + right.offset))
         return (low, high) if left is right else (max(low, left.new), min(high, right.new))
 
-    def place_of_old(self, step: int) -> object:
-        """Give a step's new number or, among steps that came or went, a token for their gap."""
-        if (kept := self._kept.get(step)) is not None:
-            return kept
-        left, right = self._around(bisect_left(self._olds, step))
-        return step + left.offset if left.offset == right.offset else left
-
-    def place_of_new(self, step: int) -> object:
-        left, right = self._around(bisect_left(self._news, step))
-        return step if left.offset == right.offset or step == right.new else left
+    def places(self) -> tuple[dict[int, object], dict[int, object]]:
+        """Give each old and each new step its number today or, in an uneven gap, a token."""
+        olds: dict[int, object] = dict(self._kept)
+        news: dict[int, object] = dict(zip(self._news, self._news, strict=True))
+        for step in set(self._old.steps).difference(olds):
+            left, right = self._around(bisect_left(self._olds, step))
+            olds[step] = step + left.offset if left.offset == right.offset else left
+        for step in set(self._new.steps).difference(news):
+            left, right = self._around(bisect_left(self._news, step))
+            news[step] = step if left.offset == right.offset else left
+        return olds, news
 
     def _around(self, index: int) -> tuple[Anchor, Anchor]:
         return self._anchors[index - 1], self._anchors[min(index, len(self._anchors) - 1)]

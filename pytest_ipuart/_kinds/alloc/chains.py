@@ -21,12 +21,13 @@ class Anchor(NamedTuple):
         return self.new - self.old
 
 
-class Link(Struct, gc=False):
+class Link(Struct):
     """The end of a chain."""
 
     score: int
     old: int
     new: int
+    before: "Link | None"
 
 
 def best_chain(
@@ -40,29 +41,27 @@ def best_chain(
     found in ``frontier``. That keeps each chain that no other beats with as low an end, so it rises
     in both the end and the score. No other chain can do better, so the result is the best of all.
     """
-    root = Link(0, *start)
+    root = Link(0, *start, None)
     by_offset, frontier, ends = {start.offset: root}, [root], [start.new]
-    before: dict[tuple[int, int], Link] = {}
 
     def extended(old: int, new: int, weight: int) -> Link:
         link = frontier[bisect_left(ends, new) - 1]
         score, level = link.score - shift_cost, by_offset.get(new - old)
         if level and level.score >= score:
             link, score = level, level.score
-        before[old, new] = link
-        by_offset[new - old] = longer = Link(score + weight, old, new)
-        return longer
+        by_offset[new - old] = link = Link(score + weight, old, new, link)
+        return link
 
     for step in steps:
-        offered = offers(step, frontier).items()
-        for link in [extended(step, new, weight) for new, weight in offered]:
+        for link in [extended(step, new, weight) for new, weight in offers(step, frontier).items()]:
             low = high = bisect_right(ends, link.new)
             if frontier[low - 1].score < link.score:
                 while high < len(ends) and frontier[high].score <= link.score:
                     high += 1
                 low -= ends[low - 1] == link.new
                 frontier[low:high], ends[low:high] = [link], [link.new]
-    link, chain = extended(*end, 0), []
-    while (link := before[link.old, link.new]) is not root:
-        chain.append(Anchor(link.old, link.new))
+    chain, last = [], extended(*end, 0).before
+    while last and last.before:
+        chain.append(Anchor(last.old, last.new))
+        last = last.before
     return chain[::-1]

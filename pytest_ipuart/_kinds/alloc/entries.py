@@ -34,6 +34,8 @@ class Entry(Struct, gc=False):
     """What its file calls it. The golden of a tile does not say."""
     shape: str = ""
     memory: str = ""
+    has_steps: bool = True
+    """It has none if it is a program's value whose lifetime is not known."""
     origin: str = ""
     is_named: bool = False
     """Whether its name is a buffer's or a value's, and not that of a tile's root."""
@@ -50,10 +52,6 @@ class Entry(Struct, gc=False):
     """Whether it has no partner, and a like one next to it could be the one that has none."""
     rivals: frozenset[object] | None = None
     """The first steps of those it conflicts with, which tell twins apart."""
-
-    @property
-    def has_steps(self) -> bool:
-        return not self.shape or self.last != NO_STEP
 
     @property
     def label(self) -> str:
@@ -110,4 +108,5 @@ def _entry(record: Record, position: int, name: str, spaces: dict[str, str]) -> 
     return Entry(
         record["first"], record["last"], record["bytes"], record["align"], "interleaved" in record,
         layout, pieces, at, record.get("id"), position, name, shape, memory,
+        not shape or record["last"] != NO_STEP,
     )  # fmt: skip

@@ -3,12 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from operator import attrgetter, itemgetter
 
 from ..._core.groups import group_by
-from .alignment import Alignment, Ends
-from .chains import Link
-from .entries import Entry, Pair, shape_of
+from .alignment import Alignment, Ends, outer_anchors
+from .chains import Anchor, Link, Offers, best_chain
+from .entries import SHAPE, Entry, Pair, shape_of
 
 _Votes = defaultdict[int, dict[int, int]]
 _Sort = tuple[list[Entry], list[Entry]]
@@ -24,7 +25,27 @@ _DOUBT = 100 * _END
 """A step in which a request came or went may itself have, so last steps alone do not anchor it."""
 _NO_PREFETCH = _END * 3 // 4
 """What starts just before its last step may be fetched for that one, and tells less of its own."""
+_FEW = 3
+"""So many like requests on each side are taken to have kept their order."""
 _NEAREST = 8
+
+
+def by_order(old: Ends, new: Ends) -> Alignment | None:
+    """Align two sides whose lifetimes differ only in how the steps are numbered, if they do.
+
+    No size may have risen while another fell. Then no request came or went, though with a doubled
+    batch many look like others.
+    """
+    if len(old.entries) != len(new.entries):
+        return None
+    pairs = list(zip(old.entries, new.entries, strict=True))
+    if len({was.size < now.size for was, now in pairs if was.size != now.size}) > 1:
+        return None
+    ends = {(was.first, now.first) for was, now in pairs} | {(a.last, b.last) for a, b in pairs}
+    ends.discard((None, None))
+    anchors = sorted(Anchor(was, now) for was, now in ends if was is not None and now is not None)
+    is_rising = all(a.old < b.old and a.new < b.new for a, b in pairwise(anchors))
+    return Alignment(old, new, (), anchors) if is_rising and len(anchors) == len(ends) else None
 
 
 def by_pairs(
@@ -40,18 +61,26 @@ def by_pairs(
         }
         return {other: weight for other, weight in weights.items() if weight > 0}
 
-    return Alignment(old, new, pairs, offers, _SHIFT)
+    return _best(old, new, pairs, offers)
 
 
 def by_likeness(
     old: Ends, new: Ends, pairs: Sequence[Pair], olds: Sequence[Entry], news: Sequence[Entry]
 ) -> Alignment:
     """Align the steps by these pairs, and by the other requests that are alike on both sides."""
-    sorts = list(_sorts(olds, news))
-    lone = [(were[0], are[0]) for were, are in sorts if len(were) == len(are) == 1]
-    crowds = [(were, are) for were, are in sorts if len(were) + len(are) > 2]
-    search = _Search(_votes([*pairs, *lone], _START), crowds, new)
-    return Alignment(old, new, pairs, search.offers, _SHIFT)
+    in_order, crowds = list(pairs), []
+    for were, are in _sorts(olds, news):
+        if len(were) == len(are) <= _FEW:
+            in_order += zip(were, are, strict=True)
+        else:
+            crowds.append((were, are))
+    search = _Search(_votes(in_order, _START), crowds, new)
+    return _best(old, new, pairs, search.offers)
+
+
+def _best(old: Ends, new: Ends, pairs: Sequence[Pair], offers: Offers) -> Alignment:
+    start, end = outer_anchors(old, new)
+    return Alignment(old, new, pairs, best_chain(start, old.steps, end, offers, _SHIFT))
 
 
 class _Search:
@@ -87,8 +116,8 @@ class _Search:
                 weights[other] = weights.get(other, 0) + mark[0]
         return weights
 
-    def _net(self, chain: Link) -> int:
-        return chain.score - self._toll * bisect_right(self._steps, chain.new)
+    def _net(self, link: Link) -> int:
+        return link.score - self._toll * bisect_right(self._steps, link.new)
 
 
 def _votes(pairs: Iterable[Pair], of_start: int) -> _Votes:
@@ -118,12 +147,12 @@ def _later_ends(old: Entry, new: Entry) -> Iterable[tuple[int, int]]:
 def _sorts(olds: Sequence[Entry], news: Sequence[Entry]) -> Iterator[_Sort]:
     """Group the requests that look alike. Those that are like none may be resized or renamed."""
     olds, news = ([each for each in side if each.has_steps] for side in (olds, news))
-    for key in (lambda e: (e.key, shape_of(e)), shape_of, lambda e: e.key):
+    for key in (attrgetter("key", *SHAPE), shape_of, attrgetter("key")):
         were, are = group_by(olds, key), group_by(news, key)
-        yield from ((alike, are.pop(sort)) for sort, alike in were.items() if sort in are)
-        paired = set(map(key, news))
-        olds = [each for sort, alike in were.items() if sort not in paired for each in alike]
-        news = [each for alike in are.values() for each in alike]
+        yield from [(were.pop(sort), are.pop(sort)) for sort in list(were) if sort in are]
+        olds, news = (
+            sorted(chain(*side.values()), key=attrgetter("first")) for side in (were, are)
+        )
 
 
 def _marks(entries: Sequence[Entry], sort: int) -> Iterator[tuple[int, _Mark]]:

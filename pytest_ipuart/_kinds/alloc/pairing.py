@@ -14,7 +14,7 @@ from ..._core.groups import group_by
 from . import doubts
 from .alignment import Alignment, Ends
 from .entries import Entry, Pair, entries_of
-from .evidence import by_likeness, by_pairs
+from .evidence import by_likeness, by_order, by_pairs
 from .guessing import Matched, by_structure
 
 
@@ -31,14 +31,12 @@ def pair_up(old: Form, new: Form) -> Pairing:
     named, gone, came = _by_keys(before, after)
     if not (gone and came):
         return Pairing(named, gone, came, by_pairs(was, now, named, gone, came))
-    if is_rescaled := _is_rescaled(before, after):
-        guess = by_pairs(was, was, [(each, each) for each in before], (), ())
-    else:
-        guess = by_likeness(was, now, named, gone, came)
+    in_order = by_order(was, now)
+    guess = in_order or by_likeness(was, now, named, gone, came)
     _locate(guess, gone, came)
     _note_rivals(before, old)
     _note_rivals(after, new)
-    guessed, gone, came = by_structure(gone, came, guess, is_rescaled=is_rescaled)
+    guessed, gone, came = by_structure(gone, came, guess, is_rescaled=bool(in_order))
     if not (named or gone or came) and all(guess.keeps(*pair) for pair in guessed):
         return Pairing(guessed, gone, came, guess)
     alignment = by_pairs(was, now, named + guessed, gone, came)
@@ -63,25 +61,13 @@ def _by_keys(before: list[Entry], after: list[Entry]) -> Matched:
     return [(each, are[each.key][0]) for each in before if each.key in unique], gone, came
 
 
-def _is_rescaled(before: Sequence[Entry], after: Sequence[Entry]) -> bool:
-    """Whether the lifetimes are the same, and no size rose while another fell.
-
-    Then no step came or went, though with a doubled batch many requests look like others.
-    """
-    if len(before) != len(after):
-        return False
-    pairs = list(zip(before, after, strict=True))
-    directions = {old.size < new.size for old, new in pairs if old.size != new.size}
-    return len(directions) < 2 and all(a.first == b.first and a.last == b.last for a, b in pairs)
-
-
 def _locate(guess: Alignment, olds: Sequence[Entry], news: Sequence[Entry]) -> None:
-    for side, place in ((olds, guess.place_of_old), (news, guess.place_of_new)):
+    for side, places in zip((olds, news), guess.places(), strict=True):
         for each in side:
             if each.has_steps:
-                each.since = place(each.first)
-                each.until = None if each.last is None else place(each.last)
-                each.is_loose = isinstance(each.since, tuple) or isinstance(each.until, tuple)
+                each.since = since = places[each.first]
+                each.until = until = None if each.last is None else places[each.last]
+                each.is_loose = isinstance(since, tuple) or isinstance(until, tuple)
 
 
 def _note_rivals(entries: Sequence[Entry], form: Form) -> None:

@@ -2,19 +2,15 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..._core.groups import group_by, match_cheapest
-
-T = TypeVar("T")
 Mark = tuple[str, Hashable]
 """A step's text, and its surroundings, which may tell it from other steps with that text."""
 
 # A step that is replaced costs less than one that goes and one that comes, and more than either.
 _OTHER_SURROUNDINGS, _CAME_OR_WENT, _REPLACED = 1, 2, 3
 _MOST_COST = 48
-_MOST_HOLDERS = 8
 
 
 class _Path(NamedTuple):
@@ -25,27 +21,6 @@ class _Path(NamedTuple):
     kept: int
     """How many steps it has kept since the path ``before``. They are its last ones."""
     before: "_Path | None"
-
-
-def most_alike(
-    old: Sequence[T], new: Sequence[T], traits: Callable[[T], Iterable[Hashable]]
-) -> tuple[list[tuple[T, T]], list[T], list[T]]:
-    """Pair the items that share the largest part of their traits. Also return those left over.
-
-    A trait that many items have tells little, and is ignored. That bounds the candidates.
-    """
-    before, after = ([Counter(traits(item)) for item in side] for side in (old, new))
-    holders = group_by(((t, j) for j, own in enumerate(after) for t in own), lambda each: each[0])
-    sizes = [own.total() for own in after]
-    candidates = []
-    for i, own in enumerate(before):
-        shared, size = Counter[int](), own.total()
-        for trait, times in own.items():
-            if len(others := holders.get(trait, ())) <= _MOST_HOLDERS:
-                for _, j in others:
-                    shared[j] += min(times, after[j][trait])
-        candidates += [(-both / (size + sizes[j] - both), i, j) for j, both in shared.items()]
-    return match_cheapest(old, new, candidates)
 
 
 def kept_in_order(old: Sequence[Mark], new: Sequence[Mark]) -> list[tuple[int, int]]:

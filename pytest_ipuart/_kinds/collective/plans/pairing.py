@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from ...._core.form import Form
-from ...._core.groups import match
-from ..alignment import between, kept_in_order, most_alike
+from ...._core.groups import match, most_alike
+from ..alignment import between, kept_in_order
 from .canonical import IN_PIPELINE
 from .language import SYNCHRONISING
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...._core.form import Record
-from ...._core.groups import group_by, match
-from ..alignment import Mark, between, kept_in_order, most_alike
+from ...._core.groups import group_by, match, most_alike
+from ..alignment import Mark, between, kept_in_order
 from .canonical import step_ids
 
 _OPERATION = re.compile(r"(\S*)(?: (?!->)(\S+))?(?: -> (\S+))?")
