@@ -116,6 +116,13 @@ def remove(ops, at, rng, sizes):
     return [*ops[:at], *_rewired(ops[at + 1 :], ops[at].name, ops[at].inputs[0])]
 
 
+def remove_block(ops, at, rng, sizes):
+    block = ops[at].name.partition(".")[0]
+    within = [n for n, op in enumerate(ops) if op.name.startswith(f"{block}.")]
+    first, last = ops[within[0]], ops[within[-1]]
+    return [*ops[: within[0]], *_rewired(ops[within[-1] + 1 :], last.name, first.inputs[0])]
+
+
 def fuse(ops, at, rng, sizes):
     """Fuse an operator with the one before it. The result has the name of either, or a new one."""
     one, other = ops[at - 1 : at + 1]
@@ -140,7 +147,7 @@ def reorder(ops, at, rng, sizes):
     return [*ops[: at - 1], ops[at], ops[at - 1], *ops[at + 1 :]]
 
 
-EDITS = (insert, remove, fuse, resize, reorder)
+EDITS = (insert, remove, remove_block, fuse, resize, reorder)
 
 
 def cut(buffers, name, rng):

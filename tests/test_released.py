@@ -58,9 +58,9 @@ def test_a_format_1_golden_of_an_unchanged_file_needs_no_parsing(ipuart):
     released("format-1-e806220")
     ipuart("accept", "--golden", "today")
     then, today = stored(), stored("today")
-    nameless = [name for name in then if b'"names"' not in today[name]]
-    assert any("tile" in name for name in nameless)
-    assert all(golden_format.is_same(then[name], today[name]) for name in nameless)
+    of_chips = [name for name in then if b'"reader": "ipu-' in today[name]]
+    assert of_chips
+    assert all(golden_format.is_same(then[name], today[name]) for name in of_chips)
     assert not golden_format.is_same(then["full/qnn.log.golden"], today["full/vitis.log.golden"])
 
 
@@ -90,3 +90,13 @@ def test_a_log_that_is_read_differently_drifts_with_a_note_until_an_update(ipuar
     edit("build/npu.log", "Cannot get shape", "Too large")
     assert drift(ipuart) == {"npu.log": ["partition.reason"]}
     assert older.NOTE not in ipuart("diff", "golden", "build").out
+
+
+def test_what_readers_learned_is_guarded_after_an_update(ipuart):
+    released("format-1-memories")
+    edit("build/two.csv", "192,sram", "192,dram")
+    assert drift(ipuart) == {}
+    edit("build/two.csv", "192,dram", "192,sram")
+    assert ipuart("accept").status == 0
+    edit("build/two.csv", "192,sram", "192,dram")
+    assert drift(ipuart) == {"two.csv": ["alloc.spilled"]}

@@ -50,11 +50,12 @@ class Fact(NamedTuple):
     """For a share of a whole, gives what is left. Only a move against that is a loss or a gain."""
 
     def effect(self, old: Any, new: Any, rests: tuple[Any, Any] = (None, None)) -> Effect:
-        """Judge a move of this fact. A table goes by its sum, and an unknown value is neutral."""
-        old, new = (
-            sum(filter(is_number, value.values())) if isinstance(value, Mapping) else value
-            for value in (old, new)
-        )
+        """Judge a move. An unknown value is neutral, and so is a table that goes both ways."""
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            effects = {self.effect(old.get(k, 0), new.get(k, 0)) for k in {*old, *new}} - {
+                "neutral"
+            }
+            return effects.pop() if len(effects) == 1 else "neutral"
         if not (self.worse and is_number(old) and is_number(new)) or old == new:
             return "neutral"
         was, now = rests

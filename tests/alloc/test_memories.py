@@ -1,8 +1,10 @@
 """Tables whose column `memory` gives each memory its own addresses."""
 
+import re
+
 import pytest
 
-from pytest_ipuart import ArtifactError, load
+from pytest_ipuart import ArtifactError, diff, load
 
 from ..support import artifact, changes, configure, errors, findings, report_data, says, write
 
@@ -37,9 +39,22 @@ def test_an_overlap_names_its_memory():
     assert says(finding.message, "0x20 ... sram")
 
 
-def test_a_row_with_no_memory_is_refused():
+def test_sizes_in_kibibytes_are_no_names():
+    rows = "id,first,last,size,offset,memory\na,0,1,2048,0,2\nb,0,1,1024,0,{}\n"
+    assert (errors(rows.format(1)), errors(rows.format(3))) == (["alloc.overlap"], [])
+
+
+@pytest.mark.parametrize(("sizes", "effect"), [((128, 8), ""), ((64, 8), "better")])
+def test_peaks_that_go_both_ways_are_no_gain(sizes, effect):
+    new = table("sram", "dram").replace(",64,", f",{sizes[0]},").replace(",32,", f",{sizes[1]},")
+    told = str(diff(artifact(table("sram", "dram")), artifact(new)))
+    assert re.search(r"peak_by_memory: .*?(better|worse|)\)?$", told, re.MULTILINE)[1] == effect
+
+
+@pytest.mark.parametrize("cell", ["", "N/A"])
+def test_a_row_with_no_memory_is_refused(cell):
     with pytest.raises(ArtifactError) as raised:
-        artifact(table("sram", ""))
+        artifact(table("sram", cell))
     assert [(each.rule, each.line) for each in raised.value.findings] == [("input.schema", 3)]
 
 

@@ -113,6 +113,34 @@ def test_keys_count_until_most_have_no_partner(renamed, expected):
     assert list(changes(table(*CHAIN), table(*new))) == [f"alloc.{name}" for name in expected]
 
 
+@pytest.mark.parametrize(
+    ("life", "expected"), [("1,1", ["shorter"]), ("1,3", ["added", "removed"])]
+)
+def test_a_new_name_hides_no_cut(life, expected):
+    new = table(CHAIN[0], f"renamed,{life},32,64", *CHAIN[2:])
+    assert list(changes(table(*CHAIN), new)) == [f"alloc.{name}" for name in expected]
+
+
+def sized_chain(spelling, sizes):
+    rows = (f"{spelling(n)},{n},{n + 1},{size},{n % 2 * 512}" for n, size in enumerate(sizes))
+    return table(*rows)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["layers.{}.out".format, "tmp_{}".format, lambda n: f"relu_{n}" if n else "relu"]
+)
+def test_a_counter_that_was_renumbered_pairs_nothing(spelling):
+    found = changes(sized_chain(spelling, [8, 16, 24]), sized_chain(spelling, [99, 8, 16, 24]))
+    assert says(found["alloc.added"], f"{spelling(0)} ... 99 bytes")
+    assert found.keys() <= {"alloc.added", "alloc.steps", "alloc.moved"}
+
+
+def test_numbers_that_swap_are_no_renumbering():
+    old = table("b0.out,0,5,8,0", "b1.out,0,3,8,8", "c,0,9,4,16")
+    new = table("b0.out,0,3,8,0", "b1.out,0,5,8,8", "c,0,9,4,16")
+    assert says(changes(old, new)["alloc.shorter"], "buffer b0.out")
+
+
 def like_chain(*names):
     return table(*(f"{name},{n},{n + 1},64,{n % 2 * 64}" for n, name in enumerate(names)))
 

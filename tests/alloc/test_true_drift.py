@@ -23,7 +23,7 @@ from ..support import artifact, golden_of
 
 SEEDS = st.integers(0, 10**9)
 WEIGHTS = ["loaded", "prefetched", "resident"]
-STEADY_EDITS = [edit for edit in graphs.EDITS if edit is not graphs.reorder]
+STEADY_EDITS = [graphs.insert, graphs.remove, graphs.fuse, graphs.resize]
 OPS_BETWEEN_EDITS = 12
 
 

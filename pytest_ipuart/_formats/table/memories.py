@@ -9,16 +9,27 @@ from ..._core.wording import excerpt
 
 # A number of one or two digits may stand for a memory. Any other is a size or an address.
 _AMOUNT = re.compile(r"(?![0-9]{1,2}\Z)[-+]?[0-9][0-9a-fx.,'_ ]*+(?:[kmg]i?b?|h|%|ytes)?")
+_BLANKS = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "none", "null"}
 _NAME_THEM = "Give every row its memory, or remove the column if all are in one."
 
 
 def settle(entries: Sequence[dict[str, Any]], lines: Sequence[int]) -> None:
     """Keep the column only if it names memories. Read so, amounts would hide every overlap."""
-    stated = {entry.get("memory") or "" for entry in entries} - {""}
-    if not stated or any(map(_AMOUNT.fullmatch, stated)):
+    stated = {entry.get("memory") or "" for entry in entries} - _BLANKS
+    if not stated or any(map(_AMOUNT.fullmatch, stated)) or _repeats_sizes(entries):
         for entry in entries:
             entry.pop("memory", None)
-    elif blank := next((at for at, entry in enumerate(entries, 1) if not entry["memory"]), None):
+    elif blank := next(
+        (at for at, entry in enumerate(entries, 1) if entry["memory"] in _BLANKS), None
+    ):
         name = excerpt(entries[blank - 1]["id"], 40)
         cause = f"buffer {name} names no memory, though other rows do"
         raise InputError(SCHEMA.finding(cause, line=lines[blank - 1], cure=_NAME_THEM))
+
+
+def _repeats_sizes(entries: Sequence[dict[str, Any]]) -> bool:
+    """Whether each row's number is its size in KiB or in MiB."""
+    return any(
+        all(entry["memory"] == str(round(entry.get("size", 0) / unit)) != "0" for entry in entries)
+        for unit in (2**10, 2**20)
+    )

@@ -20,8 +20,6 @@ from .entries import Entry, Pair
 STEPS_OF_AN_OPERATOR = 2
 """One to load its weights, and one to run."""
 _FEWEST_ENDS_OF_A_SHIFT = 3
-
-
 _offset = attrgetter("offset")
 
 

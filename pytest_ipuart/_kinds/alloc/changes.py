@@ -13,7 +13,8 @@ from .conflicts import conflict_changes
 from .costs import cost_changes
 from .edits import SORTS, RequestEdit, request_edits
 from .model import CAPACITY
-from .pairing import Pairing, pair_up
+from .naming import pair_up
+from .pairing import Pairing
 from .recorded import RecordedPlan
 from .records import NO_STEP
 
@@ -36,10 +37,12 @@ def changes(old: Form, new: Form) -> list[Change]:
     was, now = (form.sections["memory"][0]["state"] for form in (old, new))
     found = [] if was == now else [_state_change(was, now)]
     found += _memory_changes(old, new)
+    if _names_memories(old) != _names_memories(new):
+        old, new = _with_requests(old, memory=""), _with_requests(new, memory="")
     if is_program := "arenas" in old.sections and "arenas" in new.sections:
         if _has_lifetimes(old) != _has_lifetimes(new):
             found.append(_lifetimes_change(are_known=_has_lifetimes(new)))
-            old, new = _without_lifetimes(old), _without_lifetimes(new)
+            old, new = (_with_requests(form, first=0, last=NO_STEP) for form in (old, new))
         found += cost_changes(RecordedPlan(old), RecordedPlan(new))
     pairing = pair_up(old, new)
     boundary = int(old.sections["memory"][0].get("region_boundary", "0"), 16)
@@ -90,9 +93,14 @@ def _has_lifetimes(form: Form) -> bool:
     return form.facts.get("peak_bytes") is not None
 
 
-def _without_lifetimes(form: Form) -> Form:
-    timeless = [{**each, "first": 0, "last": NO_STEP} for each in form.sections["requests"]]
-    return replace(form, sections={**form.sections, "requests": timeless})
+def _names_memories(form: Form) -> bool:
+    return "peak_by_memory" in form.facts
+
+
+def _with_requests(form: Form, **fields: object) -> Form:
+    """Give all requests these fields, so that they are not compared."""
+    alike = [{**each, **fields} for each in form.sections["requests"]]
+    return replace(form, sections={**form.sections, "requests": alike})
 
 
 def _lifetimes_change(*, are_known: bool) -> Change:
@@ -111,7 +119,7 @@ def _state_change(was: str, now: str) -> Change:
 def _memory_changes(old: Form, new: Form) -> list[Change]:
     before, after = (
         {**form.sections["memory"][0], "state": None, "tile": form.facts.get("tile")}
-        | {"named memories": "peak_by_memory" in form.facts}
+        | {"named_memories": _names_memories(form)}
         for form in (old, new)
     )
     effect = CAPACITY.effect(old.facts.get(CAPACITY.name), new.facts.get(CAPACITY.name))

@@ -86,15 +86,13 @@ def _pair_edits(
         found += _differences(old, new, is_renumbered=bool(alignment.shifts))
     if phrase := how_it_follows(as_recorded, new, alignment):
         found.append(_Difference("alloc.steps", phrase))
-    if old.memory != new.memory and old.memory and new.memory:
+    if old.memory != new.memory:
         # Each memory has its own addresses and alignments, so those are part of this one change.
         phrases = [f"memory {excerpt(old.memory)} -> {excerpt(new.memory)}"]
         phrases += [each.phrase for each in found if each.change == "alloc.alignment"]
         found = [each for each in found if each.change != "alloc.alignment"]
         found.append(_Difference("alloc.spilled", ", ".join(phrases)))
-    elif with_moves and old.at.removeprefix(f"{old.memory}+") != new.at.removeprefix(
-        f"{new.memory}+"
-    ):
+    elif with_moves and old.at != new.at:
         move = f"moved from {_address(old) or 'nowhere'} to {_address(new) or 'nowhere'}"
         found.append(_Difference("alloc.moved", move))
     for each in found:
@@ -163,10 +161,9 @@ def _differences(old: Entry, new: Entry, *, is_renumbered: bool) -> Iterator[_Di
         yield _layout("stride", old_stride, new_stride)
     if (was := _gaps(old)) != (now := _gaps(new)):
         # A new gap is a shorter lifetime, taken out of the middle.
-        effect = "worse" if all(_is_within(gap, was) for gap in now) else "suspect"
-        yield _layout("gaps", *([*map(_gap_text, gaps)] for gaps in (was, now)))._replace(
-            effect=effect
-        )
+        change = _layout("gaps", [*map(_gap_text, was)], [*map(_gap_text, now)])
+        is_narrower = all(_is_within(gap, was) for gap in now)
+        yield change._replace(effect="worse" if is_narrower else "suspect")
 
 
 def _lifetime(old: Entry, new: Entry, numbering: str) -> _Difference:

@@ -1,7 +1,6 @@
 """The requests of a canonical form, as drift sees them."""
 
 from operator import attrgetter
-from string import digits
 from typing import Any
 
 from msgspec import Struct
@@ -54,6 +53,11 @@ class Entry(Struct, gc=False):
     """The first steps of those it conflicts with, which tell twins apart."""
 
     @property
+    def known_as(self) -> str:
+        """Its origin or else its name. No compiler numbers an origin, so its digits end no name."""
+        return f"{self.origin}/" if self.origin else self.name
+
+    @property
     def label(self) -> str:
         is_named = self.is_named and self.name
         return name_label(self.name, of_program=bool(self.shape)) if is_named else self.name
@@ -76,18 +80,9 @@ def entries_of(form: Form) -> list[Entry]:
         ]
         if len(form.names.get(section, ())) == len(own):
             for entry, origin in zip(own, texts(form, "origins", section), strict=True):
-                entry.is_named, entry.origin, entry.key = True, origin, origin or _key(entry)
+                entry.is_named, entry.origin = True, origin
         entries += own
     return entries
-
-
-def _key(entry: Entry) -> str:
-    """Take off the number with which a compiler ends the names that it makes up."""
-    if not entry.shape:
-        return entry.name.rstrip(digits)
-    # XLA leaves the number off a name's first use, and puts a tuple's index after it.
-    name, brace, index = entry.name.partition("{")
-    return name.rstrip(digits).removesuffix(".") + brace + index
 
 
 def _entry(record: Record, position: int, name: str, spaces: dict[str, str]) -> Entry:

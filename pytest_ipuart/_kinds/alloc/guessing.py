@@ -28,6 +28,8 @@ _SAME = _keys((*_LIFE, *SHAPE))
 _RETIMED = _keys(*((end, *SHAPE, *also) for also in (("is_loose",), ()) for end in _LIFE))
 _RESHAPED = _keys((*_LIFE, "align", "interleaved"), (*_LIFE, "size", "layout"), _LIFE)
 _RENAMED = [attrgetter(*_LIFE, *SHAPE, *clues) for clues in (("at",), ())]
+# A golden keeps a name that has changed since, and that must not hide a shorter lifetime.
+_RENAMED_AND_CUT = [attrgetter(end, *SHAPE, *clues) for clues in (("at",), ()) for end in _LIFE]
 # Many values of a program share a lifetime and an offset, as all arguments do. Their shapes differ.
 _OF_PROGRAMS = [
     attrgetter("key", *SHAPE, *ends, *clues)
@@ -48,6 +50,14 @@ def by_structure(
         is_near = new.first <= guess.image(old.first)[1] + STEPS_OF_AN_OPERATOR
         return is_near and guess.start_follows(old, new) and guess.last_follows(old, new)
 
+    def is_cut(old: Entry, new: Entry) -> bool:
+        ends_sooner = new.last is not None and (
+            old.last is None or new.last < guess.image(old.last)[0]
+        )
+        if old.since == new.since:
+            return ends_sooner and not guess.last_follows(old, new)
+        return new.first > guess.image(old.first)[1] and not guess.start_follows(old, new)
+
     exact = _OF_PROGRAMS if news[0].shape else _SAME
     same, olds, news = match(olds, news, [*exact, *(_RESHAPED if is_rescaled else ())])
     following, olds, news = match(olds, news, _RETIMED, only_follows)
@@ -56,7 +66,8 @@ def by_structure(
     reshaped, olds, news = match(olds, news, _RESHAPED, lambda old, _: not old.is_loose)
     remade, olds, news = _nearest(olds, news, guess, lambda a, b: _likeness(a, b, guess))
     renamed, olds, news = match(olds, news, _RENAMED)
-    sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed], olds, news)
+    cut, olds, news = match(olds, news, _RENAMED_AND_CUT, is_cut)
+    sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed, *cut], olds, news)
     return [*same, *following, *retimed, *slid, *sure], olds, news
 
 

@@ -93,7 +93,9 @@ def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Compla
             if low <= start and end <= high:
                 break
         else:
-            text = _at(span, _outside_of(arena, span) if arena else _in_no_range(memory))
+            text = _at(
+                span, _outside_of(arena, span) if arena else _in_no_range(memory, request.memory)
+            )
             nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
             yield _Complaint(index, rules.RANGE, text, amounts(missed_by=nearest))
 
@@ -133,9 +135,10 @@ def _outside_of(arena: Arena, span: Span) -> str:
     return f"ends {beyond} beyond {arena.label}, which has room for {room}{need}"
 
 
-def _in_no_range(memory: Memory) -> str:
+def _in_no_range(memory: Memory, name: str) -> str:
     usable = [addresses(a, b) if b < UNBOUNDED else "0x0 up" for a, b in memory.ranges]
-    return f"lies inside none of the usable ranges: {listing(usable)}"
+    which = f" of {excerpt(name)}" if name else ""
+    return f"lies inside none of the usable ranges{which}: {listing(usable)}"
 
 
 def _disagreements(index: int, request: Request) -> Iterator[_Complaint]:

@@ -41,9 +41,16 @@ def how_it_follows(old: Entry, new: Entry, alignment: Alignment) -> str:
         ("end", old.last, new.last, alignment.last_follows(old, new)),
     )
     return "; ".join(
-        f"now {verb}s in a new step"
-        if now in alignment.new_steps and was not in alignment.gone_steps
-        else f"its {verb} was in old step {was}, where the schedule changed"
-        for verb, was, now, follows in ends
-        if follows and was is not None and alignment.image(was) != (now, now)
+        _moved_end(end, was, now, alignment)
+        for end, was, now, follows in ends
+        if follows and was is not None and now is not None and alignment.image(was) != (now, now)
     )
+
+
+def _moved_end(end: str, was: int, now: int, alignment: Alignment) -> str:
+    if now in alignment.new_steps and was not in alignment.gone_steps:
+        return f"now {end}s in a new step"
+    low, high = alignment.image(was)
+    way = "later" if now > high else "sooner" if now < low else ""
+    told = f"its {end} was in old step {was}, where the schedule changed"
+    return f"{told}, and is now {way}" if way else told

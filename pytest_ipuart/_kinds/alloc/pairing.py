@@ -5,7 +5,7 @@ are aligned by the requests that look alike, and then requests are paired by the
 those terms. Last, the steps are aligned by the pairs, which shows what happened to each end.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -25,8 +25,11 @@ class Pairing(NamedTuple):
     alignment: Alignment
 
 
-def pair_up(old: Form, new: Form) -> Pairing:
+def pair_by(key: Callable[[str], str], old: Form, new: Form) -> Pairing:
+    """``key`` gives the part of a name that is taken to last."""
     before, after = entries_of(old), entries_of(new)
+    for each in (*before, *after):
+        each.key = key(each.known_as) if each.is_named else None
     was, now = Ends(before), Ends(after)
     named, gone, came = _by_keys(before, after)
     if not (gone and came):
@@ -40,12 +43,14 @@ def pair_up(old: Form, new: Form) -> Pairing:
     if not (named or gone or came) and all(guess.keeps(*pair) for pair in guessed):
         return Pairing(guessed, gone, came, guess)
     alignment = by_pairs(was, now, named + guessed, gone, came)
-    alignment.gone_steps.update(
-        doubts.swapped_steps(guessed, alignment), doubts.steps_of_twins(gone, guessed, was, after)
-    )
-    alignment.new_steps.update(
-        doubts.steps_of_twins(came, [(b, a) for a, b in guessed], now, before)
-    )
+    alignment.gone_steps.update(doubts.swapped_steps(guessed, alignment))
+    for loners, pairs, side, others, steps in (
+        (gone, guessed, was, after, alignment.gone_steps),
+        (came, [(b, a) for a, b in guessed], now, before, alignment.new_steps),
+    ):
+        twins = doubts.twins_of(loners, pairs, others) if loners else []
+        doubts.mark_beside_twins(loners, twins)
+        steps.update(doubts.steps_of_twins(loners, twins, side))
     return Pairing(named + guessed, gone, came, alignment)
 
 
