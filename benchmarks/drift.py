@@ -167,4 +167,5 @@ def drift(folder, rounds):
     for what, make, size in _CASES:
         for edits, is_dense in (("few", False), ("many", True)):
             make_sides = partial(make, is_dense=is_dense)
-            yield tenfold(f"{what}, {edits} edits", make_sides, size, folder, rounds)
+            # The rows are many, and far from their limit, so they get a third of the rounds.
+            yield tenfold(f"{what}, {edits} edits", make_sides, size, folder, -(-rounds // 3))
