@@ -132,8 +132,8 @@ def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:
     """Whether a golden that means the same as today's, in other bytes, must be rewritten."""
     members = members_of(stored)
     is_converted = bool(members[0].digest) != _is_brief(project, new)
-    lacks_names = not members[0].form.names and any(each.names for each in new.values())
-    gains_names = lacks_names and not members[0].digest
+    lacks_names = not any(member.form.names or member.digest for member in members)
+    gains_names = lacks_names and any(each.names for each in new.values())
     return is_converted or gains_names or not golden_format.is_current(members)
 
 

@@ -12,7 +12,7 @@ from pytest_ipuart._store import git as our_git
 from pytest_ipuart._store import golden_format
 
 from ..samples import SAMPLES
-from ..support import artifact, configure, form, git, says, write
+from ..support import artifact, configure, form, git, golden_of, says, write
 
 CAPACITY = 1000
 
@@ -137,13 +137,17 @@ def test_a_golden_reads_the_same_however_it_was_saved(ipuart):
     assert log(ipuart) == [("first", 5, 5, 5)]
 
 
+def joined(*goldens):
+    return golden_format.dump([each for text in goldens for each in golden_format.members_in(text)])
+
+
 def test_every_module_counts_and_of_a_tiles_dumps_the_worst(ipuart):
     for subject, headrooms in {
         "first": (4, 6, 9),
         "smallest gone": (6, 9),
         "grown": (7, 9),
     }.items():
-        content = golden_format.joined(list(map(golden, headrooms)))
+        content = joined(*map(golden, headrooms))
         write("golden/tile-1.json.golden", content)
         commit(subject, modules=content)
     assert log(ipuart, "tile-1.json") == [
@@ -173,7 +177,7 @@ def test_every_compilation_counts(ipuart):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_facts_lines_hold_what_a_full_parse_gives(name):
-    for text in (form(SAMPLES[name]), golden_format.joined([form(SAMPLES[name]), golden(1)])):
+    for text in (golden_of(SAMPLES[name]), joined(golden_of(SAMPLES[name]), golden(1))):
         parsed = [part for each in golden_format.parse(text.decode()) for part in each.measured]
         has_parts = any(each.kind == "partition" for each in parsed)
         assert golden_format.facts_in(text) == (None if has_parts else parsed)

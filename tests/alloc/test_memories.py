@@ -22,6 +22,8 @@ def table(*memories, heading="memory", offsets=(0, 0), alignments=(16, 16)):
         (("0", "1"), False),
         (("sram", "sram"), True),
         (("sram", " SRAM"), True),
+        (("sram", "sram."), True),
+        (("m\u00e9m", "me\u0301m"), True),
         (("", ""), True),
         # Amounts are no names.
         (("64", "100"), True),

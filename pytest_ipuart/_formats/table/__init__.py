@@ -78,7 +78,7 @@ def _entries(text: str, header: Header, header_line: int) -> tuple[list[Entry], 
             gaps = row[position["gaps"]].split()
             entry["gaps"] = [cells.gap(gap, header.to_upper, line) for gap in gaps]
         if header.memory is not None:
-            entry["memory"] = row[header.memory].strip().casefold()
+            entry["memory"] = memories.plain(row[header.memory])
         entries.append(entry)
         lines.append(line)
     return entries, lines

@@ -1,6 +1,7 @@
 """The column that names each row's memory."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,11 @@ from ..._core.wording import excerpt
 _AMOUNT = re.compile(r"(?![0-9]{1,2}\Z)[-+]?[0-9][0-9a-fx.,'_ ]*+(?:[kmg]i?b?|h|%|ytes)?")
 _BLANKS = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "none", "null"}
 _NAME_THEM = "Give every row its memory, or remove the column if all are in one."
+
+
+def plain(cell: str) -> str:
+    """Spell a name in one way, as two spellings of one memory would hide overlaps."""
+    return unicodedata.normalize("NFKC", cell).casefold().strip().rstrip(".,;")
 
 
 def settle(entries: Sequence[dict[str, Any]], lines: Sequence[int]) -> None:
