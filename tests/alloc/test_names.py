@@ -166,6 +166,13 @@ def test_a_cut_beside_a_buffer_that_left_its_step_behind_is_suspect():
     assert list(found) == ["alloc.shorter", "alloc.removed"]
 
 
+def test_a_step_is_not_gone_for_having_prefetched_for_one_that_is():
+    start = ["x,0,2,8,0", "a,1,2,8,8"]
+    old = table(*start, "b,2,3,8,16", "c.w,2,3,8,24", "c,3,4,8,0", "d.w,3,4,8,8", "d,4,4,8,16")
+    new = table("x,0,1,8,0", start[1], "b,2,3,8,16", "d.w,2,3,8,24", "d,3,3,8,0")
+    assert says(changes(old, new)["alloc.shorter"], "buffer x")
+
+
 @pytest.mark.parametrize("column", [1, 2], ids=["starts", "ends"])
 def test_an_error_of_one_step_in_every_lifetime_is_suspect(column):
     rows = [[f"op{n}.out", 2 * n, 2 * n + 3, 8, 8 * n] for n in range(9)]

@@ -47,6 +47,11 @@ def _still_starting(side: Ends, anchored: set[int], strays: Sequence[int]) -> li
     return sorted(step for step in side.firsts.keys() - anchored if side.firsts[step] > left[step])
 
 
+def _own_starts(side: Ends, paired: set[int], changed_steps: set[int]) -> set[int]:
+    loners = (each for each in side.entries if each.position not in paired)
+    return {each.first for each in loners if each.last not in changed_steps}
+
+
 def outer_anchors(old: Ends, new: Ends) -> tuple[Anchor, Anchor]:
     """Give an anchor before all steps, and one after them."""
     lowest = min(old.steps[0], new.steps[0]) - 1
@@ -87,15 +92,16 @@ class Alignment:
     def _note_splits(self, strays: Sequence[tuple[int, int]], pairs: Sequence[Pair]) -> None:
         """Where one step's starts now lie in two, either is new if a request came in it.
 
-        That is how a prefetch looks beside an inserted operator. The same holds in reverse.
+        That is how a prefetch looks beside an inserted operator. A request that ends in a new step
+        does not count, as it may be that step's own prefetch. The same holds in reverse.
         """
-        went = self._old.firsts - Counter(old.first for old, _ in pairs)
-        came = self._new.firsts - Counter(new.first for _, new in pairs)
+        went = _own_starts(self._old, {old.position for old, _ in pairs}, self.gone_steps)
+        came = _own_starts(self._new, {new.position for _, new in pairs}, self.new_steps)
         sources = {anchor.new: anchor.old for anchor in self._anchors}
         split = [self._kept.get(was) for was, now in strays if now in self.new_steps]
         joined = [sources.get(now) for was, now in strays if was in self.gone_steps]
-        self.new_steps |= came.keys() & split
-        self.gone_steps |= went.keys() & joined
+        self.new_steps |= came.intersection(split)
+        self.gone_steps |= went.intersection(joined)
 
     def _believed(self, start: Anchor, chain: Sequence[Anchor]) -> list[Anchor]:
         """Drop each run of anchors whose shift may as well be a change to a lifetime or two.
