@@ -52,9 +52,8 @@ class Fact(NamedTuple):
     def effect(self, old: Any, new: Any, rests: tuple[Any, Any] = (None, None)) -> Effect:
         """Judge a move. An unknown value is neutral, and so is a table that goes both ways."""
         if isinstance(old, Mapping) and isinstance(new, Mapping):
-            effects = {self.effect(old.get(k, 0), new.get(k, 0)) for k in {*old, *new}} - {
-                "neutral"
-            }
+            effects = {self.effect(old.get(key, 0), new.get(key, 0)) for key in {*old, *new}}
+            effects.discard("neutral")
             return effects.pop() if len(effects) == 1 else "neutral"
         if not (self.worse and is_number(old) and is_number(new)) or old == new:
             return "neutral"

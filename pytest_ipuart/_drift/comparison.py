@@ -41,6 +41,19 @@ class Move(NamedTuple):
         return self.fact.effect(self.old, self.new, self.rests) if self.is_comparable else "neutral"
 
 
+class Level(NamedTuple):
+    """A fact's value in one place."""
+
+    value: Any
+    holder: str = ""
+    """The artifact, or the part of one, that has it. A total has none."""
+    rest: Any = None
+    """What `Fact.rest` gives beside it."""
+
+    def to(self, later: "Level", fact: Fact, part: str = "") -> Move:
+        return Move(fact, self.value, later.value, part, rests=(self.rest, later.rest))
+
+
 class Difference(NamedTuple):
     facts: Mapping[str, tuple[Any, Any]] = {}
     """Those of the artifact as a whole that differ."""

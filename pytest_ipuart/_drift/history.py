@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import _formats
 from .._core.facts import Fact, is_number
@@ -18,18 +18,7 @@ from .._project.project import Project
 from .._reading.own_files import evaluate_golden
 from .._store import git, golden_format
 from .._store.git import Commit
-from .comparison import Move
-
-
-class Level(NamedTuple):
-    value: Any
-    holder: str = ""
-    """The part of an artifact that has this value or, for an extreme, the artifact."""
-    rest: Any = None
-    """What `Fact.rest` gives beside it."""
-
-    def to(self, later: "Level", fact: Fact, part: str = "") -> Move:
-        return Move(fact, self.value, later.value, part, rests=(self.rest, later.rest))
+from .comparison import Level, Move
 
 
 class Point(NamedTuple):
@@ -107,7 +96,7 @@ def _through(
                 moves += [(name, m) for m in _moves(new.fact or fact, values.get(name, ()), now)]
                 values[name] = now
         if moves:
-            every = [each._replace(holder=name) for name, held in values.items() for each in held]
+            every = [Level(e.value, name, e.rest) for name, held in values.items() for e in held]
             points.append(Point(commit, moves, _levels(every), has_several=len(every) > 1))
 
     notes = [_MIXED] if len(meanings) > 1 else []

@@ -7,7 +7,7 @@ from .. import _formats
 from .._core.facts import Fact, Facts, is_number
 from .._core.kind import Kind
 from .._store.golden_format import Measured
-from .comparison import Comparison, Move, by_name
+from .comparison import Comparison, Level, Move, by_name
 
 
 class Total(NamedTuple):
@@ -23,12 +23,6 @@ class Total(NamedTuple):
     @property
     def is_of_gauge(self) -> bool:
         return bool(self.kind.gauge and self.kind.gauge.fact == self.move.fact)
-
-
-class _Value(NamedTuple):
-    value: Any
-    name: str
-    rest: Any
 
 
 def totals(comparisons: Sequence[Comparison]) -> list[Total]:
@@ -66,11 +60,11 @@ def _is_whole(comparison: Comparison) -> bool:
 
 
 def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> Iterator[Total]:
-    old: list[_Value] = []
-    new: list[_Value] = []
+    old: list[Level] = []
+    new: list[Level] = []
     for each in comparisons:
         was, now = (
-            [_Value(f.get(fact.name), each.name, fact.rest(f)) for f in _facts(kind, side)]
+            [Level(f.get(fact.name), each.name, fact.rest(f)) for f in _facts(kind, side)]
             for side in (each.before, each.after)
         )
         # A value that is known on one side only would pass for a gain or a loss.
@@ -81,11 +75,11 @@ def _totals(kind: Kind[Any], fact: Fact, comparisons: Sequence[Comparison]) -> I
         return
     if fact.adds_up:
         old_sum, new_sum = (sum(each.value for each in side) for side in (old, new))
-        unpaired = len({each.name for each in old} ^ {each.name for each in new})
+        unpaired = len({each.holder for each in old} ^ {each.holder for each in new})
         yield Total(kind, "total", Move(fact, old_sum, new_sum), unpaired=unpaired)
     worst, measure = (min, "lowest") if fact.worse == "lower" else (max, "highest")
     then = worst(old, key=lambda each: each.value)
     # Of several that tie, the one that had it keeps it.
-    today = worst(sorted(new, key=lambda each: each.name != then.name), key=lambda each: each.value)
-    move = Move(fact, then.value, today.value, rests=(then.rest, today.rest))
-    yield Total(kind, measure, move, (then.name, today.name))
+    holder_first = sorted(new, key=lambda each: each.holder != then.holder)
+    today = worst(holder_first, key=lambda each: each.value)
+    yield Total(kind, measure, then.to(today, fact), (then.holder, today.holder))

@@ -71,7 +71,7 @@ def evaluate(
     missed = (each for part in parts for e in expectations for each in beyond_bounds(part, e))
     findings = _without_repeated_expectations([*own, *missed])
     if depth == Depth.DRAW:
-        old = _form_to_draw(drawn_beside, kind.name)
+        old = _form_to_draw(drawn_beside, evaluation)
         figures = kind.figures(artifact, own, old) if kind.figures else ()
         evaluation = evaluation.but(figures=json.dumps(list(figures), separators=(",", ":")))
     may_hide_a_fault = kind.across or any(each.hides_more for each in findings)
@@ -141,10 +141,12 @@ def _digest(artifact: Artifact) -> str:
     return sha256(content).hexdigest()[:16]
 
 
-def _form_to_draw(old: bytes, kind: str) -> Form | None:
-    """The old side's form, if it is one whole form of this kind."""
+def _form_to_draw(old: bytes, new: Evaluation) -> Form | None:
+    """The old side's form, if it is one whole form of this kind. Most need no validation."""
+    if not old:
+        return None
     with suppress(InputError):  # the comparison reports it
-        members = golden_format.parse(decode(old)) if old else []
-        if len(members) == 1 and not members[0].digest and members[0].kind == kind:
+        members = members_of(new) if old == new.form else golden_format.parse(decode(old))
+        if len(members) == 1 and not members[0].digest and members[0].kind == new.kind:
             return members[0].form
     return None

@@ -25,12 +25,11 @@ def settle(entries: Sequence[dict[str, Any]], lines: Sequence[int]) -> None:
     if not stated or any(map(_AMOUNT.fullmatch, stated)) or _repeats_sizes(entries):
         for entry in entries:
             entry.pop("memory", None)
-    elif blank := next(
-        (at for at, entry in enumerate(entries, 1) if entry["memory"] in _BLANKS), None
-    ):
-        name = excerpt(entries[blank - 1]["id"], 40)
-        cause = f"buffer {name} names no memory, though other rows do"
-        raise InputError(SCHEMA.finding(cause, line=lines[blank - 1], cure=_NAME_THEM))
+        return
+    for entry, line in zip(entries, lines, strict=True):
+        if entry["memory"] in _BLANKS:
+            cause = f"buffer {excerpt(entry['id'], 40)} names no memory, though other rows do"
+            raise InputError(SCHEMA.finding(cause, line=line, cure=_NAME_THEM))
 
 
 def _repeats_sizes(entries: Sequence[dict[str, Any]]) -> bool:

@@ -135,19 +135,11 @@ class Tensors:
             self.variables[position] = span
 
     def _left_to_runtime(self, tensor: Tensor) -> Request:
-        life, use = (
-            self._schedule.lives[tensor.key],
-            Use(role="variable" if tensor.is_variable else ""),
-        )
+        life = self._schedule.lives[tensor.key]
+        first, last, size = life.first, life.last, tensor.size
+        use = Use(role="variable" if tensor.is_variable else "")
         return Request(
-            life.first,
-            life.last,
-            tensor.size,
-            ALIGNMENT,
-            None,
-            name=tensor.label,
-            shape=tensor.shape,
-            use=use,
+            first, last, size, ALIGNMENT, None, name=tensor.label, shape=tensor.shape, use=use
         )
 
     def _scratch(self, tensor: Tensor) -> Iterator[Request]:
