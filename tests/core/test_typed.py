@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from generators import alloc
 from pytest_ipuart._core import jsontext, schema
 from pytest_ipuart._core.findings import InputError
-from pytest_ipuart._formats.ipu import typed
+from pytest_ipuart._formats import typed
 from pytest_ipuart._formats.ipu.dump import SCHEMA_FILE
 
 from ..support import write
@@ -46,7 +46,7 @@ def read_plainly(text):
 
 
 def read_typed(text):
-    return json.loads(msgspec.json.encode(typed.read(text, SCHEMA_FILE, vet=lambda _: None)))
+    return json.loads(msgspec.json.encode(typed.read(text, SCHEMA_FILE)))
 
 
 def assert_agree(text):
@@ -94,9 +94,10 @@ def test_a_plain_dump_is_parsed_once(monkeypatch):
     [
         {"type": "integer", "minimum": 0, "maximum": 9, "multipleOf": 2},
         {"type": "array", "items": {"type": "boolean"}, "minItems": 1, "maxItems": 2},
-        {"type": "object", "properties": {}, "required": [], "additionalProperties": False},
+        {"type": "object", "properties": {}, "required": [], "minProperties": 1},
+        {"type": ["string", "null"], "pattern": "a"},
     ],
 )
 def test_a_keyword_that_no_type_enforces_is_never_passed_over(stated):
     with pytest.raises(TypeError, match="no type"):
-        typed.read("2", Path(write("own.json", stated)).resolve(), vet=lambda _: None)
+        typed.read("2", Path(write("own.json", stated)).resolve())

@@ -14,8 +14,8 @@ from ..._core.source import Source
 from ..._kinds.alloc.dividing import by_request
 from ..._kinds.alloc.model import PROBLEM_FACTS, Alloc, Places
 from ..._kinds.alloc.records import Memory, Request, Span
-from . import typed
-from .typed import ABSENT
+from .. import typed
+from ..typed import ABSENT
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc.schema.json"
 _VERSION = 1
