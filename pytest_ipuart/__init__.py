@@ -25,6 +25,7 @@ __all__ = [
     "assert_patches_in_bounds",
     "check",
     "diff",
+    "from_dict",
     "load",
     "loads",
     "partition_from_session",

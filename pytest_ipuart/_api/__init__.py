@@ -13,6 +13,7 @@ from .artifacts import Drift as Drift
 from .artifacts import alloc_from_buffers as alloc_from_buffers
 from .artifacts import check as check
 from .artifacts import diff as diff
+from .artifacts import from_dict as from_dict
 from .artifacts import load as load
 from .artifacts import loads as loads
 from .artifacts import partition_from_session as partition_from_session

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .._core.artifact import Artifact, Origin
 from .._core.changes import Change
-from .._core.findings import UNREADABLE, Finding, InputError
+from .._core.findings import UNREADABLE, Finding, InputError, UsageError
 from .._core.format import A, Options
 from .._drift.changes import difference
 from .._drift.comparison import Difference, Move
@@ -19,7 +19,8 @@ from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
 from .._kinds.partition.model import Partition
 from .._policy.verdict import Checked
-from .._project.build import File, file_in_memory, named_file
+from .._project import build
+from .._project.build import File
 from .._reading.evaluate import evaluate, members_of, with_form
 from .._reading.evaluation import Depth, Evaluation
 from .._reading.recognise import recognise
@@ -76,17 +77,23 @@ def load(path: str | os.PathLike[str]) -> Artifact:
     """Read a file of any kind. Raises ArtifactError if it is no artifact, or is broken."""
     __tracebackhide__ = True
     found = context.default()
-    file = named_file(found.project, Path(path))
-    if not os.path.isfile(file.path):
+    if os.path.isdir(path) or not build.exists(found.project, Path(path)):
         absent = UNREADABLE.finding("there is no such file", cure="Correct the path.")
         raise _error(str(path), [absent])
-    return artifact_of(file, str(path), found)
+    return _through_reader(build.named_file(found.project, Path(path)), str(path), found)
 
 
 def loads(text_or_bytes: str | bytes, *, name: str = "<text>") -> Artifact:
     """Like ``load``, for content in memory. Patterns in the settings are matched to ``name``."""
     __tracebackhide__ = True
-    return artifact_of(file_in_memory(text_or_bytes, name), name, context.default())
+    return _through_reader(build.file_in_memory(text_or_bytes, name), name, context.default())
+
+
+def from_dict(document: Mapping[str, Any], *, name: str = "<document>") -> Artifact:
+    """Make an artifact of a document, with no file. Raises ArtifactError if it is not valid."""
+    __tracebackhide__ = True
+    file = build.of_document(document, build.file_in_memory(b"", name))
+    return artifact_of(file, name, context.default())
 
 
 def alloc_from_buffers(
@@ -137,7 +144,7 @@ def artifact_of(file: File, label: str, under: Context) -> Artifact:
         artifact = found.read(under.project.settings.options(file.name))
     except InputError as error:
         raise _error(label, error.findings) from None
-    origin = Origin(file.name, None) if file.contents else file
+    origin = Origin(file.name, None) if file.contents and not file.made_from else file
     return context.attach(artifact, origin, under, found.text)
 
 
@@ -154,6 +161,15 @@ def evaluated(
 def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked:
     run, evaluation = evaluated(artifact, Depth.CHECK, expectations)
     return run.check(artifact._origin, evaluation)
+
+
+def _through_reader(file: File, label: str, under: Context) -> Artifact:
+    __tracebackhide__ = True
+    try:
+        file = build.one_artifact(under.project, file)
+    except UsageError as error:
+        raise ArtifactError(str(error)) from None
+    return artifact_of(file, label, under)
 
 
 def _without_file(name: str, read: Callable[[], A], under: Context) -> A:

@@ -6,7 +6,7 @@ unasked. A run gets them from here as an argument, as it does from any other fro
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,8 +66,8 @@ def _known_to(project: Project) -> list[Path]:
 
 
 def attach(artifact: A, origin: Origin, context: Context, text: str = "") -> A:
-    doubt = origin.is_name_in_doubt
-    provenance = Provenance(origin.name, origin.path, context, text, is_name_in_doubt=doubt)
+    known = {each.name: getattr(origin, each.name) for each in fields(Origin)}
+    provenance = Provenance(context=context, text=text, **known)
     return replace(artifact, _origin=provenance)
 
 

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> bool:
     if arguments.tighten and is_first:
         raise UsageError(f"there is no {shown} to tighten; write it without --tighten")
     path = arguments.path or _default_path(project)
-    console.require(path)
+    console.require(project, path)
     project = project.for_folder(path) if path.is_dir() else project
     named, checker = build.of_whole_units(project, [project.locate(path)]), Run(project)
     outcome = checker.outcome(

@@ -1,5 +1,6 @@
 """``ipuart check``."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from .._core.findings import UsageError
 from .._core.wording import inert
 from .._policy.verdict import Checked
 from .._project import build
+from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
 from .._reading.evaluation import Depth
 from .._render import github, tone
@@ -31,7 +33,7 @@ def run(arguments: Namespace) -> bool:
         values = {**project.settings.values, "expect": ()}
         project = replace(project, settings=replace(project.settings, values=values))
     paths = arguments.paths or [console.default_path(project)]
-    unread = _unread(list(dict.fromkeys(paths)))
+    unread = _unread(project, list(dict.fromkeys(paths)))
     named = build.of_paths(project, paths)
     if not (named.files or named.folders or arguments.skip_others):
         raise UsageError("nothing was checked, as all that you named is excluded")
@@ -55,9 +57,11 @@ def run(arguments: Namespace) -> bool:
     return outcome.has_failed
 
 
-def _unread(paths: list[Path]) -> list[str]:
-    console.require(*paths)
-    odd = [path for path in paths if not (path.is_file() or path.is_dir())]
+def _unread(project: Project, paths: list[Path]) -> list[str]:
+    console.require(project, *paths)
+    odd = [
+        path for path in paths if os.path.lexists(path) and not (path.is_file() or path.is_dir())
+    ]
     notes = [f"{path} is no regular file, and was not read" for path in odd]
     if odd == paths:
         raise UsageError("\n".join(notes))

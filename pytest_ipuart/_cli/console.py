@@ -15,7 +15,7 @@ from .._core.artifact import Artifact
 from .._core.files import require_replaceable, write_atomically
 from .._core.findings import InputError, UsageError
 from .._core.wording import inert_json
-from .._project.build import named_file
+from .._project.build import exists, named_file, one_artifact
 from .._project.project import Project
 from .._project.settings_reader import chosen_settings, find_settings
 from .._reading import evaluation
@@ -46,9 +46,9 @@ def default_path(project: Project) -> Path:
     raise UsageError("name the build's folder, or set `artifacts` in the settings")
 
 
-def require(*paths: Path) -> None:
+def require(project: Project, *paths: Path) -> None:
     for path in paths:
-        if not os.path.lexists(path):
+        if not exists(project, path):
             raise UsageError(f"{path}: there is no such file or folder")
 
 
@@ -59,10 +59,10 @@ def no_artifact(path: Path, project: Project) -> UsageError:
 
 def load_named(path: Path, project: Project) -> tuple[Recognised, Artifact] | None:
     """Read one file that must be an artifact. If it is broken, say why and give None."""
-    require(path)
+    require(project, path)
     if path.is_dir():
         raise UsageError(f"{path} is a folder, and this command takes one file")
-    file = named_file(project, path)
+    file = one_artifact(project, named_file(project, path))
     try:
         found = recognise(file)
         return found, found.read(project.settings.options(file.name))
@@ -117,8 +117,11 @@ def emit_json(document: Any) -> None:
 
 def require_same_format(output: Path, found: Recognised, project: Project) -> None:
     def is_alike(path: Path) -> bool:
-        return identify(project, named_file(project, path)).format == found.format.name
+        other = identify(project, named_file(project, path))
+        return (other.kind, other.format) == (found.format.kind, found.format.name)
 
+    if call := project.settings.reader_for(project.name_of(project.locate(output))):
+        raise UsageError(f"{output} would be given to the reader {call}; name another file")
     require_replaceable(output, f"of the same format as {found.file.path.name}", is_alike)
 
 

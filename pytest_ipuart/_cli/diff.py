@@ -54,23 +54,23 @@ def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> li
     if len(paths) > 1:
         raise UsageError("with --rev, the goldens are the old side; give only the new one")
     (path,) = paths or [console.default_path(project)]
-    console.require(path)
+    console.require(project, path)
     return diff_jobs.of_revision(project, revision, path)
 
 
 def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
     before, after = (None if path in _NO_FILE else path for path in (old, new))
     named = [path for path in (before, after) if path]
-    console.require(*named)
+    console.require(project, *named)
     if old.is_dir() and new.is_dir():
         return diff_jobs.of_folders(project, old, new)
     if not named or any(path.is_dir() for path in named):
         raise UsageError("give two files, or two folders")
-    job = diff_jobs.of_files(project, before, after)
-    for path, file in zip(named, (*job.old, *job.new), strict=True):
+    jobs = diff_jobs.of_files(project, before, after)
+    for file in (file for job in jobs for file in (*job.old, *job.new)):
         if not holds_something(project, file):
-            raise console.no_artifact(path, project)
-    return [job]
+            raise console.no_artifact(Path(project.shown(file.path)), project)
+    return jobs
 
 
 def _text_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:

@@ -21,7 +21,7 @@ from . import console
 def run(arguments: Namespace) -> bool:
     project = console.project_here(arguments)
     paths = arguments.paths or [arguments.golden or _default_path(project)]
-    console.require(*paths)
+    console.require(project, *paths)
     project = replace(project, baseline=Path(os.devnull))  # no known error changes a fact
     named = build.of_paths(project, paths)
     outcome = Run(project).outcome(
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> bool:
 def _default_path(project: Project) -> Path:
     """Goldens may be stale, so they never stand in for the build unasked."""
     try:
-        console.require(path := console.default_path(project))
+        console.require(project, path := console.default_path(project))
     except UsageError as error:
         if not project.golden.is_dir():
             raise

@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> bool:
     if (loaded := console.load_named(path, project)) is None:
         return True
     found, artifact = loaded
-    if output.exists() and output.samefile(path):
+    if output.exists() and output.samefile(found.file.made_from or path):
         raise UsageError(f"{output} is the file to reduce; name another, so that it is not lost")
     console.require_same_format(output, found, project)
     try:

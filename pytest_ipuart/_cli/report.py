@@ -49,7 +49,7 @@ def withdraw_after_refusal(words: Sequence[str]) -> None:
 def _report(arguments: Namespace, command: list[str]) -> bool:
     project = console.project_here(arguments)
     path: Path = arguments.path or console.default_path(project)
-    console.require(path)
+    console.require(project, path)
     is_stated = bool(arguments.golden or project.settings.folder("golden"))
     if is_stated and not project.golden.exists():
         advice = "correct the path, or record the goldens with `ipuart accept` or --snapshot-update"

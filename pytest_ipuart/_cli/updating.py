@@ -29,7 +29,7 @@ def compare_all(arguments: Namespace) -> tuple[Project, Outcome]:
     """Hold the build to its goldens. Nothing is written until ``record`` is called."""
     project = console.project_here(arguments)
     paths = arguments.paths or [console.default_path(project)]
-    console.require(*paths)
+    console.require(project, *paths)
     named = jobs.part_of_build(project, paths)
     project, its_jobs = named.project, jobs.against_goldens(named)
     run = Run(project, may_update=True)

@@ -29,6 +29,8 @@ class Origin:
     path: Path | None
     is_name_in_doubt: bool = field(default=False, kw_only=True, compare=False)
     """Whether it was named on its own, with nothing to tell the folder of its build."""
+    made_from: Path | None = field(default=None, kw_only=True, compare=False)
+    """The file that a reader made it of. If that gave several, `path` only serves to name one."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +49,7 @@ class Artifact:
 
     @property
     def path(self) -> Path | None:
-        return self._origin.path
+        return self._origin.made_from or self._origin.path
 
     @cached_property
     def facts(self) -> Facts:

@@ -52,6 +52,10 @@ class Format(Generic[A]):
     """Splits a file into pieces, so that `ipuart reduce` can drop those that a fault can spare."""
     is_binary: bool = False
     """Whether the format is binary. No other is asked about files that are not text."""
+
+    # The rest is for the built-in formats, and is not public.
+    has_lines: bool = True
+    """Whether the places in a finding are places in the file's text."""
     companions: Callable[[str], Iterable[str]] | None = None
     """Given a main file's name, lists the names of files beside it that would belong with it."""
     belongs_to: Callable[[str], Iterable[str]] | None = None

@@ -113,8 +113,7 @@ class Source:
         if self._is_short:
             return self.start
         most = limits.FILE_BYTES
-        if self._size > most:
-            raise limits.beyond(f"the file has {self._size:,} bytes", most, "bytes")
+        _refuse_if_large(self._size)
         data = _read(self._opener, most + 1 if self._is_packed else -1, packed=self._is_packed)
         if len(data) > most:
             raise limits.beyond("the file is too large once unpacked", most, "bytes")
@@ -133,6 +132,18 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
         return None
     others = [source for source in map(open_source, companions) if source]
     return Source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
+
+
+def stored_bytes(path: Path) -> bytes:
+    """Read a file as it lies on the disk, without unpacking it."""
+    with _opened(lambda: open(path, "rb", buffering=0), packed=False) as file:
+        _refuse_if_large(os.fstat(file.fileno()).st_size)
+        return file.read()
+
+
+def _refuse_if_large(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise limits.beyond(f"the file has {size:,} bytes", limits.FILE_BYTES, "bytes")
 
 
 def source_of(data: bytes, name: str, companions: Sequence[Source] = ()) -> Source:

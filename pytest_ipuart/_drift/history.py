@@ -117,7 +117,8 @@ def _selected(project: Project, pattern: str | None) -> list[Commit]:
     @cache
     def is_wanted(name: str) -> bool:
         is_named = name in wanted or f"/{name}" in wanted  # even with a [ or a # in it
-        return not wanted or is_named or names.matches(wanted, names.example(name))
+        its_names = project.settings.names_of(names.example(name))
+        return not wanted or is_named or names.matches(wanted, *its_names)
 
     commits, known = [], set[str]()
     for commit in git.commits_to(project.golden):

@@ -51,14 +51,18 @@ class FixtureProvider:
         if not hasattr(request, "param"):
             pytest.fail(f"{fixture} must be an argument of the test or of a fixture", pytrace=False)
         file = request.param or self._no_match(wanted, kind)
-        if wanted and not names.matches(wanted, file.name):
+        if not self._is_wanted(file, wanted):
             pytest.skip(f"the marker on this parameter leaves out {file.name}")
         return self._load(file)
 
     def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
         survey = self._survey
         files = (f for f in survey.artifacts if kind is None or survey.identify(f).kind == kind)
-        return [file for file in files if not wanted or names.matches(wanted, file.name)]
+        return [file for file in files if self._is_wanted(file, wanted)]
+
+    def _is_wanted(self, file: File, wanted: Sequence[str]) -> bool:
+        settings = self._survey.project.settings
+        return not wanted or names.matches(wanted, *settings.names_of(file.name))
 
     def _no_match(self, wanted: Sequence[str], kind: str | None) -> NoReturn:
         __tracebackhide__ = True

@@ -28,6 +28,9 @@ class _Target(NamedTuple):
 
     def covers(self, subject: Subject) -> bool:
         names = [subject.job.name, *(file.name for file in subject.files)]
+        names += [
+            f.name.rpartition(".")[0] for f in subject.files if f.made_from not in (None, f.path)
+        ]
         is_named = any(name == self.name or name.startswith(f"{self.name}/") for name in names)
         return (is_named or not self.name) and self.item in ("", subject.item)
 

@@ -47,7 +47,7 @@ def judge(
     findings = list(idle.limits(settings, artifacts, identify))
     severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
     for position, entry in enumerate(settings.values.get("expect", ())):
-        if files := idle.files_of(entry, artifacts) if entry.keys() & _BUDGETS else []:
+        if files := idle.files_of(settings, entry, artifacts) if entry.keys() & _BUDGETS else []:
             # By folder too, as two builds that are checked together have the same names.
             units = [*group_by(files, lambda f: (f.path.parent, names.lasting(f.name))).values()]
             found = [*_miscounts(entry, units), *_beyond_totals(entry, units, identify, evaluate)]

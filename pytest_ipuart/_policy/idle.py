@@ -1,6 +1,6 @@
 """Settings that apply to nothing in a whole build. They fail if a limit goes unused with them."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from .. import _formats
 from .._core.findings import EXPECT_FAILED, Finding
@@ -16,8 +16,8 @@ Identify = Callable[[File], Evaluation]
 """Gives at least the kind and the format of an artifact."""
 
 
-def files_of(entry: Options, files: Sequence[File]) -> list[File]:
-    return [file for file in files if applies(entry, file.name)]
+def files_of(settings: Settings, entry: Options, files: Sequence[File]) -> list[File]:
+    return [file for file in files if applies(entry, *settings.names_of(file.name))]
 
 
 def limits(settings: Settings, artifacts: Sequence[File], identify: Identify) -> Iterator[Finding]:
@@ -29,7 +29,7 @@ def limits(settings: Settings, artifacts: Sequence[File], identify: Identify) ->
                 found.append((f"{kind.name}.{key}", "it applies to none of the artifacts"))
     for key in ENTRY_LISTS:
         for position, entry in enumerate(settings.values.get(key, ())):
-            causes = _idle_in(key, entry, artifacts, identify)
+            causes = _idle_in(settings, key, entry, artifacts, identify)
             found += [(f"{key}[{position}]", cause) for cause in causes]
     for where, cause in found:
         yield EXPECT_FAILED.finding(cause, where, cure="Correct the setting, or remove it.")
@@ -43,18 +43,33 @@ def notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]
             yield f"the waiver of {entry['rule']} for {quoted_path(entry)} matches nothing"
     for position, entry in enumerate(settings.values.get("expect", ())):
         for pattern in patterns(entry):
-            if pattern[:1] == "!" and not any(names.fits(pattern, c.name) for c in whole_build):
+            if pattern[:1] == "!" and not _fits_any(settings, pattern, whole_build):
                 yield f"the path '{excerpt(pattern)}' of expect[{position}] matches no artifact"
+    yield from readers(settings, whole_build)
 
 
-def _idle_in(key: str, entry: Options, files: Sequence[File], identify: Identify) -> Iterator[str]:
+def readers(settings: Settings, files: Iterable[File | Checked]) -> Iterator[str]:
+    """Name the paths of readers that match none of these files."""
+    for entry in settings.values.get("reader", ()):
+        for pattern in patterns(entry):
+            if pattern[:1] != "!" and not _fits_any(settings, pattern, files):
+                yield f"the path '{excerpt(pattern)}' of the reader {entry['call']} matches no file"
+
+
+def _fits_any(settings: Settings, pattern: str, files: Iterable[File | Checked]) -> bool:
+    return any(names.fits(pattern, *settings.names_of(file.name)) for file in files)
+
+
+def _idle_in(
+    settings: Settings, key: str, entry: Options, files: Sequence[File], identify: Identify
+) -> Iterator[str]:
     sets_limits = key in ("expect", "override") and entry.get("count") != 0
-    matching = files_of(entry, files) if sets_limits else []
+    matching = files_of(settings, entry, files) if sets_limits else []
     for pattern in patterns(entry):
         is_exception = pattern.startswith("!")
         is_needed = key != "expect" if is_exception else sets_limits
         among = files if is_exception else matching
-        if is_needed and not any(names.fits(pattern, file.name) for file in among):
+        if is_needed and not _fits_any(settings, pattern, among):
             yield f"the path '{excerpt(pattern)}' matches no artifact"
     reached = {(each.kind, each.format): each for each in map(identify, matching)}.values()
     for table, name in _stated(key, entry) if reached else ():

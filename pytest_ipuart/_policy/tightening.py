@@ -96,10 +96,12 @@ class Amendment:
         part = name_within(project.locate(own), folder) if own else ""
         if part is None and errors.keys().isdisjoint(self._units):
             return []
+        unread = {n for n, files in self._units.items() if not files[0].is_told_in_full}
         return [
             name
             for name in errors
             if name not in self._units
+            and unread.isdisjoint(project.settings.names_of(name))
             and (not part or name.startswith(f"{part}/"))
             and not project.settings.is_golden_excluded(name)
             and not os.path.lexists((own or folder) / name)  # it was passed over

@@ -14,6 +14,7 @@ from .._core.format import Naming
 from .._core.wording import excerpt
 
 GOLDEN_SUFFIX = ".golden"
+BASELINE = "ipuart-baseline.json"
 FOLDER_RECORD = "ipuart-artifacts.txt"
 """The file beside the goldens that says which folder their names count from."""
 
@@ -85,16 +86,16 @@ def relative(path: Path, start: Path) -> str:
     return path.as_posix()
 
 
-def matches(patterns: Sequence[str], name: str) -> bool:
+def matches(patterns: Sequence[str], *its_names: str) -> bool:
     """The last pattern that fits decides. Unlike in git, that holds for a folder's pattern too."""
-    last = next((each for each in reversed(patterns) if fits(each, name)), "!")
+    last = next((each for each in reversed(patterns) if fits(each, *its_names)), "!")
     return not last.startswith("!")
 
 
-def fits(pattern: str, name: str) -> bool:
+def fits(pattern: str, *its_names: str) -> bool:
     """Whether a .gitignore pattern, with or without `!`, fits a name or its lasting name."""
     regex = _compiled(pattern)
-    return bool(regex and (regex.search(name) or regex.search(lasting(name))))
+    return bool(regex and any(regex.search(n) or regex.search(lasting(n)) for n in its_names))
 
 
 def why_invalid(pattern: str) -> str | None:

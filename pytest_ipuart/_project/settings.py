@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import _formats
+from .. import _formats, _settings_file
 from .._core.format import Options
 from .._core.wording import excerpt, listing
+from .._formats.neutral.document import KINDS
 from . import names
 
 ENTRY_LISTS = ("expect", "waive", "tolerate", "override")
@@ -39,31 +40,43 @@ class Settings:
     def _layers(self, name: str) -> list[Options]:
         return [self.values, *self.entries("override", [name]).values()]
 
+    def reader_for(self, name: str) -> str | None:
+        """The `call` of the last reader whose path matches. Our own files go to none."""
+        fitting = [each["call"] for each in self.values.get("reader", ()) if applies(each, name)]
+        is_ours = name.endswith((names.GOLDEN_SUFFIX, *_settings_file.NAMES, names.BASELINE))
+        return fitting[-1] if fitting and not is_ours else None
+
+    def names_of(self, name: str) -> tuple[str, ...]:
+        """A name, and then its file's if it could be one of several documents from a reader."""
+        file, _, ending = name.rpartition(".")
+        return (name, file) if ending in KINDS and self.reader_for(file) else (name,)
+
     def is_excluded(self, name: str) -> bool:
         # In git, `!*/` only lets the patterns after it reach into folders, as ours always do.
-        return names.matches([p for p in self.values.get("exclude", ()) if p != "!*/"], name)
+        stated = [pattern for pattern in self.values.get("exclude", ()) if pattern != "!*/"]
+        return names.matches(stated, *self.names_of(name))
 
     def is_golden_excluded(self, lasting_name: str) -> bool:
         return self.is_excluded(names.example(lasting_name))
 
     def is_brief(self, name: str) -> bool:
-        return names.matches(self.values.get("brief", ()), name)
+        return names.matches(self.values.get("brief", ()), *self.names_of(name))
 
     def entries(self, key: str, for_names: Sequence[str]) -> dict[int, Options]:
         """Of a list such as `expect`, the entries for all of the names, by their positions."""
         return {
             position: entry
             for position, entry in enumerate(self.values.get(key, ()))
-            if all(applies(entry, name) for name in for_names)
+            if all(applies(entry, *self.names_of(name)) for name in for_names)
         }
 
     def name_that_would_match(self, name: str) -> str | None:
         """Find a shorter form of a name, as a build's subfolder gives, that more patterns fit."""
         listed = (e for key in ENTRY_LISTS for e in self.values.get(key, ()))
         stated = [*self.values.get("exclude", ()), *(p for e in listed for p in patterns(e))]
-        unfit = [pattern for pattern in stated if not names.fits(pattern, name)]
+        unfit = [pattern for pattern in stated if not names.fits(pattern, *self.names_of(name))]
         while name := name.partition("/")[2]:
-            if any(names.fits(pattern, name) for pattern in unfit):
+            if any(names.fits(pattern, *self.names_of(name)) for pattern in unfit):
                 return name
         return None
 
@@ -84,8 +97,8 @@ def patterns(entry: Options) -> Sequence[str]:
     return [stated] if isinstance(stated, str) else stated
 
 
-def applies(entry: Options, name: str) -> bool:
-    return "path" not in entry or names.matches(patterns(entry), name)
+def applies(entry: Options, *its_names: str) -> bool:
+    return "path" not in entry or names.matches(patterns(entry), *its_names)
 
 
 def quoted_path(entry: Options) -> str:

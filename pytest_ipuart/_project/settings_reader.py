@@ -157,7 +157,7 @@ def _further_faults(values: Mapping[str, Any]) -> Iterator[tuple[JsonPath, str]]
 
 
 def _entries(values: Mapping[str, Any]) -> Iterator[tuple[str, int, Mapping[str, Any]]]:
-    for key in ENTRY_LISTS:
+    for key in (*ENTRY_LISTS, "reader"):
         yield from ((key, position, entry) for position, entry in enumerate(values.get(key, ())))
 
 

@@ -104,7 +104,7 @@ class Cache:
         return msgspec.msgpack.decode(kept, type=Entry) if kept else None
 
     def _key(self, file: File, settings: Settings) -> str:
-        names = [file.name, *(path.name for path in (file.path, *file.companions))]
+        names = [file.is_made, file.name, *(path.name for path in (file.path, *file.companions))]
         stated = settings.options(file.name), settings.expectations(file.name)
         digest = sha256(self._code + ascii((names, [*map(len, file.contents)], stated)).encode())
         for content in file.contents:
@@ -123,6 +123,8 @@ def pack(entry: Entry) -> bytes | None:
 
 def _contents_to_hash(file: File) -> list[bytes]:
     """Read a file and its companions, unless one is no regular file or is not worth hashing."""
+    if file.is_made or file.faults:
+        return [] if file.faults else list(file.contents)
     paths = (file.path, *file.companions)
     statuses = list(map(os.stat, paths))
     if not all(S_ISREG(status.st_mode) for status in statuses):

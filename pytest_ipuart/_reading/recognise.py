@@ -44,8 +44,9 @@ class Recognised(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The text in which findings' lines are looked up. A binary format has none."""
-        return "" if self.format.is_binary else self.source.text
+        """The text in which findings' lines are looked up. It is empty if they have none."""
+        has_lines = self.format.has_lines and not (self.format.is_binary or self.file.is_made)
+        return self.source.text if has_lines else ""
 
     @collector_paused()
     def read(self, options: Mapping[str, Options]) -> Artifact:
@@ -54,7 +55,10 @@ class Recognised(NamedTuple):
             artifact: Artifact = self.format.read(self.source, options[self.format.kind])
             _ = self.text  # the file may change later, and the lines must be this content's
         except InputError as error:
-            raise InputError(*with_lines(error.findings, lambda: self.source.text)) from None
+            found = with_lines(
+                error.findings, lambda: "" if self.file.is_made else self.source.text
+            )
+            raise InputError(*found) from None
         return replace(artifact, _origin=self.file, _reader=self.format.name)
 
 
@@ -69,6 +73,8 @@ def recognise(file: File, among: Sequence[Format[Any]] = ()) -> Recognised:
 
 
 def source_for(file: File) -> Source | None:
+    if file.faults:
+        raise InputError(*file.faults)
     if not file.contents:
         return open_source(file.path, file.companions)
     content, *others = file.contents

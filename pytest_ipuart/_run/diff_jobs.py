@@ -12,16 +12,22 @@ from .._project.names import GOLDEN_SUFFIX, name_within
 from .._project.project import Project
 from .._reading.own_files import holds_something
 from .._store import git
-from .jobs import Job, part_of_build
+from .jobs import Job, is_of_failed_reader, part_of_build
 
 
-def of_files(project: Project, old: Path | None, new: Path | None) -> Job:
+def of_files(project: Project, old: Path | None, new: Path | None) -> list[Job]:
+    """Make one job for two files, or one for each kind if a reader makes several documents."""
     before, after = ([build.named_file(_side(project, p), p)] if p else [] for p in (old, new))
-    name = _unit_name((after or before)[0])
-    if after and not any(map(_is_named_golden, (*before, *after))):
-        # The same waivers and expectations must judge both.
-        before = [replace(file, name=after[0].name) for file in before]
-    return Job(name, after, before)
+    if any(map(_is_named_golden, (*before, *after))):
+        sides = [[build.one_artifact(project, file) for file in side] for side in (before, after)]
+    else:
+        # The same reader, waivers and expectations must judge both.
+        before = [replace(file, name=(after or before)[0].name) for file in before]
+        sides = [build.through_readers(project, side) for side in (before, after)]
+    before, after = sides
+    if before[1:] or after[1:]:
+        return _matched(build.units(before), build.units(after), project)
+    return [Job(_unit_name((after or before)[0]), after, before)]
 
 
 def of_folders(project: Project, old: Path, new: Path) -> list[Job]:
@@ -71,6 +77,8 @@ def against_build(project: Project, path: Path) -> tuple[Build, list[Job]]:
     if not path.is_dir():
         new = build.of_whole_units(project, [path])
         name = names.lasting(build.named_file(project, path).name)
+        if any(file.name != name and file.made_from for file in new.files):
+            raise UsageError(f"{project.shown(path)} holds several artifacts; name its folder")
         return new, [Job(name, new.files, _counterpart(project, path))]
     if not other.is_dir():
         raise UsageError("a folder can be compared only with a folder; correct --golden")
@@ -89,7 +97,7 @@ def _counterpart(project: Project, path: Path) -> Sequence[File]:
     """Find a file in the other build: the unit with the longest name that ends the file's path."""
     other = project.golden
     if not other.is_dir():
-        return of_files(project, other, path).old
+        return of_files(project, other, path)[0].old
     units = build.units(build.of_folder(replace(project, root=other), other).files)
     whole = names.lasting(build.main_file(path).as_posix())
     if not (fitting := [unit for unit in units if whole.endswith(f"/{unit}")]):
@@ -108,7 +116,12 @@ def _matched(
     respelled = {names.counterpart(name, new, old.__contains__): name for name in new}
     old = {respelled.get(name, name): files for name, files in old.items()}
     jobs = (Job(name, new.get(name, []), old.get(name, [])) for name in sorted({*old, *new}))
-    return [job for job in jobs if not has_excluded_golden(job)]
+    return [
+        job
+        for job in jobs
+        if not has_excluded_golden(job)
+        and not any(is_of_failed_reader(project, job.name, side) for side in (old, new))
+    ]
 
 
 def _side(project: Project, path: Path) -> Project:

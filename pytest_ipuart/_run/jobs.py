@@ -1,6 +1,6 @@
 """Jobs, and how to make them for a build that is checked, or held to its own goldens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -53,10 +53,17 @@ def against_goldens(planned: Build) -> list[Job]:
     }
     in_use = set(stored.values())
     left = (each for folder in planned.folders for each in orphans.find(project, folder, in_use))
+    orphaned = dict.fromkeys(e for e in left if not is_of_failed_reader(project, e.name, units))
     return [
         *(job(name, files, project.golden_path(stored[name])) for name, files in units.items()),
-        *(job(orphan.name, (), orphan.path, orphan) for orphan in dict.fromkeys(left)),
+        *(job(orphan.name, (), orphan.path, orphan) for orphan in orphaned),
     ]
+
+
+def is_of_failed_reader(project: Project, name: str, units: Mapping[str, Sequence[File]]) -> bool:
+    """Whether this document may still exist, as its file could not be read and fails for it."""
+    _, *of_file = project.settings.names_of(name)
+    return any(file.faults for each in of_file for file in units.get(each, ()))
 
 
 def why_wrong_folder(jobs: Iterable[Job]) -> str:

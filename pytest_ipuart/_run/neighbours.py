@@ -47,7 +47,8 @@ class Neighbours:
             return []
         if (folder := origin.path.parent) not in self._units:
             self._units[folder] = build.units(build.beside(self._project, origin.path, origin.name))
-        return [file for file in self._units[folder].get(unit, ()) if file.path != origin.path]
+        others = (file for file in self._units[folder].get(unit, ()) if file.path != origin.path)
+        return build.through_readers(self._project, others)
 
     def findings(self, origin: Origin, evaluation: Evaluation) -> list[Finding]:
         if origin.path is None or (rule := rule_across(evaluation)) is None:
@@ -55,7 +56,8 @@ class Neighbours:
         key = (evaluation.kind, origin.path.parent)
         with collector_paused():
             if key not in self._gathered:
-                files = build.beside(self._project, origin.path, origin.name)
+                beside = build.beside(self._project, origin.path, origin.name)
+                files = [f for f in beside if not self._project.settings.reader_for(f.name)]
                 self._gathered[key] = self._gather(files, rule)
             footprints, gaps = self._gathered[key]
             return [*rule.check(evaluation.footprint, footprints), *gaps]

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from .._project import readers
+from .._project.names import BASELINE
 from .._project.project import CACHE_NAME, Project, normal
 from .._project.settings import Settings
-from .._store import baseline_format, golden_folder
+from .._store import golden_folder
 
 
 def open_project(
@@ -17,6 +19,8 @@ def open_project(
     processes: int | None = 1,
 ) -> Project:
     """``home`` holds the goldens' folder, unless that is stated."""
+    for entry in settings.values.get("reader", ()):
+        readers.load(entry["call"], settings)
     home = home or (settings.file.parent if settings.file else here)
     beside = settings.file.parent if settings.file else home
     golden = normal(here / golden if golden else settings.folder("golden") or home / "golden")
@@ -26,7 +30,7 @@ def open_project(
         here=here,
         root=normal(stated or home),
         golden=golden,
-        baseline=normal(settings.folder("baseline") or beside / baseline_format.NAME),
+        baseline=normal(settings.folder("baseline") or beside / BASELINE),
         artifacts=normal(stated) if stated else golden_folder.recorded_artifacts(golden),
         cache=beside / CACHE_NAME if is_cached else None,
         processes=processes,

@@ -97,7 +97,7 @@ class Reducer:
         text, remark = division.spell(needed.union(kept)), division.remark
         before, after = (t.facts[division.size_fact] for t in (self._original, trial_of(kept)))
         if after > before:
-            text, remark, after = self._found.text, "", before
+            text, remark, after = self._found.source.text, "", before
         text = _CELL.sub(lambda cell: masked(cell[0]), text)
         if (finding := likeness.same_fault(self._try(text, new_name))) is None:
             raise UsageError(_advice_on_name(self._file.path.name, new_name))

@@ -199,6 +199,7 @@ def require_artifacts(project: Project, folder: Path, found: Mapping[File, Evalu
         f"{project.shown(file.path)} was passed over: {each.why_passed_over}"
         for file, each in (near or explained)[:3]
     ]
+    lines += idle.readers(project.settings, ())
     raise UsageError("\n".join(map(inert, lines)))
 
 
@@ -212,7 +213,8 @@ def _as_only_read(evaluation: Evaluation) -> Evaluation:
 def _size_of(files: Iterable[File]) -> int:
     size = 0
     for file in files:
-        for path in (file.path, *file.companions):
+        size += sum(map(len, file.contents))
+        for path in () if file.contents else (file.path, *file.companions):
             with suppress(OSError):
                 size += os.path.getsize(path)
     return size

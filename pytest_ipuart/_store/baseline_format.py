@@ -10,10 +10,10 @@ from .._core.findings import SCHEMA, InputError
 from .._core.groups import group_by
 from .._core.identity import Identity
 from .._core.wording import natural
+from .._project.names import BASELINE
 from . import older
 
 VERSION = 2
-NAME = "ipuart-baseline.json"
 SCHEMA_FILE = schema.SCHEMAS / "baseline.schema.json"
 _MARK = "ipuart_baseline"
 # A formatter that sorts keys puts the errors first.
@@ -33,7 +33,7 @@ class BaselineContent(NamedTuple):
 
 
 def is_baseline(name: str, head: str) -> bool:
-    return name == NAME or bool(_OPENING.match(head))
+    return name == BASELINE or bool(_OPENING.match(head))
 
 
 def parse(text: str) -> BaselineContent:

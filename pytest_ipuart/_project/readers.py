@@ -1,0 +1,96 @@
+"""Running the project's own readers, which turn its compiler's files into documents."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from .._core.findings import UNREADABLE, InputError, UsageError
+from .._core.wording import excerpt, inert, unknown_name
+from .._formats.neutral import encoding
+from .names import relative
+from .settings import Settings
+
+_MEND_IT = "Mend the reader or the file. If it is no artifact, list it under `exclude`."
+
+
+def load(call: str, settings: Settings) -> Callable[[bytes, str], object]:
+    """Import the function that a `call` names. Raises UsageError if there is none."""
+    folder, (module_name, _, name) = _folder(settings), call.partition(":")
+
+    def refusal(cause: str) -> UsageError:
+        return UsageError(inert(f"{settings.file}: cannot import the reader '{call}': {cause}"))
+
+    try:
+        with _within(folder):
+            module = import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise refusal(_cause(error, folder)) from None
+    own, found = folder.joinpath(*module_name.split(".")).with_suffix(".py"), repr(module)
+    if own.is_file() and not _is_same_file(own, getattr(module, "__file__", None)):
+        raise refusal(f"its name is taken by {found}; rename {own.name}")
+    functions: dict[str, Any] = {key: each for key, each in vars(module).items() if callable(each)}
+    if name not in functions:
+        raise refusal(f"in {found}: {unknown_name('function', name, functions)}")
+    function: Callable[[bytes, str], object] = functions[name]
+    return function
+
+
+def documents(call: str, settings: Settings, data: bytes, name: str) -> dict[str, object]:
+    """Run a reader on one file. Gives each document by what its name adds to the file's."""
+    read, folder = load(call, settings), _folder(settings)
+    try:
+        with _within(folder):
+            returned = read(data, name)
+    except (Exception, SystemExit) as error:
+        message = f"the reader '{call}' failed: {_cause(error, folder)}"
+        raise InputError(UNREADABLE.finding(message, cure=_MEND_IT)) from None
+    try:
+        return encoding.by_ending(returned)
+    except InputError as error:
+        (finding,) = error.findings
+        cure = "Have the reader return a document, or a list with at most one of each kind."
+        where = f"what '{call}' returned{finding.where if finding.pointer else ''}"
+        raise InputError(finding._replace(where=where, cure=cure)) from None
+
+
+def _folder(settings: Settings) -> Path:
+    assert settings.file is not None
+    return settings.file.parent
+
+
+@contextmanager
+def _within(folder: Path) -> Iterator[None]:
+    """Let the project's code import from its folder, and keep its prints out of our output.
+
+    It leaves no bytecode, which Python would go on using after an edit within the same second.
+    """
+    was_writing_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    sys.path.insert(0, str(folder))
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.dont_write_bytecode = was_writing_none
+        if str(folder) in sys.path:
+            sys.path.remove(str(folder))
+
+
+def _cause(error: BaseException, folder: Path) -> str:
+    """Quote an exception, with the last line that it passed in the file that we called into."""
+    ours = ("<frozen", __file__, str(import_module.__code__.co_filename))
+    frames = [
+        each for each in extract_tb(error.__traceback__) if not each.filename.startswith(ours)
+    ]
+    quoted = excerpt(f"{type(error).__name__}: {error}".removesuffix(": "), 400)
+    if last := next((f for f in reversed(frames) if f.filename == frames[0].filename), None):
+        return f"{quoted} (at {relative(Path(last.filename), folder)}:{last.lineno})"
+    return quoted
+
+
+def _is_same_file(path: Path, other: str | None) -> bool:
+    return other is not None and os.path.realpath(path) == os.path.realpath(other)
