@@ -1,6 +1,8 @@
 """The package as others get it: a wheel, a pre-commit hook, and a base for a fifth kind."""
 
+import json
 import os
+import struct
 import subprocess
 import sys
 import zipfile
@@ -52,11 +54,14 @@ def test_a_package_adds_a_fifth_kind(monkeypatch):
     assert "3 passed" in python("pytest", "--snapshot-update")
     write("build/dma", {"dma_transfers": {"bias": 65, "weights": 8192}})
     out = python("pytest", "--ipu-report=report.html", status=1)
-    assert all(
-        words in out for words in ("dma.burst", "dma_bytes is 8,257", "name bias: bytes 64 -> 65")
-    )
+    assert all(words in out for words in ("dma.burst", "dma_bytes is 8,257", "64 -> 65"))
     assert "Bytes by transfer" in Path("report.html").read_text(encoding="utf-8")
     assert "dma.burst" in python("pytest_ipuart", "rules")
+    write("build/dma", b"DMA\0" + struct.pack("<12sI12sI", b"weights", 2048, b"scale", 64))
+    drift = json.loads(
+        python("pytest_ipuart", "diff", "golden", "build", "--format=json", status=1)
+    )
+    assert [group["effect"] for group in drift["groups"]] == ["suspect", "worse", "better"]
     write("build/dma", {"dma_transfers": {"bias": 0}})
     assert "input.schema: dma_transfers.bias" in python("pytest_ipuart", "check", "build", status=1)
 

@@ -7,6 +7,7 @@ import pytest
 import pytest_ipuart
 from pytest_ipuart import ArtifactError, Buffer, check, diff, extend, loads
 from pytest_ipuart._core.source import source_of
+from pytest_ipuart._formats import FORMATS
 from pytest_ipuart._kinds import patch
 
 from .samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
@@ -18,14 +19,16 @@ EXPORTS = {
         assert_partition assert_patches_in_bounds check diff from_dict load loads
         partition_from_session
     """,
-    extend: "Artifact Change Finding Form InputError Kind Rule Source bars heatmap table",
+    extend: """
+        Artifact Change Fact Finding Form Format InputError Kind Rule Source bars heatmap table
+    """,
 }
 
 _OF_REQUESTS = "first last size alignment span interleaved members conflicts stride name shape"
 _OF_STEPS = "gpu tb line s type srcbuf srcoff dstbuf dstoff cnt depid deps hasdep"
 _OF_KINDS = """
     name fixture facts rules recognise read check canonical changes change_names figures settings
-    expectations unfit_to_replace
+    expectations unfit_to_replace formats
 """
 
 
@@ -64,7 +67,7 @@ def test_an_artifact_and_its_records_have_these_fields(sample, records, fields):
 def test_what_the_functions_take_and_give_has_these_fields():
     drift = diff(loads(SAMPLES["patch"]), loads(MORE_WORDS))
     assert lacking(drift, "facts changes") == []
-    assert lacking(drift.changes[0], "change message tolerated") == []
+    assert lacking(drift.changes[0], "change message tolerated effect") == []
     assert lacking(check(loads(OFF_THE_CHIP))[0], "rule severity message where line") == []
     assert lacking(Buffer("x", 0, 1, 8), "name first last size offset alignment") == []
     assert lacking(ArtifactError(""), "findings") == []
@@ -73,6 +76,8 @@ def test_what_the_functions_take_and_give_has_these_fields():
 def test_what_an_added_kind_uses_has_these_fields():
     assert lacking(patch.KIND, _OF_KINDS) == []
     assert lacking(patch.KIND.rules[0], "finding") == []
-    assert lacking(source_of(b"", "x"), "head text has_json_key json") == []
+    assert lacking(source_of(b"", "x"), "name start data head text has_json_key json") == []
     assert lacking(extend.Form({}, {}), "facts sections") == []
+    assert extend.Fact._fields[:4] == ("name", "unit", "worse", "adds_up")
+    assert lacking(FORMATS[0], "name kind recognise read is_binary") == []
     assert lacking(extend.Artifact, "measure") == []

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from .facts import Effect, Facts
+from .facts import RISKIEST_FIRST, Effect, Facts
 from .findings import JsonPath
 from .form import Form, Record
 from .groups import match
@@ -75,11 +75,13 @@ class Change(NamedTuple):
     tolerated: bool = False
     facts: tuple[Facts, Facts] | None = None
     """Old and new facts of the part that changed, if the artifact has several parts."""
+    effect: Effect | None = None
+    """What it means for the user. If a kind does not say, it is worse if a fact got worse."""
 
     # The rest is for the built-in kinds, and is not public.
     part: str = ""
     edits: tuple[Edit, ...] = ()
-    """The change's lines as data. If there are none, it is judged by how the facts moved."""
+    """The change's lines as data, each with an effect of its own."""
     scale: Scale = Scale()
 
 
@@ -99,6 +101,17 @@ def grouped(
 
 def single(name: str, edit: Edit) -> Change:
     return Change(name, edit.text, edits=(edit,))
+
+
+def edits_of(change: Change) -> Sequence[Edit]:
+    """Give a change's edits. If it has none, its first line is one."""
+    headline = change.message.partition("\n")[0].removesuffix(":")
+    return change.edits or [Edit(headline, change.effect or "neutral")]
+
+
+def effect_of(change: Change) -> Effect:
+    """Give the effect of a change's riskiest edit."""
+    return min((edit.effect for edit in edits_of(change)), key=RISKIEST_FIRST.index)
 
 
 def by_cost(amount: int) -> Effect:
@@ -146,7 +159,7 @@ def _replaced(path: JsonPath, old: Any, new: Any) -> str:
     return f"{spell(path)} {before} -> {after}"
 
 
-def record_changes(old: Form, new: Form) -> Iterator[Change]:
+def record_changes(old: Form, new: Form, effect: Effect) -> Iterator[Change]:
     """Name the records that differ, paired by first field, for a kind with no `changes`."""
     for section in dict.fromkeys([*old.sections, *new.sections]):
         before, after = old.sections.get(section, []), new.sections.get(section, [])
@@ -157,9 +170,9 @@ def record_changes(old: Form, new: Form) -> Iterator[Change]:
         told = [(b, f"{_identity(a)}: {', '.join(field_changes(a, b))}") for a, b in pairs]
         for verb, records in (("removed", gone), ("added", came)):
             told += [(each, f"{verb} {excerpt(encode(each).decode())}") for each in records]
-        edits = [Edit(text, subjects=((section, _identity(record)),)) for record, text in told]
+        edits = [Edit(text, effect, ((section, _identity(record)),)) for record, text in told]
         headline = f"{count(len(edits), 'record')} of {excerpt(section)} changed"
-        reordered = Edit(f"the order of {excerpt(section)} changed")
+        reordered = Edit(f"the order of {excerpt(section)} changed", effect)
         yield from grouped("artifact.changed", headline, edits or [reordered], Scale("record"))
 
 

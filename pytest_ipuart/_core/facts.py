@@ -28,12 +28,14 @@ class Fact(NamedTuple):
     unit: str = ""
     """What the fact counts, in the singular."""
     worse: Literal["higher", "lower"] | None = None
+    adds_up: bool = False
+    """Whether its sum over a build means something."""
+
+    # The rest is for the built-in kinds, and is not public.
     is_label: bool = False
     """Whether it names something, as a tile's number does, so that a difference means nothing."""
     is_proved: bool = False
     """Whether it is known only as far as a proof gets, which settings and releases can change."""
-    adds_up: bool = False
-    """Whether its sum over a build means something."""
     is_zero_worst: bool = False
     """Whether 0 is the worst value, though fewer is otherwise better."""
     leads: bool = False

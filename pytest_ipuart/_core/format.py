@@ -36,12 +36,18 @@ class Naming(NamedTuple):
 class Format(Generic[A]):
     """How to tell this format from any other file, and how to turn it into the kind's model."""
 
-    name: str
-    kind: str
-    """The name of the kind whose model it reads."""
+    name: str = ""
+    kind: str = ""
+    """The name of the kind whose model it reads. A kind's own formats need neither name."""
     recognise: Callable[[Source], bool]
     """Whether a file is of this format. It must accept one that is cut short, so that it fails."""
     read: Callable[[Source, Options], A]
+    is_binary: bool = False
+    """Whether the format is binary. No other is asked about files that are not text."""
+
+    # The rest is for the built-in formats, and is not public.
+    has_lines: bool = True
+    """Whether the places in a finding are places in the file's text."""
     resembles: Callable[[Source], str | None] | None = None
     """Says why a file that no format recognises is nearly of this one, or returns None."""
     dismisses: Callable[[Source], str | None] | None = None
@@ -50,12 +56,6 @@ class Format(Generic[A]):
     """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None
     """Splits a file into pieces, so that `ipuart reduce` can drop those that a fault can spare."""
-    is_binary: bool = False
-    """Whether the format is binary. No other is asked about files that are not text."""
-
-    # The rest is for the built-in formats, and is not public.
-    has_lines: bool = True
-    """Whether the places in a finding are places in the file's text."""
     companions: Callable[[str], Iterable[str]] | None = None
     """Given a main file's name, lists the names of files beside it that would belong with it."""
     belongs_to: Callable[[str], Iterable[str]] | None = None

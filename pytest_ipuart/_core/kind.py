@@ -1,7 +1,7 @@
 """The contract between a kind of artifact and the engine."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
@@ -42,6 +42,7 @@ class Kind(Generic[A]):
     rules: tuple[Rule, ...]
     recognise: Callable[[Source], bool] | None = None
     read: Callable[[Source, Options], A] | None = None
+    formats: Sequence[Format[A]] = ()
     check: Callable[[A, Sequence[Options]], Iterable[Finding]]
     canonical: Callable[[A], Form]
     changes: Callable[[Form, Form], Iterable[Change]] | None = None
@@ -70,6 +71,9 @@ class Kind(Generic[A]):
     def __post_init__(self) -> None:
         if bool(self.recognise) != bool(self.read):
             raise TypeError(f"the kind '{self.name}' needs both `recognise` and `read`")
+        for fact in self.declared_facts.values():
+            if fact.worse not in ("higher", "lower", None):
+                raise ValueError(f"`worse` of the fact '{fact.name}' must be 'higher' or 'lower'")
         define_meaning(self.name, lambda artifact: self.meaning_of(self.canonical(artifact)))
 
     def is_cut_short(self, facts: Facts) -> bool:
@@ -84,11 +88,12 @@ class Kind(Generic[A]):
         return encode_for_digest([sure, dict(form.sections)])
 
     @property
-    def format(self) -> Format[A] | None:
-        """The one format of an added kind. Those of the built-in kinds are in `_formats`."""
+    def own_formats(self) -> list[Format[A]]:
+        """The formats that an added kind brings. Those of the built-in kinds are in `_formats`."""
+        stated = list(self.formats)
         if self.recognise and self.read:
-            return Format(name=self.name, kind=self.name, recognise=self.recognise, read=self.read)
-        return None
+            stated.insert(0, Format(recognise=self.recognise, read=self.read))
+        return [replace(each, name=each.name or self.name, kind=self.name) for each in stated]
 
     @cached_property
     def declared_facts(self) -> Mapping[str, Fact]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from .. import _formats
-from .._core.changes import UNKNOWN_CHANGE, Change, field_edits, grouped, record_changes
-from .._core.facts import Facts, is_number
-from .._core.findings import SCHEMA, InputError
+from .._core.changes import UNKNOWN_CHANGE, Change, effect_of, field_edits, grouped, record_changes
+from .._core.facts import RISKIEST_FIRST, Effect, Facts, is_number
+from .._core.findings import SCHEMA, InputError, UsageError
 from .._core.format import Options
 from .._core.groups import group_by, match, most_alike
 from .._core.jsontext import encode
-from .._core.wording import excerpt, figure, natural
+from .._core.wording import excerpt, figure, natural, unknown_name
 from .._store import older
 from .._store.golden_format import Measured, Member
 from .comparison import Comparison, Difference, Move, Status
@@ -105,13 +105,13 @@ def difference(
     old, new = _equally_brief(old, new)
     pairs, removed, added = _pair_members(old, new)
 
-    def of_whole(name: str, verb: str, member: Member) -> Difference:
-        change = Change(name, f"the {_summary(member)} {verb}")
+    def of_whole(name: str, verb: str, effect: Effect, member: Member) -> Difference:
+        change = Change(name, f"the {_summary(member)} {verb}", effect=effect)
         return Difference(changes=tuple(apply_tolerances([change], {}, {}, tolerances)))
 
     changed = [(after, _of_pair(before, after, tolerances)) for before, after in pairs]
-    gone = [of_whole("artifact.removed", "is gone", member) for member in removed]
-    came = [(member, of_whole("artifact.added", "is new", member)) for member in added]
+    gone = [of_whole("artifact.removed", "is gone", "suspect", member) for member in removed]
+    came = [(member, of_whole("artifact.added", "is new", "neutral", member)) for member in added]
     found = _together([*(each for _, each in changed), *gone, *(each for _, each in came)])
     if not (holders and found.changes):
         return found
@@ -125,13 +125,22 @@ def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Differe
     of_whole = _moves(new.kind, was, now)
     if not (named := list(_changes(old, new, of_whole))):
         return Difference()
+    moves = tuple(_moves_by_part(old, new, of_whole, named))
+    named = [
+        c._replace(effect=effect_of(c) if c.edits or c.effect else _by_facts(moves)) for c in named
+    ]
     if any(member.has_unrecorded_parts for member in (old, new)):
         was = now = {}  # no budget can be shown to hold for each part
     return Difference(
         facts={move.fact.name: (move.old, move.new) for move in of_whole},
         changes=tuple(apply_tolerances(named, was, now, tolerances)),
-        moves=tuple(_moves_by_part(old, new, of_whole, named)),
+        moves=moves,
     )
+
+
+def _by_facts(moves: Sequence[Move]) -> Effect:
+    """Judge a change that its kind does not. It is never a gain, as it may hide a loss."""
+    return "worse" if any(move.effect == "worse" for move in moves) else "neutral"
 
 
 def _together(differences: Sequence[Difference]) -> Difference:
@@ -207,8 +216,11 @@ def _changes(old: Member, new: Member, moves: Sequence[Move]) -> Iterator[Change
         raise InputError(
             SCHEMA.finding(f"its records contradict each other ({excerpt(repr(error))})")
         ) from error
+    if odd := {each.effect for each in named} - {None, *RISKIEST_FIRST}:
+        cause = unknown_name("effect", str(odd.pop()), RISKIEST_FIRST)
+        raise UsageError(f"the kind '{excerpt(new.kind)}' gives a change an {cause}")
     # Whatever a kind fails to name must still count as a change.
-    named = named or list(record_changes(old.form, new.form))
+    named = named or list(record_changes(old.form, new.form, _by_facts(moves)))
     alone = [move for move in moves if move.fact.stands_alone]
     edits = field_edits({m.fact.name: m.old for m in alone}, {m.fact.name: m.new for m in alone})
     named += grouped("artifact.changed", "facts changed", list(edits))

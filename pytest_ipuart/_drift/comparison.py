@@ -19,7 +19,7 @@ Status = Literal[
 
 _FOR_WANT_OF_A_SIDE = {
     "missing": (Change("artifact.added", "no golden is recorded yet"),),
-    "orphan": (Change("artifact.removed", "the golden has no artifact"),),
+    "orphan": (Change("artifact.removed", "the golden has no artifact", effect="suspect"),),
 }
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .._core.changes import Change, Edit, grouped, single
+from .._core.changes import Change, Edit, edits_of, grouped, single
 from .._core.wording import count
 from .._store import git
 from .changes import FACTS_ALONE
@@ -82,13 +82,9 @@ def _of_records(comparison: Comparison) -> list[Change]:
     return [each for each in comparison.difference.changes if each.message != FACTS_ALONE]
 
 
-def _edits(change: Change) -> Sequence[Edit]:
-    return change.edits or [Edit(change.message.partition("\n")[0])]
-
-
 def _meets(others: Sequence[Change]) -> Callable[[Edit], bool]:
     """Make a test of whether an edit may concern the same thing as any of these changes."""
-    edits = [edit for change in others for edit in _edits(change)]
+    edits = [edit for change in others for edit in edits_of(change)]
     touched = {subject for edit in edits for subject in edit.subjects}
     if not all(edit.subjects for edit in edits):
         return lambda edit: True
@@ -98,8 +94,8 @@ def _meets(others: Sequence[Change]) -> Callable[[Edit], bool]:
 def _only(changes: Sequence[Change], is_kept: Callable[[Edit], bool]) -> list[Change]:
     kept = []
     for change in changes:
-        edits = list(filter(is_kept, _edits(change)))
-        if len(edits) == len(_edits(change)):
+        edits = list(filter(is_kept, edits_of(change)))
+        if len(edits) == len(edits_of(change)):
             kept.append(change)
         elif edits:
             kept.append(_with_edits(change, edits))
@@ -110,7 +106,7 @@ def _lost(changes: Sequence[Change], others: Sequence[Change], remark: str) -> l
     meets = _meets(others)
     return [
         _with_edits(
-            change, [edit._replace(text=f"{edit.text}; {remark}") for edit in _edits(change)]
+            change, [edit._replace(text=f"{edit.text}; {remark}") for edit in edits_of(change)]
         )
         for change in _only(changes, lambda edit: not meets(edit))
     ]

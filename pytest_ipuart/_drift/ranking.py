@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .._core.changes import Change, Edit, Scale
+from .._core.changes import Edit, Scale, edits_of
 from .._core.facts import RISKIEST_FIRST, Effect, is_number
 from .._core.groups import group_by
 from .._core.wording import natural
-from .comparison import Comparison, Difference, Move, by_name
+from .comparison import Comparison, Move, by_name
 
 
 class Contribution(NamedTuple):
@@ -73,11 +73,6 @@ def riskiest_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return sorted(comparisons, key=rank)
 
 
-def effect_of(change: Change, difference: Difference) -> Effect:
-    """Return the effect of a change's riskiest edit."""
-    return min((edit.effect for edit in _edits(change, difference)), key=RISKIEST_FIRST.index)
-
-
 def relative(move: Move) -> float:
     """How far a fact moved, as a part of its old value."""
     if is_number(move.old) and is_number(move.new):
@@ -93,7 +88,7 @@ def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
         (change, edit)
         for change in comparison.changes
         if change.change not in told
-        for edit in _edits(change, difference)
+        for edit in edits_of(change)
     ]
     alike = group_by(edits, lambda p: (p[0].change, p[1].effect, p[0].tolerated))
     for key, pairs in alike.items():
@@ -105,15 +100,3 @@ def _entries(comparison: Comparison) -> Iterator[tuple[_Key, Contribution]]:
             worse = [move for move in difference.moves if move.effect == "worse"]
             share = max(map(relative, worse), default=0)
         yield key, Contribution(comparison.name, [edit for _, edit in pairs], scale, amount, share)
-
-
-def _edits(change: Change, difference: Difference) -> Sequence[Edit]:
-    """Return a change's edits. One that has none gets a single edit, which is never a gain."""
-    if change.edits:
-        return change.edits
-    effect: Effect = "neutral"
-    if change.change == "artifact.removed":
-        effect = "suspect"
-    elif any(move.effect == "worse" for move in difference.moves):
-        effect = "worse"
-    return [Edit(change.message.partition("\n")[0].removesuffix(":"), effect)]

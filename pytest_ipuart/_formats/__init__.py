@@ -2,22 +2,26 @@
 
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._core.changes import GENERAL_CHANGES
 from .._core.facts import Fact
 from .._core.findings import GENERAL_RULES, Rule, UsageError
 from .._core.format import Format
 from .._core.kind import Kind
+from .._core.wording import unknown_name
 from .._kinds import alloc, collective, partition, patch
 from . import msccl, mscclpp, table, tflite, xla
 from .ipu import call_table, dump
+from .neutral.document import DOCUMENT
+from .neutral.encoding import by_documents
 from .onnxruntime import log, profile, vitis_report
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-ENTRY_POINT_GROUP = "pytest_ipuart.kinds"
+T = TypeVar("T")
+KINDS_GROUP, FORMATS_GROUP = "pytest_ipuart.kinds", "pytest_ipuart.formats"
 BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, partition.KIND)
 # The first format that recognises a file reads it, so the most particular come first. Logs come
 # last, as any text may hold one, and only they need a search to the end of the file.
@@ -50,7 +54,7 @@ def _kinds_by_name(added: tuple[Kind[Any], ...]) -> dict[str | None, Kind[Any]]:
 
 
 def formats() -> tuple[Format[Any], ...]:
-    """An added kind's come first, so that no built-in format takes the files meant for it."""
+    """Those that are added come first, so that no built-in one takes the files meant for them."""
     return _formats_with(added_kinds())
 
 
@@ -66,7 +70,15 @@ def facts_of_format(kind: str | None, name: str | None) -> Collection[str]:
 
 @cache
 def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
-    return (*(kind.format for kind in added if kind.format), *FORMATS)
+    found = [each for kind in added for each in kind.own_formats]
+    of_documents = {each.kind: each for each in FORMATS if each.name == DOCUMENT}
+    for source, own in _loaded(FORMATS_GROUP, Format):
+        if own.kind not in (known := _kinds_by_name(added)):
+            raise UsageError(f"{source} has an {unknown_name('kind', own.kind, map(str, known))}")
+        if own.name in ("", *(each.name for each in (*found, *FORMATS) if each.kind == own.kind)):
+            raise UsageError(f"{source} needs a name that no other format of its kind has")
+        found.append(by_documents(own, of_documents[own.kind]) if own.kind in of_documents else own)
+    return (*found, *FORMATS)
 
 
 def fact_of(kind_name: str | None, name: str) -> Fact:
@@ -93,25 +105,33 @@ def rule_named(name: str) -> Rule | None:
 def added_entries() -> "list[EntryPoint]":
     from importlib.metadata import entry_points
 
-    return sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+    installed = entry_points()
+    found = [*installed.select(group=KINDS_GROUP), *installed.select(group=FORMATS_GROUP)]
+    return sorted(found, key=lambda entry: entry.name)
 
 
 @cache
 def added_kinds() -> tuple[Kind[Any], ...]:
     found = list(BUILT_IN)
-    for entry in added_entries():
-        source = f"the entry point '{entry.name}' ({entry.value})"
-        try:
-            kind = entry.load()
-        except Exception as error:
-            raise UsageError(
-                f"{source} cannot be loaded: {error!r}; mend or uninstall it"
-            ) from error
-        if not isinstance(kind, Kind):
-            raise UsageError(f"{source} is not a pytest_ipuart.extend.Kind")
-        if not kind.format:
-            raise UsageError(f"{source} needs both `recognise` and `read`")
+    for source, kind in _loaded(KINDS_GROUP, Kind):
+        if not kind.own_formats:
+            raise UsageError(f"{source} needs `formats`, or both `recognise` and `read`")
         if any(kind.name == other.name or kind.fixture == other.fixture for other in found):
             raise UsageError(f"{source} has the name or the fixture of another kind")
         found.append(kind)
     return tuple(found[len(BUILT_IN) :])
+
+
+def _loaded(group: str, wanted: type[T]) -> Iterator[tuple[str, T]]:
+    """Load a group's entry points. Each comes with the words that name it in a message."""
+    for entry in (each for each in added_entries() if each.group == group):
+        source = f"the entry point '{entry.name}' ({entry.value})"
+        try:
+            found = entry.load()
+        except Exception as error:
+            raise UsageError(
+                f"{source} cannot be loaded: {error!r}; mend or uninstall it"
+            ) from error
+        if not isinstance(found, wanted):
+            raise UsageError(f"{source} is not a pytest_ipuart.extend.{wanted.__name__}")
+        yield source, found

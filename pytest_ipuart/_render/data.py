@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .._core.changes import effect_of
 from .._core.findings import Finding
 from .._drift.comparison import Comparison, Error, Move
 from .._drift.ranking import groups
@@ -66,6 +67,7 @@ def _artifact(comparison: Comparison) -> dict[str, Any]:
         "moves": [{"part": move.part or None, **_move(move)} for move in difference.moves],
         "changes": [
             {"change": c.change, "message": c.message, "tolerated": c.tolerated}
+            | {"effect": effect_of(c)}
             for c in difference.changes
         ],
         "problem": comparison.problem or None,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from .._core.changes import Change
+from .._core.changes import Change, effect_of
 from .._core.facts import RISKIEST_FIRST
 from .._core.wording import excerpt, inert, listing
 from .._drift.comparison import Comparison, Difference, Move
-from .._drift.ranking import effect_of, relative
+from .._drift.ranking import relative
 from .correctness import correctness_lines
 from .findings import cut
 from .groups import INDENT, labelled
@@ -20,7 +20,7 @@ def ranked_changes(difference: Difference) -> list[Change]:
     """Sort the changes with the riskiest first, and otherwise in their kind's order."""
     return sorted(
         difference.changes,
-        key=lambda change: (change.tolerated, RISKIEST_FIRST.index(effect_of(change, difference))),
+        key=lambda change: (change.tolerated, RISKIEST_FIRST.index(effect_of(change))),
     )
 
 
@@ -34,7 +34,7 @@ def gist(comparison: Comparison) -> str:
         rules = listing(list(dict.fromkeys(error.finding.rule for error in errors)), 3)
         return f"new error {rules}; {names}"
     moves = [move for move in difference.moves if is_quantity(move.fact, move.old, move.new)]
-    if any(effect_of(each, difference) == "suspect" for each in difference.changes):
+    if any(effect_of(each) == "suspect" for each in difference.changes):
         moves = [move for move in moves if move.effect == "worse"]  # a gain would only reassure
     if moves:
         move = max(moves, key=_how_telling)
@@ -49,7 +49,7 @@ def _how_telling(move: Move) -> tuple[bool, bool, float]:
 def change_lines(difference: Difference, *, verbose: bool = False) -> Iterator[str]:
     for change in ranked_changes(difference):
         first, *details = change.message.split("\n")
-        effect = effect_of(change, difference)
+        effect = effect_of(change)
         yield labelled(effect, change.change, f": {inert(first)}", is_tolerated=change.tolerated)
         yield from (INDENT + inert(line) for line in cut(details, _DETAIL_LINES, verbose=verbose))
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from .._core.changes import effect_of
 from .._core.wording import count, excerpt
 from .._drift.comparison import Comparison
-from .._drift.ranking import effect_of, groups, riskiest_first
+from .._drift.ranking import groups, riskiest_first
 from .correctness import correctness_lines
 from .drift import ranked_changes
 from .findings import cut
@@ -80,7 +81,7 @@ def _details(comparison: Comparison, *, verbose: bool) -> Iterator[_Block]:
         yield ["| fact | old | new | change |", "| --- | ---: | ---: | ---: |", *rows]
     for change in ranked_changes(difference):
         lines = _fenced(cut(change.message.split("\n"), 8, verbose=verbose))
-        effect = _effect(effect_of(change, difference), is_tolerated=change.tolerated)
+        effect = _effect(effect_of(change), is_tolerated=change.tolerated)
         yield [f"- {effect} {_code(change.change)}", *(f"  {line}" for line in lines)]
 
 

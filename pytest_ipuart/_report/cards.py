@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .._core.changes import Change, Edit
+from .._core.changes import Change, Edit, effect_of
 from .._core.facts import RISKIEST_FIRST
 from .._core.figures import packed
 from .._core.findings import Finding
 from .._core.groups import group_by
 from .._core.secrecy import masked
-from .._drift.comparison import Comparison, Difference
-from .._drift.ranking import effect_of
+from .._drift.comparison import Comparison
 from .._render import moves
 from .._render.drift import ranked_changes
 from .._render.findings import cure
@@ -89,13 +88,13 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "status": comparison.status,
         "problem": comparison.problem,
         "facts": list(map(moves.row, facts)),
-        "changes": [_change(change, difference) for change in changes[:_MOST_ITEMS]],
+        "changes": [_change(change) for change in changes[:_MOST_ITEMS]],
         "spots": [spots for change in changes for spots in _spots(change)],
     }
 
 
-def _change(change: Change, difference: Difference) -> dict[str, Any]:
-    effect = effect_of(change, difference)
+def _change(change: Change) -> dict[str, Any]:
+    effect = effect_of(change)
     if effect != "suspect" and change.edits and all(map(_is_on_the_map, change.edits)):
         told = lines(change.message, "the map lists all", _LINES_BESIDE_A_MAP)
     else:

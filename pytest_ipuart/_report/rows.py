@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
 
+from .._core.changes import effect_of
 from .._core.facts import RISKIEST_FIRST, Effect
 from .._core.groups import group_by
 from .._core.wording import natural
 from .._drift.comparison import Comparison, Difference
-from .._drift.ranking import effect_of, riskiest_first
+from .._drift.ranking import riskiest_first
 from .._policy.verdict import Checked
 from .._project import names
 from .._run.outcome import Outcome
@@ -64,7 +65,7 @@ class Row:
     def effect(self) -> Effect | None:
         """The effect of the row's riskiest change that is not tolerated, if it has one."""
         difference = self.comparison.difference if self.comparison else Difference()
-        effects = [effect_of(c, difference) for c in difference.changes if not c.tolerated]
+        effects = [effect_of(c) for c in difference.changes if not c.tolerated]
         return min(effects, key=RISKIEST_FIRST.index, default=None)
 
 

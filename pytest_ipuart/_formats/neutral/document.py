@@ -17,6 +17,8 @@ from ..._core.wording import excerpt, unknown_name
 from .. import typed
 
 KEY = "ipuart"
+DOCUMENT = "document"
+"""The name of each of the four formats."""
 # Each kind's longest list, with keys of its records that other programs' files seldom have.
 _TELLING_KEYS = {
     "alloc": ("buffers", ("name", "size", "first|used_at")),
@@ -45,7 +47,7 @@ def format_of(
     """
     schema_file = schema.SCHEMAS / f"{kind}-document.schema.json"
     return Format(
-        name="document",
+        name=DOCUMENT,
         kind=kind,
         recognise=lambda source: _kind_of(source) == kind,
         resembles=lambda source: _why_near(kind, source),

@@ -1,18 +1,21 @@
-"""Documents that are Python values, as `from_dict` takes them and a project's reader returns them.
+"""Documents that are Python values: from `from_dict`, a project's reader or an added format.
 
-They are written out as JSON and then read like any file, so that both give the same artifact.
+They are written out as JSON and then read like any file, so that all give the same artifact.
 """
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from math import isfinite
 from operator import index
 from reprlib import repr as short_repr
 from typing import Any
 
 from ..._core import limits
-from ..._core.findings import JsonPath
+from ..._core.findings import InputError, JsonPath
+from ..._core.format import Format, Options
+from ..._core.source import Source, source_of
 from ..._core.wording import excerpt, listing, unknown_name
 from .document import KEY, KINDS, refusal
 
@@ -63,6 +66,22 @@ def _plain(value: Any, path: JsonPath) -> Any:
 
 def _told(value: object) -> str:
     return "None" if value is None else excerpt(f"the {type(value).__name__} {short_repr(value)}")
+
+
+def by_documents(own: Format[Any], of_documents: Format[Any]) -> Format[Any]:
+    """Complete a package's format of a built-in kind, whose `read` returns a document."""
+
+    def read(source: Source, options: Options) -> Any:
+        document = own.read(source, options)
+        try:
+            if (kind := kind_of(document)) != own.kind:
+                raise refusal((KEY,), f"the format {own.name} is for {own.kind}, and not {kind}")
+            return of_documents.read(source_of(encode(document), source.name), options)
+        except InputError as error:  # its places are in the document, and not in the file
+            raise InputError(*(each._replace(pointer=()) for each in error.findings)) from None
+
+    facts, ignores = of_documents.facts, of_documents.ignores
+    return replace(own, read=read, has_lines=False, facts=facts, ignores=ignores)
 
 
 def by_ending(returned: object) -> dict[str, Any]:
