@@ -78,16 +78,27 @@ def allocate(buffers):
     return [placed[buffer.name] for buffer in buffers]
 
 
-def table(buffers, naming="stable"):
-    """Return a CSV table, and the identity of each name in it."""
+def _named(buffers, naming):
     names = {
         "stable": lambda n, buffer: buffer.name,
         "counted": lambda n, buffer: f"tmp_{n}",
         "typed": lambda n, buffer: f"{buffer.name.rpartition('.')[2]}.{n}",
     }[naming]
-    rows = {names(n, buffer): buffer for n, buffer in enumerate(buffers)}
+    return {names(n, buffer): buffer for n, buffer in enumerate(buffers)}
+
+
+def table(buffers, naming="stable"):
+    """Return a CSV table, and the identity of each name in it."""
+    rows = _named(buffers, naming)
     lines = (f"{name},{b.first},{b.last},{b.size},{b.offset}\n" for name, b in rows.items())
     return "id,first,last,size,offset\n" + "".join(lines), {n: b.name for n, b in rows.items()}
+
+
+def document(buffers, naming="stable"):
+    """Return an allocation document, and the identity of each name in it."""
+    rows = _named(buffers, naming)
+    listed = [buffer._asdict() | {"name": name} for name, buffer in rows.items()]
+    return {"ipuart": "alloc", "buffers": listed}, {name: b.name for name, b in rows.items()}
 
 
 def dump(buffers, rng):

@@ -2,7 +2,17 @@
 
 import json
 
-from generators import alloc, collective, partition, patch, plans, runtime, tflite, xla
+from generators import (
+    alloc,
+    alloc_documents,
+    collective,
+    partition,
+    patch,
+    plans,
+    runtime,
+    tflite,
+    xla,
+)
 
 REPORT = {
     "deviceStat": [
@@ -19,6 +29,7 @@ SAMPLES = {
     "table": "id,lower,upper,size,gaps,offset\nx,0,9,64,2-4 5-7@0:16,0\ny,2,4,64,,0\n",
     "plan": xla.text(*xla.training_step(layers=2)),
     "model": tflite.c_array(tflite.compiled()),
+    "alloc document": json.dumps(alloc_documents.SAMPLE, indent=1),
     "patch": json.dumps(patch.table(2, 3, 1), indent=1),
     "log": partition.render(partition.classifier()),
     "session log": runtime.detector(),

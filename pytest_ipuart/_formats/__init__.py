@@ -15,6 +15,7 @@ from . import msccl, mscclpp, table, tflite, xla
 from .ipu import call_table, dump
 from .neutral.document import DOCUMENT
 from .neutral.encoding import by_documents
+from .neutral import alloc as alloc_document
 from .onnxruntime import log, profile, vitis_report
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, part
 # last, as any text may hold one, and only they need a search to the end of the file.
 FORMATS: tuple[Format[Any], ...] = (
     tflite.FORMAT,
+    alloc_document.FORMAT,
     xla.FORMAT,
     dump.FORMAT,
     tflite.C_FORMAT,

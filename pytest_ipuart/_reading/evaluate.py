@@ -135,7 +135,8 @@ def _digest(artifact: Artifact) -> str:
 
     kind = _kind_of(artifact)
     try:
-        content = kind.meaning_of(older.as_baselines_know_it(kind.name, kind.canonical(artifact)))
+        form = older.as_baselines_know_it(kind.name, artifact._reader, kind.canonical(artifact))
+        content = kind.meaning_of(form)
     except InputError:
         content = ascii(artifact._meaning).encode()
     return sha256(content).hexdigest()[:16]

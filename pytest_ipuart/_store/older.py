@@ -116,9 +116,9 @@ def cut(form: Form, revisions: Iterable[Revision], recorded: Sequence[Form]) -> 
     return replace(form, facts=copy.pop("facts"), sections=copy)
 
 
-def as_baselines_know_it(kind: str, form: Form) -> Form:
+def as_baselines_know_it(kind: str, reader: str, form: Form) -> Form:
     """Cut from a form all that was added since baselines began to store its digest."""
-    later = [r for n, r in REVISIONS.items() if n > _LAST_OF_FORMAT_1 and r.kind == kind]
+    later = [r for n, r in REVISIONS.items() if n > _LAST_OF_FORMAT_1 and r.concerns(kind, reader)]
     return cut(form, later, [form]) if later else form
 
 

@@ -30,7 +30,7 @@ NEEDS_FIVE = (
 def stacked(buffers, capacity):
     table = alloc_from_buffers(buffers, capacity=capacity)
     spans = stacking.stack(pose(table.memory, table.requests, ()), time.monotonic() + 30)
-    return spans and list(legality.faults(table.memory, placed_at(table.requests, spans), ()))
+    return spans and list(legality.faults(table.memories, placed_at(table.requests, spans), ()))
 
 
 def test_it_places_a_table_with_no_byte_to_spare_and_needs_no_other_solver(ipuart, monkeypatch):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -25,6 +25,8 @@ SEEDS = st.integers(0, 10**9)
 WEIGHTS = ["loaded", "prefetched", "resident"]
 STEADY_EDITS = [graphs.insert, graphs.remove, graphs.fuse, graphs.resize]
 OPS_BETWEEN_EDITS = 12
+WRITERS = [graphs.table, graphs.document]
+each_writer = pytest.mark.parametrize("write", WRITERS)
 
 
 class Story(NamedTuple):
@@ -89,19 +91,19 @@ def story(seed, number_of_sizes, sorts, most_edits, margin):
     return Story(*({b.name: b for b in side} for side in sides), victim.name if is_cut else None)
 
 
-def files(told, naming):
+def files(told, naming, write):
     for side in (told.old, told.new):
         buffers = list(side.values())
         yield (
             graphs.dump(buffers, Random(len(buffers) + (side is told.old)))
             if naming == "tile"
-            else graphs.table(buffers, naming)
+            else write(buffers, naming)
         )
 
 
-def statements(told, naming, *, against_golden):
+def statements(told, naming, write, *, against_golden):
     """List of whom each change and each effect is said. One with no name goes by its steps."""
-    (old, old_names), (new, new_names) = files(told, naming)
+    (old, old_names), (new, new_names) = files(told, naming, write)
     before = members_of(with_form(artifact(old)))
     if against_golden:
         before = golden_format.parse(golden_of(old).decode())
@@ -130,10 +132,11 @@ def has_another_last_reader(told, name):
 
 
 @pytest.mark.parametrize("against_golden", [False, True], ids=["build", "golden"])
+@each_writer
 @given(SEEDS, st.sampled_from([1, 3, 300]))
-def test_with_stable_names_the_drift_is_the_edit(against_golden, seed, number_of_sizes):
+def test_with_stable_names_the_drift_is_the_edit(against_golden, write, seed, number_of_sizes):
     told = story(seed, number_of_sizes, graphs.EDITS, most_edits=3, margin=0)
-    said = statements(told, "stable", against_golden=against_golden)
+    said = statements(told, "stable", write, against_golden=against_golden)
     assert (said["added"], said["removed"]) == (told.added, told.removed)
     assert said["resized"] == told.resized
     assert said["suspect"] == said["shorter"] == {told.cut} - {None}
@@ -142,15 +145,19 @@ def test_with_stable_names_the_drift_is_the_edit(against_golden, seed, number_of
     moved = {name for name in kept if told.old[name].offset != told.new[name].offset}
     # Two like operators that swap their places can leave the table as it was, but for the names.
     is_same = len({frozenset(b[1:] for b in side.values()) for side in told[:2]}) == 1
-    assert said["moved"] == (set() if is_same else moved)
+    assert said["moved"] == (set() if is_same and write is graphs.table else moved)
 
 
 @pytest.mark.parametrize("against_golden", [False, True], ids=["build", "golden"])
-@pytest.mark.parametrize("naming", ["typed", "counted", "tile"])
+@pytest.mark.parametrize(
+    ("naming", "write"), [*product(["typed", "counted"], WRITERS), ("tile", None)]
+)
 @given(SEEDS)
-def test_with_no_lasting_names_the_drift_is_true_of_like_buffers(naming, against_golden, seed):
+def test_with_no_lasting_names_the_drift_is_true_of_like_buffers(
+    naming, write, against_golden, seed
+):
     told = story(seed, 300, STEADY_EDITS, most_edits=3, margin=2)
-    said = statements(told, naming, against_golden=against_golden)
+    said = statements(told, naming, write, against_golden=against_golden)
 
     def sizes(side, names):
         return sorted(side[name].size for name in names)
@@ -166,8 +173,9 @@ def test_with_no_lasting_names_the_drift_is_true_of_like_buffers(naming, against
     assert sizes(told.new, said["suspect"]) == sizes(told.new, {told.cut} - {None})
 
 
+@each_writer
 @given(SEEDS, st.sampled_from(["stable", "counted", "tile"]))
-def test_a_doubled_batch_only_resizes(seed, naming):
+def test_a_doubled_batch_only_resizes(write, seed, naming):
     rng = Random(seed)
     ops, weights = graphs.network(rng, 6, [256, 512, 1024]), rng.choice(WEIGHTS)
     doubled = [op._replace(size=2 * op.size) for op in ops]
@@ -175,13 +183,14 @@ def test_a_doubled_batch_only_resizes(seed, naming):
         {b.name: b for b in graphs.allocate(graphs.schedule(o, weights))} for o in (ops, doubled)
     )
     told = Story(*sides, None)
-    said = statements(told, naming, against_golden=True)
+    said = statements(told, naming, write, against_golden=True)
     assert said["resized"] == told.resized
     assert not any(said[change] for change in ("added", "removed", "shorter", "longer", "steps"))
 
 
+@each_writer
 @given(SEEDS, st.sampled_from([1, 300]))
-def test_a_merge_repeats_neither_branch(seed, number_of_sizes):
+def test_a_merge_repeats_neither_branch(write, seed, number_of_sizes):
     rng = Random(seed)
     sizes = [64 * n for n in rng.sample(range(4, 400), number_of_sizes)]
     ops, weights = graphs.network(rng, 15, sizes), rng.choice(WEIGHTS)
@@ -190,7 +199,7 @@ def test_a_merge_repeats_neither_branch(seed, number_of_sizes):
         now = ops
         for place in sorted(places, reverse=True):
             now = edited(now, Random(seed + place), sizes, graphs.EDITS, [place])
-        return graphs.table(graphs.schedule(now, weights))[0]
+        return write(graphs.schedule(now, weights))[0]
 
     far = 2 * OPS_BETWEEN_EDITS
     versions = [golden_of(build(*places)) for places in ((), (0,), (far,))]

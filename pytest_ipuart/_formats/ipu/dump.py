@@ -67,7 +67,7 @@ def read(source: Source, options: Options) -> Alloc:
     )
     return Alloc(
         requests=requests,
-        memory=memory,
+        memories=(memory,),
         state=state,
         tile=dump.tile,
         _places=Places(f"tile {dump.tile}", requests=("requests",), state=("placed",)),

@@ -130,7 +130,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
     headroom = None if capacity is None else capacity - max(m.loading.needed_bytes for m in models)
     return Alloc(
         requests=placed,
-        memory=Memory((), arenas=_arenas(facts, capacity)),
+        memories=(Memory((), arenas=_arenas(facts, capacity)),),
         state="placed",
         _places=Places("the plan"),
         _notes=tuple(note._replace(line=m.line) for m in models for note in m.notes(capacity)),
@@ -160,7 +160,7 @@ def _without_offsets(fault: str, line: int | None, capacity: int | None) -> Allo
     program = Program(dict.fromkeys(_OWN_FACTS), Usage(()), {}, "the plan does not fit the model")
     return Alloc(
         requests=(),
-        memory=Memory(()),
+        memories=(Memory(()),),
         state="placed",
         _places=Places("the plan"),
         _notes=(rules.MISSING.finding(message, line=line, cure=cure).hiding_more(),),

@@ -89,7 +89,7 @@ def read(source: Source, options: Options) -> Alloc:
     lifeless = list(_without_lifetimes(values)) if parts.live_ranges else []
     return Alloc(
         requests=values.requests,
-        memory=Memory((), arenas=values.arenas),
+        memories=(Memory((), arenas=values.arenas),),
         state="placed",
         _places=Places("the plan"),
         _notes=(

@@ -7,7 +7,7 @@ from ..._core import schema
 from ..._core.findings import SCHEMA, Finding, InputError
 from ..._core.wording import excerpt
 from .model import Alloc, Places
-from .records import UNBOUNDED, Memory, Piece, Request
+from .records import UNBOUNDED, Memory, Piece, Request, by_memory
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-table.schema.json"
 
@@ -40,9 +40,10 @@ def from_rows(
             requests.append(_request(row, lines[index]))
         except ValueError as error:
             raise InputError(at_row(SCHEMA.finding(str(error)), index)) from None
+    ranges = ((0, UNBOUNDED if capacity is None else capacity),)
     return Alloc(
         requests=tuple(requests),
-        memory=Memory(((0, UNBOUNDED if capacity is None else capacity),)),
+        memories=tuple(Memory(ranges, name=name) for name in by_memory(requests)),
         state="placed" if any(request.span for request in requests) else "problem",
         _places=Places("the table"),
         _time_limit=time_limit,

@@ -1,14 +1,27 @@
 """An allocation without its order and its ids, and with its names set apart."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..._core.form import Form, Record
 from ..._core.groups import group_by
 from ..._core.labelling import canonical_order, distinct_names
 from ..._core.secrecy import masked
+from . import memories
 from .model import Alloc
-from .records import FOR_EVER, UNBOUNDED, Arena, Memory, Request, Span, Use, label, span_size
+from .records import (
+    FOR_EVER,
+    UNBOUNDED,
+    Arena,
+    Memory,
+    Request,
+    Span,
+    Use,
+    key_of,
+    label,
+    span_size,
+)
 
 _NOWHERE = -UNBOUNDED
 _Fields = tuple[tuple[str, Any], ...]
@@ -36,9 +49,12 @@ def _arrange(alloc: Alloc) -> _Arrangement:
     if arena_ids:
         rare = [(*own, ("in", arena_ids[r.arena])) for r, own in zip(requests, rare, strict=True)]
         keys = list(map(_sort_key, requests, rare))
-    ids = _ids(requests, keys, alloc._pairs)
-    for index, name in ids.items():
-        keys[index] += (name,)
+    reusing = [(index, r.reuses) for index, r in enumerate(requests) if r.reuses is not None]
+    ids = _ids(requests, keys, alloc._pairs, reusing)
+    if ids:
+        keys = [(*key, ids.get(index, "")) for index, key in enumerate(keys)]
+    for index, reused in reusing:
+        rare[index] += (("reuses", ids[reused]),)
     if requests and requests[0].name is not None:
         keys = [(*key, request.name) for key, request in zip(keys, requests, strict=True)]
     return _Arrangement(sorted(range(len(requests)), key=keys.__getitem__), rare, ids, arena_ids)
@@ -51,6 +67,11 @@ def canonical(alloc: Alloc) -> Form:
     ends = sorted([sorted((ids[one], ids[other])) for one, other in alloc._pairs])
     sections: dict[str, Sequence[Record]] = {
         "memory": [_memory(alloc)],
+        **(
+            {"memories": [*map(memories.record_of, alloc.memories)]}
+            if memory.is_of_document
+            else {}
+        ),
         "requests": [
             _record(requests[index], rare[index], ids.get(index), for_ever) for index in order
         ],
@@ -119,6 +140,10 @@ def _rare_fields(request: Request, memory: Memory) -> _Fields:
             fields += (("spans", (_spell(request.span),)),)
     if request.memory:
         fields += (("memory", masked(request.memory)),)
+    if memory.is_of_document:
+        fields += (("key", masked(key_of(request.name or ""))),)
+    if request.used_at:
+        fields += (("used_at", request.used_at),)
     return fields
 
 
@@ -127,11 +152,15 @@ def _spell(span: Span | None) -> str:
 
 
 def _ids(
-    requests: Sequence[Request], keys: Sequence[Any], pairs: Sequence[tuple[int, int]]
+    requests: Sequence[Request],
+    keys: Sequence[Any],
+    pairs: Sequence[tuple[int, int]],
+    reusing: Sequence[tuple[int, int]],
 ) -> dict[int, str]:
-    """Names for the requests in conflicts, from their content, so that few change at a time."""
-    colours = {index: keys[index] for pair in pairs for index in pair}
-    order = canonical_order(colours, (edge for a, b in pairs for edge in ((a, b, 0), (b, a, 0))))
+    """Name the requests in a conflict or a reuse by their content, so that few change at a time."""
+    colours = {index: keys[index] for pair in (*pairs, *reusing) for index in pair}
+    conflicts = (edge for a, b in pairs for edge in ((a, b, 0), (b, a, 0)))
+    order = canonical_order(colours, chain(conflicts, ((a, b, 1) for a, b in reusing)))
     names = [
         f"{request.first}-{'end' if request.last == FOR_EVER else request.last}/{request.size}"
         for request in map(requests.__getitem__, order)
@@ -186,7 +215,8 @@ def _record(request: Request, rare: _Fields, name: str | None, for_ever: int | N
 
 def _memory(alloc: Alloc) -> Record:
     memory = alloc.memory
-    ranges = [[hex(start), hex(end)] for start, end in memory.ranges if end != UNBOUNDED]
+    own = () if memory.is_of_document else memory.ranges  # a document's are under `memories`
+    ranges = [[hex(start), hex(end)] for start, end in own if end != UNBOUNDED]
     record = {"state": alloc.state, "ranges": ranges}
     if memory.is_flat:
         return record

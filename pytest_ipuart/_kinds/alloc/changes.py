@@ -11,11 +11,12 @@ from ..._core.wording import count
 from .alignment import Shift
 from .conflicts import conflict_changes
 from .costs import cost_changes
-from .edits import SORTS, RequestEdit, request_edits
+from .edits import HEADLINES_FOR_DOCUMENTS, SORTS, RequestEdit, request_edits
+from .memories import Memories
 from .model import CAPACITY
 from .naming import pair_up
 from .pairing import Pairing
-from .recorded import RecordedPlan
+from .recorded import RecordedPlan, is_document
 from .records import NO_STEP
 
 _LAST = ("alloc.conflicts", "alloc.steps", "alloc.moved")
@@ -36,7 +37,9 @@ _OF_LIFETIMES = {"alloc.shorter", "alloc.longer"}
 def changes(old: Form, new: Form) -> list[Change]:
     was, now = (form.sections["memory"][0]["state"] for form in (old, new))
     found = [] if was == now else [_state_change(was, now)]
-    found += _memory_changes(old, new)
+    memories, noun = Memories(old, new), "buffer" if is_document(new) else "request"
+    found += _memory_changes(old, new, memories)
+    old = memories.with_new_names(old)
     if _names_memories(old) != _names_memories(new):
         old, new = _with_requests(old, memory=""), _with_requests(new, memory="")
     if is_program := "arenas" in old.sections and "arenas" in new.sections:
@@ -46,15 +49,17 @@ def changes(old: Form, new: Form) -> list[Change]:
         found += cost_changes(RecordedPlan(old), RecordedPlan(new))
     pairing = pair_up(old, new)
     boundary = int(old.sections["memory"][0].get("region_boundary", "0"), 16)
-    edits = list(request_edits(pairing, boundary, with_moves=was == now))
+    edits = list(request_edits(pairing, memories, boundary, with_moves=was == now))
     by_name = group_by(_in_a_program(edits, pairing) if is_program else edits, lambda e: e.change)
     found += _step_changes(pairing.alignment.shifts, by_name.pop("alloc.steps", []))
-    found += _request_changes(by_name, old)
-    found += conflict_changes(old, new, pairing)
+    found += _request_changes(by_name, old, noun)
+    found += conflict_changes(old, new, pairing, noun)
     return sorted(found, key=lambda change: NAMES.index(change.change))
 
 
-def _request_changes(by_name: Mapping[str, list[RequestEdit]], old: Form) -> list[Change]:
+def _request_changes(
+    by_name: Mapping[str, list[RequestEdit]], old: Form, noun: str
+) -> list[Change]:
     wholes = {
         "byte": peak if is_number(peak := old.facts.get("peak_bytes")) else 0,
         "step": max((r["last"] or r["first"] for r in old.sections["requests"]), default=0),
@@ -63,8 +68,9 @@ def _request_changes(by_name: Mapping[str, list[RequestEdit]], old: Form) -> lis
     for name, of_name in by_name.items():
         of_name.sort(key=lambda each: -each.weight)
         sort = SORTS[name]
-        headline = f"{count(len(of_name), 'request')} {sort.headline}"
-        scale = Scale("request", sort.unit, wholes.get(sort.unit, 0))
+        words = HEADLINES_FOR_DOCUMENTS.get(name) if noun == "buffer" else None
+        headline = f"{count(len(of_name), noun)} {words or sort.headline}"
+        scale = Scale(noun, sort.unit, wholes.get(sort.unit, 0))
         found += grouped(name, headline, [each.edit for each in of_name], scale)
     return found
 
@@ -116,7 +122,7 @@ def _state_change(was: str, now: str) -> Change:
     return single("alloc.placement", Edit(text, effect, ("state",)))
 
 
-def _memory_changes(old: Form, new: Form) -> list[Change]:
+def _memory_changes(old: Form, new: Form, memories: Memories) -> list[Change]:
     before, after = (
         {**form.sections["memory"][0], "state": None, "tile": form.facts.get("tile")}
         | {"named_memories": _names_memories(form)}
@@ -124,7 +130,7 @@ def _memory_changes(old: Form, new: Form) -> list[Change]:
     )
     effect = CAPACITY.effect(old.facts.get(CAPACITY.name), new.facts.get(CAPACITY.name))
     edits = [edit._replace(effect=effect) for edit in field_edits(before, after)]
-    return grouped("alloc.memory", "the usable memory changed", edits)
+    return grouped("alloc.memory", "the usable memory changed", [*edits, *memories.edits()])
 
 
 def _step_changes(shifts: Sequence[Shift], following: list[RequestEdit]) -> list[Change]:

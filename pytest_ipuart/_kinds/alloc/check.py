@@ -9,7 +9,7 @@ from ..._core.format import Options
 from ..._core.identity import Identity, amounts
 from ..._core.kind import Locate
 from . import legality, rules, stories
-from .handovers import stray_reads
+from .handovers import stray_reads, stray_uses
 from .identities import Identifier
 from .model import Alloc
 from .records import describe, label, span_size
@@ -23,15 +23,16 @@ _BLAME = {
 
 
 def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
-    identifier = Identifier(alloc._occupants)
+    identifier = Identifier(alloc._occupants, of_document=alloc.memory.is_of_document)
     for note in alloc._notes:
         marked = [mark for mark in note.marks if isinstance(mark, int)]
         yield note.identified([identifier.of(marked)]) if marked else note
     if alloc.state == "placed":
-        clashes = alloc._program.clashes if alloc._program else None
-        faults = legality.faults(alloc.memory, alloc._occupants, alloc._pairs, clashes)
+        faults = legality.faults(alloc.memories, alloc._occupants, alloc._pairs, alloc._clashes)
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
             yield _finding(alloc, fault, identifier)
+        if alloc._pairs and not any(memory.has_banks for memory in alloc.memories):
+            yield _without_banks(alloc)
         if proof := proofs.no_room_for_auxiliaries(alloc.memory, alloc.requests):
             yield _infeasible(alloc, f"said to be placed, but {proof.text}", proof.bytes_short)
         return
@@ -57,6 +58,20 @@ def _infeasible(alloc: Alloc, proof: str, bytes_short: int) -> Finding:
     return rules.INFEASIBLE.finding(proof, alloc._places.whole).identified([identity])
 
 
+def _without_banks(alloc: Alloc) -> Finding:
+    pair, listed_at = alloc._pairs[0], alloc._places.requests
+    stating = next(at for at, other in (pair, pair[::-1]) if other in alloc.requests[at].conflicts)
+    example = " and ".join(label(alloc.requests[at]) for at in pair)
+    which = f"{len(alloc._pairs):,} pairs, such as {example}" if alloc._pairs[1:] else example
+    return rules.UNDECIDED.finding(
+        f"no memory has banks, so `apart_from` is not checked for {which}",
+        alloc._places.whole,
+        pointer=(*listed_at, stating, "apart_from"),
+        marks=pair,
+        cure=rules.CURES_FOR_DOCUMENTS[rules.UNDECIDED.name],
+    ).identified([Identity("no memory has banks")])
+
+
 def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this, so it is not among the rules that a solver's answer must pass."""
     for index, request in enumerate(alloc.requests):
@@ -69,29 +84,31 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
 
 def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this either."""
-    if not (program := alloc._program):
-        return
-    for index, step, reach in stray_reads(alloc.requests):
-        request, reader = alloc.requests[index], stories.operation(program, step)
+    program = alloc._program
+    for index, step, reach in (stray_reads if program else stray_uses)(alloc.requests):
+        request = alloc.requests[index]
+        use = f"read by {stories.operation(program, step)}" if program else f"used in step {step}"
         free = f"after step {reach}" if step > reach else f"before step {request.first}"
-        message = f"{describe(request)} is read by {reader}, but its memory is free {free}"
+        message = f"{describe(request)} is {use}, but its memory is free {free}"
         away = amounts(steps_outside=max(step - reach, request.first - step))
         yield legality.Fault(rules.LIFETIME, message, (index,), away)
 
 
 def _finding(alloc: Alloc, fault: legality.Fault, identifier: Identifier) -> Finding:
     """It stands at the last of the requests at fault."""
-    if not fault.culprits:
-        return fault.rule.finding(fault.message).hiding_more()  # the search has stopped
-    index, listed_at = fault.culprits[-1], alloc._places.requests
+    listed_at, is_document = alloc._places.requests, alloc.memory.is_of_document
+    if not fault.culprits:  # the search has stopped
+        pointer = listed_at if is_document else ()
+        return fault.rule.finding(fault.message, pointer=pointer).hiding_more()
     culprits = [alloc._occupants[each] for each in fault.culprits]
     request, program = culprits[-1], alloc._program
     identity = identifier.of(fault.culprits, by_distance=fault.rule is rules.OVERLAP)
+    cures = program.cures if program else rules.CURES_FOR_DOCUMENTS if is_document else {}
     return fault.rule.finding(
         "\n".join([fault.message, *(stories.story(program, culprits) if program else ())]),
         label(request),
         line=request.line,
-        pointer=(*listed_at, index) if listed_at else (),
+        pointer=(*listed_at, fault.culprits[-1]) if listed_at else (),
         marks=fault.culprits,
-        cure=program.cures.get(fault.rule.name, "") if program else "",
+        cure=cures.get(fault.rule.name, ""),
     ).identified([identity._replace(amounts=fault.amounts)])

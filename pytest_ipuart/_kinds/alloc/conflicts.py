@@ -15,7 +15,7 @@ from .pairing import Pairing
 _Edge = tuple[int, int]
 
 
-def conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
+def conflict_changes(old: Form, new: Form, pairing: Pairing, noun: str) -> list[Change]:
     """Conflicts between requests that both forms have. Twins count as interchangeable."""
     in_conflict = [(before, after) for before, after in pairing.pairs if before.id or after.id]
     graphs = []
@@ -27,7 +27,7 @@ def conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     if was == now:
         return []
     entries = [after for _, after in in_conflict]
-    colours = {n: repr((meaning(entry), entry.at)) for n, entry in enumerate(entries)}
+    colours = {n: repr((meaning(e), e.at, e.stated_key)) for n, e in enumerate(entries)}
     sorts: tuple[tuple[str, Effect, set[_Edge], set[_Edge]], ...] = (
         ("no conflict any more", "suspect", was - now, now - was),
         ("new conflict", "neutral", now - was, was - now),
@@ -40,7 +40,7 @@ def conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     if not edits and _shape(colours, was) != _shape(colours, now):
         one, _ = min(was ^ now)
         example = name_of(entries[one])
-        text = f"conflicts are rearranged among requests that are alike, such as {example}"
+        text = f"conflicts are rearranged among {noun}s that are alike, such as {example}"
         edits = [Edit(text, "suspect")]
     headline = f"{count(len(edits), 'conflict')} changed"
     return grouped("alloc.conflicts", headline, edits, Scale("conflict"))

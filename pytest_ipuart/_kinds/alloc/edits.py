@@ -11,7 +11,8 @@ from ..._core.facts import Effect
 from ..._core.wording import excerpt, figure
 from .alignment import Alignment
 from .entries import SHAPE, Entry, meaning
-from .lifetimes import how_it_follows, renumbered
+from .lifetimes import how_it_follows, how_uses_changed, renumbered
+from .memories import Memories
 from .pairing import Pairing
 from .records import Piece, particulars, plain_shape, steps
 from .spots import spot
@@ -36,10 +37,12 @@ SORTS = {
     "alloc.class": Sort("changed class", "class"),
     "alloc.alignment": Sort("changed alignment", "alignment"),
     "alloc.layout": Sort("changed members, stride, gaps or shape", "layout"),
+    "alloc.renamed": Sort("renamed", "name"),
     "alloc.steps": Sort("follow the schedule", "life"),
     "alloc.moved": Sort("moved", "address"),
 }
-_all_but_steps = attrgetter(*SHAPE, "at", "memory")
+HEADLINES_FOR_DOCUMENTS = {"alloc.layout": "changed in what they reuse"}
+_all_but_steps = attrgetter(*SHAPE, "at", "memory", "stated_key")
 
 
 class RequestEdit(NamedTuple):
@@ -58,7 +61,9 @@ class _Difference(NamedTuple):
     amount: int | None = None
 
 
-def request_edits(pairing: Pairing, boundary: int, *, with_moves: bool) -> Iterator[RequestEdit]:
+def request_edits(
+    pairing: Pairing, memories: Memories, boundary: int, *, with_moves: bool
+) -> Iterator[RequestEdit]:
     """``boundary`` is where the old memory's second region starts."""
     alignment = pairing.alignment
     for new in pairing.added:
@@ -71,30 +76,68 @@ def request_edits(pairing: Pairing, boundary: int, *, with_moves: bool) -> Itera
         text, spots = f"removed {name_of(as_recorded)}{_or_twin(old)}", (spot(old, None, boundary),)
         edit = Edit(text, by_cost(-old.size), _traces(old), -old.size, spots)
         yield RequestEdit("alloc.removed", old.size, edit, not old.at)
-    for old, new in pairing.pairs:
-        if alignment.keeps(old, new) and _all_but_steps(old) == _all_but_steps(new):
+    reuses = _reuse_changes(pairing)
+    for as_recorded, new in pairing.pairs:
+        found = [reuses[new.position]] if new.position in reuses else []
+        uses = how_uses_changed(as_recorded, new, alignment)
+        is_same = _all_but_steps(as_recorded) == _all_but_steps(new)
+        if is_same and not (found or uses) and alignment.keeps(as_recorded, new):
             continue
-        yield from _pair_edits(old, new, alignment, boundary, with_moves=with_moves)
+        old = renumbered(as_recorded, new, alignment)
+        if phrase := "; ".join(filter(None, [how_it_follows(as_recorded, new, alignment), uses])):
+            found.append(_Difference("alloc.steps", phrase))
+        found += _own_changes(old, new, alignment, memories, with_moves=with_moves)
+        yield from _pair_edits(old, new, found, boundary)
 
 
-def _pair_edits(
-    as_recorded: Entry, new: Entry, alignment: Alignment, boundary: int, *, with_moves: bool
-) -> Iterator[RequestEdit]:
-    old = renumbered(as_recorded, new, alignment)
+def _reuse_changes(pairing: Pairing) -> dict[int, _Difference]:
+    """Find the buffers that reuse another one than before, by their new positions."""
+    if not (reusing := [(old, new) for old, new in pairing.pairs if old.reuses or new.reuses]):
+        return {}
+    were = {each.id: each for each in (*(old for old, _ in pairing.pairs), *pairing.removed)}
+    are = {each.id: each for each in (*(new for _, new in pairing.pairs), *pairing.added)}
+    became = {old.id: new for old, new in pairing.pairs}
+    found = {}
+    for old, new in reusing:
+        was = were.get(old.reuses) if old.reuses else None
+        now = are.get(new.reuses) if new.reuses else None
+        if not (was and now and was.id in became and _are_twins(became[was.id], now)):
+            before, after = (each.label if each else "none" for each in (was, now))
+            if before == after:
+                before, after = (name_of(each) if each else "none" for each in (was, now))
+            found[new.position] = _Difference("alloc.layout", f"reuses {before} -> {after}")
+    return found
+
+
+def _are_twins(one: Entry, other: Entry) -> bool:
+    return meaning(one) == meaning(other) and _all_but_steps(one) == _all_but_steps(other)
+
+
+def _own_changes(
+    old: Entry, new: Entry, alignment: Alignment, memories: Memories, *, with_moves: bool
+) -> list[_Difference]:
+    """List what differs between two paired requests. The old one is in today's steps."""
     found: list[_Difference] = []
     if meaning(old) != meaning(new):
         found += _differences(old, new, is_renumbered=bool(alignment.shifts))
-    if phrase := how_it_follows(as_recorded, new, alignment):
-        found.append(_Difference("alloc.steps", phrase))
+    if None not in (old.stated_key, new.stated_key) and old.stated_key != new.stated_key:
+        found.append(_Difference("alloc.renamed", f"renamed from {excerpt(old.name, 60)}"))
     if old.memory != new.memory:
         # Each memory has its own addresses and alignments, so those are part of this one change.
         phrases = [f"memory {excerpt(old.memory)} -> {excerpt(new.memory)}"]
         phrases += [each.phrase for each in found if each.change == "alloc.alignment"]
         found = [each for each in found if each.change != "alloc.alignment"]
-        found.append(_Difference("alloc.spilled", ", ".join(phrases)))
+        effect = memories.effect_of_spill(old.memory, new.memory)
+        found.append(_Difference("alloc.spilled", ", ".join(phrases), effect))
     elif with_moves and old.at != new.at:
         move = f"moved from {_address(old) or 'nowhere'} to {_address(new) or 'nowhere'}"
         found.append(_Difference("alloc.moved", move))
+    return found
+
+
+def _pair_edits(
+    old: Entry, new: Entry, found: Sequence[_Difference], boundary: int
+) -> Iterator[RequestEdit]:
     for each in found:
         sort = SORTS[each.change]
         named = _described(new, "") if each.change == "alloc.moved" else name_of(new, old)

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from ..._core.form import Form, Record
-from .recorded import RecordedPlan, texts
-from .records import NO_STEP, Piece, name_label
+from .recorded import RecordedPlan, is_document, texts
+from .records import NO_STEP, Piece, key_of, name_label
 
 _ONE_VALUE: tuple[Any, ...] = ((0,), None)
 SHAPE = ("size", "align", "interleaved", "layout", "shape")
@@ -40,6 +40,11 @@ class Entry(Struct, gc=False):
     """Whether its name is a buffer's or a value's, and not that of a tile's root."""
     key: str | None = None
     """The part of its name that lasts from build to build. A tile's requests have none."""
+    stated_key: str | None = None
+    """The key that its record holds. Only a document's do, as there it is part of the meaning."""
+    used_at: tuple[int, ...] = ()
+    reuses: str | None = None
+    """The id of the entry that it overwrites in place."""
 
     # These are filled in while it is paired, in terms that both sides share.
     since: object = None
@@ -81,8 +86,18 @@ def entries_of(form: Form) -> list[Entry]:
         if len(form.names.get(section, ())) == len(own):
             for entry, origin in zip(own, texts(form, "origins", section), strict=True):
                 entry.is_named, entry.origin = True, origin
+        if is_document(form):
+            for entry, record in zip(own, form.sections.get(section, ()), strict=True):
+                _add_what_a_document_states(entry, record)
         entries += own
     return entries
+
+
+def _add_what_a_document_states(entry: Entry, record: Record) -> None:
+    """Note a buffer's key, uses and reuse. The key stands in for a name that the form lacks."""
+    entry.stated_key = key = record["key"]
+    entry.is_named, entry.name = True, entry.name if key_of(entry.name) == key else key
+    entry.used_at, entry.reuses = tuple(record.get("used_at", ())), record.get("reuses")
 
 
 def _entry(record: Record, position: int, name: str, spaces: dict[str, str]) -> Entry:

@@ -7,7 +7,7 @@ from ..._core.figures import Figure, bars, register, rises, table, together
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by, most_first
-from . import sweep
+from ..._core.wording import excerpt
 from .causes import named, shares
 from .maps import Maps
 from .model import Alloc
@@ -22,8 +22,7 @@ _MOST_POINTS, _LEVELS = 2000, 256
 def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> Iterator[Figure]:
     maps = Maps(alloc, findings)
     if not (program := alloc._program):
-        live = sweep.live_bytes(sweep.loads(alloc._occupants))
-        yield together([*maps.of_whole(live), _usage(alloc, maps.steps, live, golden)])
+        yield together([*maps.of_whole(), _usage(alloc, maps.steps, alloc._counted, golden)])
         return
     live = program.usage.curve(on_device(alloc.memory.arenas))
     usage = [_usage(alloc, maps.steps, live, golden)] if live.steps else []
@@ -72,16 +71,21 @@ def _usage(alloc: Alloc, steps: Sequence[int], live: Curve, golden: Form | None)
     unit = peak // _LEVELS + 1
     arenas = alloc.memory.arenas
     where = "on the device" if any(arena.is_on_host for arena in arenas) else "in all the memory"
+    title = f"Live bytes {where}" if len(arenas) > 1 else "Live bytes"
+    capacity = alloc.facts.get("capacity_bytes")
+    if alloc.memory.is_of_document:
+        title = f"Live bytes in {excerpt(alloc.memory.name)}"
+    elif alloc.memory.name:
+        capacity = None  # it is that of each of a table's memories, and the curve is their sum
     return {
         "type": "usage",
-        "title": f"Live bytes {where}" if len(arenas) > 1 else "Live bytes",
+        "title": title,
         "steps": steps,
         "peak": [step, peak],
         "unit": unit,
         "now": _points(live, unit),
         "was": _points(live_bytes_of(golden), unit) if golden else None,
-        # The capacity is that of each of a table's memories, and this is their sum.
-        "capacity": None if "peak_by_memory" in alloc.facts else alloc.facts.get("capacity_bytes"),
+        "capacity": capacity,
     }
 
 

@@ -27,8 +27,9 @@ def _keys(*choices: tuple[str, ...]) -> list[Callable[[Entry], object]]:
 _SAME = _keys((*_LIFE, *SHAPE))
 _RETIMED = _keys(*((end, *SHAPE, *also) for also in (("is_loose",), ()) for end in _LIFE))
 _RESHAPED = _keys((*_LIFE, "align", "interleaved"), (*_LIFE, "size", "layout"), _LIFE)
-_RENAMED = [attrgetter(*_LIFE, *SHAPE, *clues) for clues in (("at",), ())]
-# A golden keeps a name that has changed since, and that must not hide a shorter lifetime.
+_ALL_BUT_THE_NAME = attrgetter(*_LIFE, *SHAPE, "at")
+_RENAMED = [_ALL_BUT_THE_NAME, attrgetter(*_LIFE, *SHAPE)]
+# A table's golden keeps a name that has changed since, and that must not hide a shorter lifetime.
 _RENAMED_AND_CUT = [attrgetter(end, *SHAPE, *clues) for clues in (("at",), ()) for end in _LIFE]
 # Many values of a program share a lifetime and an offset, as all arguments do. Their shapes differ.
 _OF_PROGRAMS = [
@@ -58,6 +59,7 @@ def by_structure(
             return ends_sooner and not guess.last_follows(old, new)
         return new.first > guess.image(old.first)[1] and not guess.start_follows(old, new)
 
+    are_documents = None not in (olds[0].stated_key, news[0].stated_key)
     exact = _OF_PROGRAMS if news[0].shape else _SAME
     same, olds, news = match(olds, news, [*exact, *(_RESHAPED if is_rescaled else ())])
     following, olds, news = match(olds, news, _RETIMED, only_follows)
@@ -65,9 +67,14 @@ def by_structure(
     slid, olds, news = _nearest(olds, news, guess, lambda a, b: shape_of(a) == shape_of(b))
     reshaped, olds, news = match(olds, news, _RESHAPED, lambda old, _: not old.is_loose)
     remade, olds, news = _nearest(olds, news, guess, lambda a, b: _likeness(a, b, guess))
-    renamed, olds, news = match(olds, news, _RENAMED)
-    cut, olds, news = match(olds, news, _RENAMED_AND_CUT, is_cut)
-    sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed, *cut], olds, news)
+    if are_documents:
+        sure, olds, news = _unless_beside_loners([*reshaped, *remade], olds, news)
+        renamed, olds, news = match(olds, news, [_ALL_BUT_THE_NAME])
+        sure += renamed
+    else:
+        renamed, olds, news = match(olds, news, _RENAMED)
+        cut, olds, news = match(olds, news, _RENAMED_AND_CUT, is_cut)
+        sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed, *cut], olds, news)
     return [*same, *following, *retimed, *slid, *sure], olds, news
 
 

@@ -1,6 +1,6 @@
 """One value taking the place of another, in the step in which that one ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .records import Request, Reuse
@@ -21,6 +21,20 @@ def is_handover(old: Request, new: Request) -> bool:
             return False
 
 
+def is_stated_handover(requests: Sequence[Request], old: int, new: int) -> bool:
+    """Say whether a document lets the buffer at ``new`` overwrite the one at ``old`` in place."""
+    return requests[new].reuses == old and not what_bars_reuse(requests[old], requests[new])
+
+
+def what_bars_reuse(old: Request, new: Request) -> str:
+    """Say why a document's buffer cannot overwrite another in place, or nothing if it can."""
+    if old.last != new.first:
+        return f"that one's last step is {old.last}, and this one's first is {new.first}"
+    if not (old.span and new.span) or (old.memory, old.span[0]) != (new.memory, new.span[0]):
+        return "the two have different offsets"
+    return ""
+
+
 def allowed_reuse(old: Request, new: Request) -> Reuse:
     if not (old.use and new.use) or old.last != new.first or old.use.is_kept:
         return "never"
@@ -31,6 +45,15 @@ class StrayRead(NamedTuple):
     position: int
     step: int
     reach: int
+
+
+def stray_uses(requests: Sequence[Request]) -> Iterator[StrayRead]:
+    """For each of a document's buffers that is used outside its lifetime, give the furthest use."""
+    for index, request in enumerate(requests):
+        if steps := request.used_at:
+            early, late = request.first - steps[0], steps[-1] - request.last
+            if early > 0 or late > 0:
+                yield StrayRead(index, steps[0] if early > late else steps[-1], request.last)
 
 
 def stray_reads(requests: Sequence[Request]) -> list[StrayRead]:

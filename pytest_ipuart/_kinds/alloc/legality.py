@@ -1,6 +1,8 @@
 """Whether a placement is legal. Checks and the solver's answers are both held to this."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..._core.findings import Rule
@@ -8,12 +10,11 @@ from ..._core.groups import group_by
 from ..._core.identity import Amounts, amounts
 from ..._core.wording import addresses, count, excerpt, listing
 from . import rules, sweep
-from .handovers import is_handover
+from .handovers import is_handover, is_stated_handover, what_bars_reuse
 from .program import Clash
 from .records import (
     FOR_EVER,
     UNBOUNDED,
-    Arena,
     Memory,
     Request,
     Span,
@@ -27,6 +28,7 @@ from .records import (
 from .sweep import Box
 
 MOST_OVERLAPS = 200
+_END = itemgetter(1)
 
 
 class Fault(NamedTuple):
@@ -45,36 +47,58 @@ class _Complaint(NamedTuple):
 
 
 def faults(
-    memory: Memory,
+    memories: Sequence[Memory],
     requests: Sequence[Request],
     pairs: Sequence[tuple[int, int]],
     clashes: Iterable[Clash] | None = None,
 ) -> Iterator[Fault]:
     """Overlaps are found from the requests' lifetimes, unless ``clashes`` gives them."""
-    for own in _own_faults(memory, requests):
+    named = {memory.name: memory for memory in memories}
+    complaints = (
+        own
+        for name, positions in by_memory(requests).items()
+        for own in _own_faults(named[name], requests, positions)
+    )
+    for own in sorted(complaints, key=lambda each: each.position):
         if (request := requests[own.position]).is_judged:
             yield Fault(own.rule, f"{describe(request)} {own.text}", (own.position,), own.amounts)
+    first = memories[0]
     yield from _overlaps(
-        memory, requests, _clashes(memory, requests) if clashes is None else clashes
+        first, requests, clashes_of(first, requests) if clashes is None else clashes
     )
-    for one, other in pairs:
-        element = _shared_element(memory, requests[one].span, requests[other].span)
-        if element is not None:
-            claim = f"conflict, but both touch the memory element at {element:#x}"
-            yield _between(rules.BANK, requests, (one, other), claim)
+    for pair in pairs:
+        one, other = requests[pair[0]], requests[pair[1]]
+        if one.memory == other.memory and (memory := named[one.memory]).has_banks:
+            element = _shared_element(memory, one.span, other.span)
+            if element is not None:
+                yield _between(rules.BANK, requests, pair, _in_one_bank(memory, element))
 
 
-def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Complaint]:
+def _in_one_bank(memory: Memory, start: int) -> str:
+    if not memory.is_of_document:
+        return f"conflict, but both touch the memory element at {start:#x}"
+    size = memory.element_size(start)
+    bank = f"bank {start // size} of {excerpt(memory.name)}, {addresses(start, start + size)}"
+    return f"must be apart, but both touch {bank}"
+
+
+def _own_faults(
+    memory: Memory, requests: Sequence[Request], positions: Iterable[int]
+) -> Iterator[_Complaint]:
     """Every rule that a request can break on its own. One loop, as a chip has so many."""
     boundary, arenas, usable = memory.boundary, memory.arenas, memory.ranges
     lowest_interleaved = boundary + memory.interleaved_offset
     scratch_start, scratch_end = memory.scratch
     has_scratch = scratch_start < scratch_end
-    for index, request in enumerate(requests):
+    reserved, alignment = memory.reserved, memory.alignment
+    for index in positions:
+        request = requests[index]
         span = request.span
         if span is None and not request.is_auxiliary:
             text = "has no address, though the placement is said to be complete"
-            yield _Complaint(index, rules.MISSING, text)
+            yield _Complaint(
+                index, rules.MISSING, "has no offset" if memory.is_of_document else text
+            )
         if request.member_spans:
             yield from _disagreements(index, request)
         if span is None:
@@ -93,14 +117,21 @@ def _own_faults(memory: Memory, requests: Sequence[Request]) -> Iterator[_Compla
             if low <= start and end <= high:
                 break
         else:
-            text = _at(
-                span, _outside_of(arena, span) if arena else _in_no_range(memory, request.memory)
-            )
+            text = _at(span, _outside(memory, request.arena, span))
             nearest = min((max(low - start, end - high) for low, high in ranges), default=0)
             yield _Complaint(index, rules.RANGE, text, amounts(missed_by=nearest))
 
+        if reserved and start < end:
+            following = bisect_right(reserved, start, key=_END)
+            if following < len(reserved) and reserved[following][0] < end:
+                yield _on_reserved(index, span, memory, reserved[following])
+
         if start % request.alignment:
             text = _at(span, f"does not start at a multiple of {request.alignment}")
+            yield _Complaint(index, rules.ALIGNMENT, text)
+        elif start % alignment:
+            whose = f"the alignment of {excerpt(memory.name)}"
+            text = _at(span, f"does not start at a multiple of {alignment}, {whose}")
             yield _Complaint(index, rules.ALIGNMENT, text)
         elif request.stride is not None and start % (element := memory.element_size(start)):
             text = _at(span, f"is strided, so must start at a multiple of {element:#x}")
@@ -126,19 +157,32 @@ def _at(span: Span, complaint: str) -> str:
     return f"at {addresses(*span)} {complaint}"
 
 
-def _outside_of(arena: Arena, span: Span) -> str:
+def _outside(memory: Memory, position_of_arena: int, span: Span) -> str:
+    if memory.arenas:
+        arena = memory.arenas[position_of_arena]
+        is_overfull = arena.size > arena.limit and span[0] >= 0
+        need = f"\nthe plan needs {arena.size:,} bytes in all" if is_overfull else ""
+        return _outside_of(arena.label, arena.limit, span) + need
+    if memory.is_of_document:
+        ((_, limit),) = memory.ranges
+        return _outside_of(excerpt(memory.name), limit, span)
+    usable = [addresses(a, b) if b < UNBOUNDED else "0x0 up" for a, b in memory.ranges]
+    which = f" of {excerpt(memory.name)}" if memory.name else ""
+    return f"lies inside none of the usable ranges{which}: {listing(usable)}"
+
+
+def _outside_of(space: str, limit: int, span: Span) -> str:
     start, end = span
     if start < 0:
-        return f"starts {count(-start, 'byte')} below {arena.label}"
-    beyond, room = count(end - arena.limit, "byte"), count(arena.limit, "byte")
-    need = f"\nthe plan needs {arena.size:,} bytes in all" if arena.size > arena.limit else ""
-    return f"ends {beyond} beyond {arena.label}, which has room for {room}{need}"
+        return f"starts {count(-start, 'byte')} below {space}"
+    beyond, room = count(end - limit, "byte"), count(limit, "byte")
+    return f"ends {beyond} beyond {space}, which has room for {room}"
 
 
-def _in_no_range(memory: Memory, name: str) -> str:
-    usable = [addresses(a, b) if b < UNBOUNDED else "0x0 up" for a, b in memory.ranges]
-    which = f" of {excerpt(name)}" if name else ""
-    return f"lies inside none of the usable ranges{which}: {listing(usable)}"
+def _on_reserved(index: int, span: Span, memory: Memory, reserved: Span) -> _Complaint:
+    text = _at(span, f"touches the reserved range {addresses(*reserved)} of {excerpt(memory.name)}")
+    shared = min(span[1], reserved[1]) - max(span[0], reserved[0])
+    return _Complaint(index, rules.RANGE, text, amounts(shared_bytes=shared))
 
 
 def _disagreements(index: int, request: Request) -> Iterator[_Complaint]:
@@ -190,17 +234,38 @@ def _extent(of_pair: Sequence[Clash], last_step: int) -> Amounts:
     )
 
 
-def _clashes(memory: Memory, requests: Sequence[Request]) -> Iterator[Clash]:
+def clashes_of(memory: Memory, requests: Sequence[Request]) -> Iterator[Clash]:
+    """Find the requests that share bytes and may not. ``memory`` is any one of theirs."""
     for early, late in _clashing_boxes(memory, requests):
         pair = (min(early.request, late.request), max(early.request, late.request))
         shared = (max(early.start, late.start), min(early.end, late.end))
-        yield Clash(pair, shared, late.first, min(early.last, late.last))
+        cause = (
+            _why_no_reuse(requests, early.request, late.request) if memory.is_of_document else ""
+        )
+        yield Clash(pair, shared, late.first, min(early.last, late.last), cause)
+
+
+def _why_no_reuse(requests: Sequence[Request], early: int, late: int) -> str:
+    """Explain an overlap of two buffers, if one seems meant to overwrite the other in place."""
+    for was, now in ((early, late), (late, early)):
+        if (new := requests[now]).reuses == was:
+            bar = what_bars_reuse(requests[was], new)
+            return f"{label(new)} reuses {label(requests[was])}, but {bar}"
+    old, new = requests[early], requests[late]
+    if what_bars_reuse(old, new):
+        return ""
+    return f"if {label(new)} overwrites {label(old)} in place, say so with `reuses`"
 
 
 def _clashing_boxes(memory: Memory, requests: Sequence[Request]) -> Iterator[tuple[Box, Box]]:
     if not memory.arenas:
         for positions in by_memory(requests).values():
-            yield from sweep.overlaps(_boxes(requests, positions))
+            for early, late in sweep.overlaps(_boxes(requests, positions)):
+                both = early.request, late.request
+                if not (
+                    is_stated_handover(requests, *both) or is_stated_handover(requests, *both[::-1])
+                ):
+                    yield early, late
         return
     apart = [request.is_judged and not request.is_scratch for request in requests]
     judged = (box for box in _boxes(requests, range(len(requests))) if apart[box.request])

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from ..._core.wording import runs
 from .alignment import Alignment
 from .entries import Entry
 
@@ -45,6 +46,19 @@ def how_it_follows(old: Entry, new: Entry, alignment: Alignment) -> str:
         for end, was, now, follows in ends
         if follows and was is not None and now is not None and alignment.image(was) != (now, now)
     )
+
+
+def how_uses_changed(old: Entry, new: Entry, alignment: Alignment) -> str:
+    """Say how the steps that use a buffer changed, unless they were only numbered anew."""
+    if len(old.used_at) == len(new.used_at):
+        images = zip(map(alignment.image, old.used_at), new.used_at, strict=True)
+        if all(low <= now <= high for (low, high), now in images):
+            return ""
+    was = {alignment.image(step)[0] for step in old.used_at}
+    sorts = (("no longer", was.difference(new.used_at)), ("now", set(new.used_at) - was))
+    told = [f"{words} used at {runs(steps)}" for words, steps in sorts if steps]
+    numbering = " as steps are now numbered" if alignment.shifts else ""
+    return "; ".join(told) + numbering if told else "two steps that used it are now one"
 
 
 def _moved_end(end: str, was: int, now: int, alignment: Alignment) -> str:

@@ -24,7 +24,7 @@ from .records import (
     placed_at,
     plain_shape,
 )
-from .sweep import Curve, live_bytes, loads
+from .sweep import Curve
 
 _MOST_PLAIN_ARENAS = 4
 
@@ -65,20 +65,24 @@ class Maps:
             for ordinal, finding in enumerate(of_rule, 1)
             if finding.marks
         ]
+        marked = ((at, record) for at, each in enumerate(self._faults) for record in each.records)
+        self._faults_of = group_by(marked, lambda each: each[1])
         ends = [r.first if r.last == FOR_EVER else r.last for r in alloc._occupants]
         self.steps = [min((r.first for r in alloc._occupants), default=0), max(ends, default=0) + 1]
 
-    def of_whole(self, live: Curve) -> Iterator[Figure]:
+    def of_whole(self) -> Iterator[Figure]:
         alloc, spans = self._alloc, self._alloc._verdict.spans
         placed = placed_at(alloc.requests, spans) if spans else alloc.requests
         in_order = [placed[index] for index in self._order]
         note = "The file holds no placement. This is one that the check found."
-        for name, records in by_memory(in_order).items():
-            requests = {record: in_order[record] for record in records}
+        held = by_memory(in_order)
+        for memory in alloc.memories:
+            name = memory.name
+            requests = {record: in_order[record] for record in held.get(name, ())}
             if any(request.span for request in requests.values()):
                 title = f"Memory map of {excerpt(name)}" if name else "Memory map"
-                own = live_bytes(loads(list(requests.values()))) if name else live
-                found = {**self._map(title, requests, alloc.memory, own), "space": masked(name)}
+                found = self._map(title, requests, memory, alloc._live[name])
+                found = {**found, "space": masked(name)}
                 yield found if alloc.state == "placed" else noted(found, note)
 
     def of_arenas(self, program: Program) -> Iterator[Figure]:
@@ -88,7 +92,7 @@ class Maps:
         living = (at for at, request in enumerate(requests) if occupancy(request, request.size))
         held = group_by(living, lambda record: requests[record].arena)
         by_size = sorted(held, key=lambda position: (-arenas[position].size, position))
-        at_fault = {record for fault in self._faults for record in fault.records}
+        at_fault = self._faults_of.keys()
         faulty = [position for position in by_size if not at_fault.isdisjoint(held[position])]
         working = [position for position in by_size if arenas[position].is_working_memory]
         shared = [p for p in by_size if len(held[p]) > 1 and not arenas[p].is_working_memory]
@@ -109,7 +113,8 @@ class Maps:
             for record, request, start, end in placed
             for piece in occupancy(request, end - start)
         ]
-        top = max(end for *_, end in placed)
+        top = max(end for _, end in [*memory.reserved[-1:], *(each[2:] for each in placed)])
+        faults = {at for record in requests for at, _ in self._faults_of.get(record, ())}
         return {
             "type": "memory",
             "title": title,
@@ -117,12 +122,8 @@ class Maps:
             "peak": live.peak[::-1],
             "space": "",
             "boxes": _columns(boxes),
-            "faults": [
-                fault._asdict()
-                for fault in self._faults
-                if any(record in requests for record in fault.records)
-            ],
-            "ranges": [[low, top if high == UNBOUNDED else high] for low, high in memory.ranges],
+            "faults": [self._faults[at]._asdict() for at in sorted(faults)],
+            "ranges": [[low, top if high == UNBOUNDED else high] for low, high in memory.usable],
             "banks": None if memory.is_flat else [memory.boundary, *memory.element_bytes],
             "scratch": memory.scratch,
         }

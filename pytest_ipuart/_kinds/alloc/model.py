@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import ClassVar, Literal, NamedTuple
 
 from boltons.dictutils import FrozenDict
@@ -11,9 +12,10 @@ from ..._core.artifact import Artifact
 from ..._core.facts import NO_FACTS, Fact, Facts, Part
 from ..._core.findings import Finding, JsonPath
 from ..._core.secrecy import masked
-from . import sweep
+from ..._core.wording import count
+from . import legality, sweep, usage
 from .causes import backgrounds
-from .program import Program
+from .program import Clash, Program
 from .records import Memory, Request, by_memory, conflict_pairs
 from .solve.verdict import Verdict, decide
 
@@ -41,6 +43,7 @@ _OF_PROBLEMS = (
     HEADROOM,
 )
 PROBLEM_FACTS = tuple(fact.name for fact in _OF_PROBLEMS)
+DOCUMENT_FACTS = tuple(name for name in PROBLEM_FACTS if name not in ("tile", "roots"))
 FACTS = (
     *_OF_PROBLEMS,
     Fact("temp_bytes", "byte", worse="higher", leads=True),
@@ -58,9 +61,7 @@ FACTS = (
     Fact("npu_operators", "operator", stands_alone=True),
     Fact("cpu_operators", "operator", worse="higher", adds_up=True, leads=True),
 )
-_WITHOUT_CAPACITY = dict.fromkeys(
-    (CAPACITY.name, HEADROOM.name), "the setting `alloc.capacity` does not give the memory's size"
-)
+_NO_SETTING = "the setting `alloc.capacity` does not give the memory's size"
 
 
 class Places(NamedTuple):
@@ -78,7 +79,8 @@ class Alloc(Artifact):
 
     kind: ClassVar[str] = "alloc"
     requests: tuple[Request, ...]
-    memory: Memory
+    memories: tuple[Memory, ...]
+    """Its address spaces. Only a table or a document can have several."""
     state: Literal["problem", "failed", "placed"]
     """Whether no allocator has run, one gave up, or the requests have addresses."""
     tile: int | None = None
@@ -93,6 +95,11 @@ class Alloc(Artifact):
     _may_be_lower: Mapping[str, str] = field(default=FrozenDict(), compare=False)
     """The facts that are only upper bounds, each with the cause."""
 
+    @property
+    def memory(self) -> Memory:
+        """The first memory, which for most files is the only one."""
+        return self.memories[0]
+
     @cached_property
     def _occupants(self) -> tuple[Request, ...]:
         """All that takes memory. Findings' marks are positions among these."""
@@ -103,10 +110,43 @@ class Alloc(Artifact):
         return conflict_pairs(self.requests)
 
     @cached_property
+    def _clashes(self) -> Sequence[Clash] | None:
+        """The overlaps, if the reader found them or the facts need them too."""
+        if self.memory.is_of_document:
+            found = legality.clashes_of(self.memory, self.requests)
+            return list(islice(found, legality.MOST_OVERLAPS + 1))
+        return self._program.clashes if self._program else None
+
+    @cached_property
+    def _live(self) -> Mapping[str, sweep.Curve]:
+        """The bytes in use in each memory, by its name. A program counts its own."""
+        held, curves = by_memory(self.requests), {}
+        for memory in self.memories:
+            positions = held.get(memory.name, ())
+            if not memory.is_of_document:
+                curve = sweep.live_bytes(sweep.loads([self.requests[at] for at in positions]))
+            elif self._clashes:
+                curve = usage.occupied([self.requests[at] for at in positions])
+            else:
+                curve = usage.occupied_if_apart(self.requests, positions)
+            curves[memory.name] = curve
+        return curves
+
+    @property
+    def _counted(self) -> sweep.Curve:
+        """What `peak_bytes` is the peak of: a document's first memory, or else all together."""
+        if self.memory.is_of_document or len(self.memories) == 1:
+            return self._live[self.memory.name]
+        return sweep.live_bytes(sweep.loads(self.requests))
+
+    @cached_property
     def _verdict(self) -> Verdict:
+        if self.memory.is_of_document and (lacking := sum([not r.span for r in self.requests])):
+            why = "a document is never searched for a placement; write the problem as a table"
+            return Verdict("unknown", f"{count(lacking, 'buffer')} with no offset: {why}")
         if self.state == "placed":
             return Verdict("placed", "the file holds a full placement")
-        return decide(self.memory, self.requests, self._pairs, self._time_limit)
+        return decide(self.memories, self.requests, self._pairs, self._time_limit)
 
     @property
     def _is_repeatable(self) -> bool:
@@ -117,14 +157,12 @@ class Alloc(Artifact):
         """All but the verdict, which can depend on a time limit."""
         if self._program:
             return self._program.facts
-        peak, step = sweep.live_bytes(sweep.loads(self.requests)).peak
-        peaks = {
-            masked(name): sweep.live_bytes(sweep.loads([self.requests[at] for at in own])).peak[0]
-            for name, own in by_memory(self.requests).items()
-            if name
-        }
-        capacity, fullest = self.memory.capacity, max(peaks.values(), default=peak)
-        return {
+        peak, step = self._counted.peak
+        peaks = {masked(name): curve.peak[0] for name, curve in self._live.items() if name}
+        capacity, is_document = self.memory.capacity, self.memory.is_of_document
+        # A table's memories all have the same capacity, so the fullest has the least room.
+        fullest = peak if is_document else max(peaks.values(), default=peak)
+        facts = {
             "tile": self.tile,
             "requests": len(self.requests),
             "roots": sum([len(request.members) for request in self.requests]),
@@ -135,6 +173,7 @@ class Alloc(Artifact):
             **({"peak_by_memory": peaks} if peaks else {}),
             "headroom_bytes": None if capacity is None else capacity - fullest,
         }
+        return {k: v for k, v in facts.items() if k in DOCUMENT_FACTS} if is_document else facts
 
     def measure(self) -> Facts:
         return {"verdict": self._verdict.name, **self._lasting_facts, **self._unrecorded_facts}
@@ -143,7 +182,9 @@ class Alloc(Artifact):
     def _parts(self) -> Sequence[Part]:
         part = Part(self.facts, may_be_higher=self._may_be_higher, may_be_lower=self._may_be_lower)
         if self.facts.get(CAPACITY.name) is None:
-            part = part._replace(why_each_unknown=_WITHOUT_CAPACITY)
+            own = "the first memory has no `capacity`, and " if self.memory.is_of_document else ""
+            why = dict.fromkeys((CAPACITY.name, HEADROOM.name), own + _NO_SETTING)
+            part = part._replace(why_each_unknown=why)
         if program := self._program:
             told = backgrounds(program, self.memory, self.requests)
             part = part._replace(why_unknown=program.why_unknown, each_background=told)

@@ -1,11 +1,13 @@
 """How much of a request's name lasts from build to build.
 
 By default all of it does but a number at its end. A compiler may also keep those numbers, or
-renumber the ones within its names. The two files show that by allowing a simpler account.
+renumber the ones within its names. The two files show that by allowing a simpler account. In a
+document the key is stated, so the numbers within a name always count.
 """
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +18,8 @@ from ..._core.wording import natural
 from .entries import shape_of
 from .lifetimes import renumbered
 from .pairing import Pairing, pair_by
+from .recorded import is_document
+from .records import key_of
 
 # Many compilers leave the number off a name's first use. XLA puts a tuple's index after it.
 _key = partial(re.compile(r"[._]?(?<![0-9])[0-9]++(?=(?:\{[0-9,]*+\})?\Z)").sub, "")
@@ -31,7 +35,9 @@ class _Cost(NamedTuple):
 
 
 def pair_up(old: Form, new: Form) -> Pairing:
-    found = pair_by(_key, old, new)
+    are_documents = is_document(old) and is_document(new)
+    lasting = _key_in_document if are_documents else _key
+    found = pair_by(lasting, old, new)
     were = Counter(
         each.key for each in (*(a for a, _ in found.pairs), *found.removed) if each.is_named
     )
@@ -42,14 +48,26 @@ def pair_up(old: Form, new: Form) -> Pairing:
         key for key in were.keys() & are.keys() if key is not None and were[key] + are[key] > 2
     }
     if any(a.key in shared and a.known_as != b.known_as for a, b in found.pairs):
-        whole = pair_by(lambda name: name if _key(name) in shared else _key(name), old, new)
-        if all(a.key == b.key is not None for a, b in whole.pairs) and _cost(whole) <= _cost(found):
+        whole = pair_by(lambda name: name if lasting(name) in shared else lasting(name), old, new)
+        cost: Callable[[Pairing], tuple[int, ...]] = _cost_in_document if are_documents else _cost
+        if all(a.key == b.key is not None for a, b in whole.pairs) and cost(whole) <= cost(found):
             return whole
+    if are_documents:
+        return found
     if _have_other_highest_numbers(set(filter(None, were)), set(filter(None, are))):
         loose = pair_by(_without_numbers, old, new)
         if _cost(loose).edits < _cost(found).edits and _keeps_the_order(loose):
             return loose
     return found
+
+
+def _key_in_document(name: str) -> str:
+    return key_of(name) or "0"  # an empty key would pair nothing, and no other ends in a digit
+
+
+def _cost_in_document(pairing: Pairing) -> tuple[int, ...]:
+    """Count the moves too, as two like buffers that only trade their numbers have not moved."""
+    return (*_cost(pairing), sum(old.at != new.at for old, new in pairing.pairs))
 
 
 def _cost(pairing: Pairing) -> _Cost:

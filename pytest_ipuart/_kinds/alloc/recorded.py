@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..._core.form import Form
+from ..._core.form import Form, Record
 from . import sweep
 from .records import FOR_EVER, Arena, Piece, Request, Use, on_device
-from .usage import Usage
+from .usage import Usage, occupied
 
 
 def texts(form: Form, title: str, section: str) -> Sequence[str]:
@@ -16,6 +16,10 @@ def texts(form: Form, title: str, section: str) -> Sequence[str]:
     """
     number, found = len(form.sections.get(section, ())), {**form.labels, **form.names}.get(title)
     return found if found and len(found) == number else [""] * number
+
+
+def is_document(form: Form) -> bool:
+    return "memories" in form.sections
 
 
 class RecordedPlan:
@@ -79,7 +83,20 @@ def live_bytes_of(form: Form) -> sweep.Curve:
     if "arenas" in form.sections:
         plan = RecordedPlan(form)
         return plan.usage.curve(plan.on_device)
+    if is_document(form):
+        first = form.sections["memories"][0]["name"]
+        return occupied([_buffer(r) for r in form.sections["requests"] if r.get("memory") == first])
     return sweep.live_bytes(_loads(form))
+
+
+def _buffer(record: Record) -> Request:
+    start, size = int(record.get("at", "0"), 16), record["bytes"]
+    span = (start, start + size) if "at" in record else None
+    return Request(record["first"], _last(record), size, record["align"], span)
+
+
+def _last(record: Record) -> int:
+    return FOR_EVER if record["last"] is None else int(record["last"])
 
 
 def _loads(form: Form) -> Iterator[Piece]:
@@ -87,5 +104,4 @@ def _loads(form: Form) -> Iterator[Piece]:
         if "pieces" in record:
             yield from map(Piece._make, record["pieces"])
         else:
-            last = FOR_EVER if record["last"] is None else record["last"]
-            yield Piece(record["first"], last, 0, record["bytes"])
+            yield Piece(record["first"], _last(record), 0, record["bytes"])

@@ -1,6 +1,7 @@
 """The parts of a placement problem."""
 
 from collections.abc import Iterable, Sequence
+from string import digits
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
@@ -10,7 +11,8 @@ from ..._core.wording import count, excerpt
 
 Span = tuple[int, int]
 FOR_EVER = 2**32 - 1
-UNBOUNDED = 2**63
+UNBOUNDED = 2**66
+"""An address beyond the end of any request."""
 NO_STEP = -1
 """The last step of a value whose lifetime is unknown. Its first is 0."""
 HOST_COLOUR = 5
@@ -88,7 +90,7 @@ class Arena(NamedTuple):
 
 
 class Request(Struct, frozen=True, gc=False):
-    """A group of values placed as one span, a row of a buffer table, or a value of a program.
+    """A group of values placed as one span, a table's or document's buffer, or a program's value.
 
     A chip has a third of a million, and a named tuple is several times slower to make and to read.
     """
@@ -104,11 +106,12 @@ class Request(Struct, frozen=True, gc=False):
     members: tuple[tuple[int, int], ...] = ()
     """The root id of each, and its offset in the group."""
     conflicts: tuple[int, ...] = ()
+    """The roots, or in a document the positions, of those with which it may share no bank."""
     stride: int | None = None
     member_spans: tuple[Span | None, ...] = ()
     """Empty, unless the members disagree on the span."""
     name: str | None = None
-    """A table row's id, or a value's name."""
+    """A table row's id, or the name of a buffer or a value."""
     pieces: tuple[Piece, ...] = ()
     """For a buffer with gaps, what it takes when."""
     line: int | None = None
@@ -117,7 +120,11 @@ class Request(Struct, frozen=True, gc=False):
     """Its position among the memory's arenas, if there are any."""
     use: Use | None = None
     memory: str = ""
-    """The name of its address space, if a table has several."""
+    """The name of its address space, if the file names any."""
+    used_at: tuple[int, ...] = ()
+    """The steps that write or read a document's buffer, in rising order."""
+    reuses: int | None = None
+    """The position of the buffer that a document's buffer is said to overwrite in place."""
 
     @property
     def is_scratch(self) -> bool:
@@ -138,11 +145,21 @@ class Memory(NamedTuple):
 
     ranges: tuple[Span, ...]
     boundary: int = UNBOUNDED
-    element_bytes: tuple[int, int] = (1, 1)
+    element_bytes: tuple[int, int] = (0, 0)
+    """The size of a bank below the boundary, and from there on. Zero means that there are none."""
     interleaved_offset: int = 0
     scratch: Span = (0, 0)
     arenas: tuple[Arena, ...] = ()
     """A compiled program has these in place of ranges."""
+    name: str = ""
+    alignment: int = 1
+    reserved: tuple[Span, ...] = ()
+    """The spans that no request may touch. They are in order, and none touches another."""
+    is_of_document: bool = False
+
+    @property
+    def has_banks(self) -> bool:
+        return self.element_bytes[0] > 0
 
     @property
     def is_flat(self) -> bool:
@@ -150,8 +167,17 @@ class Memory(NamedTuple):
 
     @property
     def capacity(self) -> int | None:
-        total = covered(self.ranges)
-        return None if total == UNBOUNDED else total
+        return None if covered(self.ranges) == UNBOUNDED else covered(self.usable)
+
+    @property
+    def usable(self) -> Sequence[Span]:
+        """The ranges, less what is reserved."""
+        if not self.reserved:
+            return self.ranges
+        starts, ends = zip(*self.reserved, strict=True)
+        free = list(zip((0, *ends), (*starts, UNBOUNDED), strict=True))
+        parts = ((max(low, a), min(high, b)) for low, high in self.ranges for a, b in free)
+        return [(low, high) for low, high in parts if low < high]
 
     def element_size(self, address: int) -> int:
         in_region0, in_region1 = self.element_bytes
@@ -177,7 +203,13 @@ def by_memory(requests: Sequence[Request]) -> dict[str, Sequence[int]]:
     """Give the positions of the requests in each address space. All have a name, or none does."""
     if not (requests and requests[0].memory):
         return {"": range(len(requests))}
-    return dict(sorted(group_by(range(len(requests)), lambda at: requests[at].memory).items()))
+    names = [request.memory for request in requests]
+    return dict(sorted(group_by(range(len(requests)), names.__getitem__).items()))
+
+
+def key_of(name: str) -> str:
+    """Give the part of a name that counts in a document: all but the digits at its end."""
+    return name.rstrip(digits)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -222,6 +254,8 @@ def conflict_pairs(requests: Sequence[Request]) -> tuple[tuple[int, int], ...]:
     if not stating:
         return ()
     owner = {root: index for index, r in enumerate(requests) for root, _ in r.members}
+    if requests[0].name is not None:
+        owner = {other: other for _, others in stating for other in others}
     pairs = {
         (one, other) if one < other else (other, one)
         for one, roots in stating

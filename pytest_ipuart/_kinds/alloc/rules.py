@@ -104,3 +104,11 @@ RULES = (
     MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, LIFETIME, BANK,
     UNPLACED, INFEASIBLE, REFUSED, UNDECIDED,
 )  # fmt: skip
+CURES_FOR_DOCUMENTS = {
+    MISSING.name: "Give every buffer its `offset`. To have a placement found, write a table.",
+    RANGE.name: "Keep the buffer from 0 to the capacity and off what is reserved, or spill it.",
+    ALIGNMENT.name: "Round the offset up to the buffer's alignment, and to that of its memory.",
+    LIFETIME.name: "Keep the buffer's memory from its first use to its last.",
+    BANK.name: "Move one of the two to another bank.",
+    UNDECIDED.name: "Give each memory that has banks its `bank_bytes`, or leave out `apart_from`.",
+}

@@ -1,13 +1,14 @@
-"""How much of its arenas a program uses. Values may share bytes there, which then count once."""
+"""How much memory a program or a document uses. Bytes that are shared count once."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 
 from ..._core.groups import group_by
 from . import sweep
-from .records import Request, Span
+from .handovers import is_stated_handover
+from .records import Piece, Request, Span
 
 
 class Usage:
@@ -33,6 +34,35 @@ class Usage:
         _, step = self.curve(arenas).peak
         within = (request for arena in arenas for request in self._by_arena.get(arena, ()))
         return [r for r in within if step is not None and r.first <= step <= r.last]
+
+
+def occupied(buffers: Sequence[Request]) -> sweep.Curve:
+    """Count the bytes under a document's buffers in one memory. One with no offset adds its own."""
+    changes = Counter(_changes([buffer for buffer in buffers if buffer.size]))
+    for buffer in buffers:
+        if not buffer.span:
+            changes[buffer.first] += buffer.size
+            changes[buffer.last + 1] -= buffer.size
+    return sweep.curve(changes)
+
+
+def occupied_if_apart(requests: Sequence[Request], positions: Sequence[int]) -> sweep.Curve:
+    """Give what `occupied` does for the buffers at these positions, faster, if none overlap.
+
+    Only those that hand over to each other share bytes then. They have one start and meet in one
+    step, in which they take as much as the largest of them. So the others are taken off there.
+    """
+    buffers = [requests[at] for at in positions]
+    meeting: dict[tuple[int, int], dict[int, int]] = {}
+    for at, new in zip(positions, buffers, strict=True):
+        if (old := new.reuses) is not None and new.span and is_stated_handover(requests, old, at):
+            sizes = meeting.setdefault((new.first, new.span[0]), {})
+            sizes[old], sizes[at] = requests[old].size, new.size
+    twice = (
+        Piece(step, step, 0, max(sizes.values()) - sum(sizes.values()))
+        for (step, _), sizes in meeting.items()
+    )
+    return sweep.live_bytes(chain(buffers, twice))
 
 
 def _changes(requests: Sequence[Request]) -> dict[int, int]:

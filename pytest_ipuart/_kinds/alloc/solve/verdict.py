@@ -24,12 +24,17 @@ class Verdict(NamedTuple):
 
 
 def decide(
-    memory: Memory, requests: Sequence[Request], pairs: Sequence[tuple[int, int]], seconds: float
+    memories: Sequence[Memory],
+    requests: Sequence[Request],
+    pairs: Sequence[tuple[int, int]],
+    seconds: float,
 ) -> Verdict:
     """Decide each memory alone. With no seconds, only proofs and greedy orders are tried."""
     deadline, verdicts = time.monotonic() + seconds, []
     spans: dict[int, Span] = {}
-    for name, positions in by_memory(requests).items():
+    held = by_memory(requests)
+    for memory in memories:
+        name, positions = memory.name, held[memory.name]
         # Only a tile has conflicts, and it has one memory, so their positions still hold.
         problem = pose(memory, [requests[at] for at in positions], pairs)
         own = _decided(problem, seconds, deadline)
@@ -91,6 +96,6 @@ def _installing(libraries: Sequence[str]) -> str:
 
 def _fits(problem: Problem, spans: list[Span], finder: str) -> Verdict | None:
     """No finder is trusted: its answer is held to the same rules as any placement."""
-    if any(legality.faults(problem.memory, placed_at(problem.requests, spans), problem.pairs)):
+    if any(legality.faults([problem.memory], placed_at(problem.requests, spans), problem.pairs)):
         return None
     return Verdict("fits", f"{finder} found a placement, and it passes every rule", tuple(spans))
