@@ -30,10 +30,10 @@ def run(arguments: Namespace) -> bool:
     console.write_output(output, reduced.text)
 
     before, after = reduced.sizes
-    unit = _formats.fact_of(artifact.kind, reduced.size_fact).unit
+    noun = reduced.noun or (_formats.fact_of(artifact.kind, reduced.size_fact).unit,)
     origin = f"from {before:,} in {path}" if after < before else f"as many as in {path}"
     lines = [
-        inert(f"{output}: {count(after, unit)}, {origin}"),
+        inert(f"{output}: {count(after, *noun)}, {origin}"),
         *finding_lines(str(output), [reduced.finding], verbose=arguments.verbose),
     ]
     if reduced.remark:

@@ -23,6 +23,8 @@ class Division(NamedTuple, Generic[P]):
     """The rules that any smaller file breaks in more places."""
     remark: str = ""
     """What a reader of the smaller file must know of how it was made."""
+    noun: tuple[str, ...] = ()
+    """The singular and the plural of what `size_fact` counts, if its own unit would not fit."""
 
 
 class IndivisibleError(Exception):

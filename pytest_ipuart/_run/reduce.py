@@ -45,6 +45,7 @@ class Reduction(NamedTuple):
     finding: Finding
     """The fault, as the smaller file has it."""
     size_fact: str
+    noun: tuple[str, ...]
     sizes: tuple[int, int]
     """The value of that fact before and after."""
     remark: str
@@ -106,6 +107,7 @@ class Reducer:
             text=text,
             finding=finding,
             size_fact=division.size_fact,
+            noun=division.noun,
             sizes=(before, after),
             remark=remark,
             is_minimal=is_minimal,
