@@ -61,6 +61,11 @@ def pair_up(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
     return {now: then for (then, _), (now, _) in pairs}
 
 
+def name_key(name: str) -> str:
+    """Return a name less the digits at its end, which a rebuild may renumber."""
+    return name.rstrip("0123456789")
+
+
 def ranks(sorts: Sequence[Hashable], places: Sequence[Any]) -> list[int]:
     """Rank each record by place, from 1, among those of its sort. A shift changes no rank."""
     alike = group_by(range(len(sorts)), sorts.__getitem__)

@@ -16,6 +16,8 @@ from .ipu import call_table, dump
 from .neutral.document import DOCUMENT
 from .neutral.encoding import by_documents
 from .neutral import alloc as alloc_document
+from .neutral import partition as partition_document
+from .neutral import patch as patch_document
 from .onnxruntime import log, profile, vitis_report
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, part
 FORMATS: tuple[Format[Any], ...] = (
     tflite.FORMAT,
     alloc_document.FORMAT,
+    patch_document.FORMAT,
+    partition_document.FORMAT,
     xla.FORMAT,
     dump.FORMAT,
     tflite.C_FORMAT,

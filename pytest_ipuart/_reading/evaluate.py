@@ -74,7 +74,7 @@ def evaluate(
         old = _form_to_draw(drawn_beside, evaluation)
         figures = kind.figures(artifact, own, old) if kind.figures else ()
         evaluation = evaluation.but(figures=json.dumps(list(figures), separators=(",", ":")))
-    may_hide_a_fault = kind.across or any(each.hides_more for each in findings)
+    may_hide_a_fault = (kind.across and evaluation.footprint) or any(f.hides_more for f in findings)
     return evaluation.but(
         findings=findings,
         facts=artifact.facts,

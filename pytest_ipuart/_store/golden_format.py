@@ -97,7 +97,9 @@ def member_of(artifact: Artifact, form: Form) -> Member:
 
 def _without_secrets(kind_name: str, form: Form) -> Form:
     kind = _formats.kind_named(kind_name)
-    return Form(*masked_within([form.facts, form.sections])) if kind and kind.quotes_text else form
+    if not (kind and kind.quotes_text):
+        return form
+    return Form(masked_within(form.facts), masked_within(form.sections), form.names)
 
 
 def is_current(members: Sequence[Member]) -> bool:

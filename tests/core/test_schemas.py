@@ -45,12 +45,14 @@ DOCUMENTS = [
     ("patch", json.loads(SAMPLES["patch"])),
     ("partition", {"compilations": Log(SAMPLES["log"]).compilations()}),
     ("partition", {"compilations": Log(runtime.detector()).compilations()}),
+    ("patch-document", json.loads(SAMPLES["patch document"])),
+    ("partition-document", json.loads(SAMPLES["partition document"])),
     ("partition-profile", json.loads(runtime.profile([(runtime.CPU, "Det", "d", 5)], runs=1))),
     ("partition-report", json.loads(SAMPLES["report"])),
     ("settings", tomli.loads(SETTINGS)),
     *(
         ("golden", json.loads(form(SAMPLES[name])))
-        for name in ("dump", "plan", "patch", "log", "schedule")
+        for name in ("dump", "plan", "patch", "patch document", "log", "schedule")
     ),
 ]
 each_document = pytest.mark.parametrize(

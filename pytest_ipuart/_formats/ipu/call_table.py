@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Set
-from itertools import islice
+from itertools import islice, starmap
 from operator import itemgetter
 
 from ..._core import jsontext, schema
@@ -21,6 +21,7 @@ _CALLS = re.compile(r'"calls"\s*+:\s*+(?=[\[{]|\Z)')
 _EMPTY = re.compile(r"\[\s*+(?:\]|[^}]{0,200}\Z)|\Z")
 _FIELD = re.compile(r'"(\w++)"\s*+:\s*+(.?)')
 _SAMPLE = 2**16
+_KEYS = ("tile", "phase", "epoch", "helper", "words", "address")
 
 
 def recognise(source: Source) -> bool:
@@ -38,8 +39,8 @@ def resembles(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Patches:
-    rows = map(itemgetter(*Call._fields), source.json(SCHEMA_FILE)["calls"])
-    return Patches(tuple(map(Call._make, rows)), geometry.from_settings(options))
+    rows = map(itemgetter(*_KEYS), source.json(SCHEMA_FILE)["calls"])
+    return Patches(tuple(starmap(Call, rows)), geometry.from_settings(options))
 
 
 def divide(source: Source, patches: Patches, finding: Finding) -> Division[int]:
@@ -62,11 +63,11 @@ def divide(source: Source, patches: Patches, finding: Finding) -> Division[int]:
 
 def _lists_calls(calls: re.Match[str], source: Source) -> bool:
     if _EMPTY.match(calls.string, calls.end()):
-        return not jsontext.has_key(source.head, Call._fields)
+        return not jsontext.has_key(source.head, _KEYS)
     sample = calls.string[calls.end() : calls.end() + _SAMPLE]
     # With nearly all of a call's keys, wrong values make a broken table and not another file.
-    keys = {key for key, _ in _FIELD.findall(sample)}.intersection(Call._fields)
-    return _has_call_values(sample) or len(keys) >= len(Call._fields) - 1
+    keys = {key for key, _ in _FIELD.findall(sample)}.intersection(_KEYS)
+    return _has_call_values(sample) or len(keys) >= len(_KEYS) - 1
 
 
 def _has_call_values(text: str) -> bool:
@@ -77,7 +78,7 @@ def _has_call_values(text: str) -> bool:
     fitting = {
         key
         for key, first in _FIELD.findall(text)
-        if key in Call._fields and (first == '"' if key == "helper" else first.isdigit())
+        if key in _KEYS and (first == '"' if key == "helper" else first.isdigit())
     }
     return len(fitting) >= 3 and not fitting.isdisjoint({"tile", "address"})
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -92,6 +92,20 @@ def spelled(document: Mapping[str, Any]) -> str:
         return f"  {json.dumps(key)}: [\n{records}\n  ]"
 
     return "{\n" + ",\n".join(entry(*each) for each in document.items()) + "\n}\n"
+
+
+def division(
+    document: Mapping[str, Any], lists: Sequence[str], size_fact: str, needed: Collection[JsonPath]
+) -> Division[JsonPath]:
+    """Divide a document into the records of these lists. All its other keys stay."""
+    filled = [key for key in lists if document.get(key)]
+
+    def spell(kept: Set[JsonPath]) -> str:
+        left = {k: [each for i, each in enumerate(document[k]) if (k, i) in kept] for k in filled}
+        return spelled({**document, **left})
+
+    pieces = [(key, position) for key in filled for position in range(len(document[key]))]
+    return Division(pieces, spell, size_fact, needed)
 
 
 class _Heading(msgspec.Struct):

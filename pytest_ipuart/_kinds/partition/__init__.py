@@ -1,4 +1,4 @@
-"""Partitions by Vitis AI or any provider of ONNX Runtime: which operators stayed on the CPU."""
+"""Partitions, by ONNX Runtime or any other compiler: which operators stayed on the CPU."""
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, expectations, figures, model, replacing, rules

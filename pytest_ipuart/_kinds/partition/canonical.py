@@ -1,4 +1,4 @@
-"""A log without its times, paths, counters and line order."""
+"""A partition without its times, paths, counters and order."""
 
 import re
 from collections import Counter
@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from ..._core.facts import Facts
 from ..._core.form import Form, Record
+from ..._core.identity import name_key
+from ..._core.secrecy import masked
+from .explain import lasting_reason
 from .masking import mask, mask_name
 from .model import CPU_TIME_SHARE, Partition
 from .providers import provider
@@ -23,6 +26,8 @@ class Operator(NamedTuple):
     type: str
     name: str
     reason: str
+    whole_name: str = ""
+    """In a document, the name of which ``name`` is the key. It is no part of the meaning."""
 
 
 class Recorded(NamedTuple):
@@ -35,8 +40,9 @@ class Recorded(NamedTuple):
 
 
 def canonical(partition: Partition) -> Form:
-    records = [record for run in partition.compilations for record in _records(run)]
-    return Form(_without({CPU_TIME_SHARE.name}, partition.facts), {"records": records})
+    records, names = zip(*(e for run in partition.compilations for e in _records(run)), strict=True)
+    facts = _without({CPU_TIME_SHARE.name}, partition.facts)
+    return Form(facts, {"records": list(records)}, {"records": list(names)} if any(names) else {})
 
 
 def _without(names: Collection[str], facts: Facts) -> Facts:
@@ -45,11 +51,14 @@ def _without(names: Collection[str], facts: Facts) -> Facts:
 
 def recorded(form: Form) -> list[Recorded]:
     runs: list[Recorded] = []
+    names = iter(form.names.get("records", ()))
     for record in form.sections["records"]:
+        name = next(names, "")
         if "compilation" in record:
             runs.append(Recorded(record["compilation"], record["figures"], Counter()))
         else:
-            operator = Operator(record["cpu"], record["name"], record["reason"])
+            whole_name = name if name_key(name) == record["name"] else ""
+            operator = Operator(record["cpu"], record["name"], record["reason"], whole_name)
             runs[-1].fallbacks[operator] += record["count"]
     return runs
 
@@ -72,7 +81,8 @@ def facts_of_each(form: Form) -> dict[str, Facts]:
     return found
 
 
-def _records(run: Compilation) -> Iterator[Record]:
+def _records(run: Compilation) -> Iterator[tuple[Record, str]]:
+    """Yield each record, with the whole name of its operator if it is from a document."""
     head: dict[str, Any] = {
         "graph": run.graph and mask_name(run.graph),
         "inputs": list(map(mask_name, run.inputs)),
@@ -91,20 +101,26 @@ def _records(run: Compilation) -> Iterator[Record]:
         "source": run.session and run.session.source,
         "claimed": run.session and _by_device(run.session.claimed),
     }
-    yield {
-        "compilation": {key: value for key, value in head.items() if value not in (None, [])},
-        "figures": _without(_NO_FIGURES, run.facts),
-    }
-    operators = Counter(
-        Operator(f.type, lasting_name(f, run), "; ".join(sorted(map(mask, f.reasons))))
-        for f in (*run.fallbacks, *run.also_named)
-    )
-    for op, number in sorted(operators.items()):
-        yield {"cpu": op.type, "name": op.name, "reason": op.reason, "count": number}
+    stated = {key: value for key, value in head.items() if value not in (None, [])}
+    yield {"compilation": stated, "figures": _without(_NO_FIGURES, run.facts)}, ""
+    operators = [_operator(each, run) for each in (*run.fallbacks, *run.also_named)]
+    # Each of a document's operators has a record, even if masking has merged two of their names.
+    counted = [(op, 1) for op in operators] if run.is_document else Counter(operators).items()
+    for op, number in sorted(counted):
+        yield {"cpu": op.type, "name": op.name, "reason": op.reason, "count": number}, op.whole_name
+
+
+def _operator(fallback: Fallback, run: Compilation) -> Operator:
+    reason = "; ".join(sorted(lasting_reason(each, run) for each in fallback.reasons))
+    whole_name = masked(fallback.name) if run.is_document else ""
+    return Operator(fallback.type, lasting_name(fallback, run), reason, whole_name)
 
 
 def lasting_name(fallback: Fallback, run: Compilation) -> str:
-    """A profile calls a node that has no name by its type and its index."""
+    """Return what another build knows an operator by."""
+    if run.is_document:
+        return name_key(masked(fallback.name))
+    # A profile calls a node that has no name by its type and its index.
     if run.listing == "profile" and re.fullmatch(
         r"_\d+", fallback.name.removeprefix(fallback.type)
     ):

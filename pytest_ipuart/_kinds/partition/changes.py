@@ -1,4 +1,4 @@
-"""What changed between two logs, compilation by compilation."""
+"""What changed between two partitions, compilation by compilation."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -14,6 +14,7 @@ from .canonical import Operator, Recorded
 from .model import CPU_OPS, OFFLOAD, SUBGRAPHS
 from .operators import is_follower
 from .pairing import Numbered, model_of, pair_up
+from .records import DOCUMENT
 
 NAMES = (
     "partition.fatals", "partition.failures", "partition.offload", "partition.to_cpu",
@@ -122,36 +123,40 @@ def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
 
 def _operator_changes(old: Recorded, new: Recorded) -> Iterator[Change]:
     gone, came = old.fallbacks - new.fallbacks, new.fallbacks - old.fallbacks
-    restated, back, lost = match(list(gone.elements()), list(came.elements()), [_identity])
+    _, gone_for_good, new_to_cpu = match(list(gone.elements()), list(came.elements()), [_meaning])
+    restated, back, lost = match(gone_for_good, new_to_cpu, [_whole_identity, _identity])
+    listing = new.head.get("listing")
     # A log that names fewer operators has not always offloaded more.
     was_blind, is_blind = map(_is_blind, (old, new))
     is_refusal = "refusals" in (old.head.get("listing"), new.head.get("listing"))
     place = explain.place("refusals" if is_refusal else None)
     went, returned = (
         (f"now {place}", f"no longer {place}")
-        if is_refusal
+        if is_refusal or listing == DOCUMENT
         else ("went to the CPU", "came back from the CPU")
     )
     scale = Scale(unit="operator", whole=old.fallbacks.total())
     if _names_operators(old):
-        yield from _moves("partition.to_cpu", went, lost, "worse", scale)
+        yield from _moves("partition.to_cpu", went, lost, listing, "worse", scale)
     else:
-        yield from _moves("partition.log", f"{place} now named", lost)
+        yield from _moves("partition.log", f"{place} now named", lost, listing)
     if (is_blind and not was_blind) or new.figures["truncated"]:
-        yield from _moves("partition.log", f"{place} no longer named", back)
+        yield from _moves("partition.log", f"{place} no longer named", back, listing)
     else:
-        yield from _moves("partition.from_cpu", returned, back, "better", scale)
+        yield from _moves("partition.from_cpu", returned, back, listing, "better", scale)
     edits = []
     for (was, now), pairs in group_by(restated, lambda p: tuple(op.reason for op in p)).items():
         operators = [op for op, _ in pairs]
         text = f"{_types(operators)}: '{excerpt(was)}' is now '{excerpt(now)}'"
+        if listing == DOCUMENT:
+            text += f"; such as {_examples([op for _, op in pairs], listing)}"
         edits.append(Edit(text, subjects=tuple(map(_identity, operators))))
     headline = f"the reason changed for {count(len(restated), 'operator')}"
     yield from grouped("partition.reason", headline, edits)
 
 
 def _is_blind(run: Recorded) -> bool:
-    is_whole = run.head.get("listing") in ("record", "profile")
+    is_whole = run.head.get("listing") in ("record", "profile", DOCUMENT)
     return not is_whole and (run.figures["accelerator_ops"] == 0 or not _names_operators(run))
 
 
@@ -163,12 +168,25 @@ def _identity(operator: Operator) -> Hashable:
     return operator.type, operator.name
 
 
+def _whole_identity(operator: Operator) -> Hashable:
+    return operator.type, operator.name, operator.whole_name
+
+
+def _meaning(operator: Operator) -> Hashable:
+    return operator.type, operator.name, operator.reason
+
+
+def _examples(operators: Sequence[Operator], listing: str | None) -> str:
+    named = operators if listing == DOCUMENT else operators[:1]
+    return explain.examples([operator.whole_name or operator.name for operator in named])
+
+
 def _flattened(sides: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> list[dict[str, Any]]:
     flat: list[dict[str, Any]] = [{}, {}]
     for field in fields:
         values = [side.get(field) for side in sides]
         tables = [value for value in values if isinstance(value, dict)]
-        noun = _NOUNS.get(field, "nodes")
+        noun = _NOUNS.get(field, "operators" if sides[-1].get("listing") == DOCUMENT else "nodes")
         for target, value in zip(flat, values, strict=True):
             if not tables:
                 target[field] = value
@@ -185,16 +203,18 @@ def _moves(
     name: str,
     verb: str,
     operators: Sequence[Operator],
+    listing: str | None,
     effect: Effect = "neutral",
     scale: Scale | None = None,
 ) -> Iterator[Change]:
     if not operators:
         return
-    followers = [operator for operator in operators if is_follower(operator.type)]
-    groups = group_by((op for op in operators if not is_follower(op.type)), lambda op: op.reason)
+    followers = [operator for operator in operators if is_follower(operator.type, listing)]
+    leaders = (operator for operator in operators if not is_follower(operator.type, listing))
+    groups = group_by(leaders, lambda operator: operator.reason)
     told = []
     for reason, group in sorted(groups.items(), key=lambda item: -len(item[1])):
-        why, example = excerpt(reason, 200) or "no reason is given", excerpt(group[0].name, 80)
+        why, example = excerpt(reason, 200) or "no reason is given", _examples(group, listing)
         told.append((f"{_types(group)}: {why}; such as {example}", group))
     if followers:
         told.append((f"constants and conversions: {_types(followers)}", followers))

@@ -1,20 +1,20 @@
-"""Judging every compilation of a log."""
+"""Judging every compilation of a file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from ..._core.findings import Finding, identities_of
 from ..._core.format import Options
 from ..._core.groups import group_by
-from ..._core.identity import Identity, amounts
+from ..._core.identity import Identity, amounts, name_key
 from ..._core.wording import count, excerpt
 from . import explain, rules
 from .expectations import unmet
 from .masking import mask
 from .model import Partition
 from .providers import provider
-from .records import KNOWN_DEVICES, Compilation, why_nothing_is_offloaded
+from .records import Compilation, pointer, unknown_devices, why_nothing_is_offloaded
 
 _FATAL_CURES = {
     "log": "Mend or re-quantise the operator named. "
@@ -22,6 +22,13 @@ _FATAL_CURES = {
     "vaiml": "Read VAIML's messages before that line, and change the layer or option named.",
     "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
 }
+_OFFLOAD_IT = (
+    "Check the operators' devices, and the reasons given. Expect `min_offload` to make this fail."
+)
+_LIST_IT = (
+    "If the device is an accelerator, list it under `accelerators`. Otherwise, call it `cpu`."
+)
+_WORD = re.compile(r"[\w./%-]*\w")
 _FOLDER_OF_LIBRARY = re.compile(r"""(?<![^\s"'=(])[^\s"'=(]*[\\/](?=[\w.+-]+\.(?:so|dll)\b)""")
 _FUNCTION = re.compile(
     r"(?<!\S)\S*?\.(?:cc|h):\d++ [^(]{0,200}+\([^()]{0,400}+\)(?: const)?(?: \[with [^\]]*+\])? "
@@ -45,15 +52,17 @@ def check(partition: Partition, expectations: Sequence[Options]) -> Iterator[Fin
 
 def _faults(run: Compilation, where: str) -> Iterator[Finding]:
     idle = why_nothing_is_offloaded(run)
-    for fatal in run.fatals:
+    on_cpu = {each.name for each in run.fallbacks} if run.is_document and run.fatals else ()
+    for position, fatal in enumerate(run.fatals):
         cause, *details = explain.fatal(fatal.text)
         if idle and fatal.source != "crash":
             details.append("the error was swallowed, and the whole model fell back to the CPU")
         verb = "crashed" if fatal.source == "crash" else "failed"
         message = "\n".join([f"the compiler {verb}: {cause}", *details])
-        cure = "" if run.session else _FATAL_CURES[fatal.source]
-        finding = rules.FATAL.finding(message, where, line=fatal.line, cure=cure)
-        finding = finding.identified([_quoting(fatal.text)])
+        cure = "" if run.session or run.is_document else _FATAL_CURES[fatal.source]
+        place = pointer(run, "errors", position)
+        finding = rules.FATAL.finding(message, where, line=fatal.line, pointer=place, cure=cure)
+        finding = finding.identified([_quoting(_with_keys(fatal.text, on_cpu))])
         yield finding.hiding_more() if fatal.source == "crash" else finding
     yield from _failed_providers(run, where)
     if run.ending == "truncated":
@@ -62,18 +71,34 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
         yield rules.TRUNCATED.finding(message, where, line=run.line).hiding_more()
     if idle:
         message = "\n".join(explain.background(run))
-        cure = "Mend the failure first." if run.failures or run.fatals else ""
-        yield rules.NO_OFFLOAD.finding(message, where, line=run.line, cure=cure)
+        usual = _OFFLOAD_IT if run.is_document else ""
+        cure = "Mend the failure first." if run.failures or run.fatals else usual
+        place = pointer(run, "operators")
+        yield rules.NO_OFFLOAD.finding(message, where, line=run.line, pointer=place, cure=cure)
     elif not (run.fatals or run.failures):
         yield from _silence(run, where)
     for quote in run.unrecognized:
         message = f"not counted: '{excerpt(quote.text, 300)}'"
         finding = rules.UNRECOGNIZED.finding(message, where, line=quote.line)
         yield finding.identified([_quoting(quote.text)])
-    for device, number in (run.devices or {}).items():
-        if device not in KNOWN_DEVICES:
-            message = f"counted as offloaded: {count(number, 'node')} on '{excerpt(device, 40)}'"
-            yield rules.UNKNOWN_DEVICE.finding(message, where, line=run.line)
+    yield from _on_unknown_devices(run, where)
+
+
+def _on_unknown_devices(run: Compilation, where: str) -> Iterator[Finding]:
+    for device, number in unknown_devices(run).items():
+        name, noun = excerpt(device, 40), "operator" if run.is_document else "node"
+        message = f"counted as offloaded: {count(number, noun)} on '{name}'"
+        finding = rules.UNKNOWN_DEVICE.finding(message, where, line=run.line)
+        if run.unlisted:
+            place = pointer(run, "operators", run.unlisted[device])
+            identity = Identity(f"device {name}", amounts=amounts(operators=number))
+            finding = finding._replace(pointer=place, cure=_LIST_IT).identified([identity])
+        yield finding
+
+
+def _with_keys(text: str, names: Collection[str]) -> str:
+    """Put each name's key in its place, so that an error stays the same after a renumbering."""
+    return _WORD.sub(lambda word: name_key(word[0]) if word[0] in names else word[0], text)
 
 
 def _failed_providers(run: Compilation, where: str) -> Iterator[Finding]:

@@ -37,6 +37,8 @@ def why_more_than_counted(run: Compilation) -> str | None:
 
 def why_more_than_named(run: Compilation) -> str | None:
     """Why operators could be on the CPU that the file does not name."""
+    if run.is_document:
+        return None
     counted = run.facts["cpu_ops"]
     if run.devices is not None:
         counted += on_unknown_devices(run)

@@ -12,10 +12,9 @@ from . import explain
 from .canonical import lasting_name
 from .doubts import why_more_than_counted, why_more_than_named
 from .hiding import hidden_in
-from .masking import mask
 from .operators import is_follower, matches
 from .providers import VITIS_PROVIDER, short_name
-from .records import Compilation, Fallback, why_nothing_is_offloaded
+from .records import DOCUMENT, Compilation, Fallback, pointer, why_nothing_is_offloaded
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -39,7 +38,7 @@ def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Findin
     for key in filter(expectation.__contains__, _LISTS):
         found += _list_failures(run, key, expectation[key])
     if "target" in expectation:
-        found.append(_target_failure(run, part, expectation["target"]))
+        found.append(_target_failure(run, expectation["target"]))
     if "provider" in expectation:
         found.append(_provider_failure(run, part, expectation["provider"]))
     yield from (each._replace(where=part.where, line=part.line) for each in found if each)
@@ -59,13 +58,14 @@ def _idle_failure(run: Compilation, stated: str) -> Finding | None:
     return _failed(f"{stated} fails, as every operator is on the CPU", *explain.background(run))
 
 
-def _target_failure(run: Compilation, part: Part, wanted: str) -> Finding | None:
+def _target_failure(run: Compilation, wanted: str) -> Finding | None:
     if run.target is None:
-        why = "only Vitis AI names one; expect `provider`" if run.session else part.why_unknown
+        why = explain.why_no_target(run)
         return _unanswered(f"the target should be {wanted}, but is unknown: {why}")
     if fnmatchcase(run.target, wanted):
         return None
-    return _failed(f"the target is {excerpt(run.target)}, and should be {wanted}")
+    finding = _failed(f"the target is {excerpt(run.target)}, and should be {wanted}")
+    return finding._replace(pointer=pointer(run, "target"))
 
 
 def _provider_failure(run: Compilation, part: Part, wanted: str) -> Finding | None:
@@ -80,7 +80,8 @@ def _provider_failure(run: Compilation, part: Part, wanted: str) -> Finding | No
     spellings = (each for name in providers for each in (name, short_name(name)))
     if any(fnmatchcase(spelling.lower(), wanted.lower()) for spelling in spellings):
         return None
-    return _failed(f"{stated} fails: the nodes off the CPU are on {excerpt(listing(providers))}")
+    noun = "operators" if run.is_document else "nodes"
+    return _failed(f"{stated} fails: the {noun} off the CPU are on {excerpt(listing(providers))}")
 
 
 def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterator[Finding]:
@@ -88,8 +89,8 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
     stated = f"{key} = [{listing(list(wanted))}]"
     suspects = _offenders(run, key, wanted)
     placed = [] if run.listing == "refusals" else suspects
-    # Only Vitis AI's compiler gives every reason that it has.
-    needs_reason = key == "allowed_reasons" and run.listing != "compiler"
+    # Only Vitis AI's compiler and a document give every reason that they have.
+    needs_reason = key == "allowed_reasons" and run.listing not in ("compiler", DOCUMENT)
     proven = [each for each in placed if each.reasons or not needs_reason]
     if unexplained := len(placed) - len(proven):
         some = f" for {count(unexplained, 'operator')}" if run.session else ""
@@ -105,10 +106,11 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
         others = max((run.facts["cpu_ops"] or 0) - len(proven), 0) if doubt else 0
         doubts = bool(doubt) + bool(why_more_than_counted(run) or run.facts["cpu_ops"] is None)
         extent = {"other_cpu_nodes": others, "reasons_for_doubt": doubts}
-        yield _failed(headline, *explain.breakdown(proven, run)).identified(
+        finding = _failed(headline, *explain.breakdown(proven, run))
+        yield finding._replace(pointer=pointer(run, "operators", proven[0].position)).identified(
             Identity(
                 excerpt(f"{key}: {each.type} {lasting_name(each, run)}", 1000),
-                amounts=amounts(**extent, **_reasons(key, each)),
+                amounts=amounts(**extent, **_reasons(key, each, run)),
             )
             for each in proven
         )
@@ -121,28 +123,28 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
         yield _unanswered(f"{stated} cannot be answered: {doubt}", *details)
 
 
-def _reasons(key: str, fallback: Fallback) -> dict[str, int]:
+def _reasons(key: str, fallback: Fallback, run: Compilation) -> dict[str, int]:
     """As amounts, so that a known operator passes for no other reason than those that it had."""
     reasons = fallback.reasons if key == "allowed_reasons" else ()
-    return {f"reason: {excerpt(mask(each), 1000)}": 1 for each in reasons}
+    return {f"reason: {excerpt(explain.lasting_reason(each, run), 1000)}": 1 for each in reasons}
 
 
 def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallback]:
     def is_listed(fallback: Fallback) -> bool:
         if key == "allowed_reasons":
             return any(_has_reason(fallback, pattern) for pattern in wanted)
-        return any(matches(fallback, pattern, may_be_xir=not run.session) for pattern in wanted)
+        return any(matches(fallback, pattern, run) for pattern in wanted)
 
     named = (*run.fallbacks, *run.also_named)
     if key == "not_on_cpu":
         return list(filter(is_listed, named))
-    return [f for f in named if not is_follower(f.type) and not is_listed(f)]
+    return [f for f in named if not is_follower(f.type, run.listing) and not is_listed(f)]
 
 
 def _hidden(run: Compilation, wanted: Sequence[str]) -> str | None:
     """Why one of these could be on the CPU, though a whole list lacks it."""
-    if run.listing == "compiler":
-        return None  # these are XIR operators, which ONNX Runtime has not touched
+    if run.listing in ("compiler", DOCUMENT):
+        return None  # ONNX Runtime has not touched these operators
     hosts = [(fallback, hidden_in(fallback, run)) for fallback in run.fallbacks]
     for pattern in wanted:
         if host := next((fallback for fallback, hidden in hosts if hidden.may_be(pattern)), None):

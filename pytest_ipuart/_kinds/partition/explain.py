@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from heapq import nsmallest
 from typing import NamedTuple
 
 from ..._core.groups import group_by, most_first
@@ -29,6 +30,7 @@ RECORD = (
 )
 FROM_SESSION = "use partition_from_session, with session.record_ep_graph_assignment_info on"
 LIST_ALL_NODES = f"{LOG_PLACEMENTS}, or {FROM_SESSION}"
+_MOST_REASONS, _MOST_EXAMPLES = 20, 3
 
 
 class Gap(NamedTuple):
@@ -43,6 +45,8 @@ def why_unknown(run: Compilation) -> str:
 
 
 def gap(run: Compilation) -> Gap:
+    if run.is_document:
+        return Gap("the document does not state it")
     if run.ending == "truncated" or lacks_cpu_list(run):
         return Gap("the log is cut short", "capture the whole run")
     if idle := why_nothing_is_offloaded(run):
@@ -98,7 +102,11 @@ def _session_gap(run: Compilation, session: Session) -> Gap:
 
 
 def why_no_subgraphs(run: Compilation) -> str | None:
-    """For providers of which no source can tell them."""
+    """For providers of which no source can tell them, and for a document that lacks a label."""
+    if run.unlabelled is not None:
+        return (
+            f"operators[{run.unlabelled}] has no `subgraph`; give one to each that is off the CPU"
+        )
     if not run.session:
         return None
     counts = run.session.counts
@@ -108,7 +116,15 @@ def why_no_subgraphs(run: Compilation) -> str | None:
     return None
 
 
+def why_no_target(run: Compilation) -> str:
+    if run.is_document:
+        return "the document has no `target`"
+    return "only Vitis AI names one; expect `provider`" if run.session else why_unknown(run)
+
+
 def why_no_time(run: Compilation) -> str:
+    if run.is_document:
+        return "a document holds no times"
     if run.session and run.session.source == "profile":
         return "the first run is left out, so run the session at least twice"
     return "only a profile tells it; set the session's enable_profiling"
@@ -137,14 +153,23 @@ def background(run: Compilation) -> list[str]:
     ]
 
 
-def by_reason(fallbacks: Iterable[Fallback]) -> list[tuple[str, list[Fallback]]]:
+def lasting_reason(reason: str, run: Compilation) -> str:
+    """Mask the paths, times and counters in a log's reason. A document means all that it says."""
+    return reason if run.is_document else mask(reason)
+
+
+def by_reason(fallbacks: Iterable[Fallback], run: Compilation) -> list[tuple[str, list[Fallback]]]:
     """The largest group first."""
-    groups = group_by(fallbacks, lambda fallback: mask(fallback.reason))
+    groups = group_by(fallbacks, lambda fallback: lasting_reason(fallback.reason, run))
     return sorted(groups.items(), key=lambda item: (-len(item[1]), item[0]))
 
 
 def tally(types: Counter[str]) -> str:
     return listing([f"{number:,} {excerpt(name, 40)}" for name, number in most_first(types)], 6)
+
+
+def examples(names: Sequence[str]) -> str:
+    return ", ".join(excerpt(name, 80) for name in nsmallest(_MOST_EXAMPLES, names))
 
 
 def place(listed_by: str | None) -> str:
@@ -154,16 +179,21 @@ def place(listed_by: str | None) -> str:
 
 def breakdown(fallbacks: Sequence[Fallback], run: Compilation) -> list[str]:
     where = place(run.listing)
-    followers = Counter(f.type for f in fallbacks if is_follower(f.type))
+    followers = Counter(f.type for f in fallbacks if is_follower(f.type, run.listing))
+    groups = by_reason((f for f in fallbacks if f.type not in followers), run)
+    told = groups[:_MOST_REASONS] if run.is_document else groups
     lines = []
-    for reason, group in by_reason(f for f in fallbacks if not is_follower(f.type)):
+    for reason, group in told:
         types = Counter(fallback.type for fallback in group)
         example = max(group, key=lambda fallback: types[fallback.type])
         line = f", line {example.line}" if example.line else ""
+        names = [each.name for each in group] if run.is_document else [example.name]
         lines += [
             f"{len(group):,} {where}: {excerpt(reason, 200) or 'no reason is given'}",
-            f"  {tally(types)}; such as {excerpt(example.name, 80) or 'an unnamed node'}{line}",
+            f"  {tally(types)}; such as {examples(names) or 'an unnamed node'}{line}",
         ]
+    if rest := [len(group) for _, group in groups[len(told) :]]:
+        lines.append(f"{sum(rest):,} more {where}, for {count(len(rest), 'other reason')}")
     if followers:
         what = count(followers.total(), "constant or conversion", "constants and conversions")
         lines.append(f"{what} {where}, following other operators: {tally(followers)}")

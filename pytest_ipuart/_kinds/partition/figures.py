@@ -15,6 +15,7 @@ from .providers import short_name
 from .records import CPU_DEVICES, Compilation, Fallback, why_nothing_is_offloaded
 
 _MOST_IN_FULL = 20
+_UNITS = {"onnx": "ONNX nodes", "operator": "operators"}
 _OF_EACH = ("unit", "total_ops", "cpu_ops", "offload", "subgraphs", "fatals")
 
 
@@ -63,7 +64,9 @@ def _of_compilation(run: Compilation) -> Iterator[Figure]:
         (f"operators {explain.place(run.listing)}", False),
         ("constants and conversions that follow them", True),
     ):
-        groups = _alike([each for each in _listed(run) if is_follower(each.type) == follows])
+        groups = _alike(
+            [f for f in _listed(run) if is_follower(f.type, run.listing) == follows], run
+        )
         if cells := [(len(g.fallbacks), g.type, g.reason, g.fallbacks[0].name) for g in groups]:
             yield table(title, ("Count", "Type", "Reason", "Example"), cells)
 
@@ -81,7 +84,7 @@ def _share(run: Compilation) -> Figure:
         notes.append(
             f"The tables have {count(listed, 'operator')}, not {on_cpu:,}, as {_why_other(run)}."
         )
-    unit = "ONNX nodes" if run.facts["unit"] == "onnx" else "XIR operators"
+    unit = _UNITS.get(run.facts["unit"], "XIR operators")
     return noted(bars("share on each device", unit, rows), " ".join(notes))
 
 
@@ -121,11 +124,11 @@ def _listed(run: Compilation) -> Sequence[Fallback]:
     return run.fallbacks or run.also_named
 
 
-def _alike(fallbacks: Sequence[Fallback]) -> list[_Alike]:
+def _alike(fallbacks: Sequence[Fallback], run: Compilation) -> list[_Alike]:
     """The commonest reason first, and within it the commonest type."""
     return [
         _Alike(type_, reason or "no reason is given", of_type)
-        for reason, same in explain.by_reason(fallbacks)
+        for reason, same in explain.by_reason(fallbacks, run)
         for type_, of_type in sorted(
             group_by(same, lambda each: each.type).items(), key=lambda item: -len(item[1])
         )
@@ -140,7 +143,9 @@ def _by_name(runs: dict[int, Compilation]) -> Figure:
             (each.type, each.reason, *([number] if are_several else [])),
         )
         for number, run in runs.items()
-        for each in sorted(_alike(_listed(run)), key=lambda each: is_follower(each.type))
+        for each in sorted(
+            _alike(_listed(run), run), key=lambda g: is_follower(g.type, run.listing)
+        )
     ]
     places = dict.fromkeys(explain.place(run.listing) for run in runs.values() if _listed(run))
     columns = ("Name", "Line", "Type", "Reason", *(["Compilation"] if are_several else []))

@@ -114,7 +114,7 @@ def hidden_in(node: Fallback, run: Compilation) -> Hidden:
     if is_part and node.type not in onnx_types.IN_NO_DEFINITION:
         types |= onnx_types.DEFINED_BY_OTHERS
         types |= {whole for whole, parts in onnx_types.PARTS_OF.items() if node.type in parts}
-    is_known = node.type in _known_types() or is_follower(node.type)
+    is_known = node.type in _known_types() or is_follower(node.type, run.listing)
     return Hidden(frozenset(types), bool(fused) or is_marked, is_part, not is_known)
 
 

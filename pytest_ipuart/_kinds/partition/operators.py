@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import cache
 
-from .records import Fallback
+from .records import DOCUMENT, Compilation, Fallback
 
 BRANCHING = frozenset({"If", "Loop", "Scan"})
 # Constants, copies and changes of number format or layout go wherever their neighbours go.
@@ -64,16 +64,21 @@ _MARKED = {
 _DECORATION = re.compile(r"\Afused |(?:/[A-Za-z]+Fusion/?|_token_\d++){1,8}+\Z")
 
 
-def is_follower(operator_type: str) -> bool:
-    return operator_type.lstrip(":") in _FOLLOWERS
+def is_follower(operator_type: str, listing: str | None) -> bool:
+    """Whether such an operator goes where others go. Nothing is known of a document's types."""
+    return listing != DOCUMENT and operator_type.lstrip(":") in _FOLLOWERS
 
 
 def is_copy(operator_type: str) -> bool:
     return operator_type.startswith("Memcpy")
 
 
-def matches(fallback: Fallback, pattern: str, *, may_be_xir: bool) -> bool:
+def matches(fallback: Fallback, pattern: str, run: Compilation) -> bool:
     """Whether the operator has this name or type, or was made from one of this type."""
+    if run.is_document:
+        is_spelled_out = pattern in (fallback.name, fallback.type)
+        is_of_type = fnmatchcase(fallback.type.lower(), pattern.lower())
+        return is_spelled_out or is_of_type or fnmatchcase(fallback.name, pattern)
     if any(pattern == name or fnmatchcase(name, pattern) for name in names(fallback.name)):
         return True
     actual = fallback.type.lstrip(":")
@@ -81,7 +86,7 @@ def matches(fallback: Fallback, pattern: str, *, may_be_xir: bool) -> bool:
         return True
     # A matrix product that became a convolution shows it only in its name.
     was_product = pattern in ("Gemm", "MatMul") and "conv" in actual and pattern in fallback.name
-    return may_be_xir and (was_product or _is_xir_form(actual, pattern))
+    return not run.session and (was_product or _is_xir_form(actual, pattern))
 
 
 def origins(kind: str, name: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The parts of a partition log, and the rules by which they are counted."""
+"""The parts of a partition, and the rules by which they are counted."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
+from ..._core.findings import JsonPath
 from .providers import CPU_PROVIDER, provider, short_name
 
 CPU_DEVICES = frozenset({"CPU", "VITIS_EP_CPU"})
 NPU_NAMES = frozenset({"DPU", "IPU", "NPU"})
 KNOWN_DEVICES = CPU_DEVICES | NPU_NAMES | {"VAIML", "MATMULINTEGER", "MATMULNBITS", "SSMLP"}
+DOCUMENT = "document"
+"""The listing of a document, which names every operator, in its own compiler's terms."""
 # A name may hold anything, even brackets that do not match, so it ends at the first ", type = ".
 OP = r"xir::Op\{name = (?>(?P<name>.*?), type = )(?P<type>[^}]*+)\}"
 
@@ -23,6 +26,8 @@ class Fallback(NamedTuple):
     type: str
     reasons: tuple[str, ...]
     line: int | None
+    position: int | None = None
+    """Its position among a document's operators."""
 
     @property
     def reason(self) -> str:
@@ -78,34 +83,45 @@ class Session(NamedTuple):
 
 
 class Compilation(NamedTuple):
-    """One model load, compiler run or session. ``partition.schema.json`` describes the fields."""
+    """One model load, compiler run, session or document.
 
-    line: int | None
-    graph: str | None
-    target: str | None
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
-    xir_ops: int | None
-    devices: Mapping[str, int] | None
-    device_subgraphs: Mapping[str, int] | None
-    running_subgraphs: int | None
-    compiled_subgraphs: int | None
-    providers: Mapping[str, int] | None
-    listing: str | None
+    ``partition.schema.json`` describes the fields.
+    """
+
+    line: int | None = None
+    graph: str | None = None
+    target: str | None = None
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    xir_ops: int | None = None
+    devices: Mapping[str, int] | None = None
+    device_subgraphs: Mapping[str, int] | None = None
+    running_subgraphs: int | None = None
+    compiled_subgraphs: int | None = None
+    providers: Mapping[str, int] | None = None
+    listing: str | None = None
     """How the source lists the CPU's operators. With None, ``fallbacks`` is no list of them."""
-    verbose: bool
-    ending: str | None
-    fallbacks: tuple[Fallback, ...]
-    also_named: tuple[Fallback, ...]
-    fatals: tuple[Quote, ...]
-    unrecognized: tuple[Quote, ...]
+    verbose: bool = False
+    ending: str | None = None
+    fallbacks: tuple[Fallback, ...] = ()
+    also_named: tuple[Fallback, ...] = ()
+    fatals: tuple[Quote, ...] = ()
+    unrecognized: tuple[Quote, ...] = ()
     failures: tuple[Failure, ...] = ()
     session: Session | None = None
     may_omit_cpu: bool = False
+    unlisted: Mapping[str, int] | None = None
+    """The devices that a document does not list, each with the position of its first operator."""
+    unlabelled: int | None = None
+    """The position of a document's first operator off the CPU that has no subgraph."""
+
+    @property
+    def is_document(self) -> bool:
+        return self.listing == DOCUMENT
 
     @property
     def facts(self) -> Facts:
-        counts = self.session.counts if self.session else _vitis_counts(self)
+        counts = self.session.counts if self.session else _counts(self)
         by_type = Counter(fallback.type for fallback in self.fallbacks)
         names_types = self.listing or (self.session and counts.cpu_ops == 0)
         return FrozenDict(
@@ -125,7 +141,7 @@ class Compilation(NamedTuple):
         )
 
 
-def _vitis_counts(run: Compilation) -> Counts:
+def _counts(run: Compilation) -> Counts:
     if run.devices is not None:
         total = sum(run.devices.values())
         cpu = sum(number for device, number in run.devices.items() if device in CPU_DEVICES)
@@ -138,6 +154,8 @@ def _vitis_counts(run: Compilation) -> Counts:
     else:
         counts = Counts()
     placed = None if run.providers is None else tuple(sorted({*run.providers} - {CPU_PROVIDER}))
+    if run.is_document:
+        placed = tuple(sorted({*(run.devices or ())} - CPU_DEVICES))
     return counts._replace(
         subgraphs=_subgraphs(run, counts.accelerator_ops),
         providers=() if counts.accelerator_ops == 0 else placed,
@@ -145,7 +163,9 @@ def _vitis_counts(run: Compilation) -> Counts:
 
 
 def _unit(run: Compilation, counts: Counts) -> str | None:
-    """XIR operators are not ONNX nodes."""
+    """XIR operators are not ONNX nodes, and a document's are neither."""
+    if run.is_document:
+        return "operator"
     if run.listing == "compiler" and run.devices is None and run.providers is None:
         return "xir"
     is_known = run.listing or counts.cpu_ops is not None or counts.accelerator_ops is not None
@@ -175,6 +195,8 @@ def why_nothing_is_offloaded(run: Compilation) -> str | None:
     if run.session and facts["accelerator_ops"] == 0:
         return _why_session_is_idle(run, run.session)
     if facts["accelerator_ops"] == 0 or (run.ending == "abandoned" and run.devices is None):
+        if run.is_document:
+            return "every operator is on the CPU"
         if run.fatals:
             return f"the compiler gave up at the fatal on line {run.fatals[0].line}"
         hint = "" if run.listing else ", and no compiler run is logged"
@@ -202,8 +224,24 @@ def cpu_providers(run: Compilation) -> list[str]:
     return [name for name in run.providers or () if provider(name).is_cpu]
 
 
+def unknown_devices(run: Compilation) -> dict[str, int]:
+    """Count what is on each device that is neither the CPU nor a known accelerator."""
+    counts = (run.devices or {}).items()
+    if run.is_document:
+        return {device: n for device, n in counts if device in (run.unlisted or ())}
+    return {device: n for device, n in counts if device not in KNOWN_DEVICES}
+
+
 def on_unknown_devices(run: Compilation) -> int:
-    return sum(n for device, n in (run.devices or {}).items() if device not in KNOWN_DEVICES)
+    """Count the nodes whose device may be the CPU. A document has no such name for its CPU."""
+    return 0 if run.is_document else sum(unknown_devices(run).values())
+
+
+def pointer(run: Compilation, key: str, position: int | None = None) -> JsonPath:
+    """Give a finding's place in a document. Any other source gives lines in its records."""
+    if not run.is_document:
+        return ()
+    return (key,) if position is None else (key, position)
 
 
 def is_filtered(run: Compilation) -> bool:

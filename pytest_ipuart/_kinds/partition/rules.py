@@ -41,7 +41,7 @@ UNRECOGNIZED = Rule(
 UNKNOWN_DEVICE = Rule(
     "partition.unknown_device",
     "warning",
-    "nodes are on a device of unknown name, which every limit takes for the CPU",
+    "operators are on a device of unknown name, which every limit on a log takes for the CPU",
     "A new release added a back end.",
     "If the device is an accelerator, report its name so that it can be added.",
 )

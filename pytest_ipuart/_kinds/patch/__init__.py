@@ -1,4 +1,4 @@
-"""Patch-call tables: where an IPU program rewrites its own exchange code."""
+"""Patches: where an IPU program rewrites its own exchange code, or a loader any program's bytes."""
 
 from ..._core.kind import Across, Kind
 from . import canonical, changes, check, figures, geometry, model, rules

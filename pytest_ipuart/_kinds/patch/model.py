@@ -1,12 +1,13 @@
-"""The patch-table artifact."""
+"""The patch artifact."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from ..._core.artifact import Artifact
 from ..._core.facts import Fact, Facts
-from .geometry import Geometry
-from .records import Call, words_by
+from .geometry import Geometry, Layout
+from .records import Call, Section, words_by
 
 FACTS = (
     Fact("calls", "call", worse="higher", adds_up=True),
@@ -17,6 +18,7 @@ FACTS = (
     Fact("busiest_tile", is_label=True),
     Fact("busiest_tile_words", "word", worse="higher"),
 )
+DOCUMENT_FACTS = ("calls", "words", "max_words")
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,10 +28,17 @@ class Patches(Artifact):
     kind: ClassVar[str] = "patch"
     calls: tuple[Call, ...]
     _geometry: Geometry = field(default=Geometry(), compare=False)
+    _sections: tuple[Section, ...] = ()
+    """A document's sections, which take the chip's place. A table has none."""
+
+    @cached_property
+    def _layout(self) -> Layout:
+        chip = self._geometry
+        return Layout(self._sections or [Section("", *chip.executable, chip.alignment)])
 
     def measure(self) -> Facts:
         by_tile = words_by(self.calls, lambda call: call.tile)
-        return {
+        facts = {
             "calls": len(self.calls),
             "words": by_tile.total(),
             "tiles": len(by_tile),
@@ -38,3 +47,4 @@ class Patches(Artifact):
             "busiest_tile": min(by_tile, key=lambda tile: (-by_tile[tile], tile), default=None),
             "busiest_tile_words": max(by_tile.values(), default=0),
         }
+        return {name: facts[name] for name in DOCUMENT_FACTS} if self._sections else facts

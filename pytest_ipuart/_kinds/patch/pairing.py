@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..._core.groups import group_by, match, match_cheapest
 from .records import Call
 
-_CODE = attrgetter("tile", "helper", "words", "address")
+_CODE = attrgetter("tile", "key", "words", "address")
 _PATHS = 8
 _LOOK_AHEAD = 4
 _NEW_SHIFT = 0.75
@@ -75,8 +75,8 @@ def _pair_site(
     old: list[Call], new: list[Call], was: _Traits, now: _Traits
 ) -> tuple[list[tuple[Call, Call]], list[Call], list[Call]]:
     """Pair one tile's calls in one phase: by a helper that only one has, and then in order."""
-    uses = Counter(call.helper for call in (*old, *new))
-    pairs, old, new = match(old, new, [attrgetter("helper")], lambda c, _: uses[c.helper] == 2)
+    uses = Counter(call.key for call in (*old, *new))
+    pairs, old, new = match(old, new, [attrgetter("key")], lambda c, _: uses[c.key] == 2)
     if not (old and new):
         return pairs, old, new
     new.sort(key=attrgetter("address"))
@@ -85,7 +85,7 @@ def _pair_site(
         for traits, side in ((was, old), (now, new))
     )
     aligned, old, new = match_cheapest(old, new, ((0, i, j) for i, j in _align(one, other)))
-    reordered, old, new = match(old, new, [attrgetter("helper", "words")])
+    reordered, old, new = match(old, new, [attrgetter("key", "words")])
     return pairs + aligned + reordered, old, new
 
 
@@ -95,9 +95,9 @@ def _traits(calls: Iterable[Call]) -> _Traits:
     for tile, own in group_by(sorted(calls, key=attrgetter("address")), attrgetter("tile")).items():
         for call in own:
             traits[call] = [
-                (tile, call.helper),
+                (tile, call.key),
                 (tile, call.words),
-                (tile, call.helper, call.words),
+                (tile, call.key, call.words),
             ]
         for lower, upper in pairwise(own):
             traits[lower].append((tile, "above", gap := upper.address - lower.end))

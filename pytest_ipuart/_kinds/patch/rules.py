@@ -1,18 +1,18 @@
-"""The rules for patch tables."""
+"""The rules for patch tables and documents."""
 
 from ..._core.findings import Rule
 
 BOUNDS = Rule(
     "patch.bounds",
     "error",
-    "a call is not wholly inside executable memory",
+    "a call is not wholly inside executable memory, or a patch inside its section",
     "The code outgrew region 0, or an offset was taken for an address.",
     "Check the code layout. For another chip, set `patch.executable`.",
 )
 ALIGNMENT = Rule(
     "patch.alignment",
     "error",
-    "a call's address is no multiple of the instruction alignment",
+    "an address is no multiple of the instruction alignment, or of its section's alignment",
     "Bytes and words were mixed up in an offset.",
     "Check how the address is computed. For another chip, set `patch.alignment`.",
 )
@@ -26,7 +26,7 @@ TILE = Rule(
 DUPLICATE = Rule(
     "patch.duplicate",
     "error",
-    "two calls have the same tile and address",
+    "two calls have the same tile and address, or two patches share a byte",
     "A call was recorded twice, or the address did not advance.",
     "Emit each call once, at its own address.",
 )
@@ -52,3 +52,8 @@ UNCHECKED = Rule(
     "Dump every tile with IPU_STACK_PLACEMENT_DUMP_ALL=1, into the table's folder.",
 )
 RULES = (BOUNDS, ALIGNMENT, TILE, DUPLICATE, OVERLAP, DATA, UNCHECKED)
+CURES_IN_A_DOCUMENT = {
+    BOUNDS: "Check the patch's address, which is absolute, and the section's address and size.",
+    ALIGNMENT: "Check how the patch's address is computed, or correct the section's `alignment`.",
+    DUPLICATE: "Emit each patch once, and check the addresses and widths of these two.",
+}

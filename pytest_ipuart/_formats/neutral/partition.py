@@ -1,0 +1,78 @@
+"""Partition documents: every operator of one model, with its device."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from boltons.dictutils import FrozenDict
+
+from ..._core.division import Division
+from ..._core.findings import Finding, JsonPath
+from ..._core.format import Options
+from ..._core.wording import excerpt
+from ..._kinds.partition.model import CPU_TIME_SHARE, FACTS, Partition
+from ..._kinds.partition.records import DOCUMENT, Compilation, Fallback, Quote
+from . import document
+
+_CPU = "CPU"
+"""What the model calls the CPU. Every other device is in lower case, so none has this name."""
+_NAMES_OF_THE_CPU = ("cpu", "host")
+_DEFAULT_ACCELERATORS = ("npu",)
+
+
+def read(stated: Any, options: Options) -> Partition:
+    operators = stated.operators
+    document.positions("operators", operators)
+    has_list = isinstance(stated.accelerators, tuple)
+    known = {_CPU, *_accelerators(stated.accelerators if has_list else _DEFAULT_ACCELERATORS)}
+    devices = [_device(each.device) for each in operators]
+    fallbacks, labels, unlisted, unlabelled = [], set(), dict[str, int](), None
+    for position, (each, device) in enumerate(zip(operators, devices, strict=True)):
+        if device not in known:
+            unlisted.setdefault(device, position)
+        if device == _CPU:
+            reasons = (each.reason,) if each.reason else ()
+            fallbacks.append(Fallback(each.name, each.type, reasons, None, position))
+        elif isinstance(each.subgraph, str | int):
+            labels.add(each.subgraph)
+        elif unlabelled is None:
+            unlabelled = position
+    run = Compilation(
+        line=1,
+        listing=DOCUMENT,
+        target=stated.target or None,
+        devices=FrozenDict(Counter(devices)),
+        running_subgraphs=len(labels) if unlabelled is None else None,
+        fallbacks=tuple(fallbacks),
+        fatals=tuple(Quote(text, None) for text in stated.errors or ()),
+        unlisted=FrozenDict(unlisted),
+        unlabelled=unlabelled,
+    )
+    return Partition((run,))
+
+
+def _device(name: str) -> str:
+    lowered = name.lower()
+    return _CPU if lowered in _NAMES_OF_THE_CPU else lowered
+
+
+def _accelerators(names: Sequence[str]) -> dict[str, int]:
+    """Map each listed device to its position. Refuse the CPU, and a device that is listed twice."""
+    listed: dict[str, int] = {}
+    for position, name in enumerate(names):
+        device, path = _device(name), ("accelerators", position)
+        if device == _CPU:
+            raise document.refusal(path, f"'{name}' is the CPU, which is no accelerator")
+        if (earlier := listed.setdefault(device, position)) != position:
+            raise document.refusal(path, f"'{excerpt(name)}' repeats accelerators[{earlier}]")
+    return listed
+
+
+def divide(stated: Any, partition: Partition, finding: Finding) -> Division[JsonPath]:
+    """Divide a document into its operators and errors, to reduce it."""
+    return document.division(stated, ("operators", "errors"), "total_ops", [finding.pointer])
+
+
+FORMAT = document.format_of(
+    "partition", read, divide, facts=[fact.name for fact in FACTS if fact is not CPU_TIME_SHARE]
+)
