@@ -13,6 +13,10 @@ from generators import (
     partition_documents,
     patch,
     patch_documents,
+    collective,
+    collective_documents,
+    partition,
+    patch,
     plans,
     runtime,
     tflite,
@@ -44,6 +48,7 @@ SAMPLES = {
     "report": json.dumps(REPORT, indent=1),
     "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
     "execution plan": plans.to_json(plans.pipelined_alltoall(2)),
+    "collective document": json.dumps(collective_documents.SAMPLE, indent=1),
 }
 OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')
 MORE_WORDS = SAMPLES["patch"].replace('"words": 1', '"words": 3', 1)

@@ -18,6 +18,7 @@ from .neutral.encoding import by_documents
 from .neutral import alloc as alloc_document
 from .neutral import partition as partition_document
 from .neutral import patch as patch_document
+from .neutral import collective as collective_document
 from .onnxruntime import log, profile, vitis_report
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ FORMATS: tuple[Format[Any], ...] = (
     alloc_document.FORMAT,
     patch_document.FORMAT,
     partition_document.FORMAT,
+    collective_document.FORMAT,
     xla.FORMAT,
     dump.FORMAT,
     tflite.C_FORMAT,

@@ -1,4 +1,4 @@
-"""Collectives: MSCCL schedules and MSCCL++ plans."""
+"""Collectives: MSCCL schedules, MSCCL++ plans, and documents of rounds."""
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules

@@ -35,7 +35,7 @@ def kept_in_order(old: Sequence[Mark], new: Sequence[Mark]) -> list[tuple[int, i
     path = _search(old, new, _Path(0, 0, 0, None), ends)
     if path[:2] != ends:
         path = _Path(0, 0, 0, None)
-        for stop in (*_landmarks(old, new), ends):
+        for stop in (*landmarks(old, new), ends):
             while path[:2] != stop:
                 path = _search(old, new, path, stop)
             if stop != ends:
@@ -82,7 +82,7 @@ def _search(old: Sequence[Mark], new: Sequence[Mark], start: _Path, stop: tuple[
     return furthest
 
 
-def _landmarks(old: Sequence[Mark], new: Sequence[Mark]) -> Iterator[tuple[int, int]]:
+def landmarks(old: Sequence[Mark], new: Sequence[Mark]) -> Iterator[tuple[int, int]]:
     """Of the steps whose text occurs once on each side, yield the most that keep their order."""
     was, now = (Counter(text for text, _ in side) for side in (old, new))
     places = {text: j for j, (text, _) in enumerate(new)}

@@ -1,9 +1,11 @@
-"""The canonical form of a schedule or of a plan."""
+"""The canonical form of a schedule, of a plan or of rounds."""
 
 from ..._core.form import Form
 from .model import Collective
 from .plans import canonical as of_plans
 from .plans.model import Plan
+from .rounds import canonical as of_rounds
+from .rounds.model import Rounds
 from .schedules import canonical as of_schedules
 from .schedules.model import Schedule
 
@@ -11,5 +13,7 @@ from .schedules.model import Schedule
 def canonical(artifact: Collective) -> Form:
     if isinstance(artifact, Plan):
         return of_plans.canonical(artifact)
+    if isinstance(artifact, Rounds):
+        return of_rounds.canonical(artifact)
     assert isinstance(artifact, Schedule)
     return of_schedules.canonical(artifact)

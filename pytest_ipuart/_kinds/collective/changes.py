@@ -10,6 +10,8 @@ from ..._core.wording import excerpt, runs
 from .edits import OnGpu, records_by_gpu
 from .plans import changes as of_plans
 from .plans.canonical import is_plan
+from .rounds import changes as of_rounds
+from .rounds.canonical import is_document
 from .schedules import changes as of_schedules
 
 _HEADLINES = {
@@ -23,23 +25,39 @@ NAMES = tuple(_HEADLINES)
 
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
-    if is_plan(old) != is_plan(new):
-        was, now = (
-            "an MSCCL++ plan" if is_plan(each) else "an MSCCL schedule" for each in (old, new)
-        )
+    if (was := _language(old)) != (now := _language(new)):
         yield single("collective.header", Edit(f"{was} became {now}, so steps are not compared"))
         return
-    found = [*_gpu_edits(old, new), *(of_plans if is_plan(new) else of_schedules).edits(old, new)]
     edits: dict[str, list[Edit]] = {name: [] for name in NAMES}
     edits["collective.header"] += field_edits(old.sections["header"][0], new.sections["header"][0])
-    alike = group_by(found, lambda pair: (pair[1].change, pair[1].gist))
-    for (name, _), group in sorted(alike.items(), key=lambda item: -len(item[1])):
-        edits[name].append(_say_once(group))
-    of_steps = Scale(unit="step", whole=sum("step" in record for record in old.sections["program"]))
+    if is_document(new):
+        found, of_steps = (
+            of_rounds.edits(old, new),
+            Scale(unit="transfer", whole=old.facts["steps"]),
+        )
+    else:
+        steps = sum("step" in record for record in old.sections["program"])
+        found, of_steps = _edits_of_programs(old, new), Scale(unit="step", whole=steps)
+    for name, edit in found:
+        edits[name].append(edit)
     for name, what in _HEADLINES.items():
         edits[name].sort(key=lambda edit: RISKIEST_FIRST.index(edit.effect))
         scale = Scale(unit="wait") if name == "collective.waits" else of_steps
         yield from grouped(name, f"{what} changed in {len(edits[name])} ways", edits[name], scale)
+
+
+def _language(form: Form) -> str:
+    if is_document(form):
+        return "a document"
+    return "an MSCCL++ plan" if is_plan(form) else "an MSCCL schedule"
+
+
+def _edits_of_programs(old: Form, new: Form) -> Iterator[tuple[str, Edit]]:
+    """Yield the edits of two schedules or two plans, each with the name of its change."""
+    found = [*_gpu_edits(old, new), *(of_plans if is_plan(new) else of_schedules).edits(old, new)]
+    alike = group_by(found, lambda pair: (pair[1].change, pair[1].gist))
+    for (name, _), group in sorted(alike.items(), key=lambda item: -len(item[1])):
+        yield name, _say_once(group)
 
 
 def _gpu_edits(old: Form, new: Form) -> Iterator[tuple[int, OnGpu]]:

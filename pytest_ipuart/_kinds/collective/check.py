@@ -21,8 +21,9 @@ def check(artifact: Collective, expectations: Sequence[Options]) -> Iterator[Fin
     findings: list[Finding] = []
     for claim in claims:
         if objection := _objection(artifact, claim):
-            findings.append(EXPECT_FAILED.finding(objection, heading.where, line=heading.line))
-        is_as_stated = claim.root is None and claim.collective in (None, heading.promise)
+            findings.append(objection)
+        is_own_root = claim.root in (None, heading.root)
+        is_as_stated = is_own_root and claim.collective in (None, heading.promise)
         findings += (
             artifact._proof if objection or is_as_stated else artifact._prove(claim)
         ).findings
@@ -41,18 +42,25 @@ def is_proved(artifact: Collective, findings: Sequence[Finding]) -> bool:
     )
 
 
-def _objection(artifact: Collective, claim: Claim) -> str | None:
-    """Why the claim cannot even be tried."""
+def _objection(artifact: Collective, claim: Claim) -> Finding | None:
+    """Say why the claim cannot even be tried."""
     heading = artifact._heading
-    collective = claim.collective or heading.promise
+    collective, root = claim.collective or heading.promise, claim.root
+    says = f"the {'document' if heading.is_document else 'schedule'} says that it is"
+    key = "goal"
     if heading.promise and collective != heading.promise:
-        return f"expected {collective}, but the schedule says that it is {heading.collective}"
-    if claim.collective and (misfit := artifact._misfit(claim.collective)):
-        return f"expected {collective}, which {misfit}"
-    if claim.root is not None and collective not in FROM_ROOT + TO_ROOT:
-        return f"expected the root {claim.root}, but this collective has none"
-    if claim.root is not None and claim.root >= heading.gpus:
-        return f"expected the root {claim.root}, but there are only {heading.gpus} GPUs"
-    if claim != Claim() and not heading.has_placement:
-        return "the expected result cannot be proved, as the schedule offers neither placement"
-    return None
+        why = f"expected {collective}, but {says} {heading.collective}"
+    elif claim.collective and (misfit := artifact._misfit(claim.collective)):
+        why = f"expected {collective}, which {misfit}"
+    elif root is not None and collective not in FROM_ROOT + TO_ROOT:
+        why = f"expected the root {root}, but this collective has none"
+    elif root is not None and heading.root not in (None, root):
+        key, why = "root", f"expected the root {root}, but {says} {heading.root}"
+    elif root is not None and root >= heading.gpus:
+        why = f"expected the root {root}, but there are only {heading.gpus} GPUs"
+    elif claim != Claim() and not heading.has_placement:
+        why = "the expected result cannot be proved, as the schedule offers neither placement"
+    else:
+        return None
+    pointer = (key,) if heading.is_document else ()
+    return EXPECT_FAILED.finding(why, heading.where, line=heading.line, pointer=pointer)

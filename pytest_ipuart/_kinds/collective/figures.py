@@ -10,6 +10,8 @@ from ..._core.form import Form
 from ..._core.groups import group_by
 from .model import Collective
 from .records import Lane, Step, ToMend
+from .rounds import figures as of_rounds
+from .rounds.model import Rounds
 
 _MOST_FINDINGS = 8
 _MOST_BLOCKS = 12
@@ -20,6 +22,9 @@ def figures(
     artifact: Collective, findings: Sequence[Finding], golden: Form | None
 ) -> Iterator[Figure]:
     marking = [finding for finding in findings if finding.marks]
+    if isinstance(artifact, Rounds):
+        yield from of_rounds.figures(artifact, marking)
+        return
     for number, finding in enumerate(marking[:_MOST_FINDINGS], 1):
         which = f" ({number} of {len(marking):,})" if len(marking) > 1 else ""
         yield _lanes(artifact, finding, f"The steps of {finding.rule} at {finding.where}{which}")

@@ -98,5 +98,9 @@ def shares(collective: str, gpus: int) -> dict[str, int]:
     }
 
 
+def has_shares(collective: str) -> bool:
+    return collective in _SCATTERING + _GATHERING
+
+
 def owner(chunk: int) -> int:
     return chunk // (3 * BUFFER_ROOM)

@@ -1,4 +1,4 @@
-"""The collective artifact, as far as schedules and plans are alike."""
+"""The collective artifact, as far as schedules, plans and rounds are alike."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,12 +38,15 @@ class Heading(NamedTuple):
     gpus: int
     has_placement: bool
     where: str
-    line: int
+    line: int | None
+    root: int | None = None
+    """The root, if the file names one."""
+    is_document: bool = False
 
 
 @dataclass(frozen=True, repr=False)
 class Collective(Artifact):
-    """An MSCCL schedule or an MSCCL++ plan, in the file's order."""
+    """An MSCCL schedule, an MSCCL++ plan or a document of rounds, in the file's order."""
 
     kind: ClassVar[str] = "collective"
 
@@ -67,7 +70,7 @@ class Collective(Artifact):
             "root": self._proof.root,
         }
 
-    # Schedules and plans each define the rest.
+    # Schedules, plans and rounds each define the rest. Rounds have no lanes.
 
     @property
     def _heading(self) -> Heading:

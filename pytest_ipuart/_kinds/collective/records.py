@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..._core.findings import JsonPath
+
 
 class Step(NamedTuple):
     """A ``step`` element, with the GPU and thread block that run it.
@@ -36,6 +38,11 @@ class Cited(NamedTuple):
     def signature(self) -> str:
         """Without the numbers of its block and its line, which mean nothing."""
         return f"gpu {self.step.gpu} {self.operation}"
+
+    @property
+    def pointer(self) -> JsonPath:
+        """The step's place in a document, whose steps know no lines."""
+        return ()
 
     def __str__(self) -> str:
         return f"{self.place} ({self.operation}, line {self.step.line})"

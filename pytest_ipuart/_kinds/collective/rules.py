@@ -8,14 +8,14 @@ from .records import Cited
 STRUCTURE = Rule(
     "collective.structure",
     "error",
-    "ids, peers, waits or limits are such that the runtime refuses or misreads the file",
+    "ids, peers, waits or limits make a runtime refuse or misread the file, or a rank is unknown",
     "The generator targets another runtime, or numbered something wrongly.",
     "Correct the element named. The setting `collective.runtime` says whose limits apply.",
 )
 BOUNDS = Rule(
     "collective.bounds",
     "error",
-    "a step reaches outside a buffer",
+    "a step or a transfer reaches outside a buffer",
     "An offset or count is wrong, or too few chunks are declared.",
     "Correct the offset or the count, or declare more chunks.",
 )
@@ -36,14 +36,14 @@ DEADLOCK = Rule(
 RACE = Rule(
     "collective.race",
     "error",
-    "two steps touch one chunk, one of them writing, and nothing orders them",
+    "two steps or transfers touch one chunk, one of them writing, and nothing orders them",
     "A dependency is missing, or the schedule is not safe in place.",
     "Make one step wait for the other, with `depid`, `deps` and `hasdep`.",
 )
 UNINITIALIZED = Rule(
     "collective.uninitialized",
     "error",
-    "a step reads a chunk that nothing has written",
+    "a step or a transfer reads a chunk that nothing has written",
     "A reduction stands where a copy belongs, or a copy is missing (`<copy>` copies nothing).",
     "Write the chunk first, or read the right one.",
 )
@@ -127,4 +127,5 @@ RULES = (
 def at_steps(rule: Rule, message: str, steps: Sequence[Cited], cure: str = "") -> Finding:
     """A finding that stands at the first of the steps, and marks them all."""
     first, marks = steps[0], tuple(each.step for each in steps)
-    return rule.finding(message, first.place, line=first.step.line, marks=marks, cure=cure)
+    line, pointer = first.step.line or None, first.pointer
+    return rule.finding(message, first.place, line=line, pointer=pointer, marks=marks, cure=cure)

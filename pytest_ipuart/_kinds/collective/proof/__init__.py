@@ -1,1 +1,1 @@
-"""What the proofs of schedules and plans share: the stages, symbolic sums and the wording."""
+"""What the three proofs share: the stages, symbolic sums and the wording."""

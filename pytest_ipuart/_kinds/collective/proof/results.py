@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 
 from ...._core.findings import Finding
 from ...._core.groups import group_by, linked
@@ -12,14 +13,15 @@ from ..layout import Layout
 from ..records import Cited
 from .outputs import Outputs, Wrong
 from .values import GARBAGE, MIXED, NO_STEP, BlindRead, Computation, Value
+from .wording import MOST_TIMES, Wording, cited_lines
 
 _MOST_EXPLAINED = 20
+_MOST_CANDIDATES = 64
 _NOTHING_ARRIVED = "nothing arrived"
-_NOT_WRITTEN = "Add the receive or the copy that should write this chunk, or correct its offset."
 
 
 def uninitialized(computation: Computation, outputs: Iterable[Value]) -> Iterator[Finding]:
-    cite = computation.cite
+    cite, wording = computation.cite, computation.wording
     groups = linked(computation.memory.blind_reads, lambda read: [("step", read.step), read.chunk])
     tainted = [value for value in outputs if value.sum.chunk == GARBAGE]
     in_outputs = set(map(id, _history(*tainted)))
@@ -32,20 +34,20 @@ def uninitialized(computation: Computation, outputs: Iterable[Value]) -> Iterato
         reach = "it reaches" if reaches(alike[0]) else "it does not reach"
         readers = list(map(cite, dict.fromkeys(read.step for group in alike for read in group)))
         lines = [
-            f"{name} is read, but was never written; {reach} an output",
-            f"read by {readers[0]}",
-            *(f"likewise {other}" for other in readers[1:]),
+            f"{name} {wording.is_read_blindly}; {reach} an output",
+            *cited_lines("read by", "likewise", readers[: wording.most_cited], len(readers)),
         ]
-        finding = rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), readers[:1])
+        cure = wording.cure_for_blind_read
+        finding = rules.at_steps(rules.UNINITIALIZED, "\n".join(lines), readers[:1], cure)
         yield finding.identified(Identity(reader.signature) for reader in readers)
 
 
 def incomplete(computation: Computation, wrong: list[Wrong]) -> Iterator[Finding]:
     """One finding for outputs that are wrong about the same data, or through the same step."""
-    layout = computation.memory.layout
+    layout, wording = computation.memory.layout, computation.wording
 
     def identity(output: Wrong) -> Identity:
-        return _identity(layout, output)
+        return _identity(layout, wording, output)
 
     def keys(output: Wrong) -> list[Hashable]:
         held = output.held
@@ -57,31 +59,41 @@ def incomplete(computation: Computation, wrong: list[Wrong]) -> Iterator[Finding
     groups = linked(wrong, keys)
     groups.sort(key=lambda group: any(_NOTHING_ARRIVED in keys(output) for output in group))
     for group in groups[:_MOST_EXPLAINED]:
-        # The shortest history is nearest to the cause.
-        output, history = min(
-            ((o, _history(o.held) if o.held else []) for o in group[:64]),
-            key=lambda pair: len(pair[1]),
-        )
+        output, history = _nearest_to_cause(group, wording.most_traced)
         chunk, ranks = output.promised
         terms = Counter((chunk, r) for r in range(ranks.bit_length()) if ranks >> r & 1)
-        should = _spell(layout, terms)
-        holds = f"holds {_spell(layout, _terms(history))}" if output.held else "is never written"
-        where = f"gpu {output.gpu} {layout.name('o', output.offset)}"
+        should, holds = _spell(layout, wording, terms), "is never written"
+        if output.held:
+            holds = f"holds {_spell(layout, wording, _terms(history))}"
+        where = wording.output(layout, output.gpu, output.offset)
         lines = [f"{where} {holds}, and should hold {should}"]
         if (in_all := _chunks_in(layout, group)) > 1:
             gpus = runs(each.gpu for each in group)
-            lines.append(f"{in_all:,} output chunks are wrong in all, on gpu {gpus}")
+            lines.append(f"{in_all:,} output chunks are wrong in all, on {wording.member} {gpus}")
         makers = dict.fromkeys(value.maker for value in reversed(history) if value.maker != NO_STEP)
-        steps = list(map(computation.cite, makers))
-        lines += [f"{'after' if n else 'put there by'} {step}" for n, step in enumerate(steps)]
-        line, cure = (steps[0].step.line, "") if steps else (None, _NOT_WRITTEN)
-        yield rules.INCOMPLETE.finding(
-            "\n".join(lines), where, line=line, marks=tuple(each.step for each in steps), cure=cure
-        ).identified(map(identity, [output, *(each for each in group if each is not output)]))
+        steps = list(map(computation.cite, islice(makers, wording.most_cited)))
+        message = "\n".join([*lines, *cited_lines("put there by", "after", steps, len(makers))])
+        if steps:
+            finding = rules.at_steps(rules.INCOMPLETE, message, steps, wording.cure_for_wrong)
+        else:
+            finding = rules.INCOMPLETE.finding(message, cure=wording.cure_for_unwritten)
+        in_order = [output, *(each for each in group if each is not output)]
+        yield finding._replace(where=where).identified(map(identity, in_order))
     if rest := [each for group in groups[_MOST_EXPLAINED:] for each in group]:
         message = f"{count(_chunks_in(layout, rest), 'more output chunk')} wrong"
         cure = "Mend the chunks above, to see the others."
         yield rules.INCOMPLETE.finding(message, cure=cure).identified(map(identity, rest))
+
+
+def _nearest_to_cause(group: Sequence[Wrong], most_traced: float) -> tuple[Wrong, list[Value]]:
+    """Of the group's first outputs, give the one with the shortest history, and that history."""
+    candidates = []
+    for output in group[:_MOST_CANDIDATES]:
+        history = _history(output.held) if output.held else []
+        candidates.append((output, history))
+        if (most_traced := most_traced - len(history)) < 0:
+            break
+    return min(candidates, key=lambda pair: len(pair[1]))
 
 
 def _chunks_in(layout: Layout, wrong: Iterable[Wrong]) -> int:
@@ -94,13 +106,14 @@ def _chunks_in(layout: Layout, wrong: Iterable[Wrong]) -> int:
     return total
 
 
-def _identity(layout: Layout, output: Wrong) -> Identity:
+def _identity(layout: Layout, wording: Wording, output: Wrong) -> Identity:
     held = "nothing"
     if output.held:
         chunk, gpus = output.held.sum
-        of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk, layout.name("i", chunk))
-        held = f"{of} of the gpus {gpus:#x}"
-    where = f"gpu {output.gpu} {layout.name('o', output.offset)}"
+        of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk)
+        of = of or wording.input(layout, gpus.bit_length() - 1, chunk)
+        held = f"{of} of the {wording.member}s {gpus:#x}"
+    where = wording.output(layout, output.gpu, output.offset)
     return Identity(f"{where} holds {held}", amounts=amounts(missed_by=output.chunks - 1))
 
 
@@ -127,19 +140,24 @@ def _terms(history: list[Value]) -> Counter[tuple[int, int]]:
         if not value.operands:
             terms[value.sum.chunk, value.bracketing] += times[id(value)]
         for operand in value.operands:
-            times[id(operand)] = min(times[id(operand)] + times[id(value)], 2**63)
+            times[id(operand)] = min(times[id(operand)] + times[id(value)], MOST_TIMES)
     return terms
 
 
-def _spell(layout: Layout, terms: Counter[tuple[int, int]]) -> str:
+def _spell(layout: Layout, wording: Wording, terms: Counter[tuple[int, int]]) -> str:
+    def sort(term: tuple[int, int]) -> tuple[int, int, str]:
+        chunk, gpu = term
+        return chunk, terms[term], wording.input(layout, gpu, chunk)
+
     parts = []
-    for (chunk, times), group in sorted(group_by(terms, lambda t: (t[0], terms[t])).items()):
-        gpus = runs(gpu for _, gpu in group)
-        name = layout.name("i", chunk)
-        text = f"the sum of {name} over gpus {gpus}" if len(group) > 1 else f"{name} of gpu {gpus}"
-        parts.append(
-            "unwritten memory" if chunk == GARBAGE else f"{times} x {text}" if times > 1 else text
-        )
+    for (chunk, times, name), group in sorted(group_by(terms, sort).items()):
+        member, gpus = wording.member, runs(gpu for _, gpu in group)
+        text = f"{name} of {member} {gpus}"
+        if len(group) > 1:
+            text = f"the sum of {name} over {member}s {gpus}"
+        if times > 1:
+            text = f"{wording.times(times)} x {text}"
+        parts.append("unwritten memory" if chunk == GARBAGE else text)
     return " + ".join(parts[:4]) + (" + ..." if len(parts) > 4 else "")
 
 

@@ -41,7 +41,9 @@ def behind(errors: Sequence[Finding], finding: Finding) -> Finding:
     return finding._replace(behind=tuple(names))
 
 
-def prove_result(computation: Computation, root: int | None) -> tuple[list[Finding], int | None]:
+def prove_result(
+    computation: Computation, root: int | None, *, judge_order: bool = True
+) -> tuple[list[Finding], int | None]:
     """The findings on a run that is free of races, and the root that fits best if none is given."""
     layout, outputs = computation.memory.layout, Outputs(computation)
     gpus = range(layout.gpus)
@@ -53,9 +55,9 @@ def prove_result(computation: Computation, root: int | None) -> tuple[list[Findi
         held = (outputs.held(gpu, at) for gpu in with_output for at in outputs.written(gpu))
         findings += results.uninitialized(computation, filter(None, held))
     if wrong := [output for gpu in gpus for output in outputs.wrong(gpu, root or 0)]:
-        rooted = "" if root is None else f"with the root at gpu {root}, "
+        rooted = "" if root is None else f"with the root at {computation.wording.member} {root}, "
         found_wrong = results.incomplete(computation, wrong)
         findings += [each._replace(message=rooted + each.message) for each in found_wrong]
-    elif layout.collective == "allreduce" and layout.gpus > 1:
+    elif judge_order and layout.collective == "allreduce" and layout.gpus > 1:
         findings += results.sum_order(computation, outputs)
     return findings, root

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..layout import Layout, Sum, owner
 from ..records import Cited
+from .wording import Wording
 
 MIXED = -1
 """As a sum's chunk: it adds different chunks, or one GPU's twice."""
@@ -83,3 +84,4 @@ class Computation(NamedTuple):
     cite: Callable[[int], Cited]
     name: Callable[[int, int], str]
     """What a step calls a chunk that it reads."""
+    wording: Wording = Wording()

@@ -1,0 +1,64 @@
+"""The document for a collective: a goal, and rounds of transfers that must reach it."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+from ..._core.division import Division
+from ..._core.findings import Finding
+from ..._core.format import Options
+from ..._core.wording import count
+from ..._kinds.collective.layout import FROM_ROOT, TO_ROOT, has_shares
+from ..._kinds.collective.rounds import dividing
+from ..._kinds.collective.rounds.model import FACTS, Rounds
+from ..._kinds.collective.rounds.records import Header, Place, Transfer
+from ..._kinds.collective.size_limits import refuse_document_beyond_limits
+from . import document
+
+
+def read(stated: Any, options: Options) -> Rounds:
+    root = stated.root if isinstance(stated.root, int) else None
+    header = Header(stated.goal, root, stated.ranks, stated.chunks, stated.scratch or 0)
+    refuse_document_beyond_limits(header.ranks, header.chunks, header.scratch)
+    _refuse_misfit(header)
+    return Rounds(header, tuple(map(_round, stated.rounds)))
+
+
+def divide(plain: Mapping[str, Any], artifact: Rounds, finding: Finding) -> Division[Place]:
+    def spell(kept: Set[Place]) -> str:
+        rounds: dict[int, list[Any]] = {}
+        for number, position in sorted(kept):
+            rounds.setdefault(number, []).append(plain["rounds"][number][position])
+        return document.spelled({**plain, "rounds": list(rounds.values())})
+
+    return dividing.divide(artifact, finding, spell)
+
+
+def _round(transfers: Any) -> tuple[Transfer, ...]:
+    return tuple(
+        [
+            Transfer(
+                t.src, t.dst, t.chunk, t.to_chunk if type(t.to_chunk) is int else t.chunk, t.op
+            )
+            for t in transfers
+        ]
+    )
+
+
+def _refuse_misfit(header: Header) -> None:
+    """Refuse a root, or a number of chunks, that does not fit the goal and the ranks."""
+    goal, root, ranks = header.goal, header.root, header.ranks
+    is_rooted = goal in FROM_ROOT + TO_ROOT
+    if root is None and is_rooted:
+        raise document.refusal(("goal",), f"{goal} needs a root, but 'root' is missing")
+    if root is not None and not is_rooted:
+        raise document.refusal(("root",), f"{goal} has no root, so leave out the root {root}")
+    if root is not None and root >= ranks:
+        raise document.refusal(("root",), f"there is no rank {root}: the last is {ranks - 1}")
+    if has_shares(goal) and header.chunks % ranks:
+        cause = f"{count(header.chunks, 'chunk')} cannot be shared equally among {ranks:,} ranks"
+        raise document.refusal(("chunks",), f"{cause}, as {goal} needs")
+
+
+FORMAT = document.format_of(
+    "collective", read, divide, ignores=("runtime", "max_bytes"), facts=FACTS
+)

@@ -1,0 +1,1 @@
+"""Rounds of transfers, as a document states them."""
