@@ -263,3 +263,15 @@ def test_turning_a_real_compilers_fusion_off_only_splits_steps(corpus, ipuart):
     (change,) = found["changes"]
     assert found["proved"]
     assert ["was split into" in line for line in change["message"].split("\n")[1:]] == [True] * 3
+
+
+def test_documents(corpus, ipuart):
+    for path, answer in expected(corpus, "neutral"):
+        (result,) = ipuart("check", path, "--format", "json").json["artifacts"]
+        found = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
+        assert (result["kind"], sorted(found)) == (answer["kind"], answer["errors"]), path.name
+        assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
+        warned = {f["rule"] for f in result["findings"]} - found
+        assert warned == set(answer.get("warnings", ())), path.name
+        if "same_as" in answer:
+            assert ipuart("diff", path.with_name(answer["same_as"]), path).status == 0

@@ -13,12 +13,12 @@ from .._core.wording import unknown_name
 from .._kinds import alloc, collective, partition, patch
 from . import msccl, mscclpp, table, tflite, xla
 from .ipu import call_table, dump
-from .neutral.document import DOCUMENT
-from .neutral.encoding import by_documents
 from .neutral import alloc as alloc_document
+from .neutral import collective as collective_document
 from .neutral import partition as partition_document
 from .neutral import patch as patch_document
-from .neutral import collective as collective_document
+from .neutral.document import DOCUMENT
+from .neutral.encoding import by_documents
 from .onnxruntime import log, profile, vitis_report
 
 if TYPE_CHECKING:

@@ -18,16 +18,19 @@ from .jobs import Job, is_of_failed_reader, part_of_build
 def of_files(project: Project, old: Path | None, new: Path | None) -> list[Job]:
     """Make one job for two files, or one for each kind if a reader makes several documents."""
     before, after = ([build.named_file(_side(project, p), p)] if p else [] for p in (old, new))
-    if any(map(_is_named_golden, (*before, *after))):
-        sides = [[build.one_artifact(project, file) for file in side] for side in (before, after)]
-    else:
-        # The same reader, waivers and expectations must judge both.
+    if len({file.path.suffix for file in (*before, *after)}) == 1:
+        # Two builds' versions of one file get the same reader, wherever they lie.
         before = [replace(file, name=(after or before)[0].name) for file in before]
-        sides = [build.through_readers(project, side) for side in (before, after)]
-    before, after = sides
-    if before[1:] or after[1:]:
-        return _matched(build.units(before), build.units(after), project)
-    return [Job(_unit_name((after or before)[0]), after, before)]
+        before, after = (build.through_readers(project, side) for side in (before, after))
+        if before[1:] or after[1:]:
+            return _matched(build.units(before), build.units(after), project)
+    else:
+        before, after = ([build.one_artifact(project, f) for f in side] for side in (before, after))
+    name = _unit_name((after or before)[0])
+    if after and not any(map(_is_named_golden, (*before, *after))):
+        # The same waivers and expectations must judge both.
+        before = [replace(file, name=after[0].name) for file in before]
+    return [Job(name, after, before)]
 
 
 def of_folders(project: Project, old: Path, new: Path) -> list[Job]:
@@ -76,10 +79,8 @@ def against_build(project: Project, path: Path) -> tuple[Build, list[Job]]:
     other, path = project.golden, project.locate(path)
     if not path.is_dir():
         new = build.of_whole_units(project, [path])
-        name = names.lasting(build.named_file(project, path).name)
-        if any(file.name != name and file.made_from for file in new.files):
-            raise UsageError(f"{project.shown(path)} holds several artifacts; name its folder")
-        return new, [Job(name, new.files, _counterpart(project, path))]
+        units = build.units(new.files).items()
+        return new, [Job(name, its, _counterpart(project, its[0].path)) for name, its in units]
     if not other.is_dir():
         raise UsageError("a folder can be compared only with a folder; correct --golden")
     new = build.of_folder(project.for_folder(path), path)

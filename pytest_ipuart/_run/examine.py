@@ -71,7 +71,8 @@ class Examiner:
             stored = own_files.stored_golden(file)
             if job.is_held_to_golden or own_files.is_surely_golden(stored):
                 return stored
-        if file.contents:  # git's copy of a file in the goldens' folder is no artifact
+        # Git's copy of a file in the goldens' folder is no artifact.
+        if file.contents and not file.is_made:
             return own_files.evaluate_golden(file)
         return self._read(job, file, Depth.COMPARE)
 

@@ -1,12 +1,12 @@
 """An added kind whose files and facts look like those of a built-in kind."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
-from pytest_ipuart import _formats, load
-from pytest_ipuart.extend import Artifact, Form, Kind
+from pytest_ipuart import _formats, diff, load
+from pytest_ipuart.extend import Artifact, Change, Fact, Form, Kind
 
 from ..support import git, write
 
@@ -80,3 +80,52 @@ def test_the_log_takes_a_facts_meaning_from_each_goldens_kind(ipuart):
     both = ipuart("log", "peak_bytes")
     assert [line.split()[0] for line in both.out.splitlines() if "worse" in line] == ["plan.csv:"]
     assert "kinds" in both.out + both.err
+
+
+def install(monkeypatch, **fields):
+    facts = (Fact("steps", "step", worse="higher", adds_up=True),)
+    kind = replace(KIND, facts=facts, canonical=lambda t: Form(t.facts, {"all": [{"n": t.size}]}))
+    kind = replace(kind, **fields)
+    monkeypatch.setattr(_formats, "added_kinds", lambda: (kind,))
+
+
+@pytest.mark.parametrize(
+    ("changes", "rising", "falling"),
+    [
+        (None, "worse", "neutral"),
+        ([Change("dma.size", "it changed")], "worse", "neutral"),
+        ([Change("dma.size", "it changed", effect="neutral")], "neutral", "neutral"),
+        ([Change("dma.size", "it changed", effect="suspect")], "suspect", "suspect"),
+    ],
+)
+def test_a_change_has_its_stated_effect_or_is_judged_by_the_facts(
+    ipuart, monkeypatch, changes, rising, falling
+):
+    install(monkeypatch, changes=changes and (lambda old, new: changes))
+    small, large = (write(f"{size}.csv", transfers("steps", size)) for size in (1, 2))
+    for old, new, effect in ((small, large, rising), (large, small, falling)):
+        assert [each.effect for each in diff(load(old), load(new))] == [effect]
+        groups = ipuart("diff", old, new, "--format=json").json["groups"]
+        assert [group["effect"] for group in groups] == [effect]
+
+
+def test_a_fact_that_adds_up_has_a_total(ipuart, monkeypatch):
+    install(monkeypatch)
+    for folder, sizes in (("old", (1, 2)), ("new", (4, 2))):
+        for name, size in zip("ab", sizes, strict=True):
+            write(f"{folder}/{name}.csv", transfers("steps", size))
+    total, _ = ipuart("diff", "old", "new", "--format=json").json["totals"]
+    assert (total["measure"], total["old"], total["new"], total["effect"]) == (
+        "total",
+        3,
+        6,
+        "worse",
+    )
+
+
+def test_a_misspelt_direction_or_effect_is_refused(ipuart, monkeypatch):
+    with pytest.raises(ValueError, match="higher"):
+        install(monkeypatch, facts=(Fact("steps", worse="more"),))
+    install(monkeypatch, changes=lambda old, new: [Change("dma.size", "", effect="worst")])
+    ran = ipuart("diff", *(write(f"{size}.csv", transfers("steps", size)) for size in (1, 2)))
+    assert (ran.status, "'worse'" in ran.err) == (2, True)
