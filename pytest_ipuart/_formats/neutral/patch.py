@@ -45,7 +45,8 @@ def divide(stated: Any, patches: Patches, finding: Finding) -> Division[JsonPath
     needed = [("patches", index) for index in culprits]
     homes = {patches._layout.section_of(patches.calls[index]) for index in culprits}
     needed += [("sections", i) for i, each in enumerate(patches._sections) if each in homes]
-    return document.division(stated, ("patches", "sections"), "calls", needed)
+    pieces = document.division(stated, ("patches", "sections"), "calls", needed)
+    return pieces._replace(noun=("patch", "patches"))
 
 
 FORMAT = document.format_of("patch", read, divide, ignores=Geometry._fields, facts=DOCUMENT_FACTS)

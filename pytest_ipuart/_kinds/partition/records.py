@@ -120,8 +120,12 @@ class Compilation(NamedTuple):
         return self.listing == DOCUMENT
 
     @property
+    def counts(self) -> Counts:
+        return self.session.counts if self.session else _counts(self)
+
+    @property
     def facts(self) -> Facts:
-        counts = self.session.counts if self.session else _counts(self)
+        counts = self.counts
         by_type = Counter(fallback.type for fallback in self.fallbacks)
         names_types = self.listing or (self.session and counts.cpu_ops == 0)
         return FrozenDict(
@@ -189,19 +193,19 @@ def _subgraphs(run: Compilation, accelerator_ops: int | None) -> int | None:
 
 def why_nothing_is_offloaded(run: Compilation) -> str | None:
     """None unless the file shows that the accelerator runs nothing."""
-    facts = run.facts
-    if run.ending == "refused" and not facts["accelerator_ops"]:
+    counts = run.counts
+    if run.ending == "refused" and not counts.accelerator_ops:
         return "the compiler never ran: it does not take the model for a supported CNN"
-    if run.session and facts["accelerator_ops"] == 0:
+    if run.session and counts.accelerator_ops == 0:
         return _why_session_is_idle(run, run.session)
-    if facts["accelerator_ops"] == 0 or (run.ending == "abandoned" and run.devices is None):
+    if counts.accelerator_ops == 0 or (run.ending == "abandoned" and run.devices is None):
         if run.is_document:
             return "every operator is on the CPU"
         if run.fatals:
             return f"the compiler gave up at the fatal on line {run.fatals[0].line}"
         hint = "" if run.listing else ", and no compiler run is logged"
-        return f"all {facts['total_ops']:,} nodes are on the CPU{hint}"
-    if facts["subgraphs"] == 0:
+        return f"all {counts.total_ops:,} nodes are on the CPU{hint}"
+    if counts.subgraphs == 0:
         return "no subgraph runs on the accelerator"
     if not run.session and run.providers is not None and set(run.providers) == {CPU_PROVIDER}:
         return f"ONNX Runtime placed every node on the {CPU_PROVIDER}, so the compiler took none"

@@ -96,9 +96,10 @@ def _sites(change: str, calls: Iterable[Call]) -> tuple[Hashable, ...]:
 
 def _one_call(edit: _Resize) -> str:
     place = _extent([edit.call])
-    if edit.old and edit.new and edit.call.is_patch:
-        widths = f"{_size(edit.old):,} -> {_size(edit.new):,}"
-        return f"{place}: width {widths} ({edit.words:+,} words)"
+    if edit.call.is_patch:
+        widths = " -> ".join(f"{_size(side):,}" for side in (edit.old, edit.new) if side)
+        verb = "changed" if edit.old and edit.new else "is new" if edit.new else "is gone"
+        return f"{place} {verb} (width {widths})"
     if edit.old and edit.new:
         return f"{place}: words {edit.old.words:,} -> {edit.new.words:,} ({edit.words:+,})"
     return f"{place} is {'new' if edit.new else 'gone'} ({edit.words:+,} words)"

@@ -1,4 +1,4 @@
-"""Which call of one patch table became which of another."""
+"""Which call of one patch table or document became which of another."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..._core.groups import group_by, match, match_cheapest
 from .records import Call
+from .stretches import pair_stretches
 
 _CODE = attrgetter("tile", "key", "words", "address")
 _PATHS = 8
@@ -50,6 +51,8 @@ _Traits = dict[Call, list[Hashable]]
 
 def pair_up(old: list[Call], new: list[Call]) -> Pairing:
     """Pair the phases, as they may have been renumbered, and then the calls, the surest first."""
+    if all(side and side[0].is_patch for side in (old, new)):
+        return _pair_patches(old, new)
     was, now = _traits(old), _traits(new)
     before, after = _phases(was), _phases(now)
     phases = {before[i].place: after[j].place for i, j in _align(before, after)}
@@ -69,6 +72,27 @@ def pair_up(old: list[Call], new: list[Call]) -> Pairing:
         removed += left
     more, removed, added = match(removed, [*chain(*came.values())], [_CODE])
     return Pairing(sorted(pairs + more), removed, added, phases)
+
+
+def _pair_patches(old: list[Call], new: list[Call]) -> Pairing:
+    """Pair two documents' patches, which are all on one tile and in one phase."""
+    sort = attrgetter("key", "width")
+    pairs, gone, came = pair_stretches(old, new, sort)
+    was, now = ({patch.key for patch in side} for side in (old, new))
+    if 2 * len(shared := was & now) < min(len(was), len(now)):  # as after a new prefix
+        lone = [[patch for patch in side if patch.key not in shared] for side in (gone, came)]
+        renamed, *left = pair_stretches(lone[0], lone[1], attrgetter("width"))
+        gone, came = (
+            sorted([*rest, *(p for p in side if p.key in shared)], key=attrgetter("address"))
+            for side, rest in zip((gone, came), left, strict=True)
+        )
+        pairs += renamed
+    fewer, more = sorted((Counter(map(sort, side)) for side in (gone, came)), key=Counter.total)
+    if fewer <= more:  # patches only came or only went, and those after them have moved
+        found, gone, came = match(gone[::-1], came[::-1], [sort])
+    else:
+        found, gone, came = _pair_site(gone, came, _traits(old), _traits(new))
+    return Pairing(sorted(pairs + found), gone, came, {0: 0})
 
 
 def _pair_site(
