@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from generators import partition_documents
 from pytest_ipuart._api.artifacts import checked
+from pytest_ipuart._core import limits
 
 from ..support import artifact, configure, errors, findings, refusal, report_data, says, write
 
@@ -149,6 +150,12 @@ def test_bad_input_is_refused_with_its_place(stated, where, named):
     found = refusal(stated)
     assert (found.rule, found.where) == ("input.schema", where)
     assert says(found.message, named)
+
+
+def test_a_list_that_is_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "RECORDS_IN_A_LIST", 2)
+    assert findings(document(operator("a"), operator("b"))) == []
+    assert refusal(document(*map(operator, "abc"))).rule == "input.limit"
 
 
 def test_known_faults_survive_a_rebuild_and_no_others_pass(ipuart):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from generators import patch_documents
 from pytest_ipuart import assert_patches_in_bounds, check, load
+from pytest_ipuart._core import limits
 
 from ..samples import SAMPLES
 from ..support import artifact, configure, errors, findings, refusal, report_data, says, write
@@ -133,6 +134,12 @@ def faulty(shift=0, number=1, width=8):
     places = [(64, width, "a"), (68, 4, "b"), (68, 4, "c"), (82, 4, "d"), (92, 8, "e")]
     patches = [patch(at + shift, size, f"{key}_{number}") for at, size, key in places]
     return document(*(patches[::-1] if shift else patches), sections=sections)
+
+
+def test_a_list_that_is_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "RECORDS_IN_A_LIST", 2)
+    assert findings(document(patch(64), patch(68))) == []
+    assert refusal(document(patch(64), patch(68), patch(72))).rule == "input.limit"
 
 
 def test_known_faults_survive_a_rebuild_and_no_others_pass(ipuart):

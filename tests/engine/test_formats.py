@@ -132,8 +132,9 @@ def test_summaries_and_the_report_go_by_what_the_kind_declares(ipuart):
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_each_format_has_its_own_name_and_reads_the_kind_that_it_names(sample):
     artifact = loads(SAMPLES[sample])
-    (format_,) = (each for each in _formats.FORMATS if each.name == artifact._reader)
-    assert format_.kind == artifact.kind
+    kinds = [each.kind for each in _formats.FORMATS if each.name == artifact._reader]
+    assert kinds.count(artifact.kind) == 1
+    assert len(kinds) == 1 or artifact._reader == "document"
 
 
 def test_a_kind_needs_a_format():

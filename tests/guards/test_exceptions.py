@@ -322,7 +322,8 @@ def test_a_kind_names_a_change_to_any_field_so_that_none_can_hide_behind_another
         sections = record = deepcopy(member.form.sections)
         for step in within:
             record = record[step]
-        record[field] = value + "0" if isinstance(value, str) else (value or 0) + 1
+        more = "x" if field == "target" else "0"  # a digit would only renumber a patch's target
+        record[field] = value + more if isinstance(value, str) else (value or 0) + 1
         changes = _formats.kind_named(member.kind).changes
         try:
             is_named = list(changes(member.form, Form(member.form.facts, sections)))

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
-from ..._core import jsontext, schema
+from ..._core import jsontext, limits, schema
 from ..._core.division import Division
 from ..._core.findings import SCHEMA, Finding, InputError, JsonPath
 from ..._core.format import A, Format, Options
@@ -61,6 +61,13 @@ def format_of(
 def refusal(path: JsonPath, cause: str) -> InputError:
     """Refuse a value that fits the schema, but not the rest of the document."""
     return InputError(SCHEMA.finding(cause, jsontext.spell(path), pointer=path))
+
+
+def hold_to_limit(**lists: Sequence[Any] | None) -> None:
+    """Refuse a document if one of these lists, each given by its key, is too long."""
+    for key, records in lists.items():
+        if records and len(records) > limits.RECORDS_IN_A_LIST:
+            raise limits.beyond(f"it has {len(records):,} {key}", limits.RECORDS_IN_A_LIST, key)
 
 
 def positions(key: str, records: Sequence[Any]) -> dict[str, int]:

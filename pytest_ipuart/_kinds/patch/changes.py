@@ -150,10 +150,9 @@ def _relabelled(
             others = f", and likewise in {len(calls) - 1:,} more" if calls[1:] else ""
             text = f"the patch at {new.address:#x}: {how}{others}"
         lines.append(Edit(text, subjects=_sites(name, calls)))
-    nouns = ("patch", "patches") if new.is_patch else ("call", "calls")
-    return grouped(
-        name, f"{count(len(differing), *nouns)} changed {' or '.join(shown(new))}", lines
-    )
+    _, example = differing[0]
+    number = count(len(differing), *(("patch", "patches") if example.is_patch else ("call",)))
+    return grouped(name, f"{number} changed {' or '.join(shown(example))}", lines)
 
 
 def _moves(moved: Sequence[tuple[Call, Call]]) -> Change:
