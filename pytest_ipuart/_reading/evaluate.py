@@ -58,7 +58,7 @@ def evaluate(
     expectations: Sequence[Options] = (),
     drawn_beside: bytes = b"",
 ) -> Evaluation:
-    """``text`` is what the artifact was read from, in which findings' lines are looked up."""
+    """``text`` is what the artifact was read from, in which findings have their lines, if any."""
     kind = _kind_of(artifact)
     evaluation = with_form(artifact) if depth >= Depth.COMPARE else _identified(artifact)
     if kind.footprint:
@@ -70,6 +70,8 @@ def evaluate(
     parts = tuple(artifact._parts)
     missed = (each for part in parts for e in expectations for each in beyond_bounds(part, e))
     findings = _without_repeated_expectations([*own, *missed])
+    if not text:
+        findings = tuple(each._replace(line=None) for each in findings)
     if depth == Depth.DRAW:
         old = _form_to_draw(drawn_beside, evaluation)
         figures = kind.figures(artifact, own, old) if kind.figures else ()

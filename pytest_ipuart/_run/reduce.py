@@ -58,7 +58,7 @@ class Reduction(NamedTuple):
 class Reducer:
     def __init__(self, project: Project, found: Recognised, artifact: Artifact) -> None:
         if found.format.divide is None:
-            others = ", ".join(each.name for each in _formats.formats() if each.divide)
+            others = ", ".join({each.name: None for each in _formats.formats() if each.divide})
             raise UsageError(f"cannot reduce the format {found.format.name}, but only {others}")
         self._divide, self._found, self._artifact = found.format.divide, found, artifact
         self._run, self._file = Run(project), found.file

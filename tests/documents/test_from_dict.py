@@ -137,3 +137,10 @@ def test_a_file_without_the_key_is_named_if_it_is_nearly_a_document(ipuart, docu
     found = ipuart("check", "build", "--format=json").json
     warned = [f["rule"] for each in found["artifacts"] for f in each["findings"]]
     assert (found["passed_over"], warned) == (1, ["input.passed_over"] * is_near)
+
+
+def test_a_finding_on_the_whole_document_has_no_line_either():
+    configure("expect = [{ min_offload = 1.0 }]")
+    operators = [{"name": device, "type": "Conv", "device": device} for device in ("cpu", "npu")]
+    (finding,) = check(from_dict({"ipuart": "partition", "operators": operators}))
+    assert (finding.rule, finding.line) == ("expect.failed", None)
