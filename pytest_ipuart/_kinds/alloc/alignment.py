@@ -167,7 +167,8 @@ class Alignment:
         return olds, news
 
     def _around(self, index: int) -> tuple[Anchor, Anchor]:
-        return self._anchors[index - 1], self._anchors[min(index, len(self._anchors) - 1)]
+        last = len(self._anchors) - 1
+        return self._anchors[max(index - 1, 0)], self._anchors[min(index, last)]
 
     def follows(self, was: int, now: int) -> bool:
         """Whether what lay in one step went to the other along with the schedule."""

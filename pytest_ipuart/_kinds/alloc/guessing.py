@@ -68,13 +68,16 @@ def by_structure(
     reshaped, olds, news = match(olds, news, _RESHAPED, lambda old, _: not old.is_loose)
     remade, olds, news = _nearest(olds, news, guess, lambda a, b: _likeness(a, b, guess))
     if are_documents:
-        sure, olds, news = _unless_beside_loners([*reshaped, *remade], olds, news)
+        # Another key is another buffer, unless all else agrees. That is beyond doubt if no step
+        # came or went, as then no operator was fused with the one beside it.
         renamed, olds, news = match(olds, news, [_ALL_BUT_THE_NAME])
-        sure += renamed
+        if not guess.shifts:
+            same, renamed = same + renamed, []
     else:
         renamed, olds, news = match(olds, news, _RENAMED)
         cut, olds, news = match(olds, news, _RENAMED_AND_CUT, is_cut)
-        sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed, *cut], olds, news)
+        renamed += cut
+    sure, olds, news = _unless_beside_loners([*reshaped, *remade, *renamed], olds, news)
     return [*same, *following, *retimed, *slid, *sure], olds, news
 
 
