@@ -10,7 +10,7 @@ SAMPLE = {
             "capacity": 4096,
             "alignment": 16,
             "bank_bytes": 1024,
-            "reserved": [[0, 64]],
+            "reserved": [[32, 64]],
         },
         {"name": "dram"},
     ],

@@ -302,6 +302,7 @@ def test_the_report_has_a_map_for_each_memory_and_the_first_ones_curve(ipuart):
     ipuart("report", "build", "-o", "r.html")
     (card,) = report_data("r.html")["artifacts"]
     sram, dram, usage = card["figures"]
-    assert (sram["space"], sram["ranges"], sram["peak"]) == ("sram", [[64, 4096]], [0, 768])
+    assert (sram["space"], sram["peak"]) == ("sram", [0, 768])
+    assert sram["ranges"] == [[0, 32], [64, 4096]]
     assert (dram["space"], dram["boxes"]["label"]) == ("dram", ["buffer w.stored"])
-    assert (usage["peak"], usage["capacity"], usage["was"]) == ([0, 768], 4032, usage["now"])
+    assert (usage["peak"], usage["capacity"], usage["was"]) == ([0, 768], 4064, usage["now"])

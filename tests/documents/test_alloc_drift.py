@@ -136,6 +136,17 @@ def test_another_key_with_another_difference_is_another_buffer():
     assert found == {"added": "worse", "removed": "better"}
 
 
+def test_a_rename_is_told_beside_a_buffer_that_is_gone():
+    renamed = edited("tmp_1", name="sum")
+    renamed["buffers"] = [each for each in renamed["buffers"] if each["name"] != "y"]
+    assert effects(SAMPLE, renamed) == {"removed": "better", "renamed": "neutral"}
+
+
+def test_a_use_long_before_any_lifetime_is_no_drift_of_its_own():
+    old, new = (plan(buffer("a", at, first=5, last=6, used_at=[0])) for at in (0, 8))
+    assert effects(old, new) == {"moved": "neutral"}
+
+
 def test_a_new_prefix_only_renames():
     old, new = large(40), large(40)
     for each in new["buffers"]:

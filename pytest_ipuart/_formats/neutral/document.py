@@ -85,7 +85,7 @@ def positions(key: str, records: Sequence[Any]) -> dict[str, int]:
 def look_up(name: str, among: Mapping[str, int], what: str, path: JsonPath) -> int:
     """Give the position of the record that the value at ``path`` refers to."""
     if name not in among:
-        raise refusal(path, unknown_name(what, name, among))
+        raise refusal(path, unknown_name(what, name, map(excerpt, among)))
     return among[name]
 
 

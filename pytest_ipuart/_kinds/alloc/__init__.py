@@ -1,4 +1,4 @@
-"""Memory allocations: IPU tile dumps, buffer tables, and the plans of XLA and TFLite Micro."""
+"""Memory allocations: documents, IPU tile dumps, tables, and the plans of XLA and TFLite Micro."""
 
 from ..._core.facts import Gauge
 from ..._core.kind import Kind

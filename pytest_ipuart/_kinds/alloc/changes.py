@@ -37,7 +37,7 @@ _OF_LIFETIMES = {"alloc.shorter", "alloc.longer"}
 def changes(old: Form, new: Form) -> list[Change]:
     was, now = (form.sections["memory"][0]["state"] for form in (old, new))
     found = [] if was == now else [_state_change(was, now)]
-    memories, noun = Memories(old, new), "buffer" if is_document(new) else "request"
+    memories = Memories(old, new)
     found += _memory_changes(old, new, memories)
     old = memories.with_new_names(old)
     if _names_memories(old) != _names_memories(new):
@@ -52,14 +52,15 @@ def changes(old: Form, new: Form) -> list[Change]:
     edits = list(request_edits(pairing, memories, boundary, with_moves=was == now))
     by_name = group_by(_in_a_program(edits, pairing) if is_program else edits, lambda e: e.change)
     found += _step_changes(pairing.alignment.shifts, by_name.pop("alloc.steps", []))
-    found += _request_changes(by_name, old, noun)
-    found += conflict_changes(old, new, pairing, noun)
+    found += _request_changes(by_name, old, of_document=is_document(new))
+    found += conflict_changes(old, new, pairing)
     return sorted(found, key=lambda change: NAMES.index(change.change))
 
 
 def _request_changes(
-    by_name: Mapping[str, list[RequestEdit]], old: Form, noun: str
+    by_name: Mapping[str, list[RequestEdit]], old: Form, *, of_document: bool
 ) -> list[Change]:
+    noun, headlines = ("buffer", HEADLINES_FOR_DOCUMENTS) if of_document else ("request", {})
     wholes = {
         "byte": peak if is_number(peak := old.facts.get("peak_bytes")) else 0,
         "step": max((r["last"] or r["first"] for r in old.sections["requests"]), default=0),
@@ -68,8 +69,7 @@ def _request_changes(
     for name, of_name in by_name.items():
         of_name.sort(key=lambda each: -each.weight)
         sort = SORTS[name]
-        words = HEADLINES_FOR_DOCUMENTS.get(name) if noun == "buffer" else None
-        headline = f"{count(len(of_name), noun)} {words or sort.headline}"
+        headline = f"{count(len(of_name), noun)} {headlines.get(name, sort.headline)}"
         scale = Scale(noun, sort.unit, wholes.get(sort.unit, 0))
         found += grouped(name, headline, [each.edit for each in of_name], scale)
     return found

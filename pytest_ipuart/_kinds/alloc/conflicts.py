@@ -11,11 +11,12 @@ from ..._core.wording import count
 from .edits import name_of
 from .entries import Entry, meaning
 from .pairing import Pairing
+from .recorded import is_document
 
 _Edge = tuple[int, int]
 
 
-def conflict_changes(old: Form, new: Form, pairing: Pairing, noun: str) -> list[Change]:
+def conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     """Conflicts between requests that both forms have. Twins count as interchangeable."""
     in_conflict = [(before, after) for before, after in pairing.pairs if before.id or after.id]
     graphs = []
@@ -39,7 +40,7 @@ def conflict_changes(old: Form, new: Form, pairing: Pairing, noun: str) -> list[
     ]
     if not edits and _shape(colours, was) != _shape(colours, now):
         one, _ = min(was ^ now)
-        example = name_of(entries[one])
+        example, noun = name_of(entries[one]), "buffer" if is_document(new) else "request"
         text = f"conflicts are rearranged among {noun}s that are alike, such as {example}"
         edits = [Edit(text, "suspect")]
     headline = f"{count(len(edits), 'conflict')} changed"

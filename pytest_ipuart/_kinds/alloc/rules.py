@@ -97,7 +97,7 @@ UNDECIDED = Rule(
     "alloc.undecided",
     "warning",
     "neither a placement nor a proof was found in time, or a plan lacks what a rule needs",
-    "The problem is tight.",
+    "The problem is tight, or a document has `apart_from` and no `bank_bytes`.",
     "Run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",
 )
 RULES = (
