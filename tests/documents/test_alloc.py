@@ -220,7 +220,7 @@ def test_a_refusal_names_the_place_and_the_value(document, pointer, wanted):
     assert says(found.message, wanted)
 
 
-@pytest.mark.parametrize("limit", ["BUFFERS", "MEMORIES"])
+@pytest.mark.parametrize("limit", ["RECORDS_IN_A_LIST", "MEMORIES"])
 def test_a_document_beyond_a_limit_is_refused(monkeypatch, limit):
     document = plan(A, buffer("b", 64))
     monkeypatch.setattr(limits, limit, 2)

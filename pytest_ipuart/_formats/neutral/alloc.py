@@ -17,9 +17,9 @@ _DEFAULT_MEMORY = "memory"
 
 
 def read(stated: Any, options: Options) -> Alloc:
-    for key, most in (("buffers", limits.BUFFERS), ("memories", limits.MEMORIES)):
-        if (number := len(getattr(stated, key) or ())) > most:
-            raise limits.beyond(f"the document has {number:,} {key}", most, key)
+    document.hold_to_limit(buffers=stated.buffers)
+    if (number := len(stated.memories or ())) > limits.MEMORIES:
+        raise limits.beyond(f"it has {number:,} memories", limits.MEMORIES, "memories")
     memories = _memories(stated.memories, options.get("capacity", UNBOUNDED))
     return Alloc(
         requests=_requests(stated.buffers, [memory.name for memory in memories]),

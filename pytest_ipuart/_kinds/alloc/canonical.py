@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..._core.form import Form, Record
 from ..._core.groups import group_by
+from ..._core.identity import name_key
 from ..._core.labelling import canonical_order, distinct_names
 from ..._core.secrecy import masked
 from . import memories
@@ -18,7 +19,6 @@ from .records import (
     Request,
     Span,
     Use,
-    key_of,
     label,
     span_size,
 )
@@ -141,7 +141,7 @@ def _rare_fields(request: Request, memory: Memory) -> _Fields:
     if request.memory:
         fields += (("memory", masked(request.memory)),)
     if memory.is_of_document:
-        fields += (("key", masked(key_of(request.name or ""))),)
+        fields += (("key", masked(name_key(request.name or ""))),)
     if request.used_at:
         fields += (("used_at", request.used_at),)
     return fields

@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from ..._core.form import Form, Record
+from ..._core.identity import name_key
 from .recorded import RecordedPlan, is_document, texts
-from .records import NO_STEP, Piece, key_of, name_label
+from .records import NO_STEP, Piece, name_label
 
 _ONE_VALUE: tuple[Any, ...] = ((0,), None)
 SHAPE = ("size", "align", "interleaved", "layout", "shape")
@@ -96,7 +97,7 @@ def entries_of(form: Form) -> list[Entry]:
 def _add_what_a_document_states(entry: Entry, record: Record) -> None:
     """Note a buffer's key, uses and reuse. The key stands in for a name that the form lacks."""
     entry.stated_key = key = record["key"]
-    entry.is_named, entry.name = True, entry.name if key_of(entry.name) == key else key
+    entry.is_named, entry.name = True, entry.name if name_key(entry.name) == key else key
     entry.used_at, entry.reuses = tuple(record.get("used_at", ())), record.get("reuses")
 
 

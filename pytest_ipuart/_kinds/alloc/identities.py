@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..._core.identity import Identity, ranks
+from ..._core.identity import Identity, name_key, ranks
 from ..._core.wording import excerpt
-from .records import FOR_EVER, Request, key_of, plain_shape
+from .records import FOR_EVER, Request, plain_shape
 
 
 class Identifier:
@@ -46,7 +46,7 @@ class Identifier:
         return self._sort(self._requests[index]), self._ranks[index], self._key(index)
 
     def _key(self, index: int) -> str:
-        return excerpt(key_of(self._requests[index].name or "")) if self._of_document else ""
+        return excerpt(name_key(self._requests[index].name or "")) if self._of_document else ""
 
 
 def _sort(request: Request) -> tuple[int, str]:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from ..._core.form import Form
 from ..._core.groups import group_by
+from ..._core.identity import name_key
 from ..._core.wording import natural
 from .entries import shape_of
 from .lifetimes import renumbered
 from .pairing import Pairing, pair_by
 from .recorded import is_document
-from .records import key_of
 
 # Many compilers leave the number off a name's first use. XLA puts a tuple's index after it.
 _key = partial(re.compile(r"[._]?(?<![0-9])[0-9]++(?=(?:\{[0-9,]*+\})?\Z)").sub, "")
@@ -62,7 +62,7 @@ def pair_up(old: Form, new: Form) -> Pairing:
 
 
 def _key_in_document(name: str) -> str:
-    return key_of(name) or "0"  # an empty key would pair nothing, and no other ends in a digit
+    return name_key(name) or "0"  # an empty key would pair nothing, and no other ends in a digit
 
 
 def _cost_in_document(pairing: Pairing) -> tuple[int, ...]:

@@ -1,7 +1,6 @@
 """The parts of a placement problem."""
 
 from collections.abc import Iterable, Sequence
-from string import digits
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
@@ -205,11 +204,6 @@ def by_memory(requests: Sequence[Request]) -> dict[str, Sequence[int]]:
         return {"": range(len(requests))}
     names = [request.memory for request in requests]
     return dict(sorted(group_by(range(len(requests)), names.__getitem__).items()))
-
-
-def key_of(name: str) -> str:
-    """Give the part of a name that counts in a document: all but the digits at its end."""
-    return name.rstrip(digits)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
