@@ -15,8 +15,6 @@ from typing import NamedTuple
 from ..layout import FROM_ROOT, TO_ROOT, Sum
 from .values import Computation, Value
 
-_ONE_BY_ONE = 16
-
 
 class Wrong(NamedTuple):
     gpu: int
@@ -31,7 +29,7 @@ class Outputs:
     def __init__(self, computation: Computation) -> None:
         self._memory, self._links = computation.memory, computation.links
         self._layout, self._bases = self._memory.layout, self._memory.bases
-        self._written = sorted(self._memory.written)
+        self._written, self._one_by_one = sorted(self._memory.written), computation.one_by_one
 
     def held(self, gpu: int, offset: int) -> Value | None:
         return self._memory.held(self._bases[gpu]["o"] + offset)
@@ -78,7 +76,7 @@ class Outputs:
         own_share = [min(share * self._layout.unit, size) for share in (gpu, gpu + 1)]
         edges = {0, size, *own_share, *written, *(offset + 1 for offset in written)}
         for start, end in pairwise(sorted(edges)):
-            last = min(start + _ONE_BY_ONE, end) - 1
+            last = min(start + self._one_by_one, end) - 1
             for offset in range(start, last):
                 yield offset, 1
             yield last, end - last

@@ -112,7 +112,7 @@ def _identity(layout: Layout, wording: Wording, output: Wrong) -> Identity:
         chunk, gpus = output.held.sum
         of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk)
         of = of or wording.input(layout, gpus.bit_length() - 1, chunk)
-        held = f"{of} of the {wording.member}s {gpus:#x}"
+        held = f"{of} of the {wording.member}s {wording.fingerprint(gpus)}"
     where = wording.output(layout, output.gpu, output.offset)
     return Identity(f"{where} holds {held}", amounts=amounts(missed_by=output.chunks - 1))
 

@@ -85,3 +85,5 @@ class Computation(NamedTuple):
     name: Callable[[int, int], str]
     """What a step calls a chunk that it reads."""
     wording: Wording = Wording()
+    one_by_one: int = 16
+    """How many unwritten outputs in a row are faults of their own. The last stands for the rest."""

@@ -33,6 +33,10 @@ class Wording:
     def times(self, number: int) -> str:
         return str(number)
 
+    def fingerprint(self, gpus: int) -> str:
+        """Spell a set of GPUs, given as a bit for each, for a fault's identity."""
+        return f"{gpus:#x}"
+
 
 def cited_lines(first: str, later: str, steps: Sequence[Cited], in_all: int) -> Iterator[str]:
     """Yield a line for each step, after the word ``first`` or ``later``, and count the rest."""

@@ -10,6 +10,9 @@ from ..records import Cited
 from .records import Header, Round, chunk_of, cite
 from .wording import OfRounds
 
+# With more chunks than this in all, a run of unwritten ones is one fault, which bounds the cost.
+_FEW_CHUNKS = 2**12
+
 
 def simulate(header: Header, rounds: Sequence[Round]) -> Computation:
     """Run rounds that have no race. Steps are the transfers, numbered through all rounds."""
@@ -41,7 +44,9 @@ def simulate(header: Header, rounds: Sequence[Round]) -> Computation:
         return chunk_of(owner(chunk), chunk - starts[owner(chunk)])
 
     # Links serve only to guess a root, and a document states its own.
-    return Computation(memory, (), cite_step, name, OfRounds())
+    computation = Computation(memory, (), cite_step, name, OfRounds())
+    is_large = header.ranks * header.chunks > _FEW_CHUNKS
+    return computation._replace(one_by_one=1) if is_large else computation
 
 
 def _lay_out(header: Header) -> Layout:

@@ -1,5 +1,7 @@
 """The words in which findings speak of a document's values."""
 
+from zlib import crc32
+
 from ..layout import Layout
 from ..proof.wording import MOST_TIMES, Wording
 from .records import chunk_of
@@ -29,3 +31,10 @@ class OfRounds(Wording):
 
     def times(self, number: int) -> str:
         return f"{number:,}" if number < MOST_TIMES else "at least 2^63"
+
+    def fingerprint(self, gpus: int) -> str:
+        """Shorten a large set to its size and a checksum, as each wrong chunk carries one."""
+        if gpus.bit_length() <= 64:
+            return super().fingerprint(gpus)
+        bits = gpus.to_bytes((gpus.bit_length() + 7) // 8)
+        return f"({gpus.bit_count()}, checksum {crc32(bits):08x})"
