@@ -28,6 +28,7 @@ def divide(
 
     groups = linked(transfers, chunks_of)
     with_same_data = [group for group in groups if not set(marked).isdisjoint(group)]
+    has_wrong_chunks = any(each.rule == rules.INCOMPLETE.name for each in artifact._proof.findings)
     return Division(
         list(transfers),
         spell,
@@ -35,7 +36,5 @@ def divide(
         needed=[] if is_of_result else marked,
         guesses=[[place for group in with_same_data for place in group]],
         spreading=[rules.INCOMPLETE.name],
-        remark=_OTHER_OUTPUTS
-        if finding.rule in (rules.INCOMPLETE.name, rules.UNINITIALIZED.name)
-        else "",
+        remark=_OTHER_OUTPUTS if has_wrong_chunks else "",
     )

@@ -20,6 +20,7 @@ from .records import Header, Round, chunk_of, cite
 from .simulation import simulate
 from .wording import MOST_CITED
 
+_MOST_RACES = 20
 _NO_RANK = "Correct `src` or `dst`, or raise `ranks`."
 _NO_CHUNK = "Correct `chunk` or `to_chunk`, or declare more `chunks` or `scratch`."
 _RACE = "Move one of them to another round, or correct its `dst`, `to_chunk` or `op`."
@@ -81,7 +82,7 @@ def _races(rounds: Sequence[Round]) -> Iterator[Finding]:
         if len(transfers) > 1 and len(set(map(_target, transfers))) < len(transfers)
         for race in _races_in(number, transfers)
     ]
-    for race in races[:MOST_CITED]:
+    for race in races[:_MOST_RACES]:
         number, writers = race.round, race.writers
         cited = [cite((number, at), rounds[number][at]) for at in writers[:MOST_CITED]]
         lines = [
@@ -89,10 +90,9 @@ def _races(rounds: Sequence[Round]) -> Iterator[Finding]:
             "and not all of them reduce",
             *cited_lines("written by", "and by", cited, len(writers)),
         ]
-        yield rules.at_steps(rules.RACE, "\n".join(lines), cited[:2], _RACE).identified(
-            [race.identity]
-        )
-    if rest := races[MOST_CITED:]:
+        finding = rules.at_steps(rules.RACE, "\n".join(lines), cited[:2], _RACE)
+        yield finding.identified([race.identity])
+    if rest := races[_MOST_RACES:]:
         message = f"{count(len(rest), 'more race')}, from round {rest[0].round} on"
         finding = rules.RACE.finding(message, pointer=("rounds", rest[0].round), cure=_RACE)
         yield finding.identified(race.identity for race in rest)

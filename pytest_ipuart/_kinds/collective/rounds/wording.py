@@ -6,7 +6,7 @@ from ..layout import Layout
 from ..proof.wording import MOST_TIMES, Wording
 from .records import chunk_of
 
-MOST_CITED = 20
+MOST_CITED = 100
 
 
 class OfRounds(Wording):
