@@ -20,7 +20,7 @@ def read(stated: Any, options: Options) -> Rounds:
     header = Header(stated.goal, root, stated.ranks, stated.chunks, stated.scratch or 0)
     refuse_document_beyond_limits(header.ranks, header.chunks, header.scratch)
     _refuse_misfit(header)
-    return Rounds(header, tuple(map(_round, stated.rounds)))
+    return Rounds(header, tuple(tuple(map(_transfer, each)) for each in stated.rounds))
 
 
 def divide(plain: Mapping[str, Any], artifact: Rounds, finding: Finding) -> Division[Place]:
@@ -33,15 +33,9 @@ def divide(plain: Mapping[str, Any], artifact: Rounds, finding: Finding) -> Divi
     return dividing.divide(artifact, finding, spell)
 
 
-def _round(transfers: Any) -> tuple[Transfer, ...]:
-    return tuple(
-        [
-            Transfer(
-                t.src, t.dst, t.chunk, t.to_chunk if type(t.to_chunk) is int else t.chunk, t.op
-            )
-            for t in transfers
-        ]
-    )
+def _transfer(stated: Any) -> Transfer:
+    to_chunk = stated.to_chunk if isinstance(stated.to_chunk, int) else stated.chunk
+    return Transfer(stated.src, stated.dst, stated.chunk, to_chunk, stated.op)
 
 
 def _refuse_misfit(header: Header) -> None:

@@ -31,13 +31,12 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
     edits: dict[str, list[Edit]] = {name: [] for name in NAMES}
     edits["collective.header"] += field_edits(old.sections["header"][0], new.sections["header"][0])
     if is_document(new):
-        found, of_steps = (
-            of_rounds.edits(old, new),
-            Scale(unit="transfer", whole=old.facts["steps"]),
-        )
+        found = of_rounds.edits(old, new)
+        of_steps = Scale(unit="transfer", whole=old.facts["steps"])
     else:
         steps = sum("step" in record for record in old.sections["program"])
-        found, of_steps = _edits_of_programs(old, new), Scale(unit="step", whole=steps)
+        found = _edits_of_programs(old, new)
+        of_steps = Scale(unit="step", whole=steps)
     for name, edit in found:
         edits[name].append(edit)
     for name, what in _HEADLINES.items():
