@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import chip, drift, history, kinds
+from . import chip, documents, drift, history, kinds
 
 PARTS = {
     "chip": chip.whole_chip,
@@ -20,6 +20,7 @@ PARTS = {
     "schedules": kinds.schedules,
     "execution-plans": kinds.execution_plans,
     "logs": kinds.logs,
+    "documents": documents.documents,
     "drift": drift.drift,
     "history": history.log,
 }

@@ -58,6 +58,10 @@ def replay(session):
     """The session as it runs today. A line of three dots stands for any lines."""
     replayed = ""
     for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
+        if command.startswith("cd "):  # into an example, of which this folder then has a copy
+            shutil.copytree(ROOT / command.removeprefix("cd "), ".", dirs_exist_ok=True)
+            replayed += f"$ {command}\n"
+            continue
         printed = execute(command).stdout
         parts = re.split(r"^\.\.\.\n", ours(shown), flags=re.MULTILINE)
         is_true = re.fullmatch(r"(?:.*\n)*".join(map(re.escape, parts)), ours(printed))
@@ -118,6 +122,12 @@ def test_the_architectures_toy_format_works(ipuart, monkeypatch):
         ran = ipuart("check", write("map", f"\nTOYMAP\n{buffers}\n"), "--format=json")
         (found,) = ran.json["artifacts"]
         assert [(each["rule"], each["line"]) for each in found["findings"]] == rules_broken
+
+
+def test_the_glue_is_that_of_the_example():
+    shown = re.findall(r"```py\n# (\S+)\n(.*?)```", read(ROOT / "docs/own-compiler.md"), re.DOTALL)
+    assert len(shown) == 2
+    assert [(n, read(ROOT / "examples/my-compiler" / n)) for n, _ in shown] == shown
 
 
 def test_the_readme_leads_to_every_page():

@@ -288,3 +288,12 @@ def test_the_report_draws_the_transfers_at_fault_and_the_traffic(ipuart):
     assert [row[2:4] for row in table["rows"]] == [[1, 0]]
     assert traffic["cells"] == [0, 1, 1]
     assert not FOREIGN.search(json.dumps(card["figures"]))
+
+
+def test_transfers_are_limited_over_all_rounds(monkeypatch):
+    same = transfer(0, 0, 0, "copy")
+    doc = document("allreduce", 1, 1, [[same, same], [same]])
+    monkeypatch.setattr(limits, "RECORDS_IN_A_LIST", 3)
+    assert artifact(doc).facts["steps"] == 3
+    monkeypatch.setattr(limits, "RECORDS_IN_A_LIST", 2)
+    assert refusal(doc).rule == "input.limit"

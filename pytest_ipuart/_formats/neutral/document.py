@@ -64,7 +64,7 @@ def refusal(path: JsonPath, cause: str) -> InputError:
 
 
 def hold_to_limit(**lists: Sequence[Any] | None) -> None:
-    """Refuse a document if one of these lists, each given by its key, is too long."""
+    """Refuse a document if one of these lists, each given by its name, is too long."""
     for key, records in lists.items():
         if records and len(records) > limits.RECORDS_IN_A_LIST:
             raise limits.beyond(f"it has {len(records):,} {key}", limits.RECORDS_IN_A_LIST, key)
