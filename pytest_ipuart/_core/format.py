@@ -65,5 +65,7 @@ class Format(Generic[A]):
     """Whether the producer leaves a file or folder of this name, though it is no artifact."""
     ignores: Collection[str] = ()
     """The keys of the kind's settings that have no effect on files of this format."""
+    overrides: Callable[[Source], tuple[str, ...]] | None = None
+    """Gives the keys of the kind's settings for which a file states a value of its own."""
     facts: Collection[str] | None = None
     """The facts that files of this format can have, or None for all of the kind's."""

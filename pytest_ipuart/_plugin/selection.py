@@ -26,11 +26,8 @@ class _Target(NamedTuple):
     name: str
     item: str = ""
 
-    def covers(self, subject: Subject) -> bool:
-        names = [subject.job.name, *(file.name for file in subject.files)]
-        names += [
-            f.name.rpartition(".")[0] for f in subject.files if f.made_from not in (None, f.path)
-        ]
+    def covers(self, project: Project, subject: Subject) -> bool:
+        names = [*project.settings.names_of(subject.job.name), *(f.name for f in subject.files)]
         is_named = any(name == self.name or name.startswith(f"{self.name}/") for name in names)
         return (is_named or not self.name) and self.item in ("", subject.item)
 
@@ -47,17 +44,17 @@ def take_selection(
     targets = _take_targets(config, survey, subjects)
     if not targets:
         return None
-    is_everything = targets == [_Target("")]
+    is_everything, project = targets == [_Target("")], survey.project
     of_files = [subject for subject in subjects if subject.item != "expect"]
     is_asked_for = config.option.ipu_artifacts is not None or not is_everything
     named, wanted = set[str](), set[str]()
     for target in targets:
-        covered = [subject for subject in of_files if is_everything or target.covers(subject)]
+        covered = [
+            subject for subject in of_files if is_everything or target.covers(project, subject)
+        ]
         ignores = _ignores_in_force(config, survey, covered, is_asked_for=is_asked_for)
         named.update(subject.node_id for subject in covered if subject.item == "check")
-        wanted.update(
-            s.node_id for s in covered if not _is_ignored(s.path, ignores, survey.project)
-        )
+        wanted.update(s.node_id for s in covered if not _is_ignored(s.path, ignores, project))
     kept = [subject for subject in of_files if subject.node_id in wanted]
     left_out = named - wanted
     kept += [subject for subject in subjects if subject.item == "expect" and is_everything]
@@ -114,7 +111,7 @@ def _target_named(argument: str, project: Project, subjects: Sequence[Subject]) 
     text, item = (argument[: ending.start()], ending[1]) if ending else (argument, "")
     for spelling in (text, text.replace(ESCAPED_COLON, ":")):
         name = name_within(project.root, project.locate(spelling))
-        if name is not None and any(map(_Target(name).covers, subjects)):
+        if name is not None and any(_Target(name).covers(project, each) for each in subjects):
             return _Target(name, item)
     return None
 

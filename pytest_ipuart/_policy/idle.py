@@ -53,7 +53,8 @@ def readers(settings: Settings, files: Iterable[File | Checked]) -> Iterator[str
     for entry in settings.values.get("reader", ()):
         for pattern in patterns(entry):
             if pattern[:1] != "!" and not _fits_any(settings, pattern, files):
-                yield f"the path '{excerpt(pattern)}' of the reader {entry['call']} matches no file"
+                stated = f"the path '{excerpt(pattern)}' of the reader {entry['call']}"
+                yield f"{stated} matches no file's name within the artifacts folder"
 
 
 def _fits_any(settings: Settings, pattern: str, files: Iterable[File | Checked]) -> bool:
@@ -71,7 +72,7 @@ def _idle_in(
         among = files if is_exception else matching
         if is_needed and not _fits_any(settings, pattern, among):
             yield f"the path '{excerpt(pattern)}' matches no artifact"
-    reached = {(each.kind, each.format): each for each in map(identify, matching)}.values()
+    reached = {(e.kind, e.format, e.overrides): e for e in map(identify, matching)}.values()
     for table, name in _stated(key, entry) if reached else ():
         if not any(_is_used(each, table, name) for each in reached):
             yield f"'{name}' applies to none of the artifacts that {quoted_path(entry)} matches"
@@ -95,5 +96,5 @@ def _is_used(known: Evaluation, table: str, name: str) -> bool:
     if table in BOUNDS:
         return name in _formats.facts_of_format(kind.name, format_.name)
     if table:
-        return table == kind.name and name not in format_.ignores
+        return table == kind.name and name not in (*format_.ignores, *known.overrides)
     return name in kind.expectations

@@ -104,7 +104,10 @@ class Amendment:
             and unread.isdisjoint(project.settings.names_of(name))
             and (not part or name.startswith(f"{part}/"))
             and not project.settings.is_golden_excluded(name)
-            and not os.path.lexists((own or folder) / name)  # it was passed over
+            and not any(  # it was passed over
+                os.path.lexists((own or folder) / each)
+                for each in (name, *project.settings.unread_file_of(name))
+            )
         ]
 
     def _needed(self, name: str, position: int) -> Identity | None:

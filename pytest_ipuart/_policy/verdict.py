@@ -43,6 +43,8 @@ class Checked(NamedTuple):
     is_readable: bool = True
     members: Sequence[Measured] = ()
     """The artifacts and their parts that a golden holds, or an artifact's several parts."""
+    made_from: str = ""
+    """The path of the file that a reader made it of."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -74,6 +76,7 @@ def verdict(
         role=evaluation.role,
         is_readable=evaluation.is_readable,
         members=evaluation.measured if evaluation.role == "golden" else _parts(evaluation),
+        made_from=project.shown(origin.made_from) if origin.made_from else "",
     )
 
 
@@ -92,8 +95,8 @@ def under_settings(
             else before._replace(severity="error", cure=_NO_WAIVER)
             for before, after in zip(findings, settled, strict=True)
         ]
-    if origin.is_name_in_doubt and evaluation.facts:
-        settled += _if_misnamed(project.settings, origin.name)
+    if origin.is_name_in_doubt and (evaluation.facts or evaluation.role == "other"):
+        settled += _if_misnamed(project.settings, origin.name, is_read=bool(evaluation.facts))
     return settled, used
 
 
@@ -132,9 +135,10 @@ def _is_meant(entry: Options, other: Evaluation, name: str) -> bool:
     return not takes_any_suffix or has_telling_suffix or other.is_near
 
 
-def _if_misnamed(settings: Settings, name: str) -> Iterator[Finding]:
+def _if_misnamed(settings: Settings, name: str, *, is_read: bool) -> Iterator[Finding]:
     """Fail a file to which other settings could apply within its build than do here."""
-    if other := settings.name_that_would_match(name):
+    other = settings.name_that_would_match(name)
+    if other and (is_read or settings.reader_for(other)):
         message = (
             "nothing tells the folder of this file's build, "
             f"and other settings apply if its name there is '{excerpt(other)}'"

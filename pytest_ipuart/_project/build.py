@@ -13,6 +13,7 @@ from .._core.groups import group_by
 from .._core.source import stored_bytes
 from .._core.wording import inert, listing
 from .._formats.neutral import encoding
+from .._formats.neutral.document import KINDS
 from . import names, readers
 from .names import name_within
 from .project import Project
@@ -47,6 +48,8 @@ class Build(NamedTuple):
     """The folders that were named, each with its files. Each must turn out to hold something."""
     is_whole: bool = False
     """Whether this is all of a build, so that a setting that matches nothing in it is a fault."""
+    named: Collection[str] = ()
+    """The names of the files that were named alone. Each stands for all its documents."""
 
 
 def of_folder(project: Project, folder: Path) -> Build:
@@ -58,7 +61,7 @@ def of_folder(project: Project, folder: Path) -> Build:
 def of_paths(project: Project, paths: Sequence[Path], *, as_walked: bool = False) -> Build:
     """Unless ``as_walked``, a file of the build keeps its name when a folder above is named."""
     files: dict[Path, File] = {}
-    folders, is_whole = {}, False
+    folders, is_whole, named = {}, False, []
     for path in map(main_file, map(project.locate, paths)):
         if path.is_dir():
             own = project.for_folder(path)
@@ -69,12 +72,13 @@ def of_paths(project: Project, paths: Sequence[Path], *, as_walked: bool = False
         else:
             found = _files([(path, project.name_of(path))], project)
             found = found if as_walked else [named_file(project, path) for _ in found]
+            named += [file.name for file in found]
         found = through_readers(project, found)
         # `build/*` may name a folder that is only a by-product.
         if path.is_dir() and (len(paths) == 1 or not names.is_by_product(path.name)):
             folders[path] = found
         files |= {file.path: file for file in found}
-    return Build(project, _without_companions(files.values()), folders, is_whole)
+    return Build(project, _without_companions(files.values()), folders, is_whole, named)
 
 
 def of_whole_units(project: Project, paths: Sequence[Path]) -> Build:
@@ -105,6 +109,12 @@ def one_artifact(project: Project, file: File) -> File:
         several = listing([project.shown(each.path) for each in (first, *others)])
         raise UsageError(inert(f"{project.shown(file.path)} holds several; name one: {several}"))
     return first
+
+
+def possible_documents(build: Build) -> list[str]:
+    """List the names that the documents of the files that were named alone could have."""
+    read = filter(build.project.settings.reader_for, build.named)
+    return [name + ending for name in read for ending in ("", *(f".{kind}" for kind in KINDS))]
 
 
 def exists(project: Project, typed: Path) -> bool:

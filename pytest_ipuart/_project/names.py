@@ -12,6 +12,7 @@ from typing import Any
 from .. import _formats
 from .._core.format import Naming
 from .._core.wording import excerpt
+from .._formats.neutral.document import KINDS
 
 GOLDEN_SUFFIX = ".golden"
 BASELINE = "ipuart-baseline.json"
@@ -41,6 +42,12 @@ def counterpart(lasting_name: str, own: Container[str], is_there: Callable[[str]
     other = reduce(lambda name, naming: naming.respelled(name), _namings(), lasting_name)
     is_meant = other not in own and is_there(other) and not is_there(lasting_name)
     return other if is_meant else lasting_name
+
+
+def file_of_document(name: str) -> str | None:
+    """Give the name of the file of which this could be one of several documents."""
+    file, _, ending = name.rpartition(".")
+    return file if ending in KINDS and file.rpartition("/")[2] else None
 
 
 def is_telling(name: str) -> bool:

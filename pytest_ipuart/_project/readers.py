@@ -28,7 +28,9 @@ def load(call: str, settings: Settings) -> Callable[[bytes, str], object]:
     try:
         with _within(folder):
             module = import_module(module_name)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise refusal(_cause(error, folder)) from None
     own, found = folder.joinpath(*module_name.split(".")).with_suffix(".py"), repr(module)
     if own.is_file() and not _is_same_file(own, getattr(module, "__file__", None)):
@@ -46,7 +48,9 @@ def documents(call: str, settings: Settings, data: bytes, name: str) -> dict[str
     try:
         with _within(folder):
             returned = read(data, name)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         message = f"the reader '{call}' failed: {_cause(error, folder)}"
         raise InputError(UNREADABLE.finding(message, cure=_MEND_IT)) from None
     try:

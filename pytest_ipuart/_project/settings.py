@@ -8,7 +8,6 @@ from typing import Any
 from .. import _formats, _settings_file
 from .._core.format import Options
 from .._core.wording import excerpt, listing
-from .._formats.neutral.document import KINDS
 from . import names
 
 ENTRY_LISTS = ("expect", "waive", "tolerate", "override")
@@ -48,13 +47,19 @@ class Settings:
 
     def names_of(self, name: str) -> tuple[str, ...]:
         """A name, and then its file's if it could be one of several documents from a reader."""
-        file, _, ending = name.rpartition(".")
-        return (name, file) if ending in KINDS and self.reader_for(file) else (name,)
+        file = names.file_of_document(name)
+        return (name, file) if file and self.reader_for(file) else (name,)
+
+    def unread_file_of(self, name: str) -> list[str]:
+        """The file, if any, that this document could come from, but which now has no reader."""
+        file = names.file_of_document(name)
+        return [file] if file and not self.reader_for(file) else []
 
     def is_excluded(self, name: str) -> bool:
         # In git, `!*/` only lets the patterns after it reach into folders, as ours always do.
         stated = [pattern for pattern in self.values.get("exclude", ()) if pattern != "!*/"]
-        return names.matches(stated, *self.names_of(name))
+        _, *file = its_names = self.names_of(name)
+        return names.matches(stated, *its_names) or names.matches(stated, *file)
 
     def is_golden_excluded(self, lasting_name: str) -> bool:
         return self.is_excluded(names.example(lasting_name))
@@ -72,7 +77,7 @@ class Settings:
 
     def name_that_would_match(self, name: str) -> str | None:
         """Find a shorter form of a name, as a build's subfolder gives, that more patterns fit."""
-        listed = (e for key in ENTRY_LISTS for e in self.values.get(key, ()))
+        listed = (e for key in (*ENTRY_LISTS, "reader") for e in self.values.get(key, ()))
         stated = [*self.values.get("exclude", ()), *(p for e in listed for p in patterns(e))]
         unfit = [pattern for pattern in stated if not names.fits(pattern, *self.names_of(name))]
         while name := name.partition("/")[2]:

@@ -96,7 +96,8 @@ class Cache:
         with suppress(PassedOver, InputError, OSError):
             file = replace(file, contents=_contents_to_hash(file))
             if file.contents and (entry := self._entry(self._key(file, settings))):
-                return Evaluation(kind=entry.evaluation.kind, format=entry.evaluation.format)
+                kept = entry.evaluation
+                return Evaluation(kind=kept.kind, format=kept.format, overrides=kept.overrides)
         return None
 
     def _entry(self, key: str) -> Entry | None:

@@ -47,7 +47,7 @@ def evaluate_file(
         return broken.but(kind=found.format.kind, format=found.format.name)
     expectations = settings.expectations(file.name)
     evaluation = evaluate(artifact, found.text, depth, expectations, drawn_beside)
-    return evaluation.but(findings=without_marks(evaluation.findings))
+    return evaluation.but(findings=without_marks(evaluation.findings), overrides=found.overrides)
 
 
 @collector_paused()

@@ -32,6 +32,8 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     role: Role = "artifact"
     kind: str | None = None
     format: str | None = None
+    overrides: tuple[str, ...] = ()
+    """The keys of the kind's settings that have no effect, as the file states its own value."""
     is_readable: bool = True
     """If the file is not, the findings say why, and nothing else is filled in."""
     why_passed_over: str = UNKNOWN_CONTENT

@@ -48,6 +48,10 @@ class Recognised(NamedTuple):
         has_lines = self.format.has_lines and not (self.format.is_binary or self.file.is_made)
         return self.source.text if has_lines else ""
 
+    @property
+    def overrides(self) -> tuple[str, ...]:
+        return self.format.overrides(self.source) if self.format.overrides else ()
+
     @collector_paused()
     def read(self, options: Mapping[str, Options]) -> Artifact:
         """Turn the file into its kind's model. ``options`` are each kind's settings."""
@@ -85,12 +89,12 @@ def source_for(file: File) -> Source | None:
 def identify(project: Project, file: File) -> Evaluation:
     """Find a file's role, kind and format, without reading its records."""
     try:
-        found = recognise(file).format
+        found = recognise(file)
     except PassedOver as why:
         return why.evaluation.required() if must_be_artifact(project, file) else why.evaluation
     except InputError as error:
         return unreadable("artifact", *error.findings)
-    return Evaluation(kind=found.kind, format=found.name)
+    return Evaluation(kind=found.format.kind, format=found.format.name, overrides=found.overrides)
 
 
 def must_be_artifact(project: Project, file: File) -> bool:

@@ -20,13 +20,13 @@ def annotations(results: Sequence[Checked]) -> list[str]:
     files = Counter(rule for each in results for rule in {f.rule for f in each.findings})
     ranked = []
     for checked in results:
-        turns = Counter[str]()
+        turns, path = Counter[str](), checked.made_from or checked.path
         unknown = (finding for finding in checked.findings if not finding.is_known)
         for finding in sorted(unknown, key=lambda finding: finding.waiver is not None):
             turns[finding.severity] += 1
             is_waived = finding.waiver is not None
             rank = finding.severity != "error", is_waived, turns[finding.severity]
-            ranked.append(((*rank, files[finding.rule]), _annotation(checked.path, finding)))
+            ranked.append(((*rank, files[finding.rule]), _annotation(path, finding)))
     return [line for _, line in sorted(ranked, key=lambda pair: pair[0])]
 
 

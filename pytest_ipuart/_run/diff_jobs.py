@@ -20,7 +20,9 @@ def of_files(project: Project, old: Path | None, new: Path | None) -> list[Job]:
     before, after = ([build.named_file(_side(project, p), p)] if p else [] for p in (old, new))
     if len({file.path.suffix for file in (*before, *after)}) == 1:
         # Two builds' versions of one file get the same reader, wherever they lie.
-        before = [replace(file, name=(after or before)[0].name) for file in before]
+        both = [file.name for file in (*after, *before)]
+        if name := next((each for each in both if _has_reader(project, each)), None):
+            before, after = ([replace(f, name=name) for f in side] for side in (before, after))
         before, after = (build.through_readers(project, side) for side in (before, after))
         if before[1:] or after[1:]:
             return _matched(build.units(before), build.units(after), project)
@@ -56,10 +58,12 @@ def of_revision(project: Project, revision: str, path: Path) -> list[Job]:
         raise UsageError(f"{project.shown(project.golden)} held no goldens at {revision}; {advice}")
     after = group_by(new.files, _unit_name)
     prefixes = [name_within(side.root, folder) for folder in new.folders]
+    possible = build.possible_documents(new)
     goldens = [
         File(name, Path(f"{revision}:{project.shown(project.golden / name)}"), contents=[content])
         for name, content in past.items()
         if names.counterpart(name.removesuffix(GOLDEN_SUFFIX), (), after.__contains__) in after
+        or name.removesuffix(GOLDEN_SUFFIX) in possible
         or any(not part or name.startswith(f"{part}/") for part in prefixes)
     ]
     return _matched(group_by(goldens, _unit_name), after, project)
@@ -144,6 +148,10 @@ def _units_within(
         # Among artifacts, a stray golden would stand in for one that is missing.
         files = others if any(holds_something(side, file) for file in others) else files
     return group_by(files, lambda file: _unit_name(file).removeprefix(f"{part}/"))
+
+
+def _has_reader(project: Project, name: str) -> bool:
+    return any(map(project.settings.reader_for, project.settings.names_of(name)))
 
 
 def _is_named_golden(file: File) -> bool:

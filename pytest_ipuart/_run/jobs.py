@@ -52,7 +52,13 @@ def against_goldens(planned: Build) -> list[Job]:
         n: names.counterpart(n, units, lambda n: project.golden_path(n).is_file()) for n in units
     }
     in_use = set(stored.values())
-    left = (each for folder in planned.folders for each in orphans.find(project, folder, in_use))
+    left = [each for folder in planned.folders for each in orphans.find(project, folder, in_use)]
+    left += [
+        Orphan(name, golden)
+        for name in build.possible_documents(planned)
+        if names.lasting(name) not in in_use and not project.settings.is_excluded(name)
+        if golden_format.is_golden_file(golden := project.golden_path(name))
+    ]
     orphaned = dict.fromkeys(e for e in left if not is_of_failed_reader(project, e.name, units))
     return [
         *(job(name, files, project.golden_path(stored[name])) for name, files in units.items()),

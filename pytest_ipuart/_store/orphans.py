@@ -38,7 +38,8 @@ def find(project: Project, folder: Path, units: Collection[str]) -> list[Orphan]
         others = sorted(aliases.get(_entry(orphan.path), set()) - {orphan.name})
         is_in_use = any(not trace.obstacle for trace in disk.traces(project.root, others))
         if not (is_in_use or any(map(project.settings.is_golden_excluded, others))):
-            doubt = orphan.doubt or _doubt(project, orphan.path, [orphan.name, *others], disk)
+            its_names = [orphan.name, *others, *project.settings.unread_file_of(orphan.name)]
+            doubt = orphan.doubt or _doubt(project, orphan.path, its_names, disk)
             orphans.append(orphan._replace(doubt=doubt))
     if orphans and (doubt := _why_of_another_folder(project, units, orphans, disk)):
         return [each._replace(doubt=doubt, is_of_another_folder=True) for each in orphans]

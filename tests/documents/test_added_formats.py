@@ -72,3 +72,11 @@ def test_a_wrong_entry_point_is_named(ipuart, install, wrong):
     install(wrong)
     ran = ipuart("check", plan(["a", 0, 8]))
     assert (ran.status, "npu:F" in ran.err) == (2, True)
+
+
+def test_an_exception_fails_only_its_file(ipuart, install):
+    install(FORMAT)
+    plan(["a", 0, 8])
+    write("build/cut.json", '{"npu": 1, "buffers": [')
+    found = ipuart("check", "build", "--format=json").json["artifacts"]
+    assert [[f["rule"] for f in each["findings"]] for each in found] == [["input.unreadable"], []]

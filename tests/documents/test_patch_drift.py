@@ -132,3 +132,15 @@ def test_a_brief_golden_sees_a_width_that_keeps_its_words(ipuart):
 def test_a_document_can_be_compared_with_a_table():
     for old, new in ((OLD, SAMPLES["patch"]), (SAMPLES["patch"], OLD)):
         assert {"patch.words", "patch.sections"} <= changes(old, new).keys()
+
+
+def test_whole_targets_tell_which_of_evenly_spaced_patches_is_gone():
+    def linked(numbers):
+        patches = [
+            {"address": 8 * at, "width": 8, "target": f"v{n}"} for at, n in enumerate(numbers)
+        ]
+        sections = [{"name": "ring", "address": 0, "size": 128}]
+        return {"ipuart": "patch", "sections": sections, "patches": patches}
+
+    found = changes(linked(range(10)), linked([0, 1, 2, 3, 5, 6, 7, 8, 9]))
+    assert (says(found["patch.words"], "v4"), says(found["patch.words"], "v9")) == (True, False)

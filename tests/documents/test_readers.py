@@ -101,7 +101,9 @@ def test_the_last_entry_that_matches_wins(ipuart):
     assert ipuart("check", "ipuart.toml", "golden").status == 0
 
 
-@pytest.mark.parametrize("statement", ["raise KeyError('lost')", "raise SystemExit('lost')"])
+@pytest.mark.parametrize(
+    "statement", [f"raise {error}('lost')" for error in ("KeyError", "SystemExit", "BaseException")]
+)
 def test_an_exception_fails_its_file_with_its_cause_and_place(ipuart, statement):
     code = f"{READER}\ndef fussy(data, name):\n    if 'bad' in name: {statement}\n"
     project("fussy", code=f"{code}    print('noise')\n    return read(data, name)\n")
@@ -277,3 +279,62 @@ def test_under_pytest(pytester, workers):
     pytester.runpytest("-n", workers).assert_outcomes(passed=3, failed=4)
     pytester.runpytest("build/net.map").assert_outcomes(passed=3, failed=1)
     pytester.runpytest("build/net.map.alloc::check").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("mistake", ['path = "*.mpa"', 'path = "*.map"\n#'])
+def test_a_file_that_is_no_longer_read_keeps_its_goldens_and_known_errors(ipuart, mistake):
+    project("both")
+    write("build/net.map", OVERLAPPING)
+    write("build/plan.json", PLAN)
+    assert ipuart("baseline", "build").status == ipuart("accept", "build").status == 0
+    goldens, known = stored(), Path("ipuart-baseline.json").read_bytes()
+    reader = f'[[reader]]\ncall = "tools.maps:both"\n{mistake}'
+    configure(f'exclude = ["*.map", "!*.alloc"]\n{reader}' if "#" in mistake else reader)
+    ipuart("accept", "build", "--prune")
+    ipuart("baseline", "build", "--tighten")
+    assert (stored(), Path("ipuart-baseline.json").read_bytes()) == (goldens, known)
+
+
+def test_a_document_that_is_gone_is_missed_when_its_file_is_named(ipuart, pytester):
+    project("both", 'artifacts = "build"')
+    assert ipuart("accept").status == 0
+    git("init")
+    git("add", "golden")
+    git("commit", "--message=first")
+    code = f"{READER}\ndef one(*a):\n    return [read(*a)]\n"
+    project("one", 'artifacts = "build"', code)
+    pytester.runpytest("build/net.map").assert_outcomes(passed=2, failed=1)
+    for path, status in (("build/net.map", 1), ("build/net.map.alloc", 0)):
+        assert ipuart("diff", "--rev=HEAD", path).status == ipuart("accept", path).status == status
+    assert ipuart("accept", "build/net.map", "--prune").status == 0
+    assert [*stored()] == ["net.map.alloc.golden"]
+
+
+def test_a_pattern_with_a_folder(ipuart):
+    project()
+    configure('[[reader]]\npath = "sub/*.map"\ncall = "tools.maps:read"')
+    for folder in ("build", "other"):
+        write(f"{folder}/sub/net.map", LEGAL)
+    assert ipuart("check", "--skip-others", "build/sub/net.map").status == 1
+    assert ipuart("accept", "build").status == 0
+    assert checked(ipuart, "--skip-others", "build/sub/net.map") == {"build/sub/net.map": []}
+    both = ["build/sub/net.map", "other/sub/net.map"]
+    assert ipuart("diff", *both).status == ipuart("diff", *reversed(both)).status == 0
+
+
+def test_an_annotation_names_the_file_on_disk(ipuart):
+    project("both")
+    write("build/net.map", OVERLAPPING)
+    assert "file=build/net.map," in ipuart("check", "build", "--format=github").out
+
+
+@pytest.mark.parametrize("where", ["", '[[override]]\npath = "*.json"\n'])
+def test_a_capacity_that_every_document_overrides_fails(ipuart, pytester, where):
+    configure(f'artifacts = "build"\n{where}alloc = {{ capacity = 8 }}')
+    write("build/a.json", PLAN | {"memories": [{"name": "sram", "capacity": 64}]})
+    for _ in ("cold", "cached"):
+        pytester.runpytest("-k", "not golden").assert_outcomes(passed=1, failed=1, deselected=1)
+        assert ipuart("check").status == 1
+    assert ipuart("check", "build/a.json").status == 0
+    write("build/0.json", PLAN | {"memories": [{"name": "sram"}, {"name": "l2", "capacity": 1}]})
+    assert ipuart("check").status == 0

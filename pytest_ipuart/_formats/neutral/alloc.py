@@ -1,12 +1,17 @@
 """Allocation documents: memories, and the buffers that any compiler has placed in them."""
 
 from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from ..._core import limits
 from ..._core.division import Division
 from ..._core.findings import Finding, JsonPath
 from ..._core.format import Options
+from ..._core.source import Source
 from ..._core.wording import excerpt
 from ..._kinds.alloc.dividing import by_request
 from ..._kinds.alloc.model import DOCUMENT_FACTS, Alloc, Places
@@ -135,4 +140,20 @@ def _among(names: Set[str], buffer: Mapping[str, Any]) -> dict[str, Any]:
     return copy
 
 
-FORMAT = document.format_of("alloc", read, divide, ignores=("time_limit",), facts=DOCUMENT_FACTS)
+class _OnlyMemories(msgspec.Struct):
+    memories: list[dict[str, Any]] | None = None
+
+
+def overrides(source: Source) -> tuple[str, ...]:
+    """Name the setting `capacity`, if the first memory has its own."""
+    with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
+        memories = msgspec.json.decode(source.text, type=_OnlyMemories).memories
+        if memories and memories[0].get("capacity") is not None:
+            return ("capacity",)
+    return ()
+
+
+FORMAT = replace(
+    document.format_of("alloc", read, divide, ignores=("time_limit",), facts=DOCUMENT_FACTS),
+    overrides=overrides,
+)

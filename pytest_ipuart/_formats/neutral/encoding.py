@@ -13,7 +13,7 @@ from reprlib import repr as short_repr
 from typing import Any
 
 from ..._core import limits
-from ..._core.findings import InputError, JsonPath
+from ..._core.findings import UNREADABLE, InputError, JsonPath
 from ..._core.format import Format, Options
 from ..._core.source import Source, source_of
 from ..._core.wording import excerpt, listing, unknown_name
@@ -72,7 +72,13 @@ def by_documents(own: Format[Any], of_documents: Format[Any]) -> Format[Any]:
     """Complete a package's format of a built-in kind, whose `read` returns a document."""
 
     def read(source: Source, options: Options) -> Any:
-        document = own.read(source, options)
+        try:
+            document = own.read(source, options)
+        except InputError:
+            raise
+        except Exception as error:
+            message = f"the format {own.name} failed: {excerpt(repr(error), 400)}"
+            raise InputError(UNREADABLE.finding(message)) from None
         try:
             if (kind := kind_of(document)) != own.kind:
                 raise refusal((KEY,), f"the format {own.name} is for {own.kind}, and not {kind}")

@@ -52,7 +52,7 @@ _Traits = dict[Call, list[Hashable]]
 def pair_up(old: list[Call], new: list[Call]) -> Pairing:
     """Pair the phases, as they may have been renumbered, and then the calls, the surest first."""
     if all(side and side[0].is_patch for side in (old, new)):
-        return _pair_patches(old, new)
+        return _with_whole_names(old, new, _pair_patches(old, new))
     was, now = _traits(old), _traits(new)
     before, after = _phases(was), _phases(now)
     phases = {before[i].place: after[j].place for i, j in _align(before, after)}
@@ -93,6 +93,20 @@ def _pair_patches(old: list[Call], new: list[Call]) -> Pairing:
     else:
         found, gone, came = _pair_site(gone, came, _traits(old), _traits(new))
     return Pairing(sorted(pairs + found), gone, came, {0: 0})
+
+
+def _with_whole_names(old: list[Call], new: list[Call], by_keys: Pairing) -> Pairing:
+    """Pair by whole targets instead, if those keep their order and leave no more patches over."""
+    if all(was.helper == now.helper for was, now in by_keys.pairs):
+        return by_keys
+    sort = attrgetter("helper", "width")
+    pairs, gone, came = pair_stretches(old, new, sort)
+    more, gone, came = match(gone[::-1], came[::-1], [sort])
+    pairs = sorted(pairs + more, key=lambda pair: pair[0].address)
+    is_in_order = all(one.address <= other.address for (_, one), (_, other) in pairwise(pairs))
+    if is_in_order and len(pairs) >= len(by_keys.pairs):
+        return Pairing(sorted(pairs), gone, came, by_keys.phases)
+    return by_keys
 
 
 def _pair_site(
