@@ -18,7 +18,6 @@ from .._render.baseline import by_artifact, counted
 from .._render.commands import command
 from .._render.findings import flagged_lines
 from .._render.summary import tally
-from .._render.tone import Toned
 from .._run import jobs
 from .._run.outcome import OLDER_BASELINE, Outcome
 from .._run.run import Run
@@ -58,15 +57,15 @@ def run(arguments: Namespace) -> bool:
     entries = [KnownError(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
     lines = [*flagged_lines(left, verbose=verbose), tally(outcome)]
     if mended:
-        lines.append(Toned(f"mended: {by_artifact(mended, verbose=verbose)}", tone.GOOD))
+        lines.append(tone.good(f"mended: {by_artifact(mended, verbose=verbose)}"))
     if added and not is_first:
-        lines.append(Toned(f"now let pass: {by_artifact(added, verbose=verbose)}", tone.BAD))
+        lines.append(tone.bad(f"now let pass: {by_artifact(added, verbose=verbose)}"))
     lines.append(f"{shown}: {counted(entries)}")
     notes = [note for note in outcome.notes if arguments.tighten or note != OLDER_BASELINE]
     lines += map(inert, [*notes, *overlooked_settings(project, [path])])
     if left or is_first or mended or added:
         advice = _mending(arguments) if left else _committing(project, arguments, is_first=is_first)
-        lines.append(Toned(f"next: {advice}", tone.ADVICE))
+        lines.append(tone.advice(f"next: {advice}"))
     console.say(lines)
     return bool(left)
 

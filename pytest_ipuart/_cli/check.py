@@ -19,7 +19,6 @@ from .._render.data import check_data
 from .._render.findings import flagged_lines
 from .._render.moves import stated_facts
 from .._render.summary import summary_lines, tally
-from .._render.tone import Toned
 from .._run import jobs
 from .._run.run import Run
 from . import console
@@ -75,6 +74,6 @@ def _sound_lines(results: list[Checked], *, verbose: bool) -> Iterator[str]:
                 stated = stated_facts(checked.kind, checked.facts)
                 facts = [f"{fact}={value}" for fact, value in stated.items()]
                 is_known = any(finding.is_known for finding in checked.findings)
-                verdict, colour = ("no new error", tone.DOUBTFUL) if is_known else ("ok", tone.GOOD)
+                verdict, toned = ("no new error", tone.doubtful) if is_known else ("ok", tone.good)
                 line = f"{checked.path}: {verdict} ({' '.join([checked.kind, *facts])})"
-                yield Toned(inert(line), colour)
+                yield toned(inert(line))

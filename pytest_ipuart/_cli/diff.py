@@ -18,7 +18,6 @@ from .._render.data import diff_data
 from .._render.drift import detail_lines
 from .._render.markdown import markdown_lines
 from .._render.review import review_lines
-from .._render.tone import Toned
 from .._run import diff_jobs
 from .._run.jobs import Job
 from .._run.run import Run
@@ -46,7 +45,7 @@ def run(arguments: Namespace) -> bool:
     else:
         console.say(_text_lines(comparisons, verbose=arguments.verbose))
         if arguments.rev is None and (advice := _advice(project, comparisons, arguments)):
-            console.say([Toned(f"next: {advice}", tone.ADVICE)])
+            console.say([tone.advice(f"next: {advice}")])
     return any(each.fails_the_run for each in comparisons)
 
 

@@ -7,7 +7,6 @@ from .._core.findings import UsageError
 from .._core.wording import count, inert, unknown_name
 from .._render import tone
 from .._render.findings import finding_lines
-from .._render.tone import Toned
 from .._run.reduce import Reducer
 from . import console
 
@@ -40,9 +39,9 @@ def run(arguments: Namespace) -> bool:
         lines.append(reduced.remark)
     if not reduced.is_minimal:
         advice = "the time ran out, so it may get smaller: reduce it again, or raise --time-limit"
-        lines.append(Toned(advice, tone.ADVICE))
+        lines.append(tone.advice(advice))
     if reduced.needs_surroundings:
         advice = f"alone, it has no such fault: hand on the settings and dumps that {path} has too"
-        lines.append(Toned(inert(advice), tone.ADVICE))
+        lines.append(tone.advice(inert(advice)))
     console.say(lines)
     return False

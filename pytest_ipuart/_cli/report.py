@@ -15,7 +15,6 @@ from .._reading.evaluation import Depth
 from .._render import tone
 from .._render.commands import offer
 from .._render.summary import summary_lines
-from .._render.tone import Toned
 from .._report.occasion import Occasion
 from .._report.page import render_page, require_page, withdraw
 from .._run import diff_jobs, jobs
@@ -84,7 +83,7 @@ def _report(arguments: Namespace, command: list[str]) -> bool:
     )
     console.write_output(arguments.output, render_page(outcome, occasion))
     summary = summary_lines(outcome, with_warnings=True, verbose=False, of_goldens=not is_of_builds)
-    console.say([*summary, Toned(f"next: open {arguments.output}", tone.ADVICE)])
+    console.say([*summary, tone.advice(f"next: open {arguments.output}")])
     return outcome.has_failed
 
 

@@ -16,7 +16,6 @@ from .._render.findings import flagged_lines
 from .._render.groups import INDENT, ShortNames, edit_lines, group_lines
 from .._render.review import fact_lines, problem_lines
 from .._render.summary import golden_lines, tally
-from .._render.tone import Toned
 from .._run.outcome import Outcome
 from . import console, updating
 
@@ -93,7 +92,7 @@ def _ask(question: str, group: Group) -> _Answer:
         if answer in ("d", "detail"):
             shown = _show_page(edit_lines(group), shown)
         else:
-            console.say(Toned(line, tone.ADVICE) for line in _HELP)
+            console.say(tone.advice(line) for line in _HELP)
 
 
 def _show_page(lines: Sequence[str], start: int) -> int:
@@ -107,7 +106,7 @@ def _show_page(lines: Sequence[str], start: int) -> int:
 
 
 def _read(question: str) -> str | None:
-    console.prompt(Toned(question, tone.ADVICE))
+    console.prompt(tone.advice(question))
     line = ""
     with suppress(OSError):  # as under nohup
         line = sys.stdin.readline() if sys.stdin else ""

@@ -6,7 +6,6 @@ from .. import _formats
 from .._core.findings import UsageError
 from .._core.wording import unknown_name
 from .._render import tone
-from .._render.tone import Toned
 from . import console
 
 
@@ -18,7 +17,7 @@ def run(arguments: Namespace) -> bool:
         width = max(len(rule.name) for rule in rules)
         lines = [f"{rule.name:{width}}  {rule.severity:7}  {rule.broken_when}" for rule in rules]
         advice = "next: `ipuart rules RULE` gives the likely cause and the cure"
-        console.say([*lines, Toned(advice, tone.ADVICE)])
+        console.say([*lines, tone.advice(advice)])
     elif rule := _formats.rule_named(arguments.rule):
         console.say([
             f"{rule.name} ({rule.severity})",

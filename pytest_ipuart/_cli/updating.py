@@ -15,7 +15,6 @@ from .._render.baseline import on_errors
 from .._render.commands import offer
 from .._render.drift import gist
 from .._render.findings import cut
-from .._render.tone import Toned
 from .._run import jobs
 from .._run.outcome import Outcome
 from .._run.run import Run
@@ -63,12 +62,12 @@ def closing_lines(project: Project, outcome: Outcome, arguments: Namespace) -> I
     elif not advice and any(each.was_accepted for each in outcome.comparisons):
         advice = inert(f"commit the goldens in {project.shown(project.golden)}")
     if advice:
-        yield Toned(f"next: {advice}", tone.ADVICE)
+        yield tone.advice(f"next: {advice}")
 
 
 def _left_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
     if left := riskiest_first([each for each in comparisons if each.has_failed]):
-        yield Toned(f"left {count(len(left), 'artifact')}:", tone.BAD)
+        yield tone.bad(f"left {count(len(left), 'artifact')}:")
         lines = [inert(f"{each.name}: {_why_left(each)}") for each in left]
         for line in cut(lines, _MOST_LISTED, verbose=verbose, noun="more artifact"):
             yield f"  {line}"

@@ -12,7 +12,6 @@ from .._drift.ranking import riskiest_first
 from .._render import tone
 from .._render.findings import SEE_ALL
 from .._render.summary import summary_lines
-from .._render.tone import Toned
 from . import internals
 from .advice import next_step
 from .options import is_verbose
@@ -55,7 +54,7 @@ class Summary:
             with collector_paused():
                 lines = list(self._lines(len(failures[in_full:]), are_listed=not unlisted))
             for line in lines:
-                markup = {line.colour: True} if isinstance(line, Toned) else {}
+                markup = {line.colour: True} if isinstance(line, tone.Toned) else {}
                 terminalreporter.write_line(line, **markup)
 
     def _lines(self, shortened: int, *, are_listed: bool) -> Iterator[str]:
@@ -69,7 +68,7 @@ class Summary:
             how = "in a line each" if are_listed else "not shown in full; -ra lists them"
             yield f"{count(shortened, 'more failure')} {how} ({SEE_ALL} in full)"
         if advice := next_step(self._config, self._results):
-            yield Toned(inert(f"next: {advice}"), tone.ADVICE)
+            yield tone.advice(inert(f"next: {advice}"))
 
 
 def _worst_first(failures: list[Done]) -> list[Done]:

@@ -11,7 +11,6 @@ from .._run.outcome import Outcome
 from . import tone
 from .commands import command
 from .findings import SEE_ALL
-from .tone import Toned
 
 _MOST_LISTED = 4
 
@@ -19,11 +18,11 @@ _MOST_LISTED = 4
 def baseline_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
     if known := _known(outcome):
         line = f"baseline: {counted(known)}"
-        yield Toned(line if verbose else f"{line}; {SEE_ALL}", tone.DOUBTFUL)
+        yield tone.doubtful(line if verbose else f"{line}; {SEE_ALL}")
     if outcome.mended:
         line = f"mended since the baseline: {by_artifact(outcome.mended, verbose=verbose)}"
         tighten = command("baseline", [], config=outcome.config)
-        yield Toned(f"{line}; to keep it so: {tighten} --tighten", tone.GOOD)
+        yield tone.good(f"{line}; to keep it so: {tighten} --tighten")
 
 
 def on_errors(outcome: Outcome, paths: Sequence[str]) -> str:

@@ -1,14 +1,13 @@
 """What every comparison opens with: errors that came and went, and what is still proved."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from .._core.groups import group_by, most_first
 from .._core.wording import count, inert, listing
 from .._drift.comparison import Comparison, Error, by_name
 from . import tone
 from .findings import SEE_ALL, opening, place
-from .tone import Colour, Toned
 
 _FILES_PER_RULE = 3
 
@@ -17,14 +16,14 @@ def correctness_lines(comparisons: Iterable[Comparison], *, verbose: bool) -> It
     ordered = by_name(comparisons)
     came = [error for each in ordered for error in each.correctness.new_errors]
     went = [error for each in ordered for error in each.correctness.fixed_errors]
-    yield from _error_lines("new error", came, tone.BAD, verbose=verbose)
-    yield from _error_lines("fixed error", went, tone.GOOD, verbose=verbose)
+    yield from _error_lines("new error", came, tone.bad, verbose=verbose)
+    yield from _error_lines("fixed error", went, tone.good, verbose=verbose)
     yield from _old_errors([each for each in ordered if each.correctness.old_errors])
     for words, alike in group_by(ordered, _proof).items():
         if words:
             names = listing([each.name for each in alike], len(alike) if verbose else 5)
-            is_proved = alike[0].correctness.is_proved
-            yield Toned(inert(f"{words}: {names}"), tone.GOOD if is_proved else tone.DOUBTFUL)
+            toned = tone.good if alike[0].correctness.is_proved else tone.doubtful
+            yield toned(inert(f"{words}: {names}"))
 
 
 def _proof(comparison: Comparison) -> str:
@@ -41,7 +40,7 @@ def _proof(comparison: Comparison) -> str:
 
 
 def _error_lines(
-    title: str, errors: Sequence[Error], colour: Colour, *, verbose: bool
+    title: str, errors: Sequence[Error], toned: Callable[[str], str], *, verbose: bool
 ) -> Iterator[str]:
     """Yield a line for each file's first error of each rule, with the rare rules first."""
     by_rule = group_by(errors, lambda error: error.finding.rule)
@@ -51,7 +50,7 @@ def _error_lines(
         for (path, finding), *others in shown:
             more = f" (and {len(others):,} more)" if others else ""
             line = f"{title} {rule}: {place(path, finding)}: {opening(finding)}{more}"
-            yield Toned(inert(line), colour)
+            yield toned(inert(line))
         if rest := len(files) - len(shown):
             yield f"    ... and in {count(rest, 'more file')} ({SEE_ALL})"
 
@@ -68,4 +67,4 @@ def _old_errors(comparisons: Sequence[Comparison]) -> Iterator[str]:
         errors = (error for each in comparisons for error in each.correctness.old_errors)
         check = "ipuart check -v" if any(e.finding.is_known for e in errors) else "ipuart check"
         line = f"errors as before in {names}: {which}; `{check}` shows them"
-        yield Toned(inert(line), tone.DOUBTFUL)
+        yield tone.doubtful(inert(line))

@@ -8,7 +8,6 @@ from .._core.groups import group_by
 from .._core.wording import count, inert
 from .._policy.verdict import Checked
 from . import tone
-from .tone import Toned
 
 SEE_ALL = "-v shows all"
 _PER_RULE = 3
@@ -34,7 +33,7 @@ def place(path: str, finding: Finding) -> str:
 
 def headline(path: str, finding: Finding) -> str:
     line = inert(f"{place(path, finding)}: {finding.severity} {finding.rule}: {opening(finding)}")
-    return Toned(line, tone.OF_SEVERITY.get(finding.severity, tone.DOUBTFUL))
+    return tone.by_severity(line, finding.severity)
 
 
 def cure(finding: Finding) -> str:
@@ -63,7 +62,7 @@ def finding_lines(
         limit = len(group) if verbose else _PER_RULE * (3 if rule == EXPECT_FAILED.name else 1)
         if not unwaived(group, verbose=verbose):
             more = f" (and {len(group) - 1:,} more)" if group[1:] else ""
-            yield Toned(headline(path, group[0]) + more, tone.DOUBTFUL)
+            yield tone.doubtful(headline(path, group[0]) + more)
             continue
         for finding in group[:limit]:
             yield headline(path, finding)
@@ -75,7 +74,7 @@ def finding_lines(
             yield f"    ... {len(group) - limit:,} more of {rule} ({SEE_ALL})"
         for advice in filter(None, dict.fromkeys(map(cure, group[:limit]))):
             if is_news(advice):
-                yield Toned(f"    next: {inert(advice)}", tone.ADVICE)
+                yield tone.advice(f"    next: {inert(advice)}")
 
 
 def flagged_lines(results: Iterable[Checked], *, verbose: bool) -> Iterator[str]:

@@ -13,7 +13,6 @@ from .correctness import correctness_lines
 from .findings import cut
 from .groups import ShortNames, group_lines
 from .moves import row, values
-from .tone import Toned
 
 # If more artifacts of one kind than this have moved, only their totals are shown.
 _MOST_WITH_OWN_FACTS = 5
@@ -50,7 +49,7 @@ def problem_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterat
         for problem, alike in group_by(told, lambda each: each.problem).items()
     ]
     for line in cut(lines, 5, verbose=verbose, noun="more problem"):
-        yield Toned(line, tone.BAD)
+        yield tone.bad(line)
 
 
 def fact_lines(comparisons: Sequence[Comparison]) -> Iterator[str]:

@@ -16,7 +16,6 @@ from . import tone
 from .baseline import baseline_lines
 from .findings import SEE_ALL, cut, headline, unwaived
 from .review import review_lines
-from .tone import Toned
 
 _WORST = 3
 _STATUSES = {
@@ -87,7 +86,7 @@ def _by_rule(results: Sequence[Checked], severity: str) -> Iterator[str]:
         ranked = most_first(Counter(rule for rules in flagged for rule in rules))
         which = listing([f"{rule} in {number:,}" for rule, number in ranked], 8)
         line = f"{severity}s in {count(len(flagged), 'file')}: {which}"
-        yield Toned(line, tone.OF_SEVERITY[severity])
+        yield tone.by_severity(line, severity)
 
 
 def _warnings(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
@@ -104,7 +103,7 @@ def _warnings(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
         for first, *others in alike.values()
     ]
     for line in cut(lines, 5, verbose=verbose, noun="more warning"):
-        yield Toned(f"  {line}", tone.DOUBTFUL)
+        yield tone.doubtful(f"  {line}")
 
 
 def _waived(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
@@ -117,7 +116,7 @@ def _waived(results: Sequence[Checked], *, verbose: bool) -> Iterator[str]:
     if found:
         which = listing(phrases, len(phrases) if verbose else 4)
         line = inert(f"{count(len(found), 'finding')} waived: {which}")
-        yield Toned(line if verbose else f"{line}; {SEE_ALL}", tone.DOUBTFUL)
+        yield tone.doubtful(line if verbose else f"{line}; {SEE_ALL}")
 
 
 def _worst(gauge: Gauge, artifacts: Sequence[Checked]) -> Iterator[str]:

@@ -1,14 +1,9 @@
 """Lines that deserve a colour. Front ends decide whether the terminal takes any."""
 
+from functools import partial
 from typing import Literal, Self
 
 Colour = Literal["red", "yellow", "green", "cyan"]
-BAD: Colour = "red"
-DOUBTFUL: Colour = "yellow"
-GOOD: Colour = "green"
-ADVICE: Colour = "cyan"
-_OF_EFFECT = {"suspect": BAD, "worse": DOUBTFUL, "better": GOOD}
-OF_SEVERITY = {"error": BAD, "warning": DOUBTFUL}
 
 
 class Toned(str):
@@ -22,8 +17,19 @@ class Toned(str):
         return line
 
 
+bad = partial(Toned, colour="red")
+doubtful = partial(Toned, colour="yellow")
+good = partial(Toned, colour="green")
+advice = partial(Toned, colour="cyan")
+_OF_EFFECT = {"suspect": bad, "worse": doubtful, "better": good}
+
+
 def by_effect(line: str, effect: str) -> str:
-    return Toned(line, _OF_EFFECT[effect]) if effect in _OF_EFFECT else line
+    return _OF_EFFECT[effect](line) if effect in _OF_EFFECT else line
+
+
+def by_severity(line: str, severity: str) -> str:
+    return bad(line) if severity == "error" else doubtful(line)
 
 
 def indented(line: str) -> str:
