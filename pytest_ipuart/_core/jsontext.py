@@ -231,30 +231,21 @@ def _unreadable(text: str, offset: int, message: str, cure: str = CORRECT_IT) ->
     return InputError(UNREADABLE.finding(message, f"column {column}", line=line, cure=cure))
 
 
-class _Repeated(dict[str, Any]):
-    """An object in which ``key`` stands twice."""
-
-    key: str
-
-
 def _refuse_duplicate_keys(text: str) -> None:
-    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        built = dict(pairs)
-        if len(built) == len(pairs):
-            return built
-        marked = _Repeated(built)
-        marked.key = next(key for key, _ in pairs if built.pop(key, marked) is marked)
-        return marked
-
-    document = json.loads(text, object_pairs_hook=build, parse_int=len, parse_float=len)
+    document = json.loads(text, object_pairs_hook=tuple, parse_int=len, parse_float=len)
     if path := next(_repeated_keys(document, ()), None):
         message = f"duplicate key '{excerpt(str(path[-1]))}': readers disagree on which one counts"
         raise InputError(UNREADABLE.finding(message, spell(path), pointer=path, cure=CORRECT_IT))
 
 
 def _repeated_keys(value: Any, path: JsonPath) -> Iterator[JsonPath]:
-    if isinstance(value, _Repeated):
-        yield (*path, value.key)
-    elif isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+    """Search a document in which each object is a tuple of its (key, value) pairs."""
+    if isinstance(value, tuple):
+        seen = set()
+        for key, _ in value:
+            if key in seen:
+                yield (*path, key)
+            seen.add(key)
+    if isinstance(value, tuple | list):
+        for key, child in value if isinstance(value, tuple) else enumerate(value):
             yield from _repeated_keys(child, (*path, key))
