@@ -62,7 +62,7 @@ def _cut(side: Sequence[Member], others: Sequence[Member]) -> list[Member]:
         alike = by_kind.get(member.kind, [member])
         lacked = older.revisions_between(member.kind, alike[-1].reader, member.reader)
         form = older.cut(member.form, lacked, [e.form for e in alike]) if lacked else member.form
-        cut.append(member._replace(form=form))
+        cut.append(replace(member, form=form))
     return cut
 
 
@@ -75,7 +75,7 @@ def _as_recorded(member: Member, golden: Sequence[Member]) -> Member:
     for recorded in golden:
         then = {fact: recorded.form.facts.get(fact) for fact in proved}
         one_sided = {fact: value for fact, value in then.items() if None in (value, facts[fact])}
-        alike = member._replace(form=replace(member.form, facts={**facts, **one_sided}))
+        alike = replace(member, form=replace(member.form, facts={**facts, **one_sided}))
         if (alike.brief() if recorded.digest else alike) == recorded:
             return alike
     return member

@@ -108,7 +108,7 @@ def members_of(evaluation: Evaluation) -> list[Member]:
     if evaluation.role == "golden":
         return golden_format.parse(decode(evaluation.form))
     return [
-        member._replace(form=replace(member.form, names=evaluation.names, labels=evaluation.labels))
+        replace(member, form=replace(member.form, names=evaluation.names, labels=evaluation.labels))
         for member in golden_format.members_in(evaluation.form)
     ]
 

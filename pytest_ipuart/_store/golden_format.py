@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,22 +51,15 @@ class Measured(NamedTuple):
         return bool(kind and kind.is_cut_short(self.facts))
 
 
-class Member(NamedTuple):
+@dataclass(frozen=True)
+class Member:
     """One artifact in a golden. With a digest it is brief, and its form has facts only."""
 
     kind: str
     form: Form
-    reader: Reader
+    reader: Reader = field(compare=False)
     """It plays no part in equality or in the digest, as two formats can say the same thing."""
     digest: str | None = None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Member) and (
-            (self.kind, self.form, self.digest) == (other.kind, other.form, other.digest)
-        )
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
 
     @property
     def measured(self) -> list[Measured]:
@@ -86,7 +80,7 @@ class Member(NamedTuple):
 
         content = [self.kind, dict(self.form.facts), dict(self.form.sections)]
         digest = self.digest or sha256(jsontext.encode_for_digest(content)).hexdigest()
-        return self._replace(form=Form(self.form.facts, {}), digest=digest)
+        return replace(self, form=Form(self.form.facts, {}), digest=digest)
 
 
 def member_of(artifact: Artifact, form: Form) -> Member:
@@ -194,7 +188,7 @@ def parse(text: str) -> list[Member]:
         raise NewerFormatError(SCHEMA.finding(newer, line=1))
     schema.validate(document, SCHEMA_FILE)
     members = members_in(text)  # read again, as a fact of 1.0 must stay a float
-    return [each._replace(form=_without_secrets(each.kind, each.form)) for each in members]
+    return [replace(each, form=_without_secrets(each.kind, each.form)) for each in members]
 
 
 def _newer_reader(document: Any) -> str | None:

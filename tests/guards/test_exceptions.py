@@ -3,6 +3,7 @@
 import json
 import shutil
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -296,7 +297,7 @@ def test_a_fact_that_no_record_holds_is_drift_beside_a_tolerated_change(fact):
     sections["requests"][0]["align"] *= 2
     for growth, is_drift in ((0, False), (1, True)):
         facts = {**old.form.facts, fact: old.form.facts[fact] + growth}
-        new = old._replace(form=Form(facts, sections))
+        new = replace(old, form=Form(facts, sections))
         assert difference([old], [new], [{"changes": ["alloc.alignment"]}]).is_drift == is_drift
 
 
