@@ -6,7 +6,7 @@ import os
 import stat
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -132,6 +132,14 @@ def open_source(path: Path, companions: Sequence[Path] = ()) -> Source | None:
         return None
     others = [source for source in map(open_source, companions) if source]
     return Source(path.name, lambda: open(path, "rb", buffering=0), status.st_size, others, path)
+
+
+def head_of(path: Path) -> str:
+    """The start of a file as text. It is empty if there is no such file, or it cannot be read."""
+    with suppress(InputError):
+        if source := open_source(path):
+            return source.head
+    return ""
 
 
 def stored_bytes(path: Path) -> bytes:

@@ -9,8 +9,7 @@ from pathlib import Path
 from string import Template
 
 from .._core.files import require_replaceable, write_atomically
-from .._core.findings import InputError
-from .._core.source import open_source
+from .._core.source import head_of
 from .._run.outcome import Outcome
 from .content import content
 from .occasion import Occasion
@@ -41,20 +40,13 @@ def render_page(outcome: Outcome, occasion: Occasion) -> str:
 
 
 def require_page(path: Path) -> None:
-    require_replaceable(path, "a web page", lambda file: bool(_PAGE.match(_start_of(file))))
+    require_replaceable(path, "a web page", lambda file: bool(_PAGE.match(head_of(file))))
 
 
 def withdraw(path: Path, command: list[str], cause: str = "") -> None:
     """Replace an earlier report with a page that says this run did not finish. Other files stay."""
-    if _PAGE.match(start := _start_of(path)) and _SIGN in start:
+    if _PAGE.match(start := head_of(path)) and _SIGN in start:
         notes = [cause or "It was refused or stopped, or is still running. Its output says which."]
         occasion = Occasion(command, Path.cwd(), stop="The run did not finish")
         with suppress(OSError):  # the error shows when the report itself is written
             write_atomically(path, render_page(Outcome(notes=notes), occasion).encode())
-
-
-def _start_of(path: Path) -> str:
-    with suppress(InputError):
-        if source := open_source(path):
-            return source.head
-    return ""

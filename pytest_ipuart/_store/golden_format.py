@@ -17,7 +17,7 @@ from .._core.findings import SCHEMA, InputError
 from .._core.form import Form, Texts
 from .._core.jsontext import encode
 from .._core.secrecy import masked_within
-from .._core.source import open_source
+from .._core.source import head_of, open_source
 from .._core.wording import excerpt
 from . import older
 from .older import Reader
@@ -122,11 +122,7 @@ def is_golden(head: str) -> bool:
 
 def is_golden_file(path: Path) -> bool:
     """Whether a file is one of our goldens. Other tools name their files .golden too."""
-    try:
-        source = open_source(path)
-    except InputError:
-        return False
-    return source is not None and is_golden(source.head)
+    return is_golden(head_of(path))
 
 
 def may_be_golden_file(path: Path) -> bool:

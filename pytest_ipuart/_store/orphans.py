@@ -6,6 +6,7 @@ This compares listings, and never goes by the tests that ran.
 import os
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -185,7 +186,7 @@ class _Disk:
     """Finds files by their lasting names, and lists each folder once."""
 
     def __init__(self) -> None:
-        self._listings: dict[Path, dict[str, list[Path]] | None] = {}
+        self._listing = cache(_listing)
 
     def look_for(self, top: Path, lasting_name: str) -> _Trace | None:
         """Find a file, or what may hide it. Gives None only if there is surely no such file."""
@@ -204,16 +205,11 @@ class _Disk:
     def traces(self, top: Path, lasting_names: Iterable[str]) -> Iterator[_Trace]:
         return filter(None, (self.look_for(top, name) for name in lasting_names))
 
-    def _listing(self, folder: Path) -> dict[str, list[Path]] | None:
-        if folder not in self._listings:
-            try:
-                entries = list(folder.iterdir()) if os.path.isdir(folder) else []
-            except OSError:
-                self._listings[folder] = None
-            else:
-                self._listings[folder] = group_by(entries, _lasting_name)
-        return self._listings[folder]
 
-
-def _lasting_name(path: Path) -> str:
-    return names.lasting(composed(path.name))
+def _listing(folder: Path) -> dict[str, list[Path]] | None:
+    """Group a folder's entries by their lasting names. Gives None if it cannot be listed."""
+    try:
+        entries = list(folder.iterdir()) if os.path.isdir(folder) else []
+    except OSError:
+        return None
+    return group_by(entries, lambda path: names.lasting(composed(path.name)))
