@@ -46,8 +46,6 @@ class Fact(NamedTuple):
     """Whether it is the number of the file's parts, which each of them only repeats."""
     stands_alone: bool = False
     """Whether no record of the form holds it, so that its move is a change of its own."""
-    says_cut_short: bool = False
-    """Whether a true value means that the other facts describe only a part of the whole."""
     rest: Callable[[Facts], Any] = _no_rest
     """For a share of a whole, gives what is left. Only a move against that is a loss or a gain."""
 

@@ -67,6 +67,8 @@ class Kind(Generic[A]):
     """Returns the facts of each part by its name, if a form has several and describes only one."""
     is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
     """Says whether these findings leave nothing open, for a kind whose check is a proof."""
+    cut_short_fact: str | None = None
+    """The fact that is true if the other facts describe only a part of the whole."""
 
     def __post_init__(self) -> None:
         if bool(self.recognise) != bool(self.read):
@@ -75,11 +77,6 @@ class Kind(Generic[A]):
             if fact.worse not in ("higher", "lower", None):
                 raise ValueError(f"`worse` of the fact '{fact.name}' must be 'higher' or 'lower'")
         define_meaning(self.name, lambda artifact: self.meaning_of(self.canonical(artifact)))
-
-    def is_cut_short(self, facts: Facts) -> bool:
-        """Whether these facts say that they tell of only a part of the whole."""
-        declared = self.declared_facts.values()
-        return any(fact.says_cut_short and facts.get(fact.name) is True for fact in declared)
 
     def meaning_of(self, form: Form) -> bytes:
         """Encode a form, less the facts that can differ while the records agree."""

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import msgspec
 
-from .. import _formats
 from .._core.facts import Facts, Part
 from .._core.findings import UNREADABLE, Finding
 from .._core.form import Texts
@@ -75,8 +74,7 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def stops_early(self) -> bool:
         """Whether it may have errors that were not looked for."""
-        kind = _formats.kind_named(self.kind)
-        if not self.is_readable or (kind and kind.is_cut_short(self.facts)):
+        if not self.is_readable or Measured(self.kind or "", self.facts).is_cut_short:
             return True
         return any(f.behind or (f.hides_more and f.severity == "error") for f in self.findings)
 

@@ -11,6 +11,7 @@ KIND = Kind(
     check=check.check,
     canonical=canonical.canonical,
     quotes_text=True,
+    cut_short_fact="truncated",
     parts=canonical.facts_of_each,
     changes=changes.changes,
     change_names=changes.NAMES,

@@ -41,7 +41,7 @@ FACTS = (
     Fact("cpu_by_type", "operator", worse="higher"),
     SUBGRAPHS,
     Fact("fatals", "fatal", worse="higher", adds_up=True),
-    Fact("truncated", is_label=True, says_cut_short=True),
+    Fact("truncated", is_label=True),
     Fact("compilations", "compilation", counts_parts=True),
     Fact("providers", is_label=True),
     Fact("failed_providers", is_label=True),
