@@ -29,7 +29,7 @@ from .._render.findings import finding_lines
 from .._run.run import Run
 from .._store.golden_format import Member
 from . import context
-from .context import Context, provenance_of
+from .context import Context, context_of
 
 _OF_BUFFERS = "<buffers>"
 
@@ -131,7 +131,7 @@ def check(artifact: Artifact) -> list[Finding]:
 
 def diff(old: Artifact, new: Artifact) -> Drift:
     """The changes from one artifact to another, most important first."""
-    tolerances = provenance_of(new).context.project.settings.tolerances([new.name])
+    tolerances = context_of(new).project.settings.tolerances([new.name])
     found = difference(_members(old), _members(new), tolerances)
     return Drift(found.facts, found.changes, found.moves)
 
@@ -145,17 +145,17 @@ def artifact_of(file: File, label: str, under: Context) -> Artifact:
     except InputError as error:
         raise _error(label, error.findings) from None
     origin = Origin(file.name, None) if file.contents and not file.made_from else file
-    return context.attach(artifact, origin, under, found.text)
+    return replace(artifact, _origin=origin, _context=under._replace(text=found.text))
 
 
 def evaluated(
     artifact: Artifact, depth: Depth, expectations: Sequence[Options] = ()
 ) -> tuple[Run, Evaluation]:
     """Evaluate an artifact under the settings that it was loaded with, and ``expectations``."""
-    provenance = provenance_of(artifact)
-    run = provenance.context.run or Run(replace(provenance.context.project, cache=None))
+    under = context_of(artifact)
+    run = under.run or Run(replace(under.project, cache=None))
     expectations = [*run.project.settings.expectations(artifact.name), *expectations]
-    return run, evaluate(artifact, provenance.text, depth, expectations)
+    return run, evaluate(artifact, under.text, depth, expectations)
 
 
 def checked(artifact: Artifact, expectations: Sequence[Options] = ()) -> Checked:
@@ -175,14 +175,14 @@ def _through_reader(file: File, label: str, under: Context) -> Artifact:
 def _without_file(name: str, read: Callable[[], A], under: Context) -> A:
     __tracebackhide__ = True
     try:
-        return context.attach(read(), Origin(name, None), under)
+        return replace(read(), _origin=Origin(name, None), _context=under)
     except InputError as error:
         raise _error(name, error.findings) from None
 
 
 def _members(artifact: Artifact) -> list[Member]:
     __tracebackhide__ = True
-    provenance_of(artifact)  # refuses what is no artifact
+    context_of(artifact)  # refuses what is no artifact
     evaluation = with_form(artifact)
     if evaluation.why_no_form:
         raise _error(artifact.name, evaluation.why_no_form)

@@ -10,7 +10,7 @@ from .._kinds.alloc.model import Alloc
 from .._project.settings_reader import check_expectation
 from .._render.findings import finding_lines
 from .artifacts import checked
-from .context import provenance_of
+from .context import context_of
 
 _PLACE_THEM = (
     "    next: Give each buffer its offset. To ask only whether a placement exists, "
@@ -96,5 +96,5 @@ def _assert_sound(artifact: Artifact, kind: str, expectation: Mapping[str, Any])
         message = "\n".join(finding_lines(result.path, findings))
         warnings.warn(message, ArtifactWarning, stacklevel=3)
     if result.errors:
-        verbose = provenance_of(artifact).context.verbose
+        verbose = context_of(artifact).verbose
         raise AssertionError("\n".join(finding_lines(result.path, result.errors, verbose=verbose)))

@@ -6,13 +6,12 @@ unasked. A run gets them from here as an argument, as it does from any other fro
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import _settings_file
-from .._core.artifact import Artifact, Origin
-from .._core.format import A
+from .._core.artifact import Artifact
 from .._core.wording import inert
 from .._project.project import Project
 from .._project.settings_reader import find_settings
@@ -21,18 +20,14 @@ from .._run.run import Run
 
 
 class Context(NamedTuple):
+    """What the API keeps with an artifact, to judge it later as it was loaded."""
+
     project: Project
     verbose: bool = False
     run: Run | None = None
     """The run that knows the rest of the build, if a fixture gave the artifact."""
-
-
-@dataclass(frozen=True)
-class Provenance(Origin):
-    """What the API keeps with an artifact, to judge it later as it was loaded."""
-
-    context: Context = field(compare=False)
-    text: str = field(default="", compare=False)
+    text: str = ""
+    """What the artifact was read from, in which its findings have their lines."""
 
 
 # Not a ContextVar, which a test's own threads would not see.
@@ -65,18 +60,9 @@ def _known_to(project: Project) -> list[Path]:
     return [used, *_settings_file.candidates(project.here)[:1]] if used else []
 
 
-def attach(artifact: A, origin: Origin, context: Context, text: str = "") -> A:
-    known = {each.name: getattr(origin, each.name) for each in fields(Origin)}
-    provenance = Provenance(context=context, text=text, **known)
-    return replace(artifact, _origin=provenance)
-
-
-def provenance_of(artifact: Artifact) -> Provenance:
+def context_of(artifact: Artifact) -> Context:
     __tracebackhide__ = True
     if not isinstance(artifact, Artifact):
         got = inert(repr(artifact))
         raise TypeError(f"this needs an artifact, as `load` returns, and got {got:.80}")
-    origin = artifact._origin
-    if isinstance(origin, Provenance):
-        return origin
-    return Provenance(origin.name, origin.path, default())
+    return artifact._context or default()

@@ -41,6 +41,8 @@ class Artifact:
     _origin: Origin = field(default=Origin("<memory>", None), kw_only=True, compare=False)
     _reader: str = field(default="", kw_only=True, compare=False)
     """The name of the format that read the artifact."""
+    _context: Any = field(default=None, kw_only=True, compare=False, repr=False)
+    """The settings under which the Python API loaded it, if it did."""
 
     @property
     def name(self) -> str:

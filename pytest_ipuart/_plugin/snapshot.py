@@ -11,7 +11,7 @@ from syrupy.types import SnapshotIndex
 
 from .._api import ArtifactWarning
 from .._api.artifacts import evaluated
-from .._api.context import provenance_of
+from .._api.context import context_of
 from .._core.artifact import Artifact
 from .._drift.compare import compare_with_golden
 from .._drift.comparison import Comparison, Status
@@ -72,7 +72,7 @@ class ArtifactSnapshot(SnapshotAssertion):
         self.test_location.item.config.stash.setdefault(SNAPSHOTS_USED, []).append(path)
         compared = _compared(other, File(path.name, path))
         comparison = updated(self.test_location.item.config, compared, path)
-        self._explain(comparison, verbose=provenance_of(other).context.verbose)
+        self._explain(comparison, verbose=context_of(other).verbose)
         extension.status = comparison.status
         self.update_snapshots = comparison.status in ("created", "updated")
         return super().__eq__(other)
