@@ -11,17 +11,16 @@ if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
 MARKER = "ipu_artifact"
-ALL_ARTIFACTS = "ipu_artifacts"
 NO_FOLDER = "no artifacts folder: pass --ipu-artifacts=DIR, or set `artifacts` in [tool.ipuart]"
-# The name of the plugin object that exists while there is an artifacts folder.
-SESSION = "ipuart-session"
+# The names of two plugin objects that exist while there is an artifacts folder.
+SESSION, PROVIDER = "ipuart-session", "ipuart-fixtures"
 
 
 def artifact_fixture(name: str, doc: str = "Each artifact of one kind, in turn.") -> Any:
     def fixture(request: pytest.FixtureRequest) -> Any:
         __tracebackhide__ = True
-        if session := request.config.pluginmanager.get_plugin(SESSION):
-            return session.provider.provide(request)
+        if provider := request.config.pluginmanager.get_plugin(PROVIDER):
+            return provider.provide(request)
         try:
             return request.getfixturevalue(name)  # that of a plugin that was loaded before us
         except pytest.FixtureLookupError:
@@ -35,7 +34,7 @@ ipu_alloc = artifact_fixture("ipu_alloc")
 ipu_patches = artifact_fixture("ipu_patches")
 ipu_partition = artifact_fixture("ipu_partition")
 ipu_collective = artifact_fixture("ipu_collective")
-ipu_artifacts = artifact_fixture(ALL_ARTIFACTS, "Every artifact of the build.")
+ipu_artifacts = artifact_fixture("ipu_artifacts", "Every artifact of the build.")
 
 
 @pytest.fixture

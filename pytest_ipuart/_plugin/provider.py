@@ -23,7 +23,7 @@ class FixtureProvider:
         self._survey, self._context = survey, context
         self._patterns_in_use: set[str] = set()
 
-    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         for kind in _formats.kinds():
             if any(map(is_ours, fixture_functions(metafunc, kind.fixture).used)):
                 files = self._matching(_patterns(metafunc.definition), kind.name)
@@ -31,7 +31,7 @@ class FixtureProvider:
                 cases = _cases(files) or [pytest.param(None, id="none")]
                 metafunc.parametrize(kind.fixture, cases, indirect=True)
 
-    def check_markers(self, item: pytest.Item) -> None:
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """Fail a test whose marker has a pattern that matches nothing in a whole build."""
         __tracebackhide__ = True
         for marker in item.iter_markers(MARKER) if self._survey.build.is_whole else ():

@@ -16,12 +16,14 @@ from .._run import jobs
 from .._run.opening import open_project
 from .._run.outcome import Result
 from .._run.run import Run
-from .fixtures import SESSION, artifact_fixture
+from .fixtures import PROVIDER, SESSION, artifact_fixture
 from .options import is_verbose, processes, update_mode
+from .provider import FixtureProvider
 from .results import Courier, Results
 from .selection import take_selection
 from .session import ArtifactSession
 from .subjects import subjects_of
+from .supply import Supply
 from .survey import Survey
 from .terminal import Notes, Summary
 
@@ -89,7 +91,11 @@ def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str])
     if update_mode(config) != "compare":
         jobs.require_right_folder(subject.job for subject in subjects)
     selected = take_selection(config, survey, subjects)
-    register(ArtifactSession(config, run, survey, selected.subjects if selected else ()), SESSION)
+    register(supply := Supply(config, run, survey))
+    register(
+        ArtifactSession(survey, selected.subjects if selected else (), supply.result_of), SESSION
+    )
+    register(FixtureProvider(survey, Context(run.project, is_verbose(config), run)), PROVIDER)
     is_gathering = not hasattr(config, "workerinput")
     register(courier := Courier(is_gathering=is_gathering))
     if is_gathering:

@@ -1,6 +1,6 @@
 """Giving each item its share of a run's results."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 import pytest
 
@@ -9,21 +9,24 @@ from .._reading.evaluation import Depth
 from .._run.jobs import Job
 from .._run.outcome import Result
 from .._run.run import Run
+from .items import ArtifactItem
 from .options import updated
 from .subjects import Subject
 from .survey import Survey
 
 
 class Supply:
-    """Draws on ``Run.results`` until an item has its own, and keeps that until its job's last item.
+    """Draws on ``Run.results`` until an item has its own, and keeps that until its job's last."""
 
-    ``subjects`` are those of the selected items, in the order in which they will run.
-    """
-
-    def __init__(
-        self, config: pytest.Config, run: Run, survey: Survey, subjects: Sequence[Subject]
-    ) -> None:
+    def __init__(self, config: pytest.Config, run: Run, survey: Survey) -> None:
         self._config, self._run, self._survey = config, run, survey
+        self._stream: Generator[Result] | None = None
+        self._ready: dict[str, Result] = {}
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Plan the jobs of the selected items, in the order in which those will run."""
+        config = self._config
+        subjects = [item.subject for item in session.items if isinstance(item, ArtifactItem)]
         self._depth = Depth.COMPARE if any(s.item == "golden" for s in subjects) else Depth.CHECK
         self._depth = Depth.DRAW if config.option.ipu_report else self._depth
         self._selected = group_by((s for s in subjects if s.item != "expect"), lambda s: s.job.name)
@@ -32,8 +35,13 @@ class Supply:
         # An xdist worker does not know which items it will get, so it does each job alone.
         self._unread = dict.fromkeys(() if hasattr(config, "workerinput") else self._selected)
         """The jobs that the stream has yet to give."""
-        self._stream: Generator[Result] | None = None
-        self._ready: dict[str, Result] = {}
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            self._close()
 
     def result_of(self, subject: Subject) -> Result:
         """A ::golden item updates its golden now, so that a run that stops writes nothing ahead."""
@@ -50,7 +58,7 @@ class Supply:
         comparison = updated(self._config, comparison, subject.job.old[0].path)
         return Result(subject.job, without_item, comparison)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if self._stream:
             self._stream.close()
         self._stream = None
@@ -77,10 +85,10 @@ class Supply:
                 del self._unread[result.job.name]
         except BaseException:  # as after a time-out; the other jobs get a new stream
             self._unread.pop(name, None)
-            self.close()
+            self._close()
             raise
         if not self._unread:
-            self.close()
+            self._close()
 
     def _job(self, name: str) -> Job:
         """Give a job no old side unless its ::golden item was selected."""
