@@ -17,11 +17,11 @@ from .._run.opening import open_project
 from .._run.outcome import Result
 from .._run.run import Run
 from .fixtures import PROVIDER, SESSION, artifact_fixture
+from .items import ArtifactSession
 from .options import is_verbose, processes, update_mode
 from .provider import FixtureProvider
 from .results import Courier, Results
 from .selection import take_selection
-from .session import ArtifactSession
 from .subjects import subjects_of
 from .supply import Supply
 from .survey import Survey
