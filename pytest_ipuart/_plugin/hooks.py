@@ -151,7 +151,12 @@ def pytest_assertrepr_compare(
     return None
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if remarks := config.stash.get(internals.REMARKS, ()):
+        from .._core.wording import inert
+
+        for remark in remarks:
+            terminalreporter.write_line(inert(remark), yellow=True)
     skipped = terminalreporter.stats.get("skipped", ())
     if ours := [report for report in skipped if fixtures.NO_FOLDER in str(report.longrepr)]:
         line = f"ipuart: {len(ours)} skipped, as there is {fixtures.NO_FOLDER}"

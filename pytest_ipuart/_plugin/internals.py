@@ -17,7 +17,8 @@ CHILDREN = pytest.StashKey[tuple[pytest.Item | pytest.Collector, ...]]()
 # The folders, modules and classes that were collected, and whether with no error or skip.
 COLLECTED = pytest.StashKey[dict[pytest.Collector, bool]]()
 SNAPSHOTS_USED = pytest.StashKey[list[Path]]()
-ON_SNAPSHOTS = pytest.StashKey[list[str]]()
+# Lines for the end of the run, which are printed even if it has no artifacts folder.
+REMARKS = pytest.StashKey[list[str]]()
 _IS_HIDING = pytest.StashKey[bool]()
 
 

@@ -6,7 +6,7 @@ from .._core.files import write_atomically
 from .._report.occasion import FailedTest, Occasion
 from .._report.page import render_page, withdraw
 from .advice import next_step
-from .internals import ON_SNAPSHOTS
+from .internals import REMARKS
 from .results import Results
 
 _STOPS = {
@@ -79,7 +79,7 @@ class Reporter:
             has_failed=status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED),
             stop=next((words for code, words in _STOPS.items() if code == status), ""),
             advice=next_step(session.config, self._results),
-            remarks=session.config.stash.get(ON_SNAPSHOTS, ()),
+            remarks=session.config.stash.get(REMARKS, ()),
         )
 
 

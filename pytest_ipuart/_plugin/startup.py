@@ -17,6 +17,7 @@ from .._run.opening import open_project
 from .._run.outcome import Result
 from .._run.run import Run
 from .fixtures import PROVIDER, SESSION, artifact_fixture
+from .internals import REMARKS
 from .items import ArtifactSession
 from .options import is_verbose, processes, update_mode
 from .provider import FixtureProvider
@@ -25,7 +26,7 @@ from .selection import take_selection
 from .subjects import subjects_of
 from .supply import Supply
 from .survey import Survey
-from .terminal import Notes, Summary
+from .terminal import Summary
 
 
 def start(config: pytest.Config) -> None:
@@ -67,7 +68,8 @@ def _start(config: pytest.Config) -> None:
     if folder is None:
         if option.ipu_report:
             raise UsageError("--ipu-report needs an artifacts folder: add --ipu-artifacts=DIR")
-        config.pluginmanager.register(Notes(overlooked_settings(project, option.file_or_dir)))
+        notes = overlooked_settings(project, option.file_or_dir)
+        config.stash[REMARKS] = [f"ipuart: {note}" for note in notes]
         return
     if option.ipu_report:
         from .._report.page import require_page

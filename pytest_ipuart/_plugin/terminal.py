@@ -22,18 +22,6 @@ _ERRORS_LISTED, _DRIFTS_LISTED = 40, 8
 _LIST_DEFAULT = "fE"
 
 
-class Notes:
-    """All that a run with no artifacts folder has to say."""
-
-    def __init__(self, notes: Sequence[str]) -> None:
-        self._notes = notes
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for note in self._notes:
-            terminalreporter.write_line(inert(f"ipuart: {note}"), yellow=True)
-
-
 class Summary:
     def __init__(self, config: pytest.Config, results: Results, *, has_items: bool) -> None:
         self._config, self._results, self._has_items = config, results, has_items

@@ -8,18 +8,18 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import pytest
 from syrupy.location import PyTestLocation
 
 from .._core.groups import group_by
-from .._core.wording import count, inert
+from .._core.wording import count
 from .._project.names import composed, relative
 from .._render.findings import cut
 from .._store.golden_format import is_golden_file
 from .fixtures import SESSION
-from .internals import CHILDREN, COLLECTED, ON_SNAPSHOTS, SNAPSHOTS_USED
+from .internals import CHILDREN, COLLECTED, REMARKS, SNAPSHOTS_USED
 from .machines import is_on_the_users_disk
 from .options import are_unused_let_pass, is_verbose
 from .snapshot_names import file_name
@@ -48,7 +48,7 @@ class UnusedSnapshots:
         self._config, self._goldens = config, goldens
         self._passed: list[str] = []
         self._not_passed: list[str] = []
-        self._lines = config.stash.setdefault(ON_SNAPSHOTS, [])
+        self._lines = config.stash.setdefault(REMARKS, [])
         self.accounts: list[Account] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -78,11 +78,6 @@ class UnusedSnapshots:
                 self._lines += cut(shown, _MOST_LISTED, verbose=is_verbose(config))
             if left and not (session.exitstatus or are_unused_let_pass(config)):
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for line in self._lines:
-            terminalreporter.write_line(inert(line), yellow=True)
 
     def _claims(self) -> Iterator[tuple[list[str], list[str]]]:
         config = self._config
