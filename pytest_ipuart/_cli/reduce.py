@@ -29,10 +29,9 @@ def run(arguments: Namespace) -> bool:
     console.write_output(output, reduced.text)
 
     before, after = reduced.sizes
-    noun = reduced.noun or (_formats.fact_of(artifact.kind, reduced.size_fact).unit,)
     origin = f"from {before:,} in {path}" if after < before else f"as many as in {path}"
     lines = [
-        inert(f"{output}: {count(after, *noun)}, {origin}"),
+        inert(f"{output}: {count(after, *reduced.noun)}, {origin}"),
         *finding_lines(str(output), [reduced.finding], verbose=arguments.verbose),
     ]
     if reduced.remark:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from .. import _formats
 from .._core.artifact import Artifact
 from .._core.division import IndivisibleError
-from .._core.facts import Facts
 from .._core.findings import (
     EXPECT_FAILED,
     Finding,
@@ -25,7 +24,7 @@ from .._project.build import file_in_memory
 from .._project.project import Project
 from .._project.settings import Settings
 from .._reading.evaluate import evaluate
-from .._reading.evaluation import Depth, Evaluation
+from .._reading.evaluation import Depth, Evaluation, unreadable
 from .._reading.recognise import Recognised, recognise
 from .run import Run
 
@@ -33,21 +32,14 @@ from .run import Run
 _CELL = re.compile(r"[^,;\t\r\n]{8,}")
 
 
-class Trial(NamedTuple):
-    """What the rules alone say of a text."""
-
-    findings: Sequence[Finding]
-    facts: Facts
-
-
 class Reduction(NamedTuple):
     text: str
     finding: Finding
     """The fault, as the smaller file has it."""
-    size_fact: str
-    noun: tuple[str, ...]
     sizes: tuple[int, int]
-    """The value of that fact before and after."""
+    """How large the file is, before and after."""
+    noun: tuple[str, ...]
+    """What the sizes count, as ``count`` takes it."""
     remark: str
     is_minimal: bool
     """False if the time ran out, so that it may get smaller still."""
@@ -82,7 +74,7 @@ class Reducer:
         likeness = _Likeness(target, self._original.findings, division.spreading)
         needed = set(division.needed)
 
-        def trial_of(pieces: Collection[Hashable]) -> Trial:
+        def trial_of(pieces: Collection[Hashable]) -> Evaluation:
             return self._try(division.spell(needed.union(pieces)), self._file.name)
 
         def holds(pieces: Collection[Hashable]) -> bool:
@@ -103,12 +95,12 @@ class Reducer:
         if (finding := likeness.same_fault(self._try(text, new_name))) is None:
             raise UsageError(_advice_on_name(self._file.path.name, new_name))
         alone = self._try(text, new_name, is_alone=True).findings
+        unit = _formats.fact_of(self._artifact.kind, division.size_fact).unit
         return Reduction(
             text=text,
             finding=finding,
-            size_fact=division.size_fact,
-            noun=division.noun,
             sizes=(before, after),
+            noun=division.noun or (unit,),
             remark=remark,
             is_minimal=is_minimal,
             needs_surroundings=all(each.rule != target.rule for each in alone),
@@ -134,14 +126,14 @@ class Reducer:
     def _evaluate(self, found: Recognised, artifact: Artifact, settings: Settings) -> Evaluation:
         return evaluate(artifact, found.text, Depth.CHECK, settings.expectations(self._file.name))
 
-    def _try(self, text: str, name: str, *, is_alone: bool = False) -> Trial:
+    def _try(self, text: str, name: str, *, is_alone: bool = False) -> Evaluation:
         """Check a text with the original's settings and neighbours, or alone with neither."""
         settings = Settings() if is_alone else self._run.project.settings
         try:
             found = recognise(file_in_memory(text, name))
             artifact = found.read(settings.options(self._file.name))
         except InputError as error:
-            return Trial(error.findings, {})
+            return unreadable("artifact", *error.findings)
         evaluation = self._evaluate(found, artifact, settings)
         across = [] if is_alone else self._run.neighbours.findings(self._file, evaluation)
         return _trial(evaluation, across)
@@ -158,7 +150,7 @@ class _Likeness:
         self._spreading = spreading
         self._faults = self._errors_in(original)
 
-    def same_fault(self, trial: Trial) -> Finding | None:
+    def same_fault(self, trial: Evaluation) -> Finding | None:
         """Find the fault in a trial. Gives None too if dropping pieces has made another."""
         faults = self._errors_in(trial.findings)
         if any(finding.rule not in self._rules for finding in trial.findings):
@@ -177,10 +169,10 @@ class _Likeness:
         return [fault for error in errors for fault in identities_of(error)]
 
 
-def _trial(evaluation: Evaluation, across: Sequence[Finding]) -> Trial:
-    """Leave out failed expectations: a part of a file cannot meet those on the whole."""
+def _trial(evaluation: Evaluation, across: Sequence[Finding]) -> Evaluation:
+    """Keep what the rules alone say, as a part of a file cannot meet expectations of the whole."""
     findings = worth_showing([*evaluation.findings, *across])
-    return Trial([f for f in findings if f.rule != EXPECT_FAILED.name], evaluation.facts)
+    return evaluation.but(findings=tuple(f for f in findings if f.rule != EXPECT_FAILED.name))
 
 
 def _place(finding: Finding) -> Hashable:
