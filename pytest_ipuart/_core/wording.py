@@ -11,6 +11,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 # CI runners obey a line that starts with `::`, and `##[`, `##vso[` or `##teamcity[` anywhere.
 _RUNNERS_HASH = r"(?<=#)#(?=[A-Za-z]{0,20}\[)"
 _COMMAND = re.compile(rf"\A\s*+:(?=:)|{_RUNNERS_HASH}")
+_FORMULA = re.compile(r"\s*+(?:[=@]|[+-](?![0-9.,]*+\Z))|[\t\r]")
 
 
 def inert(text: str) -> str:
@@ -29,6 +30,11 @@ def without_commands(text: str) -> str:
 def inert_json(document: bytes) -> bytes:
     """The same JSON, in which no CI runner finds a command."""
     return re.sub(_RUNNERS_HASH.encode(), rb"\\u0023", document)
+
+
+def inert_cell(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def excerpt(text: str, limit: int = 120) -> str:

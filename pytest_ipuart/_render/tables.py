@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._core.facts import is_number
-from .._core.spreadsheet import as_text
-from .._core.wording import inert
+from .._core.wording import inert, inert_cell
 
 
 def aligned(rows: Sequence[Sequence[str]], is_numeric: Sequence[bool]) -> Iterator[str]:
@@ -30,4 +29,4 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
 def _cell(value: Any) -> Any:
     if value is None or is_number(value):
         return value
-    return as_text(inert(value if isinstance(value, str) else json.dumps(value)))
+    return inert_cell(inert(value if isinstance(value, str) else json.dumps(value)))

@@ -11,8 +11,7 @@ from ..._core.division import Division
 from ..._core.findings import SALVAGED, SCHEMA, UNREADABLE, Finding, InputError
 from ..._core.format import Format, Options
 from ..._core.source import Source
-from ..._core.spreadsheet import as_text
-from ..._core.wording import excerpt, listing
+from ..._core.wording import excerpt, inert_cell, listing
 from ..._kinds.alloc import rules
 from ..._kinds.alloc.buffers import from_rows
 from ..._kinds.alloc.dividing import by_request
@@ -88,7 +87,7 @@ def write(source: Source, placed: Alloc) -> str:
     """Return the table with this placement, and with its other columns kept."""
     header, header_line = _header(source)
     kept = [index for index, column in enumerate(header.columns) if column != "offset"]
-    lines: list[list[Any]] = [[*(as_text(header.names[index]) for index in kept), "offset"]]
+    lines: list[list[Any]] = [[*(inert_cell(header.names[index]) for index in kept), "offset"]]
     spans = (request.span for request in placed.requests)
     # A closing row of totals is no buffer, and gets no offset.
     for row, span in zip_longest(_rows_to_write(source, header, header_line), spans):
@@ -98,7 +97,7 @@ def write(source: Source, placed: Alloc) -> str:
 
 def divide(source: Source, alloc: Alloc, finding: Finding) -> Division[int]:
     header, header_line = _header(source)
-    heading = list(map(as_text, header.names))
+    heading = list(map(inert_cell, header.names))
     body = list(_rows_to_write(source, header, header_line))
     return by_request(
         alloc, finding, lambda kept: _text(header, [heading, *(body[i] for i in sorted(kept))])
@@ -108,7 +107,7 @@ def divide(source: Source, alloc: Alloc, finding: Finding) -> Division[int]:
 def _rows_to_write(source: Source, header: Header, header_line: int) -> Iterator[list[str]]:
     for _, row in rows(source.text, header, header_line):
         named = zip(header.columns, row, strict=False)
-        yield [cell if column in _NUMBERS else as_text(cell) for column, cell in named]
+        yield [cell if column in _NUMBERS else inert_cell(cell) for column, cell in named]
 
 
 def _text(header: Header, lines: Iterable[Iterable[Any]]) -> str:
