@@ -99,5 +99,6 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
 
     choices = sorted(known)
     near = get_close_matches(name, choices, n=1, cutoff=0.5)
+    near = [each for each in choices if each.lower() == name.lower()] or near
     advice = f"did you mean '{near[0]}'?" if near else f"known: {listing(choices, 12)}"
     return f"unknown {what} '{excerpt(name, 60)}'; {advice}"

@@ -187,3 +187,26 @@ def test_a_table_that_becomes_a_document_keeps_its_buffers():
     table = "id,first,last,size,offset\na,0,1,64,0\nb,0,1,64,64\n"
     assert list(changes(table, plan(A, buffer("b", 64)))) == ["alloc.memory"]
     assert list(changes(plan(A, buffer("b", 64)), table)) == ["alloc.memory"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cut"),
+    [
+        ("a0-2 b4-5 c3-3", "a0-1 b3-4", "a"),
+        ("a0-2 b4-8 c3-3 d1-1", "a0-1 b4-8 c3-3", "a"),
+        ("a1-4 b2-2 c5-9", "a1-3 c5-9", "a"),
+        ("a3-6 b3-5 c4-4", "a3-6 b3-4", "b"),
+        ("a1-4 b2-4 c3-5 d2-3 e4-5", "a1-4 b2-4 c3-5 d2-3 e5-5", "e"),
+    ],
+)
+def test_a_cut_is_not_taken_for_a_shift_of_the_schedule(old, new, cut):
+    def stated(lives):
+        buffers = [
+            {"name": name, "size": 8, "offset": 8 * ord(name), "first": int(a), "last": int(b)}
+            for name, a, _, b in lives.split()
+        ]
+        return {"ipuart": "alloc", "buffers": buffers}
+
+    found = changes(stated(old), stated(new))
+    assert [name for name in "abcde" if says(found["alloc.shorter"], f"buffer {name}")] == [cut]
+    assert ("alloc.longer" in found, "inserted" in found.get("alloc.steps", "")) == (False, False)

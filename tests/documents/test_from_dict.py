@@ -78,6 +78,7 @@ def test_a_capacity_that_is_no_number_is_not_taken_for_none():
         (plan() | {"ipuart": "allocation"}, "allocation ... 'alloc'"),
         (plan() | {"ipuart": ["alloc"]}, "alloc"),
         (plan(ofset=0), "ofset ... 'offset'"),
+        (plan(APART_FROM=[]), "APART_FROM ... mean 'apart_from'"),
         (plan() | {3: 4}, "'3'"),
     ],
 )

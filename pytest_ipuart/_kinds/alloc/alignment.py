@@ -9,10 +9,10 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from math import inf
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .chains import Anchor
 from .entries import Entry, Pair
@@ -41,6 +41,18 @@ class Ends:
         self.steps = sorted({*self.firsts, *self.lasts, *within}) or [0]
 
 
+class _Moves:
+    """Where one sort of end went. That is known for pairs, and any other may have gone anywhere."""
+
+    def __init__(self, old: Counter[int], new: Counter[int], paired: Sequence[Any]) -> None:
+        self._paired = Counter(paired)
+        self._free_old = old - Counter(was for was, _ in paired)
+        self._free_new = new - Counter(now for _, now in paired)
+
+    def along(self, anchor: Anchor) -> int:
+        return self._paired[anchor] + min(self._free_old[anchor.old], self._free_new[anchor.new])
+
+
 def _still_starting(side: Ends, anchored: set[int], strays: Sequence[int]) -> list[int]:
     """List the steps outside the anchors in which more than these strays start."""
     left = Counter(strays)
@@ -61,7 +73,7 @@ def outer_anchors(old: Ends, new: Ends) -> tuple[Anchor, Anchor]:
 class Alignment:
     def __init__(self, old: Ends, new: Ends, pairs: Sequence[Pair], chain: list[Anchor]) -> None:
         """``pairs`` are the requests that are known so far to be the same."""
-        self._old, self._new = old, new
+        self._old, self._new, self._pairs = old, new, pairs
         start, end = outer_anchors(old, new)
         olds, news = {anchor.old for anchor in chain}, {anchor.new for anchor in chain}
         # A start that only went to another step says nothing of its own step. One that took its
@@ -108,24 +120,51 @@ class Alignment:
 
         A shift is believed if it is just the steps in which requests came, less those in which
         requests went. Otherwise several ends must move together. A liveness bug moves starts later
-        or last steps sooner, so those alone will not do.
+        or last steps sooner, so those alone will not do. Nor do last steps alone decide where a
+        shift begins, or make one that the next run has to undo for no reason.
         """
+        runs = [list(alike) for _, alike in groupby(chain, _offset)]
         kept = [start]
-        for offset, alike in groupby(chain, _offset):
-            run, shift = list(alike), offset - kept[-1].offset
-            went, came = self._between(kept[-1], run[0])
-            if shift in (0, len(came) - len(went)) or self._moves_together(run, shift):
+        for run, following in zip_longest(runs, runs[1:]):
+            before = kept[-1]
+            if run[0].offset == before.offset:
                 kept += run
+                continue
+            with_start = next((at for at, each in enumerate(run) if self._ends(each)[0]), None)
+            is_undone = following and following[0].offset == before.offset
+            if with_start is None and is_undone and not self._is_explained(run[-1], following[0]):
+                continue
+            doubtful = range(len(run) if with_start is None else with_start + 1)
+            first = next((at for at in doubtful if self._is_explained(before, run[at])), None)
+            if first is not None or self._moves_together(run, run[0].offset - before.offset):
+                kept += run[first:]
         return kept
+
+    def _is_explained(self, left: Anchor, right: Anchor) -> bool:
+        went, came = self._between(left, right)
+        return right.offset - left.offset == len(came) - len(went)
 
     def _moves_together(self, run: Sequence[Anchor], shift: int) -> bool:
         firsts = lasts = 0
-        for was, now in run:
-            firsts += min(self._old.firsts[was], self._new.firsts[now])
-            lasts += min(self._old.lasts[was], self._new.lasts[now])
+        for more_firsts, more_lasts in map(self._ends, run):
+            firsts, lasts = firsts + more_firsts, lasts + more_lasts
             if firsts + lasts >= _FEWEST_ENDS_OF_A_SHIFT and (lasts if shift > 0 else firsts):
                 return True
         return False
+
+    def _ends(self, anchor: Anchor) -> tuple[int, int]:
+        """Count the starts, and the last steps, that can have gone from its old step to its new."""
+        firsts, lasts = self._moves
+        return firsts.along(anchor), lasts.along(anchor)
+
+    @cached_property
+    def _moves(self) -> tuple["_Moves", "_Moves"]:
+        old, new = self._old, self._new
+        pairs = [(was, now) for was, now in self._pairs if was.has_steps and now.has_steps]
+        return (
+            _Moves(old.firsts, new.firsts, [(was.first, now.first) for was, now in pairs]),
+            _Moves(old.lasts, new.lasts, [(was.last, now.last) for was, now in pairs]),
+        )
 
     def _between(self, left: Anchor, right: Anchor) -> tuple[range, range]:
         """Give the positions, in `_leaving` and in `_arriving`, of the steps in one gap."""
@@ -151,6 +190,11 @@ class Alignment:
         if (kept := self._kept.get(step)) is not None:
             return kept, kept
         left, right = self._around(bisect_left(self._olds, step))
+        went, came = self._between(left, right)
+        if went and not came and step not in self.gone_steps and self._is_explained(left, right):
+            # Just those steps are gone, so each other one moves up by the number before it.
+            exact = step + left.offset - (bisect_left(self._leaving, step) - went.start)
+            return exact, exact
         low, high = sorted((step + left.offset, step + right.offset))
         return (low, high) if left is right else (max(low, left.new), min(high, right.new))
 
