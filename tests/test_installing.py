@@ -89,3 +89,7 @@ def test_the_hooks_under_the_real_pre_commit(monkeypatch, tmp_path_factory):
     assert "patch.tile" in python("pre_commit", "run", "ipuart-check", "--all-files", status=1)
     write("golden/calls.json.golden", form(SAMPLES["patch"])[:-9])
     assert "cut short" in python("pre_commit", "run", "ipuart-schema", "--all-files", status=1)
+    configure('reader = [{ path = "*.map", call = "maps:read" }]')
+    write("maps.py", "def read(data, name): return {'ipuart': 'alloc', 'bufers': []}")
+    for file in (write("net.map", b"\0\1"), write("net.json", {"ipuart": "alloc", "bufers": []})):
+        assert "bufers" in python("pre_commit", "run", "ipuart-schema", "--files", file, status=1)

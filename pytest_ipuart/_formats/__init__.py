@@ -28,15 +28,16 @@ T = TypeVar("T")
 KINDS_GROUP, FORMATS_GROUP = "pytest_ipuart.kinds", "pytest_ipuart.formats"
 BUILT_IN: tuple[Kind[Any], ...] = (alloc.KIND, patch.KIND, collective.KIND, partition.KIND)
 # The first format that recognises a file reads it, so the most particular come first. Logs come
-# last, as any text may hold one, and only they need a search to the end of the file.
+# last, as any text may hold one, and only they need a search to the end of the file. Tile
+# dumps stand early, as a chip has so many.
 FORMATS: tuple[Format[Any], ...] = (
     tflite.FORMAT,
+    dump.FORMAT,
     alloc_document.FORMAT,
     patch_document.FORMAT,
     partition_document.FORMAT,
     collective_document.FORMAT,
     xla.FORMAT,
-    dump.FORMAT,
     tflite.C_FORMAT,
     table.FORMAT,
     call_table.FORMAT,

@@ -84,7 +84,8 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
 
 def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
     """No placement can mend this either."""
-    program = alloc._program
+    if not ((program := alloc._program) or alloc.memory.is_of_document):
+        return
     for index, step, reach in (stray_reads if program else stray_uses)(alloc.requests):
         request = alloc.requests[index]
         use = f"read by {stories.operation(program, step)}" if program else f"used in step {step}"

@@ -66,9 +66,10 @@ def faults(
     yield from _overlaps(
         first, requests, clashes_of(first, requests) if clashes is None else clashes
     )
+    with_banks = {name: memory for name, memory in named.items() if memory.has_banks}
     for pair in pairs:
         one, other = requests[pair[0]], requests[pair[1]]
-        if one.memory == other.memory and (memory := named[one.memory]).has_banks:
+        if one.memory == other.memory and (memory := with_banks.get(one.memory)):
             element = _shared_element(memory, one.span, other.span)
             if element is not None:
                 yield _between(rules.BANK, requests, pair, _in_one_bank(memory, element))

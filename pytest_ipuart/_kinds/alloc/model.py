@@ -123,10 +123,12 @@ class Alloc(Artifact):
         held, curves = by_memory(self.requests), {}
         for memory in self.memories:
             positions = held.get(memory.name, ())
+            has_all = len(positions) == len(self.requests)
+            own = self.requests if has_all else [self.requests[at] for at in positions]
             if not memory.is_of_document:
-                curve = sweep.live_bytes(sweep.loads([self.requests[at] for at in positions]))
+                curve = sweep.live_bytes(sweep.loads(own))
             elif self._clashes:
-                curve = usage.occupied([self.requests[at] for at in positions])
+                curve = usage.occupied(own)
             else:
                 curve = usage.occupied_if_apart(self.requests, positions)
             curves[memory.name] = curve
