@@ -16,6 +16,8 @@ from .names import relative
 from .settings import Settings
 
 _MEND_IT = "Mend the reader or the file. If it is no artifact, list it under `exclude`."
+# The modules that readers have imported from their project, each with that project's folder.
+_imported: dict[str, Path] = {}
 
 
 def load(call: str, settings: Settings) -> Callable[[bytes, str], object]:
@@ -72,7 +74,12 @@ def _within(folder: Path) -> Iterator[None]:
     """Let the project's code import from its folder, and keep its prints out of our output.
 
     It leaves no bytecode, which Python would go on using after an edit within the same second.
+    Another project's modules are forgotten first, as they may have the same names.
     """
+    for name in [name for name, home in _imported.items() if home != folder]:
+        del _imported[name]
+        sys.modules.pop(name, None)
+    known = set(sys.modules)
     was_writing_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     sys.path.insert(0, str(folder))
     try:
@@ -82,6 +89,10 @@ def _within(folder: Path) -> Iterator[None]:
         sys.dont_write_bytecode = was_writing_none
         if str(folder) in sys.path:
             sys.path.remove(str(folder))
+        for name in sys.modules.keys() - known:
+            top = folder / name.partition(".")[0]
+            if top.exists() or top.with_suffix(".py").exists():
+                _imported[name] = folder
 
 
 def _cause(error: BaseException, folder: Path) -> str:

@@ -24,7 +24,7 @@ def of_files(project: Project, old: Path | None, new: Path | None) -> list[Job]:
         if name := next((each for each in both if _has_reader(project, each)), None):
             before, after = ([replace(f, name=name) for f in side] for side in (before, after))
         before, after = (build.through_readers(project, side) for side in (before, after))
-        if before[1:] or after[1:]:
+        if max(len(before), len(after)) != 1:
             return _matched(build.units(before), build.units(after), project)
     else:
         before, after = ([build.one_artifact(project, f) for f in side] for side in (before, after))

@@ -33,19 +33,8 @@ PLAN = {
 each_reader = pytest.mark.parametrize("function", ["read", "both"])
 
 
-@pytest.fixture(autouse=True)
-def _forget_the_project():
-    yield
-    forget()
-
-
-def forget():
-    for name in ("tools", "tools.maps"):
-        sys.modules.pop(name, None)
-
-
 def project(function="read", more="", code=READER):
-    forget()
+    sys.modules.pop("tools.maps", None)  # as in a new process
     write("tools/maps.py", code)
     configure(f'{more}\n[[reader]]\npath = "*.map"\ncall = "tools.maps:{function}"\n')
     write("build/net.map", LEGAL)
@@ -338,3 +327,15 @@ def test_a_capacity_that_every_document_overrides_fails(ipuart, pytester, where)
     assert ipuart("check", "build/a.json").status == 0
     write("build/0.json", PLAN | {"memories": [{"name": "sram"}, {"name": "l2", "capacity": 1}]})
     assert ipuart("check").status == 0
+
+
+def test_two_projects_in_one_process_each_get_their_own_reader(monkeypatch):
+    for last in (1, 2):
+        monkeypatch.chdir(write(f"p{last}/hardware.py", f"LAST = {last}").parent)
+        project(code="import hardware" + READER.replace('"last": 1', '"last": hardware.LAST'))
+        assert load("build/net.map").requests[0].last == last
+
+
+def test_files_whose_documents_are_all_excluded_are_not_compared(ipuart):
+    project("both", 'exclude = ["*.alloc", "*.partition"]')
+    assert ipuart("diff", write("old/net.map", LEGAL), "build/net.map").status == 2

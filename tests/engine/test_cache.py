@@ -187,7 +187,8 @@ def assert_comes_back(path):
     if fresh.role == "artifact" and kept() == before:
         assert cache.pack(Entry(fresh, Depth.DRAW, b"")), path
     if kept() != before:
-        assert its_cache.identity_of(*asked[:2]) == Evaluation(kind=fresh.kind, format=fresh.format)
+        identity = Evaluation(kind=fresh.kind, format=fresh.format, overrides=fresh.overrides)
+        assert its_cache.identity_of(*asked[:2]) == identity
 
 
 def test_every_format_comes_back_whole():
