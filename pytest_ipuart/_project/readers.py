@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from traceback import extract_tb
-from typing import Any
+from typing import Any, TypeVar
 
 from .._core.findings import UNREADABLE, InputError, UsageError
 from .._core.wording import excerpt, inert, unknown_name
@@ -15,6 +16,7 @@ from .._formats.neutral import encoding
 from .names import relative
 from .settings import Settings
 
+T = TypeVar("T")
 _MEND_IT = "Mend the reader or the file. If it is no artifact, list it under `exclude`."
 # The modules that readers have imported from their project, each with that project's folder.
 _imported: dict[str, Path] = {}
@@ -27,13 +29,7 @@ def load(call: str, settings: Settings) -> Callable[[bytes, str], object]:
     def refusal(cause: str) -> UsageError:
         return UsageError(inert(f"{settings.file}: cannot import the reader '{call}': {cause}"))
 
-    try:
-        with _within(folder):
-            module = import_module(module_name)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        raise refusal(_cause(error, folder)) from None
+    module = _run(folder, partial(import_module, module_name), refusal)
     own, found = folder.joinpath(*module_name.split(".")).with_suffix(".py"), repr(module)
     if own.is_file() and not _is_same_file(own, getattr(module, "__file__", None)):
         raise refusal(f"its name is taken by {found}; rename {own.name}")
@@ -46,15 +42,11 @@ def load(call: str, settings: Settings) -> Callable[[bytes, str], object]:
 
 def documents(call: str, settings: Settings, data: bytes, name: str) -> dict[str, object]:
     """Run a reader on one file. Gives each document by what its name adds to the file's."""
-    read, folder = load(call, settings), _folder(settings)
-    try:
-        with _within(folder):
-            returned = read(data, name)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        message = f"the reader '{call}' failed: {_cause(error, folder)}"
-        raise InputError(UNREADABLE.finding(message, cure=_MEND_IT)) from None
+
+    def failure(cause: str) -> InputError:
+        return InputError(UNREADABLE.finding(f"the reader '{call}' failed: {cause}", cure=_MEND_IT))
+
+    returned = _run(_folder(settings), partial(load(call, settings), data, name), failure)
     try:
         return encoding.by_ending(returned)
     except InputError as error:
@@ -69,10 +61,10 @@ def _folder(settings: Settings) -> Path:
     return settings.file.parent
 
 
-@contextmanager
-def _within(folder: Path) -> Iterator[None]:
-    """Let the project's code import from its folder, and keep its prints out of our output.
+def _run(folder: Path, code: Callable[[], T], error_for: Callable[[str], Exception]) -> T:
+    """Run the project's code, and turn whatever it raises into an error of ours with that cause.
 
+    The code may import from the project's folder, and its prints are kept out of our output.
     It leaves no bytecode, which Python would go on using after an edit within the same second.
     Another project's modules are forgotten first, as they may have the same names.
     """
@@ -84,7 +76,11 @@ def _within(folder: Path) -> Iterator[None]:
     sys.path.insert(0, str(folder))
     try:
         with redirect_stdout(sys.stderr):
-            yield
+            return code()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise error_for(_cause(error, folder)) from None
     finally:
         sys.dont_write_bytecode = was_writing_none
         if str(folder) in sys.path:

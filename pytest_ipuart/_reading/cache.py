@@ -124,8 +124,8 @@ def pack(entry: Entry) -> bytes | None:
 
 def _contents_to_hash(file: File) -> list[bytes]:
     """Read a file and its companions, unless one is no regular file or is not worth hashing."""
-    if file.is_made or file.faults:
-        return [] if file.faults else list(file.contents)
+    if file.contents or file.faults:
+        return list(file.contents)
     paths = (file.path, *file.companions)
     statuses = list(map(os.stat, paths))
     if not all(S_ISREG(status.st_mode) for status in statuses):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -22,7 +21,7 @@ _DEFAULT_MEMORY = "memory"
 
 
 def read(stated: Any, options: Options) -> Alloc:
-    document.hold_to_limit(buffers=stated.buffers)
+    document.hold_to_limit(buffers=len(stated.buffers))
     if (number := len(stated.memories or ())) > limits.MEMORIES:
         raise limits.beyond(f"it has {number:,} memories", limits.MEMORIES, "memories")
     memories = _memories(stated.memories, options.get("capacity", UNBOUNDED))
@@ -153,7 +152,6 @@ def overrides(source: Source) -> tuple[str, ...]:
     return ()
 
 
-FORMAT = replace(
-    document.format_of("alloc", read, divide, ignores=("time_limit",), facts=DOCUMENT_FACTS),
-    overrides=overrides,
+FORMAT = document.format_of(
+    "alloc", read, divide, facts=DOCUMENT_FACTS, ignores=("time_limit",), overrides=overrides
 )

@@ -19,7 +19,7 @@ def read(stated: Any, options: Options) -> Rounds:
     root = stated.root if isinstance(stated.root, int) else None
     header = Header(stated.goal, root, stated.ranks, stated.chunks, stated.scratch or 0)
     refuse_document_beyond_limits(header.ranks, header.chunks, header.scratch)
-    document.hold_to_limit(rounds=stated.rounds, transfers=range(sum(map(len, stated.rounds))))
+    document.hold_to_limit(rounds=len(stated.rounds), transfers=sum(map(len, stated.rounds)))
     _refuse_misfit(header)
     return Rounds(header, tuple(tuple(map(_transfer, each)) for each in stated.rounds))
 

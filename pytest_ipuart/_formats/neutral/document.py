@@ -35,10 +35,11 @@ _kinds_found: WeakKeyDictionary[Source, str | None] = WeakKeyDictionary()
 def format_of(
     kind: str,
     read: Callable[[Any, Options], A],
-    divide: Callable[[Any, A, Finding], Division[Any]] | None = None,
+    divide: Callable[[Any, A, Finding], Division[Any]],
     *,
+    facts: Collection[str],
     ignores: Collection[str] = (),
-    facts: Collection[str] | None = None,
+    overrides: Callable[[Source], tuple[str, ...]] | None = None,
 ) -> Format[A]:
     """Declare the format of one kind's documents.
 
@@ -52,8 +53,9 @@ def format_of(
         recognise=lambda source: _kind_of(source) == kind,
         resembles=lambda source: _why_near(kind, source),
         read=lambda source, options: read(typed.read(source.text, schema_file), options),
-        divide=divide and (lambda source, *rest: divide(jsontext.parse(source.text), *rest)),
+        divide=lambda source, *rest: divide(jsontext.parse(source.text), *rest),
         ignores=ignores,
+        overrides=overrides,
         facts=facts,
     )
 
@@ -63,11 +65,11 @@ def refusal(path: JsonPath, cause: str) -> InputError:
     return InputError(SCHEMA.finding(cause, jsontext.spell(path), pointer=path))
 
 
-def hold_to_limit(**lists: Sequence[Any] | None) -> None:
-    """Refuse a document if one of these lists, each given by its name, is too long."""
-    for key, records in lists.items():
-        if records and len(records) > limits.RECORDS_IN_A_LIST:
-            raise limits.beyond(f"it has {len(records):,} {key}", limits.RECORDS_IN_A_LIST, key)
+def hold_to_limit(**numbers: int) -> None:
+    """Refuse a document that has too many records of one of these sorts."""
+    for sort, number in numbers.items():
+        if number > limits.RECORDS_IN_A_LIST:
+            raise limits.beyond(f"it has {number:,} {sort}", limits.RECORDS_IN_A_LIST, sort)
 
 
 def positions(key: str, records: Sequence[Any]) -> dict[str, int]:

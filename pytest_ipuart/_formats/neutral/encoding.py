@@ -19,7 +19,6 @@ from ..._core.source import Source, source_of
 from ..._core.wording import excerpt, listing, unknown_name
 from .document import KEY, KINDS, refusal
 
-_PLAIN = frozenset({str, bool, type(None)})
 _LONGEST_INTEGER = 128
 """In bits. It is beyond what any schema allows, and well short of what Python refuses to write."""
 
@@ -43,7 +42,7 @@ def encode(document: object) -> bytes:
 
 def _plain(value: Any, path: JsonPath) -> Any:
     """Copy a value as JSON has it. `meta` is never read, so it is left out and may be anything."""
-    if type(value) in _PLAIN or isinstance(value, str):
+    if value is None or isinstance(value, (str, bool)):
         return value
     if type(value) is int:
         if value.bit_length() > _LONGEST_INTEGER:

@@ -22,7 +22,7 @@ _DEFAULT_ACCELERATORS = ("npu",)
 
 def read(stated: Any, options: Options) -> Partition:
     operators = stated.operators
-    document.hold_to_limit(operators=operators, errors=stated.errors)
+    document.hold_to_limit(operators=len(operators), errors=len(stated.errors or ()))
     document.positions("operators", operators)
     has_list = isinstance(stated.accelerators, tuple)
     known = {_CPU, *_accelerators(stated.accelerators if has_list else _DEFAULT_ACCELERATORS)}

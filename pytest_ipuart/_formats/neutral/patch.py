@@ -14,7 +14,7 @@ from . import document
 
 
 def read(stated: Any, options: Options) -> Patches:
-    document.hold_to_limit(sections=stated.sections, patches=stated.patches)
+    document.hold_to_limit(sections=len(stated.sections), patches=len(stated.patches))
     known = document.positions("sections", stated.sections)
     sections = tuple(
         Section(each.name, each.address, each.address + each.size, each.alignment or 1)
