@@ -8,7 +8,7 @@ import flatbuffers
 
 TYPES = {
     "float32": 0, "int32": 2, "uint8": 3, "string": 5, "bool": 6, "int8": 9, "variant": 14,
-    "int4": 17, "int2": 19, "uint4": 20, "float8": 21, "unknown": 99,
+    "int4": 17, "int2": 19, "uint4": 20, "float8": 21, "unknown": 99, "int16": 7, "int64": 4,
 }  # fmt: skip
 # Each operator's code, and that of its type of options.
 _CODES = {
@@ -16,6 +16,12 @@ _CODES = {
     "LESS": (58, 41), "IF": (118, 92), "WHILE": (119, 93), "CALL_ONCE": (129, 103),
     "CONCATENATION": (2, 10), "TANH": (28, 0), "TRANSPOSE": (39, 0), "SUB": (41, 28),
     "SPLIT": (49, 35), "SHAPE": (77, 0), "SVDF": (27, 6), "UNIDIRECTIONAL_SEQUENCE_LSTM": (44, 71),
+    "AVERAGE_POOL_2D": (1, 5), "DEPTHWISE_CONV_2D": (4, 2), "FULLY_CONNECTED": (9, 8),
+    "LOGISTIC": (14, 0), "MAX_POOL_2D": (17, 5), "RESIZE_BILINEAR": (23, 15), "PAD": (34, 22),
+    "GATHER": (36, 23), "MEAN": (40, 27), "STRIDED_SLICE": (45, 32), "MAXIMUM": (55, 39),
+    "ARG_MAX": (56, 40), "MINIMUM": (57, 39), "TRANSPOSE_CONV": (67, 49), "LEAKY_RELU": (98, 75),
+    "RESIZE_NEAREST_NEIGHBOR": (97, 74), "MIRROR_PAD": (100, 77), "ABS": (101, 78),
+    "HARD_SWISH": (117, 91), "BATCH_MATMUL": (126, 101),
 }  # fmt: skip
 _CUSTOM = 32
 _OPTIONS = {"CONV_2D": {1: 1, 2: 1}, "SPLIT": {0: 2}, "SVDF": {0: 1}}
@@ -29,6 +35,8 @@ class Tensor(NamedTuple):
     type: str = "int8"
     data: bytes = b""
     is_variable: bool = False
+    quantization: tuple[float, int] | None = None
+    """The scale and the zero point. Without them, an int8 tensor has a scale of 0.25."""
 
 
 class Operator(NamedTuple):
@@ -37,6 +45,8 @@ class Operator(NamedTuple):
     outputs: list[int]
     subgraphs: tuple[int, ...] = ()
     intermediates: tuple[int, ...] = ()
+    options: tuple[int | float, ...] = ()
+    """The fields of its table of options, in the schema's order, or a custom operator's bytes."""
 
 
 class Subgraph(NamedTuple):
@@ -98,9 +108,9 @@ def _subgraph(out, subgraph, names, contents):
 
 def _tensor(out, tensor, buffer):
     fields = {0: out.numbers("i", tensor.shape), 3: out.text(tensor.name)}
-    if tensor.type == "int8" or tensor.name == "bias":
-        scale = 0.25 if tensor.type == "int8" else 0.25**2
-        fields[4] = out.table({2: out.numbers("f", [scale]), 3: out.numbers("q", [0])})
+    if tensor.quantization or tensor.type == "int8" or tensor.name == "bias":
+        scale, zero = tensor.quantization or (0.25 if tensor.type == "int8" else 0.25**2, 0)
+        fields[4] = out.table({2: out.numbers("f", [scale]), 3: out.numbers("q", [zero])})
     octets = {1: TYPES[tensor.type], 5: tensor.is_variable}
     return out.table(fields, integers={2: buffer}, octets=octets)
 
@@ -110,10 +120,18 @@ def _operator(out, operator, code):
     _, options = _CODES.get(operator.name, (_CUSTOM, 0))
     if options:
         values = _OPTIONS.get(operator.name, dict(enumerate(operator.subgraphs)))
+        values = dict(enumerate(map(_word, operator.options))) or values
         fields[4] = out.table({}, integers=values)
+    elif operator.options:
+        fields[5] = out.bytes(bytes(operator.options))
     if operator.intermediates:
         fields[8] = out.numbers("i", operator.intermediates)
     return out.table(fields, integers={0: code}, octets={3: options})
+
+
+def _word(value):
+    """Spell any option as an int32. A narrower field is read from its first bytes."""
+    return struct.unpack("<i", struct.pack("<f", value))[0] if isinstance(value, float) else value
 
 
 class _Writer:
