@@ -171,4 +171,5 @@ def jax_dump(folder, **program):
 
 def vela_models(folder):
     write(folder / "keyword_vela.tflite", tflite.compiled())
+    write(folder / "racing_vela.tflite", tflite.compiled(waits=False))
     write(folder / "branching_vela.tflite", tflite.model(*tflite.branching()))

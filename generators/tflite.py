@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import flatbuffers
 
+from . import ethos_u
+
 TYPES = {
     "float32": 0, "int32": 2, "uint8": 3, "string": 5, "bool": 6, "int8": 9, "variant": 14,
     "int4": 17, "int2": 19, "uint4": 20, "float8": 21, "unknown": 99, "int16": 7, "int64": 4,
@@ -174,10 +176,21 @@ class _Writer:
         return self.builder.EndVector()
 
 
-def compiled(scratch=4096, on_the_cpu=("SOFTMAX",)):
-    """As Vela leaves a model: one run of the NPU, and then what it cannot do."""
+def compiled(scratch=4096, on_the_cpu=("SOFTMAX",), *, waits=True):
+    """As Vela leaves a model: one run of the NPU, and then what it cannot do.
+
+    The NPU fetches weights and convolves, and without ``waits`` it does both at once.
+    """
+    image, features = ethos_u.Map(1024, (16, 16, 4)), ethos_u.Map(0, (4, 4, 4))
+    window = {"size": (4, 4), "stride": (4, 4), "weight_region": ethos_u.SCRATCH}
+    stream = [
+        ethos_u.dma((ethos_u.CONSTANTS, 0), 2048, 256),
+        ethos_u.dma_wait() if waits else [],
+        ethos_u.conv(image, features, [(2048, 256)], **window),
+    ]
+    payload = ethos_u.payload(stream)
     tensors = [
-        Tensor("commands", data=b"\1" * 64, type="uint8"),
+        Tensor("commands", shape=(len(payload),), type="uint8", data=payload),
         Tensor("scratch", 0, (scratch,), "uint8"),
         Tensor("image", 1024, (1, 16, 16, 4)),
         Tensor("features", 0),

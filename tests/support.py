@@ -34,6 +34,11 @@ def errors(content):
     return sorted({finding.rule for finding in findings(content, "error")})
 
 
+def of_the_plan(content):
+    """The findings on a model whose NPU operators have no stream, so that the plan alone counts."""
+    return [finding for finding in findings(content) if finding.rule != "npu.malformed"]
+
+
 def warnings_of(content):
     return sorted({finding.rule for finding in findings(content, "warning")})
 

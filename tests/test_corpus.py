@@ -49,10 +49,13 @@ def test_compilers_plans(corpus, ipuart, folder):
             continue
         (result,) = found
         broken = {f["rule"] for f in result["findings"] if f["severity"] == "error"}
-        assert (result["kind"], sorted(broken)) == ("alloc", answer["errors"]), path.name
+        of_npu = {rule for rule in broken if rule.startswith("npu.")}
+        assert (result["kind"], sorted(broken - of_npu)) == ("alloc", answer["errors"]), path.name
+        assert answer.get("npu_errors", []) in (sorted(of_npu), None), path.name
         assert {key: result["facts"][key] for key in answer["facts"]} == answer["facts"], path.name
         warned = {f["rule"] for f in result["findings"]} - broken
-        doubts = {"alloc.undecided"} if "no-live-ranges" in path.parts else set()
+        is_open = "no-live-ranges" in path.parts or result["facts"].get("undecided_operators")
+        doubts = {"alloc.undecided"} if is_open else set()
         is_all_on_cpu = result["facts"].get("npu_operators") == 0
         assert warned == ({"partition.no_offload"} if is_all_on_cpu else doubts), path.name
         if "same_as" in answer:
@@ -62,6 +65,27 @@ def test_compilers_plans(corpus, ipuart, folder):
             lead = ran.json["groups"][0]
             assert (ran.status, lead["effect"]) == (1, "worse"), path.name
             assert re.search("temp_bytes|arena_bytes|donation was lost", lead["message"])
+
+
+def test_command_streams(corpus):
+    for path, answer in expected(corpus, "ethos-u"):
+        model = load(path)
+        broken = {rule for rule in errors(model) if rule.startswith("npu.")}
+        assert broken <= set(answer["errors"]), path.name
+        assert bool(errors(model)) == bool(broken) == bool(answer["errors"]), path.name
+        assert {key: model.facts[key] for key in answer["facts"]} == answer["facts"], path.name
+        is_open = answer["facts"].get("undecided_operators")
+        assert warnings_of(model) == (["alloc.undecided"] if is_open else []), path.name
+
+
+def test_drift_of_command_streams(corpus, ipuart):
+    folder = corpus / "ethos-u"
+    for pair in json.loads((folder / "expected.json").read_text(encoding="utf-8"))["drift"]:
+        ran = ipuart("diff", folder / pair["old"], folder / pair["new"], "--format", "json")
+        changes = [(group["change"], group["effect"]) for group in ran.json["groups"]]
+        of_npu = [change for change in changes if change[0].startswith("npu.")]
+        assert of_npu == ([changes[0]] if pair["changed"] else [])
+        assert of_npu in ([], [("npu.accelerator", "suspect")])
 
 
 def test_velas_own_fault_can_be_seen(corpus):

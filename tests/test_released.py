@@ -12,6 +12,8 @@ from .support import ROOT, stored, write
 
 FORMATS = sorted((ROOT / "tests" / "released").iterdir())
 FAULTS = {
+    # The command stream in those models is a placeholder. Their goldens must match all the same.
+    "format-1-e806220": [f"build/{each}/keyword_vela.tflite::check" for each in ("brief", "full")],
     # That plan admits more turns than the kernel counts. Its golden must match all the same.
     "format-1-plans": ["build/pipeline.json::check"],
     # The first release misread gpu.log, and a digest does not tell what was unknown then.
@@ -34,6 +36,13 @@ def released(name):
     shutil.copytree(ROOT / "tests" / "released" / name, ".", dirs_exist_ok=True)
 
 
+def released_and_sound():
+    released("format-1-e806220")
+    edit(
+        "ipuart.toml", "brief =", 'waive = [{ rule = "npu.malformed", reason = "known" }]\nbrief ='
+    )
+
+
 def drift(ipuart, old="golden", new="build"):
     """The names of each artifact's changes, by the artifact's name."""
     found = ipuart("diff", old, new, "--format", "json").json["artifacts"]
@@ -45,17 +54,21 @@ def edit(name, old, new):
 
 
 def test_an_update_brings_goldens_to_todays_format(ipuart):
-    released("format-1-e806220")
+    released_and_sound()
     shutil.copytree("golden", "then")
     assert ipuart("accept", "--only", "artifact.added").status == 0
     assert stored() == stored("then")
     assert ipuart("accept").status == 0
     assert all(text.startswith(b'{"ipuart_golden": 2') for text in stored().values())
-    assert drift(ipuart, "then", "golden") == drift(ipuart, "golden", "then") == {}
+    # Of two digests by different readers, neither can be cut down to the other.
+    unknown = {
+        f"brief/{name}_vela.tflite": ["artifact.digest"] for name in ("branching", "keyword")
+    }
+    assert drift(ipuart, "then", "golden") == drift(ipuart, "golden", "then") == unknown
 
 
 def test_a_format_1_golden_of_an_unchanged_file_needs_no_parsing(ipuart):
-    released("format-1-e806220")
+    released_and_sound()
     ipuart("accept", "--golden", "today")
     then, today = stored(), stored("today")
     of_chips = [name for name in then if b'"reader": "ipu-' in today[name]]

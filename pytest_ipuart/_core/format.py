@@ -67,5 +67,7 @@ class Format(Generic[A]):
     """The keys of the kind's settings that have no effect on files of this format."""
     overrides: Callable[[Source], tuple[str, ...]] | None = None
     """Gives the keys of the kind's settings for which a file states a value of its own."""
+    expectations: Collection[str] = ()
+    """The keys of an `expect` entry that apply to this format, besides those of its kind."""
     facts: Collection[str] | None = None
     """The facts that files of this format can have, or None for all of the kind's."""

@@ -65,8 +65,8 @@ class Kind(Generic[A]):
     across: Across | None = None
     parts: Callable[[Form], Mapping[str, Facts]] | None = None
     """Returns the facts of each part by its name, if a form has several and describes only one."""
-    is_proved: Callable[[A, Sequence[Finding]], bool] | None = None
-    """Says whether these findings leave nothing open, for a kind whose check is a proof."""
+    is_proved: Callable[[A, Sequence[Finding]], bool | None] | None = None
+    """Says whether these findings leave nothing open, or gives None if the check is no proof."""
     cut_short_fact: str | None = None
     """The fact that is true if the other facts describe only a part of the whole."""
 

@@ -97,4 +97,4 @@ def _is_used(known: Evaluation, table: str, name: str) -> bool:
         return name in _formats.facts_of_format(kind.name, format_.name)
     if table:
         return table == kind.name and name not in (*format_.ignores, *known.overrides)
-    return name in kind.expectations
+    return name in (*kind.expectations, *format_.expectations)

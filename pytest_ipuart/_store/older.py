@@ -55,6 +55,7 @@ class Revision(NamedTuple):
 
 _FIGURES = ("unit", "total_ops", "cpu_ops", "accelerator_ops", "offload", "subgraphs")
 _HEADINGS = ("devices", "device_subgraphs", "running_subgraphs", "listing")
+_OF_NPU = ("accelerator", "npu_operations", "read_bytes", "write_bytes", "undecided_operators")
 # All readers share one series of numbers. The release 3b75c45 wrote 1, and e806220 wrote 2.
 _LAST_OF_FORMAT_1 = 2
 REVISIONS = {
@@ -70,6 +71,7 @@ REVISIONS = {
     ),
     3: Revision("alloc", ("table",), added=("requests.memory", "facts.peak_by_memory")),
     4: Revision("alloc", ("tflite", "tflite-c"), added=("unplaced",)),
+    5: Revision("alloc", ("tflite", "tflite-c"), added=("npu", *(f"facts.{n}" for n in _OF_NPU))),
 }
 
 

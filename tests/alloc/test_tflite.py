@@ -12,7 +12,18 @@ from generators.tflite import Operator, Subgraph, Tensor, model
 from pytest_ipuart import ArtifactError, check, diff, load, loads
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, form, refusal, says, warnings_of, write
+from ..support import (
+    artifact,
+    configure,
+    errors,
+    findings,
+    form,
+    of_the_plan,
+    refusal,
+    says,
+    warnings_of,
+    write,
+)
 
 COMPILED = tflite.compiled()
 BRANCHING = model(*tflite.branching(skip=8192))
@@ -21,6 +32,10 @@ BRANCHING = model(*tflite.branching(skip=8192))
 def single(name, output, source=None, results=(1,)):
     tensors = [source or Tensor("in", 0), output]
     return model(Subgraph(tensors, [Operator(name, [0, -1], [1])], [0], list(results)))
+
+
+def plan_errors(content):
+    return sorted({each.rule for each in of_the_plan(content) if each.severity == "error"})
 
 
 def lives(content):
@@ -49,14 +64,15 @@ def lives(content):
     ],
 )
 def test_rules_at_their_limits(name, output, broken):
-    assert errors(single(name, output)) == broken
+    assert plan_errors(single(name, output)) == broken
 
 
 @pytest.mark.parametrize("name", ["ADD", "ethos-u"])
 def test_no_operator_may_write_over_a_variable_or_a_result(name):
     output = Tensor("out", 0)
-    assert errors(single(name, output, Tensor("state", 0, is_variable=True))) == ["alloc.overlap"]
-    assert errors(single(name, output, results=(0, 1))) == ["alloc.overlap"]
+    state = Tensor("state", 0, is_variable=True)
+    assert plan_errors(single(name, output, state)) == ["alloc.overlap"]
+    assert plan_errors(single(name, output, results=(0, 1))) == ["alloc.overlap"]
 
 
 def test_an_input_that_is_read_again_later_cannot_be_worked_on_in_place():
@@ -78,7 +94,7 @@ def test_an_input_that_is_read_again_later_cannot_be_worked_on_in_place():
 def test_a_variable_may_be_listed_again(again, broken):
     state, again = (each._replace(is_variable=True) for each in (Tensor("state", 0), again))
     content = single("ethos-u", again, state)
-    assert (errors(content), artifact(content).facts["requests"]) == (broken, 2)
+    assert (plan_errors(content), artifact(content).facts["requests"]) == (broken, 2)
 
 
 def test_two_variables_of_one_name_are_two_where_the_cpu_keeps_them():
@@ -123,7 +139,7 @@ def test_vela_put_nothing_on_the_npu(description, operator, warned):
     content = model(graph, description=description)
     assert warnings_of(artifact(content, "a_vela.tflite")) == warned
     configure('severity = { "partition.no_offload" = "error" }')
-    assert errors(content) == warned
+    assert plan_errors(content) == warned
 
 
 def test_lifetimes_around_a_branch():
@@ -175,6 +191,16 @@ def test_facts():
         "online_tensors": 0,
         "peak_bytes": 4096,
         "peak_step": 1,
+        "accelerator": "ethos-u55-128",
+        "npu_operations": 1,
+        "dma_operations": 1,
+        "read_bytes": 1024,
+        "write_bytes": 64,
+        "weight_bytes": 256,
+        "dma_bytes": 256,
+        "scratch_used_bytes": 2304,
+        "fast_scratch_used_bytes": 0,
+        "undecided_operators": 0,
         "capacity_bytes": None,
         "headroom_bytes": None,
     }
@@ -195,7 +221,7 @@ def test_arena_bytes_leaves_out_the_fast_scratch_and_online_tensors():
         "fast_scratch_bytes": 9000,
         "online_tensors": 1,
     }
-    assert (findings(content), {name: facts[name] for name in wanted}) == ([], wanted)
+    assert (of_the_plan(content), {name: facts[name] for name in wanted}) == ([], wanted)
 
 
 @pytest.mark.parametrize(("capacity", "found"), [(9008, []), (9007, ["alloc.range"])])
@@ -203,7 +229,7 @@ def test_the_runtime_reserves_the_fast_scratch_too(capacity, found):
     tensors = [Tensor("scratch", 0), Tensor("fast", 0, (9000,))]
     content = model(Subgraph(tensors, [Operator("ethos-u", [-1, -1, 0, 1], [])], [], []))
     configure(f"alloc = {{ capacity = {capacity} }}")
-    assert [finding.rule for finding in findings(content)] == found
+    assert [finding.rule for finding in of_the_plan(content)] == found
 
 
 @pytest.mark.parametrize(("type", "size"), [("int4", 6), ("bool", 6), ("float32", 24)])
@@ -351,7 +377,7 @@ def test_damaged_bytes_give_findings_and_no_traceback(content, damage):
     except ArtifactError:
         assert refusal(bytes(data)).rule == "input.unreadable"
     else:
-        assert all(each.rule.startswith("alloc.") for each in check(damaged))
+        assert all(each.rule.startswith(("alloc.", "npu.")) for each in check(damaged))
         assert bool(diff(loads(content), damaged)) == (form(content) != form(damaged))
 
 

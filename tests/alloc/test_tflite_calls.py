@@ -12,7 +12,7 @@ from generators.tflite import Operator, Subgraph, Tensor, model
 from generators.tflite_programs import moved, program
 from pytest_ipuart._core import limits
 
-from ..support import artifact, configure, errors, findings, refusal
+from ..support import artifact, configure, errors, findings, of_the_plan, refusal
 
 
 def graph(inputs, outputs, *operators):
@@ -39,7 +39,7 @@ def laid_out(subgraphs, **moves):
 
 def overlaps(content):
     """The two names in each."""
-    found = findings(content)
+    found = of_the_plan(content)
     assert {each.rule for each in found} <= {"alloc.overlap"}
     return sorted(" ".join(sorted(each.message.split()[:3:2])) for each in found)
 
@@ -220,7 +220,7 @@ class Machine:
 
     def run(self, number):
         graphs = self.subgraphs
-        for name, inputs, outputs, callees, _ in graphs[number].operators:
+        for name, inputs, outputs, callees, *_ in graphs[number].operators:
             if name == "IF":
                 self.read(number, inputs[:1])
                 branch = self.random.choice(callees)

@@ -5,7 +5,7 @@ import pytest
 from generators import tflite
 from generators.tflite import Operator, Subgraph, Tensor, model
 
-from ..support import artifact, configure, errors, findings, form
+from ..support import artifact, configure, errors, findings, form, of_the_plan
 
 
 def chain(*tensors, extra=(), others=(), results=()):
@@ -134,7 +134,7 @@ def test_a_later_run_of_the_npu_keeps_its_scratch_and_a_variable_in_it(scratch, 
         Operator("ethos-u", [-1, -1, 3, 3, 4], []),
     ]
     graph = Subgraph([*tensors, Tensor("last", 0)], operators, [0], [])
-    assert [each.rule for each in findings(model(graph))] == found
+    assert [each.rule for each in of_the_plan(model(graph))] == found
 
 
 @pytest.mark.parametrize(

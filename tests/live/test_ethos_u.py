@@ -120,6 +120,24 @@ def test_a_miscompile_of_the_legacy_core_is_found_and_regor_avoids_it(graph, opt
     assert is_proved(compiled(graph(), "u55-128", *options))
 
 
+@pytest.mark.parametrize(
+    ("graph", "target", "named"),
+    [
+        (graphs.mirror_pad_then_reshape, ["u55-128"], "MIRROR_PAD"),
+        (graphs.transpose_conv_then_pad, ["u85-256"], "--ignore-ops PAD"),
+        (graphs.chain_then_pad, ["u85-256"], "--disable-chaining"),
+        (graphs.kept_across_a_branch, ["u55-128"], "WHILE"),
+        (graphs.transpose_then_table, ["u55-64"], "--ignore-ops TRANSPOSE"),
+        (graphs.elementwise_on_a_needed_input, ["u55-128", LEGACY], "elementwise"),
+        (graphs.valid_transpose_conv, ["u55-128", LEGACY], "TRANSPOSE_CONV"),
+        (graphs.pad_then_aligned_resize, ["u55-128", LEGACY], "RESIZE_NEAREST_NEIGHBOR"),
+        (graphs.square_transpose_then_table, ["u55-128", LEGACY], "LOGISTIC"),
+    ],
+)
+def test_the_advice_names_the_graph_or_what_avoids_it(graph, target, named):
+    assert named in check(compiled(graph(), *target))[0].cure
+
+
 TABLES = {"LOGISTIC", "TANH", "HARD_SWISH", "LEAKY_RELU"}
 ELEMENTWISE = {"ADD", "SUB", "MUL", "MINIMUM", "MAXIMUM", "ABS", *TABLES}
 OFTEN_ON_THE_CPU = {"Custom", "GATHER", "BATCH_MATMUL", "TRANSPOSE", "MEAN", "MINIMUM", "MAXIMUM"}

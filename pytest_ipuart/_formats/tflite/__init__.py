@@ -8,12 +8,13 @@ import re
 from ..._core.findings import InputError
 from ..._core.format import Format, Options
 from ..._core.source import Source
-from ..._kinds.alloc.model import Alloc
+from ..._kinds.alloc import fallbacks
+from ..._kinds.alloc.model import MODEL_FACTS, NPU_FACTS, Alloc
 from .arrays import Array, is_c, models_in
-from .document import MARK, document_of, has_plan
-from .reading import FACTS, Planned, allocation
+from .document import MARK, Planned, has_plan, planned_of
 from .tables import Bytes, damaged
 
+FACTS = ("verdict", *MODEL_FACTS, *NPU_FACTS, "capacity_bytes", "headroom_bytes")
 _SUMMARY = re.compile(r".+_summary_.+\.csv")
 _NO_PLAN = "it is a TFLite model with no offline memory plan"
 _NO_PLAN_FROM_VELA = f"{_NO_PLAN}, though Vela writes one into each of its models"
@@ -42,8 +43,14 @@ def read(source: Source, options: Options) -> Alloc:
     if not _has_mark(source):
         raise damaged(f"bytes 4 to 7 are not '{MARK.decode()}'")
     with source.mapped() as data:
-        document = document_of(data)
-    return allocation([Planned(document)], options.get("capacity"))
+        planned = planned_of(data)
+    return _allocation([planned], options)
+
+
+def _allocation(models: list[Planned], options: Options) -> Alloc:
+    from .reading import allocation  # most runs meet no model, and need not load all this
+
+    return allocation(models, options.get("capacity"))
 
 
 def _may_have_plan(data: Bytes) -> bool:
@@ -80,14 +87,14 @@ def _resembles_arrays(source: Source) -> str | None:
 
 
 def _read_arrays(source: Source, options: Options) -> Alloc:
-    return allocation(list(map(_planned, _planned_arrays(source))), options.get("capacity"))
+    return _allocation(list(map(_planned, _planned_arrays(source))), options)
 
 
 def _planned(array: Array) -> Planned:
     if array.fault:
         raise InputError(array.fault)
     try:
-        return Planned(document_of(array.data), array.line)
+        return planned_of(array.data, array.line)
     except InputError as error:
         raise InputError(error.findings[0]._replace(line=array.line)) from None
 
@@ -101,6 +108,7 @@ FORMAT = Format(
     dismisses=dismisses,
     is_binary=True,
     is_by_product=_is_by_product,
+    expectations=fallbacks.KEYS,
     facts=FACTS,
 )
 C_FORMAT = Format(
@@ -110,5 +118,6 @@ C_FORMAT = Format(
     read=_read_arrays,
     resembles=_resembles_arrays,
     dismisses=lambda source: _NOT_COMPILED if models_in(source) else None,
+    expectations=fallbacks.KEYS,
     facts=FACTS,
 )

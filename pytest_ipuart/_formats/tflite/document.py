@@ -1,9 +1,9 @@
 """From a model's bytes to the data that alloc-tflite.schema.json describes. No weight is read."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..._core import schema
 from ..._core.findings import InputError
@@ -18,6 +18,9 @@ MARK = b"TFL3"
 PLAN = "OfflineMemoryAllocation"
 ABSENT = -1
 """The tensor number of an optional input that is left out."""
+NPU = "ethos-u"
+TensorId = tuple[int, int]
+"""A tensor's subgraph, and its number within that."""
 _SUBGRAPHS_CALLED = {"IF": 2, "WHILE": 2, "CALL_ONCE": 1}
 
 # The fields that are read, by their numbers in TensorFlow Lite's schema.
@@ -25,7 +28,7 @@ _Model = IntEnum(
     "_Model", {"CODES": 1, "SUBGRAPHS": 2, "DESCRIPTION": 3, "BUFFERS": 4, "METADATA": 6}
 )
 _Metadata = IntEnum("_Metadata", {"NAME": 0, "BUFFER": 1})
-_Buffer = IntEnum("_Buffer", {"DATA": 0, "OUTSIDE": 1})
+_Buffer = IntEnum("_Buffer", {"DATA": 0, "OUTSIDE": 1, "SIZE": 2})
 _Code = IntEnum("_Code", {"SHORT": 0, "CUSTOM": 1, "LONG": 3})
 _Subgraph = IntEnum(
     "_Subgraph", {"TENSORS": 0, "INPUTS": 1, "OUTPUTS": 2, "OPERATORS": 3, "NAME": 4}
@@ -34,6 +37,19 @@ _Tensor = IntEnum("_Tensor", {"SHAPE": 0, "TYPE": 1, "BUFFER": 2, "NAME": 3, "VA
 _Operator = IntEnum(
     "_Operator", {"CODE": 0, "INPUTS": 1, "OUTPUTS": 2, "OPTIONS": 4, "INTERMEDIATES": 8}
 )
+
+
+class Planned(NamedTuple):
+    """A model that has a plan."""
+
+    document: Data
+    payloads: Mapping[TensorId, bytes]
+    line: int | None
+    """Where its array starts, if it is in a C source."""
+
+
+def planned_of(data: Bytes, line: int | None = None) -> Planned:
+    return Planned(document := document_of(data), _payloads(data, document), line)
 
 
 def has_plan(data: Bytes) -> bool:
@@ -64,6 +80,38 @@ def document_of(data: Bytes) -> Data:
     except InputError as error:
         raise damaged(f"{error.findings[0].where}: {error.findings[0].message}") from None
     return document
+
+
+def _payloads(data: Bytes, document: Data) -> dict[TensorId, bytes]:
+    """Read the first input of each NPU operator, which holds its program."""
+    wanted = {
+        (owner, number)
+        for owner, subgraph in enumerate(document["subgraphs"])
+        for operator in subgraph["operators"]
+        for number in operator["inputs"][:1]
+        if operator["name"] == NPU
+    }
+    model = Table.root(data)
+    buffers = list(model.tables(_Model.BUFFERS, "buffer")) if wanted else []
+    return {
+        (owner, number): _content(buffers[tensor.integer(_Tensor.BUFFER)])
+        for owner, subgraph in enumerate(
+            model.tables(_Model.SUBGRAPHS, "subgraph") if wanted else ()
+        )
+        for number, tensor in enumerate(subgraph.tables(_Subgraph.TENSORS, "tensor"))
+        if (owner, number) in wanted
+    }
+
+
+def read_by(operator: Data) -> list[int]:
+    """List the inputs that an operator reads. RESHAPE never reads its second, the shape."""
+    inputs: list[int] = operator["inputs"]
+    return inputs[:1] if operator["name"] == "RESHAPE" else inputs
+
+
+def _content(buffer: Table) -> bytes:
+    start, size = buffer.integer(_Buffer.OUTSIDE), buffer.integer(_Buffer.SIZE)
+    return buffer.elsewhere(start, size) if start > 1 else buffer.content(_Buffer.DATA)
 
 
 def _plan_entry(model: Table) -> Table | None:

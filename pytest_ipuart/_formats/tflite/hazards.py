@@ -13,6 +13,9 @@ often it runs.
 IF and WHILE move values by copies, one after another, as `_routes` lists them. The runtime skips a
 copy whose target lies exactly on its source, so that is no write. A copy may also overlap a source
 that nothing needs afterwards, as Vela's plans rely on that.
+
+The NPU is the one writer of which more is known than its outputs. So its proof is asked whether a
+write really touches a tensor, and is told which tensors must outlast each of its operators.
 """
 
 from collections import defaultdict
@@ -22,11 +25,12 @@ from typing import NamedTuple
 
 from ..._core.wording import excerpt
 from ..._kinds.alloc.handovers import is_handover
+from ..._kinds.alloc.npu.proof import Proof
 from ..._kinds.alloc.program import Clash
 from ..._kinds.alloc.records import Request, label, steps
-from .document import Data
+from .document import NPU, Data, TensorId, read_by
 from .intervals import Intervals
-from .schedule import NPU, Schedule, TensorId, Turn
+from .schedule import Schedule, Turn
 from .tensors import Tensors
 
 _Copies = list[tuple[TensorId, TensorId]]
@@ -39,9 +43,9 @@ class Hazard(NamedTuple):
     """Whether the harm is sure. It is not if it depends on a custom kernel, which we cannot see."""
 
 
-def hazards(schedule: Schedule, tensors: Tensors) -> Iterator[Hazard]:
+def hazards(schedule: Schedule, tensors: Tensors, proof: Proof) -> Iterator[Hazard]:
     """Find the harmful writes. The same two tensors may come more than once."""
-    walk = _Walk(schedule, tensors)
+    walk = _Walk(schedule, tensors, proof)
     for subgraph in reversed(schedule.turns):
         yield from walk.through(subgraph)
 
@@ -76,12 +80,6 @@ def _routes(subgraphs: Sequence[Data], caller: int, operator: Data) -> list[list
         copies(outputs, outputs),  # this writes nothing, and stands for the next round's reads
     ]
     return [one_round]
-
-
-def _read_by(operator: Data) -> list[int]:
-    """List the inputs that an operator reads. RESHAPE never reads its second, the shape."""
-    inputs: list[int] = operator["inputs"]
-    return inputs[:1] if operator["name"] == "RESHAPE" else inputs
 
 
 class _Needed:
@@ -120,8 +118,13 @@ class _Needed:
 
 
 class _Walk:
-    def __init__(self, schedule: Schedule, tensors: Tensors) -> None:
-        self._schedule, self._positions = schedule, tensors.positions
+    def __init__(self, schedule: Schedule, tensors: Tensors, proof: Proof) -> None:
+        self._schedule, self._positions, self._placed = (
+            schedule,
+            tensors.positions,
+            tensors.placed_of,
+        )
+        self._proof = proof
         self._requests, self._needed = tensors.placed, _Needed(tensors)
         self._across: dict[int, dict[int, Turn]] = defaultdict(dict)
         """For each subgraph, the tensors that are needed across its calls, with one such call."""
@@ -137,7 +140,7 @@ class _Walk:
         untouched = set(subgraph["outputs"]).difference(subgraph["inputs"], operands)
         yield from self._filled(self._placed(number, untouched))
         for turn in reversed(self._schedule.turns[number]):
-            reads = self._placed(number, _read_by(turn.operator))
+            reads = self._placed(number, read_by(turn.operator))
             outputs = self._placed(number, turn.operator["outputs"])
             if turn.operator["subgraphs"]:
                 yield from self._call(number, turn, reads, outputs)
@@ -152,8 +155,15 @@ class _Walk:
         filled = sorted(tensors)
         self._needed.add(filled)
         for tensor in filled:
-            yield from (Hazard(self._clash(tensor, other)) for other in self._needed.under(tensor))
+            under = (each for each in self._needed.under(tensor) if not self._repeats(tensor, each))
+            yield from (Hazard(self._clash(tensor, other)) for other in under)
         self._needed.drop(filled)
+
+    def _repeats(self, unwritten: int, other: int) -> bool:
+        """Whether a tensor is an output of the NPU under a second name, as Vela 3.9 lists some."""
+        one, output = self._requests[unwritten], self._requests[other]
+        is_of_npu = output.use and self._schedule.operations.get(output.use.made_at or -1) == NPU
+        return bool(is_of_npu) and (one.span, one.shape) == (output.span, output.shape)
 
     def _kernel(self, turn: Turn, reads: set[int], outputs: set[int]) -> Iterator[Hazard]:
         """Find the harmful writes of an operator that calls no subgraph.
@@ -162,13 +172,17 @@ class _Walk:
         """
         needed, name = self._needed, turn.operator["name"]
         ending = {tensor for tensor in reads - outputs if tensor not in needed}
+        own = outputs | (reads & needed.variables)
+        if reach := self._proof.reach(turn.first):
+            for other in sorted(set(needed.intervals.meeting(reach)) - own):
+                self._proof.clobber(turn.first, other)
         if name == NPU:  # it may work in the bytes of an input that it is the last to read
             for tensor in sorted(ending):
-                under = (other for other in needed.under(tensor) if other not in outputs)
+                under = (other for other in self._harmed(tensor, turn) if other not in outputs)
                 yield from (Hazard(self._clash(tensor, other, turn)) for other in under)
         needed.add(reads | outputs)
-        for written in sorted(outputs | (reads & needed.variables)):
-            for other in needed.under(written):
+        for written in sorted(own):
+            for other in self._harmed(written, turn):
                 old, new = self._requests[other], self._requests[written]
                 if other in ending and is_handover(old, new):
                     continue
@@ -184,6 +198,10 @@ class _Walk:
                     yield Hazard(clash)
         # An output that an earlier operator touched stays needed: the NPU can write one in parts.
         needed.drop(self._new_in(turn, outputs))
+
+    def _harmed(self, written: int, turn: Turn) -> list[int]:
+        under = self._needed.under(written)
+        return [other for other in under if self._proof.harms(turn.first, written, other)]
 
     def _call(
         self, caller: int, turn: Turn, reads: set[int], outputs: set[int]
@@ -234,15 +252,11 @@ class _Walk:
 
     def _find_used_inputs(self, number: int) -> set[int]:
         subgraph = self._schedule.subgraphs[number]
-        read = (tensor for operator in subgraph["operators"] for tensor in _read_by(operator))
+        read = (tensor for operator in subgraph["operators"] for tensor in read_by(operator))
         return self._placed(number, {*read, *subgraph["outputs"]}.intersection(subgraph["inputs"]))
 
     def _new_in(self, turn: Turn, tensors: Iterable[int]) -> list[int]:
         return [tensor for tensor in tensors if self._requests[tensor].first >= turn.first]
-
-    def _placed(self, subgraph: int, numbers: Iterable[int]) -> set[int]:
-        keys = ((subgraph, number) for number in numbers)
-        return {self._positions[key] for key in keys if key in self._positions}
 
 
 def _named(turn: Turn) -> str:

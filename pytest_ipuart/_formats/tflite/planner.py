@@ -10,9 +10,9 @@ from math import prod
 from typing import NamedTuple
 
 from ..._kinds.alloc.records import Span
-from .document import Data
+from .document import Data, TensorId
 from .intervals import Intervals
-from .schedule import Schedule, TensorId
+from .schedule import Schedule
 from .tensors import ONLINE, Tensor, aligned
 
 _NEVER = -1

@@ -8,20 +8,16 @@ These steps are for goldens, figures and messages. They show only a subgraph's f
 the order of the copies around it, so `hazards.py` decides what may share bytes.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..._core import limits
-from .document import ABSENT, Data
+from .document import ABSENT, NPU, Data, TensorId
 from .tables import damaged
 
-NPU = "ethos-u"
 _SCRATCH, _FAST_SCRATCH = 2, 3
 """The positions of the two scratch tensors among the NPU operator's inputs."""
-TensorId = tuple[int, int]
-"""A tensor's subgraph, and its number within that."""
 
 
 @dataclass
@@ -48,8 +44,6 @@ class Schedule:
         self.operations: dict[int, str] = {}
         self.turns: dict[int, list[Turn]] = {}
         """The turns of each subgraph that can run. A subgraph comes after all that it calls."""
-        self.cpu_operators: Counter[str] = Counter()
-        self.npu_operators = 0
         self.scratches: dict[TensorId, list[int]] = {}
         """The NPU's scratch tensors, each with the steps in which the NPU works in it."""
         self.fast_scratches: set[TensorId] = set()
@@ -69,10 +63,7 @@ class Schedule:
             for life in self._touch(number, operator["inputs"]):
                 life.read_at.append(self.last_step)
             if operator["name"] == NPU:
-                self.npu_operators += 1
                 self._note_scratches(number, operator["inputs"])
-            else:
-                self.cpu_operators[operator["name"]] += 1
             if operator["subgraphs"]:
                 self._call(operator, (*callers, number))
             for life in self._touch(number, operator["outputs"]):

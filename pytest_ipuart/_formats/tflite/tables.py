@@ -54,7 +54,12 @@ class Table:
         return self._list(field, 1)[1]
 
     def content(self, field: int) -> bytes:
-        start, length = self._list(field, 1)
+        return self.elsewhere(*self._list(field, 1))
+
+    def elsewhere(self, start: int, length: int) -> bytes:
+        """Read the bytes at a place in the file that this table names."""
+        if not 0 <= length <= len(self._file.data) - start:
+            raise self._outside()
         self._file.spend(length // 64)
         return self._file.data[start : start + length]
 

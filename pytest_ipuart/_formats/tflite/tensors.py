@@ -1,6 +1,6 @@
 """A model's tensors with the offsets of its plan, and those that are placed as requests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ from ..._core.groups import group_by
 from ..._core.wording import count, excerpt
 from ..._kinds.alloc.records import Request, Reuse, Span, Use, plain_shape
 from . import codes
-from .document import Data
-from .schedule import NPU, Schedule, TensorId
+from .document import NPU, Data, TensorId
+from .schedule import Schedule
 from .tables import damaged
 
 ALIGNMENT = 16
@@ -60,7 +60,7 @@ class Tensor(NamedTuple):
 class Tensors:
     """The tensors of one model. Its requests are numbered from ``first_position``."""
 
-    def __init__(self, schedule: Schedule, offsets: Sequence[int], first_position: int) -> None:
+    def __init__(self, schedule: Schedule, offsets: Iterable[int], first_position: int) -> None:
         self._schedule = schedule
         self.every = {each.key: each for each in _tensors(schedule.subgraphs, iter(offsets))}
         self.placed: dict[int, Request] = {}
@@ -96,6 +96,11 @@ class Tensors:
                 self._place(tensor, first_position + len(self.placed), originals.get(key, key))
             elif not tensor.has_data:
                 self.online.append(self._left_to_runtime(tensor))
+
+    def placed_of(self, subgraph: int, numbers: Iterable[int]) -> set[int]:
+        """Give the positions of those of a subgraph's tensors that are placed."""
+        keys = ((subgraph, number) for number in numbers)
+        return {self.positions[key] for key in keys if key in self.positions}
 
     def _originals(self, tensors: Sequence[Tensor]) -> dict[TensorId, TensorId]:
         """Map each variable that only repeats another to that one.
@@ -182,6 +187,6 @@ def _sure_size(tensor: Tensor) -> int:
 def _reuse(maker: str | None) -> Reuse:
     """Say where this operator may write its output over an input.
 
-    Nothing tells in which order the NPU reads and writes, so Vela is trusted there.
+    The NPU's operations are judged one by one, from its command stream.
     """
     return "anywhere" if maker == NPU else "same span" if maker in _IN_PLACE else "never"

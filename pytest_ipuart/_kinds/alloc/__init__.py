@@ -3,6 +3,7 @@
 from ..._core.facts import Gauge
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
+from .npu import rules as npu_rules
 
 KIND = Kind(
     name="alloc",
@@ -10,8 +11,9 @@ KIND = Kind(
     facts=model.FACTS,
     gauge=Gauge(model.HEADROOM, "headroom", cell=model.TILE, grid_title="The chip"),
     limits=("capacity",),
-    rules=rules.RULES,
+    rules=(*rules.RULES, *npu_rules.RULES),
     check=check.check,
+    is_proved=check.is_proved,
     footprint=check.usable_ranges,
     canonical=canonical.canonical,
     changes=changes.changes,

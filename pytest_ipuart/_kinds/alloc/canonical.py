@@ -90,6 +90,9 @@ def canonical(alloc: Alloc) -> Form:
             names["arguments"] = _masked(arena.name for arena in arenas)
         if (by_type := program.cpu_operators) is not None:
             sections["operators"] = [{"cpu": k, "count": n} for k, n in sorted(by_type.items())]
+        if on_the_npu := program.offload.on_the_npu if program.offload else ():
+            sections["npu"] = [record for _, record in on_the_npu]
+            names["npu"] = _masked(name for name, _ in on_the_npu)
         if left := [(request, _rare_fields(request, memory)) for request in program.unplaced]:
             left.sort(key=lambda each: (_sort_key(*each), each[0].name))
             sections["unplaced"] = [_record(*each, None, None) for each in left]

@@ -15,17 +15,21 @@ from .edits import HEADLINES_FOR_DOCUMENTS, SORTS, RequestEdit, request_edits
 from .memories import Memories
 from .model import CAPACITY
 from .naming import pair_up
+from .npu import changes as npu
 from .pairing import Pairing
 from .recorded import RecordedPlan, is_document
 from .records import NO_STEP
 
 _LAST = ("alloc.conflicts", "alloc.steps", "alloc.moved")
 NAMES = (
+    npu.ACCELERATOR,
     "alloc.placement",
     "alloc.memory",
     "alloc.donation",
     "alloc.host",
     "alloc.operators",
+    npu.KERNELS,
+    npu.TRAFFIC,
     *(name for name in SORTS if name not in _LAST),
     *_LAST,
 )
@@ -47,6 +51,7 @@ def changes(old: Form, new: Form) -> list[Change]:
             found.append(_lifetimes_change(are_known=_has_lifetimes(new)))
             old, new = (_with_requests(form, first=0, last=NO_STEP) for form in (old, new))
         found += cost_changes(RecordedPlan(old), RecordedPlan(new))
+    found += npu.npu_changes(old, new)
     pairing = pair_up(old, new)
     boundary = int(old.sections["memory"][0].get("region_boundary", "0"), 16)
     edits = list(request_edits(pairing, memories, boundary, with_moves=was == now))

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from ..._core.findings import Finding
+from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
 from ..._core.identity import Identity, amounts
 from ..._core.kind import Locate
-from . import legality, rules, stories
+from . import fallbacks, legality, rules, stories
 from .handovers import stray_reads, stray_uses
 from .identities import Identifier
 from .model import Alloc
@@ -26,7 +26,10 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
     identifier = Identifier(alloc._occupants, of_document=alloc.memory.is_of_document)
     for note in alloc._notes:
         marked = [mark for mark in note.marks if isinstance(mark, int)]
-        yield note.identified([identifier.of(marked)]) if marked else note
+        yield note.identified([identifier.of(marked)]) if marked and not note.identities else note
+    if (program := alloc._program) and program.offload:
+        for expectation in expectations:
+            yield from fallbacks.unmet(program.offload, program.why_unknown, expectation)
     if alloc.state == "placed":
         faults = legality.faults(alloc.memories, alloc._occupants, alloc._pairs, alloc._clashes)
         for fault in chain(faults, _members_outside(alloc), _stray_reads(alloc)):
@@ -45,6 +48,13 @@ def check(alloc: Alloc, expectations: Sequence[Options]) -> Iterator[Finding]:
     if verdict.name == "unknown":
         finding = rules.UNDECIDED.finding(verdict.explanation, places.whole)
         yield finding.identified([Identity("no placement and no proof")]).hiding_more()
+
+
+def is_proved(alloc: Alloc, findings: Sequence[Finding]) -> bool | None:
+    """Whether nothing is at fault or left open in a model for an NPU. No other file has a proof."""
+    if not (alloc._program and alloc._program.offload and alloc._program.offload.on_the_npu):
+        return None
+    return all(finding.rule == EXPECT_FAILED.name for finding in findings)
 
 
 def usable_ranges(alloc: Alloc, locate: Locate) -> Mapping[str, Any] | None:

@@ -44,6 +44,23 @@ _OF_PROBLEMS = (
 )
 PROBLEM_FACTS = tuple(fact.name for fact in _OF_PROBLEMS)
 DOCUMENT_FACTS = tuple(name for name in PROBLEM_FACTS if name not in ("tile", "roots"))
+_OF_NPU = (
+    Fact("accelerator", is_label=True, leads=True),
+    Fact("npu_operations", "kernel", adds_up=True, is_incidental=True),
+    Fact("dma_operations", "DMA", adds_up=True),
+    Fact("read_bytes", "byte", adds_up=True, is_incidental=True),
+    Fact("write_bytes", "byte", adds_up=True),
+    Fact("weight_bytes", "byte", adds_up=True),
+    Fact("dma_bytes", "byte", adds_up=True),
+    Fact("scratch_used_bytes", "byte", worse="higher"),
+    Fact("fast_scratch_used_bytes", "byte", worse="higher"),
+    Fact("undecided_operators", "operator", worse="higher", stands_alone=True),
+)
+MODEL_FACTS = (
+    "arena_bytes", "fast_scratch_bytes", "cpu_operators", "npu_operators", "requests",
+    "online_tensors", "peak_bytes", "peak_step",
+)  # fmt: skip
+NPU_FACTS = tuple(fact.name for fact in _OF_NPU)
 FACTS = (
     *_OF_PROBLEMS,
     Fact("temp_bytes", "byte", worse="higher", leads=True),
@@ -60,6 +77,7 @@ FACTS = (
     Fact("online_tensors", "tensor", stands_alone=True),
     Fact("npu_operators", "operator", stands_alone=True),
     Fact("cpu_operators", "operator", worse="higher", adds_up=True, leads=True),
+    *_OF_NPU,
 )
 _NO_SETTING = "the setting `alloc.capacity` does not give the memory's size"
 

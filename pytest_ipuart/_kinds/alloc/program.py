@@ -1,11 +1,13 @@
 """What the plan of a compiled program tells, beyond its requests."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
+from ..._core.form import Record
 from .records import Request, Span
 from .usage import Usage
 
@@ -21,6 +23,21 @@ class Clash(NamedTuple):
     """The last of the steps in which they meet."""
     cause: str = ""
     """What writes one over the other, if their lifetimes alone do not show it."""
+
+
+class CpuOperator(NamedTuple):
+    type: str
+    step: int
+    outputs: Sequence[str]
+
+
+class Offload(NamedTuple):
+    """How a program's operators are divided between a CPU and an NPU."""
+
+    on_the_cpu: Sequence[CpuOperator] | None
+    """It is None if the program's facts are unknown."""
+    on_the_npu: Sequence[tuple[str, Record]]
+    """For each run of the NPU, the name of its first output, and what a golden keeps of it."""
 
 
 class Program(NamedTuple):
@@ -39,5 +56,10 @@ class Program(NamedTuple):
     """Whether a value's origin is a place in the author's code, and so says who the value is."""
     clashes: Sequence[Clash] | None = None
     """The reader's own finding, for a program whose lifetimes cannot tell what may share bytes."""
-    cpu_operators: Mapping[str, int] | None = None
-    """Their number by type, if the program is divided between a CPU and an NPU."""
+    offload: Offload | None = None
+
+    @property
+    def cpu_operators(self) -> Mapping[str, int] | None:
+        """The number of the operators on the CPU, by type."""
+        on_the_cpu = self.offload.on_the_cpu if self.offload else None
+        return None if on_the_cpu is None else Counter(each.type for each in on_the_cpu)

@@ -1,0 +1,112 @@
+"""The figures of an NPU's operators, and what a golden keeps of each."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...._core.facts import Facts
+from ...._core.form import Record
+from .records import FAST_REGION, FAST_SCRATCH, SCRATCH_REGION, Access, Operation, Operator
+
+_INPUTS = ("input", "second input")
+
+
+def facts_of(operators: Sequence[Operator]) -> Facts:
+    """Sum up the operators. If one cannot be read, no sum is known."""
+    streams = [each.stream for each in operators if each.stream]
+    operations = [each for stream in streams for each in stream.operations]
+    kernels = [each for each in operations if not each.is_dma]
+    ends: dict[bool, int] = {False: 0, True: 0}
+    for operator in operators:
+        for region, end in _highest_ends(operator).items():
+            is_fast = region in operator.regions and operator.regions[region].memory == FAST_SCRATCH
+            ends[is_fast] = max(ends[is_fast], end)
+    sums = {
+        "npu_operations": len(kernels),
+        "dma_operations": len(operations) - len(kernels),
+        "read_bytes": sum(each.size for each in _inputs(kernels)),
+        "write_bytes": _written(kernels),
+        "weight_bytes": _weights(kernels),
+        "dma_bytes": _written(each for each in operations if each.is_dma),
+        "scratch_used_bytes": ends[False],
+        "fast_scratch_used_bytes": ends[True],
+    }
+    return {
+        "accelerator": ",".join(sorted({stream.accelerator for stream in streams})) or None,
+        **(sums if len(streams) == len(operators) else dict.fromkeys(sums)),
+        "undecided_operators": sum(not each.is_decided for each in operators),
+    }
+
+
+def record_of(operator: Operator) -> Record:
+    """Leave out all that the weights' values can change: addresses, waits, DMAs and slices.
+
+    Weights are encoded, and loaded in slices of output channels that fit a buffer. So a kernel that
+    only carries on with the next channels is joined to the one before, and its input counts once.
+    """
+    if not operator.stream:
+        return {}
+    kernels = [each for each in operator.stream.operations if not each.is_dma]
+    joined: list[Operation] = []
+    reads, before = 0, list[Operation]()
+    for chain in _chains(kernels):
+        if _is_next_slice(before, chain):
+            joined[-len(chain) :] = map(_deepened, joined[-len(chain) :], chain)
+            counted = _inputs(before[:1])
+        else:
+            joined += chain
+            counted = []
+        reads += sum(each.size for each in _inputs(chain) if each not in counted)
+        before = chain
+    return {
+        "accelerator": operator.stream.accelerator,
+        "reads": reads,
+        "writes": _written(kernels),
+        "kernels": dict(sorted(Counter(each.title for each in joined).items())),
+    }
+
+
+def _chains(kernels: Iterable[Operation]) -> Iterator[list[Operation]]:
+    chain = []
+    for kernel in kernels:
+        chain.append(kernel)
+        if not kernel.is_chained:
+            yield chain
+            chain = []
+    yield from filter(None, [chain])
+
+
+def _is_next_slice(before: Sequence[Operation], chain: Sequence[Operation]) -> bool:
+    """Whether a chain with weights does the same as the one before, for the next channels."""
+    if [(e.kind, e.shape[:2]) for e in before] != [(e.kind, e.shape[:2]) for e in chain]:
+        return False
+    old, new = before[-1].write, chain[-1].write
+    if not (old and old.view and new and new.view and _weights(chain)):
+        return False
+    following = old.view.feature_map.after_channels(before[-1].shape[2])
+    return (old.region, following) == (new.region, new.view.address((0, 0, 0)))
+
+
+def _deepened(kernel: Operation, more: Operation) -> Operation:
+    height, width, depth = kernel.shape
+    return kernel._replace(shape=(height, width, depth + more.shape[2]))
+
+
+def _inputs(kernels: Iterable[Operation]) -> list[Access]:
+    return [read for each in kernels for read in each.reads if read.role in _INPUTS]
+
+
+def _weights(kernels: Iterable[Operation]) -> int:
+    return sum(read.size for each in kernels for read in each.reads if read.role == "weights")
+
+
+def _written(operations: Iterable[Operation]) -> int:
+    return sum(each.write.size for each in operations if each.write)
+
+
+def _highest_ends(operator: Operator) -> dict[int, int]:
+    ends = {region: 0 for region in (SCRATCH_REGION, FAST_REGION) if region in operator.regions}
+    for operation in operator.stream.operations if operator.stream else ():
+        for access in (*operation.reads, operation.write):
+            if access and access.end > ends.get(access.region, access.end):
+                ends[access.region] = access.end
+    return ends
