@@ -24,8 +24,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy --strict pytest_ipuart
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks
+bench: .venv/installed-dev .venv-vela/installed
+	PATH="$$PATH:$(CURDIR)/.venv-vela/bin" $(BIN)/python -m benchmarks
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -46,4 +46,9 @@ bench: .venv/installed-dev
 .venv-live/installed: pyproject.toml tests/live/requirements.txt $(wildcard examples/*/requirements.txt)
 	$(PYTHON) -m venv --clear .venv-live
 	$(LIVE)/python -m pip install --quiet --editable . --requirement tests/live/requirements.txt
+	touch $@
+
+.venv-vela/installed: tests/live/requirements.txt
+	$(PYTHON) -m venv --clear .venv-vela
+	.venv-vela/bin/python -m pip install --quiet $$(grep ^ethos-u-vela $<)
 	touch $@

@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import chip, documents, drift, history, kinds
+from . import chip, documents, drift, history, kinds, npu
 
 PARTS = {
     "chip": chip.whole_chip,
@@ -15,6 +15,7 @@ PARTS = {
     "scaling": chip.scaling,
     "allocations": kinds.allocations,
     "plans": kinds.plans,
+    "npu": npu.npu,
     "solver": kinds.solver,
     "tables": kinds.tables,
     "schedules": kinds.schedules,
