@@ -22,6 +22,7 @@ _Merge = Callable[[int, int], int]
 _WHOLE = -1
 _WIDEST_MASK = 2**15
 _START, _END = itemgetter(0), itemgetter(1)
+_SCATTERED = "the sizes and strides of the NPU's operations scatter their bytes too widely"
 
 
 class Meter:
@@ -33,8 +34,12 @@ class Meter:
     def spend(self, steps: int) -> None:
         self._left -= steps
         if self._left < 0:
-            what = "the sizes and strides of the NPU's operations scatter their bytes too widely"
-            raise limits.beyond(what, self._limit, "steps of the proof")
+            raise limits.beyond(_SCATTERED, self._limit, "steps of the proof")
+
+
+def hold_to_limit(pieces: int) -> None:
+    if pieces > limits.NPU_PIECES:
+        raise limits.beyond(_SCATTERED, limits.NPU_PIECES, "pieces in one access")
 
 
 class ByteSet:
@@ -48,11 +53,14 @@ class ByteSet:
     @classmethod
     def of(cls, meter: Meter, boxes: Iterable[Box], base: int, within: Span) -> "ByteSet":
         """Make the set of these boxes, moved up by ``base``, as far as they lie in a span."""
-        made = cls(meter)
+        pieces: list[_Piece] = []
         for start, length, repeats in boxes:
-            lowest, length, repeats, _ = simplest(length, repeats)
-            pieces = _pieces(meter, base + start + lowest, length, _WHOLE, repeats, within)
-            made._update(filter(None, (_clipped(piece, *within) for piece in pieces)), or_)
+            lowest, run, apart, _ = simplest(length, repeats)
+            pieces += _pieces(base + start + lowest, run, _WHOLE, apart, within)
+            hold_to_limit(len(pieces))
+        meter.spend(len(pieces))
+        made = cls(meter)
+        made._update(filter(None, (_clipped(piece, *within) for piece in sorted(pieces))), or_)
         return made
 
     def __bool__(self) -> bool:
@@ -123,6 +131,9 @@ class ByteSet:
         own = self._pieces
         for piece in pieces:
             start, end, _ = piece
+            if merge is or_ and (not own or own[-1][1] < start):
+                own.append(piece)
+                continue
             first, last = self._meeting(start - 1, end + 1)  # neighbours may join the new pieces
             before = _clipped(own[first], -UNBOUNDED, start) if first < last else None
             after = _clipped(own[last - 1], end, UNBOUNDED) if first < last else None
@@ -167,13 +178,11 @@ def _joined(pieces: Iterable[_Piece]) -> list[_Piece]:
     return joined
 
 
-def _pieces(
-    meter: Meter, start: int, length: int, mask: int, repeats: Repeats, within: Span
-) -> Iterator[_Piece]:
+def _pieces(start: int, length: int, mask: int, repeats: Repeats, within: Span) -> Iterator[_Piece]:
     """Yield a piece at each place that the repeats give it, after widening it by the inner ones."""
     turns, stride = repeats[0] if repeats else (1, 1)
     if (fitting := min(turns, (_WIDEST_MASK - length) // stride + 1)) < 2:
-        starts = _starts(meter, start, length, repeats, within)
+        starts = _starts(start, length, repeats, within)
         yield from ((each, each + length, mask) for each in starts)
         return
     groups, rest = divmod(turns, fitting)
@@ -181,7 +190,7 @@ def _pieces(
     parts = [(start, fitting, outer), (start + groups * fitting * stride, rest, repeats[1:])]
     for first, copies, further in parts if rest else parts[:1]:
         wide = _repeated(_bits(length, mask), stride, copies)
-        yield from _pieces(meter, first, length + (copies - 1) * stride, wide, further, within)
+        yield from _pieces(first, length + (copies - 1) * stride, wide, further, within)
 
 
 def _repeated(mask: int, stride: int, copies: int) -> int:
@@ -192,7 +201,7 @@ def _repeated(mask: int, stride: int, copies: int) -> int:
     return mask
 
 
-def _starts(meter: Meter, start: int, length: int, repeats: Repeats, within: Span) -> list[int]:
+def _starts(start: int, length: int, repeats: Repeats, within: Span) -> list[int]:
     """List the starts of a piece's repeats. None is made only to be cut off."""
     (low, high), starts = within, [start]
     extent = length + sum((turns - 1) * stride for turns, stride in repeats)
@@ -202,6 +211,6 @@ def _starts(meter: Meter, start: int, length: int, repeats: Repeats, within: Spa
         for each in outer:
             first = each + max(0, (low - extent - each) // stride + 1) * stride
             inner = range(first, min(each + turns * stride, high), stride)
-            meter.spend(1 + len(inner))
+            hold_to_limit(len(starts) + len(inner))
             starts += inner
     return starts

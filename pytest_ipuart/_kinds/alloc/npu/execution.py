@@ -7,7 +7,7 @@ from ...._core.findings import Rule
 from ..records import Span
 from . import rules
 from .boxes import constant_distance
-from .bytesets import ByteSet
+from .bytesets import ByteSet, hold_to_limit
 from .records import UNBOUND, Operation, Operator, Stream, Wait
 from .state import ByMemory, Fault, Faults, Memories, Touch, no_bytes
 
@@ -117,7 +117,7 @@ class _Execution:
         if source.access.is_indexed or target.access.is_indexed:
             return target.exactly(self._meter)
         (read,), (written,) = source.access.boxes, target.access.boxes
-        self._meter.spend(source.access.size // read.length)
+        hold_to_limit(source.access.size // read.length)
         copies = ByteSet(self._meter)
         for start, goal in zip(read.starts(), written.starts(), strict=True):
             low = source.region.base + start
