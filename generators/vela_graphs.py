@@ -370,6 +370,13 @@ def transpose_then_table():
     return graph.returning(graph.unary("TANH", graph.transpose(graph.input(1, 5, 7, 8))))
 
 
+def transpose_table_then_pad():
+    """Regor, for a U55 or U65, writes into the padded tensor with the strides of the unpadded."""
+    graph = Graph()
+    planes = graph.transpose(graph.input(1, 6, 8, 16), (0, 3, 1, 2))
+    return graph.returning(graph.pad(graph.unary("TANH", planes), (0, 0), (1, 1), (1, 1)))
+
+
 def bilinear_resize_then_pad():
     """Regor, for a U55 or U65, writes the resized data at the corner of the padded tensor."""
     graph = Graph()

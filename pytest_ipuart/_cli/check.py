@@ -73,7 +73,10 @@ def _sound_lines(results: list[Checked], *, verbose: bool) -> Iterator[str]:
             if checked.kind and not checked.errors:
                 stated = stated_facts(checked.kind, checked.facts)
                 facts = [f"{fact}={value}" for fact, value in stated.items()]
-                is_known = any(finding.is_known for finding in checked.findings)
-                verdict, toned = ("no new error", tone.doubtful) if is_known else ("ok", tone.good)
+                verdict, toned = "ok", tone.good
+                if any(finding.is_known for finding in checked.findings):
+                    verdict, toned = "no new error", tone.doubtful
+                elif any(finding.hides_more for finding in checked.findings):
+                    verdict, toned = "no error, but not checked in full", tone.doubtful
                 line = f"{checked.path}: {verdict} ({' '.join([checked.kind, *facts])})"
                 yield toned(inert(line))

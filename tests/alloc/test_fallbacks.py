@@ -17,6 +17,7 @@ MODEL = tflite.compiled(on_the_cpu=["CONV_2D", "SOFTMAX", "Vendor_NMS"])
         ('not_on_cpu = ["CONV_2D"]', ["scores_1"]),
         ('not_on_cpu = ["Conv2D"]', ["scores_1"]),
         ('not_on_cpu = ["Conv", "vendor_*"]', ["scores_1", "scores_3"]),
+        ('not_on_cpu = ["CUSTOM"]', ["scores_3"]),
         ('not_on_cpu = ["scores_[23]"]', ["scores_2", "scores_3"]),
         ('not_on_cpu = ["DEPTHWISE_CONV_2D", "features", "scores", "ethos-u", "SCORES_1"]', []),
         ('only_on_cpu = ["softmax", "scores_1", "Vendor_NMS"]', []),

@@ -119,6 +119,7 @@ def test_a_model_that_is_no_longer_proved_says_so(ipuart):
     write("new/a.tflite", compiled(separate_io=True))
     (found,) = ipuart("diff", "old", "new", "--format", "json").json["artifacts"]
     assert (found["proved"], list(found["facts"])) == (False, ["undecided_operators"])
+    assert [": ok" in ipuart("check", side).out for side in ("old", "new")] == [True, False]
 
 
 def test_a_stream_that_cannot_be_read_meets_no_budget():

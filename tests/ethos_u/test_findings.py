@@ -1,10 +1,10 @@
 """What a finding on a command stream tells, and how a baseline knows it."""
 
 from generators.ethos_u import CONSTANTS, SCRATCH, Map, conv, dma, elementwise, words
-from generators.tflite import Tensor, c_array, model
+from generators.tflite import Subgraph, Tensor, c_array, model
 
 from ..support import artifact, errors, findings, says, write
-from . import graph, on_the_cpu, on_the_npu
+from . import Step, graph, on_the_cpu, on_the_npu
 
 SHAPE = (4, 4, 8)
 IMAGE, SKIP, RESULT, LAST = (
@@ -86,6 +86,41 @@ def test_an_output_may_be_a_view_of_an_input_that_is_still_needed():
     # The stream makes a result that the plan does not list, so the plan has moved the output.
     assert errors(viewing([copy(0, 256)])) == ["alloc.overlap"]
     assert errors(viewing([copy(0, 256, (3, 4, 8))])) == []
+
+
+def test_a_scratch_with_no_size_and_no_place_leaves_the_operator_undecided():
+    def rules(scratch_at):
+        step = on_the_npu(copy(0, 256), [IMAGE], [RESULT])
+        return {
+            each.rule for each in findings(model(graph(step, scratch=0, scratch_at=scratch_at)))
+        }
+
+    assert (rules(-1), rules(0)) == ({"alloc.undecided"}, {"npu.bounds", "npu.incomplete"})
+
+
+def test_a_view_lacks_what_its_original_lacks():
+    def viewed(rows):
+        view = RESULT._replace(name="view", shape=(1, 128))
+        made = on_the_npu(copy(0, 256, (rows, 4, 8)), [IMAGE], [RESULT])
+        return errors(model(graph(made, on_the_npu([], [RESULT], [view]))))
+
+    assert (viewed(4), viewed(3)) == ([], ["npu.incomplete"])
+
+
+def test_a_branch_that_hands_a_tensor_through_where_it_lies_writes_nothing():
+    flag, passed = Tensor("flag", 1024, (1,), "bool"), RESULT._replace(name="passed")
+
+    def through(offset):
+        branch = Subgraph([RESULT._replace(name="inner", offset=offset)], [], [0], [0], "branch")
+        steps = [
+            on_the_npu([copy(0, 256), copy(0, 2048)], [IMAGE], [RESULT]),
+            Step("IF", [flag, RESULT], [passed], subgraphs=(1, 1)),
+            on_the_npu([copy(256, 384), copy(2048, 384)], [RESULT, passed], [LAST]),
+        ]
+        return errors(model(graph(*steps), branch))
+
+    assert through(256) == []
+    assert "npu.uninitialized" in through(2048)
 
 
 def test_an_output_may_be_listed_under_a_second_name():

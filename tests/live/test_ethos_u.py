@@ -77,6 +77,7 @@ MISCOMPILED = cases(
     (graphs.bilinear_resize_then_pad, "u55-128", "npu.incomplete"),
     (graphs.kept_across_a_branch, "u55-128", "npu.uninitialized"),
     (graphs.transpose_then_table, "u55-64", "npu.bounds"),
+    (graphs.transpose_table_then_pad, "u55-128", "npu.incomplete"),
     (graphs.slice_then_matmul, "u55-128", "npu.bounds"),
 )
 AVOIDED = cases(
@@ -91,6 +92,7 @@ AVOIDED = cases(
     (graphs.bilinear_resize_then_pad, "u55-128", ["--ignore-ops", "PAD"]),
     (graphs.kept_within_the_branches, "u55-128", []),
     (graphs.transpose_then_table, "u55-64", ["--ignore-ops", "TRANSPOSE"]),
+    (graphs.transpose_table_then_pad, "u55-128", ["--ignore-ops", "TRANSPOSE"]),
     (graphs.slice_then_matmul, "u55-128", ["--ignore-ops", "STRIDED_SLICE"]),
 )
 MISCOMPILED_BY_LEGACY = cases(
@@ -128,6 +130,10 @@ def test_a_miscompile_of_the_legacy_core_is_found_and_regor_avoids_it(graph, opt
         (graphs.chain_then_pad, ["u85-256"], "--disable-chaining"),
         (graphs.kept_across_a_branch, ["u55-128"], "WHILE"),
         (graphs.transpose_then_table, ["u55-64"], "--ignore-ops TRANSPOSE"),
+        (graphs.transpose_table_then_pad, ["u55-128"], "--ignore-ops TRANSPOSE"),
+        (graphs.slice_then_matmul, ["u55-128"], "BATCH_MATMUL"),
+        (graphs.table_then_reshape, ["u55-128", LEGACY], "RESHAPE"),
+        (graphs.weights_in_uneven_slices, ["u55-128", LEGACY, "--arena-cache-size=2500"], "cache"),
         (graphs.elementwise_on_a_needed_input, ["u55-128", LEGACY], "elementwise"),
         (graphs.valid_transpose_conv, ["u55-128", LEGACY], "TRANSPOSE_CONV"),
         (graphs.pad_then_aligned_resize, ["u55-128", LEGACY], "RESIZE_NEAREST_NEIGHBOR"),

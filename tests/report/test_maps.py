@@ -194,7 +194,7 @@ def test_no_label_lies_on_another_buffer(report, width):
     builds.jax_dump(Path("old"))
     builds.jax_dump(Path("new"), checkpoint=False)
     page = report("new", "--golden", "old", width=width)
-    expect(page.locator(".map svg")).to_have_count(4)
+    expect(page.locator(".map svg")).to_have_count(5)
     labels = page.evaluate(UNDER_LABELS)
     for turn in page.get_by_label("Next").all() * 2:
         turn.click()

@@ -10,7 +10,7 @@ those calls is needed throughout the subgraph, and throughout those that it call
 walked first, and leave that set for their callees. Each subgraph is thus walked once, however
 often it runs.
 
-IF and WHILE move values by copies, one after another, as `_routes` lists them. The runtime skips a
+IF and WHILE move values by copies, one after another, as `routes` lists them. The runtime skips a
 copy whose target lies exactly on its source, so that is no write. A copy may also overlap a source
 that nothing needs afterwards, as Vela's plans rely on that.
 
@@ -19,7 +19,7 @@ write really touches a tensor, and is told which tensors must outlast each of it
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -28,13 +28,10 @@ from ..._kinds.alloc.handovers import is_handover
 from ..._kinds.alloc.npu.proof import Proof
 from ..._kinds.alloc.program import Clash
 from ..._kinds.alloc.records import Request, label, steps
-from .document import NPU, Data, TensorId, read_by
+from .document import NPU, read_by
 from .intervals import Intervals
-from .schedule import Schedule, Turn
+from .schedule import Copies, Schedule, Turn, routes
 from .tensors import Tensors
-
-_Copies = list[tuple[TensorId, TensorId]]
-"""Copies as pairs of source and target, in the order in which they are made."""
 
 
 class Hazard(NamedTuple):
@@ -48,38 +45,6 @@ def hazards(schedule: Schedule, tensors: Tensors, proof: Proof) -> Iterator[Haza
     walk = _Walk(schedule, tensors, proof)
     for subgraph in reversed(schedule.turns):
         yield from walk.through(subgraph)
-
-
-def _routes(subgraphs: Sequence[Data], caller: int, operator: Data) -> list[list[_Copies | int]]:
-    """Each way through an operator that calls subgraphs: its copies, and the subgraphs it runs.
-
-    They follow `IfEval` and `WhileEval` in TFLite Micro's kernels.
-    """
-
-    def of(subgraph: int, side: str) -> list[TensorId]:
-        return [(subgraph, number) for number in subgraphs[subgraph][side]]
-
-    def copies(sources: Sequence[TensorId], targets: Sequence[TensorId]) -> _Copies:
-        return list(zip(sources, targets, strict=False))
-
-    inputs = [(caller, number) for number in operator["inputs"]]
-    outputs = [(caller, number) for number in operator["outputs"]]
-    if operator["name"] != "WHILE":  # the first input of IF is its condition; CALL_ONCE has none
-        return [
-            [copies(inputs[1:], of(each, "inputs")), each, copies(of(each, "outputs"), outputs)]
-            for each in operator["subgraphs"]
-        ]
-    condition, body = operator["subgraphs"]
-    one_round: list[_Copies | int] = [
-        copies(inputs, of(condition, "inputs")) + copies(inputs, outputs),
-        condition,
-        copies(outputs, of(body, "inputs")),
-        body,
-        copies(of(body, "outputs"), outputs) + copies(outputs, of(condition, "inputs")),
-        condition,
-        copies(outputs, outputs),  # this writes nothing, and stands for the next round's reads
-    ]
-    return [one_round]
 
 
 class _Needed:
@@ -207,7 +172,7 @@ class _Walk:
         self, caller: int, turn: Turn, reads: set[int], outputs: set[int]
     ) -> Iterator[Hazard]:
         afterwards = set(self._needed.others)
-        for route in _routes(self._schedule.subgraphs, caller, turn.operator):
+        for route in routes(self._schedule.subgraphs, caller, turn.operator):
             self._needed.become(afterwards)
             for stage in reversed(route):
                 if isinstance(stage, int):
@@ -223,7 +188,7 @@ class _Walk:
             across[tensor] = self._outer.get(tensor, turn)
         needed.add(self._used_inputs(callee))
 
-    def _copy(self, copies: _Copies, turn: Turn) -> Iterator[Hazard]:
+    def _copy(self, copies: Copies, turn: Turn) -> Iterator[Hazard]:
         needed, spans = self._needed, self._needed.spans
         earlier = {self._positions.get(target): source for source, target in copies}
         for source_key, target_key in reversed(copies):

@@ -30,7 +30,7 @@ from .document import NPU, PLAN, Data, Planned
 from .ethos_u.operators import Npu
 from .hazards import hazards
 from .runtime import TOO_LARGE, WRONGLY_PLANNED, Loading
-from .schedule import Schedule
+from .schedule import Schedule, Turn
 from .tensors import ALIGNMENT, ONLINE, Tensors, aligned
 
 _HEADER_WORDS = 3
@@ -53,7 +53,7 @@ class _Judged:
         self.loading = Loading(self.schedule, self.tensors)
         self.npu = Npu(self.schedule, self.tensors, payloads)
         self.on_the_cpu = [
-            CpuOperator(turn.operator["name"], turn.first, self._outputs(subgraph, turn.operator))
+            self._cpu_operator(subgraph, turn)
             for subgraph, turns in self.schedule.turns.items()
             for turn in turns
             if turn.operator["name"] != NPU
@@ -67,9 +67,11 @@ class _Judged:
         self.clashes = sorted(clashes.values(), key=_in_order)
         self._doubts = sorted((doubts[p] for p in doubts if p not in clashes), key=_in_order)
 
-    def _outputs(self, subgraph: int, operator: Data) -> list[str]:
+    def _cpu_operator(self, subgraph: int, turn: Turn) -> CpuOperator:
+        operator = turn.operator
         outputs = (self.tensors.every.get((subgraph, each)) for each in operator["outputs"])
-        return [each.label for each in outputs if each]
+        names = [each.label for each in outputs if each]
+        return CpuOperator(operator["name"], turn.first, names, operator["is_custom"])
 
     def located(self, requests: Iterable[Request]) -> Iterator[Request]:
         return (structs.replace(request, line=self.line) for request in requests)

@@ -18,6 +18,8 @@ from .tables import damaged
 
 _SCRATCH, _FAST_SCRATCH = 2, 3
 """The positions of the two scratch tensors among the NPU operator's inputs."""
+Copies = list[tuple[TensorId, TensorId]]
+"""Copies as pairs of source and target, in the order in which they are made."""
 
 
 @dataclass
@@ -98,3 +100,35 @@ class Schedule:
             self.scratches.setdefault(given[_SCRATCH], []).append(self.last_step)
         if _FAST_SCRATCH in given:
             self.fast_scratches.add(given[_FAST_SCRATCH])
+
+
+def routes(subgraphs: Sequence[Data], caller: int, operator: Data) -> list[list[Copies | int]]:
+    """Each way through an operator that calls subgraphs: its copies, and the subgraphs it runs.
+
+    They follow `IfEval` and `WhileEval` in TFLite Micro's kernels.
+    """
+
+    def of(subgraph: int, side: str) -> list[TensorId]:
+        return [(subgraph, number) for number in subgraphs[subgraph][side]]
+
+    def copies(sources: Sequence[TensorId], targets: Sequence[TensorId]) -> Copies:
+        return list(zip(sources, targets, strict=False))
+
+    inputs = [(caller, number) for number in operator["inputs"]]
+    outputs = [(caller, number) for number in operator["outputs"]]
+    if operator["name"] != "WHILE":  # the first input of IF is its condition; CALL_ONCE has none
+        return [
+            [copies(inputs[1:], of(each, "inputs")), each, copies(of(each, "outputs"), outputs)]
+            for each in operator["subgraphs"]
+        ]
+    condition, body = operator["subgraphs"]
+    one_round: list[Copies | int] = [
+        copies(inputs, of(condition, "inputs")) + copies(inputs, outputs),
+        condition,
+        copies(outputs, of(body, "inputs")),
+        body,
+        copies(of(body, "outputs"), outputs) + copies(outputs, of(condition, "inputs")),
+        condition,
+        copies(outputs, outputs),  # this writes nothing, and stands for the next round's reads
+    ]
+    return [one_round]

@@ -47,6 +47,7 @@ def _matches(operator: CpuOperator, pattern: str) -> bool:
     if any(pattern == name or fnmatchcase(name, pattern) for name in operator.outputs):
         return True
     spellings = {operator.type, _VARIANT.sub("", operator.type)}
+    spellings |= {"CUSTOM"} if operator.is_custom else set()
     spellings |= {each.replace("_", "") for each in spellings}
     return any(fnmatchcase(each.lower(), pattern.lower()) for each in spellings)
 

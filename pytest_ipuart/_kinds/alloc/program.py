@@ -29,6 +29,7 @@ class CpuOperator(NamedTuple):
     type: str
     step: int
     outputs: Sequence[str]
+    is_custom: bool
 
 
 class Offload(NamedTuple):

@@ -97,8 +97,9 @@ UNDECIDED = Rule(
     "alloc.undecided",
     "warning",
     "neither a placement nor a proof was found in time, or a plan lacks what a rule needs",
-    "The problem is tight, or a document has `apart_from` and no `bank_bytes`.",
-    "Run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",
+    "The problem is tight, a document has `apart_from` and no `bank_bytes`, or an NPU operator "
+    "cannot be proved.",
+    "For a tight problem, run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",
 )
 RULES = (
     MISSING, GROUP, SIZE, RANGE, ALIGNMENT, REGION, SCRATCH, OVERLAP, LIFETIME, BANK,

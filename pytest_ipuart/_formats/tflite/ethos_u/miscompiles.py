@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...._kinds.alloc.npu import rules
-from ...._kinds.alloc.npu.records import INTERNAL, Operation
+from ...._kinds.alloc.npu.records import ARENA, FAST_SCRATCH, INTERNAL, Operation
 from ...._kinds.alloc.npu.state import CpuWrite, Fault
 
 _USE_DEFAULT_CORE = "compile without `--debug-force-legacy-core`"
@@ -44,19 +44,39 @@ def _is_by(fault: Fault, kind: str) -> bool:
     return fault.touch is not None and kind in fault.touch.operation.kind
 
 
+def _reads(operation: Operation, role: str) -> bool:
+    return any(read.role == role for read in operation.reads)
+
+
+def _misreads_for_a_table(fault: Fault) -> bool:
+    is_too_far = fault.rule is rules.BOUNDS or _strays_to_zero(fault)
+    return is_too_far and fault.touch is not None and _reads(fault.touch.operation, "table")
+
+
+def _overruns(fault: Fault, *roles: str) -> bool:
+    """Whether an access with one of these roles runs beyond a scratch."""
+    is_in_scratch = fault.rule is rules.BOUNDS and fault.memory in (ARENA, FAST_SCRATCH)
+    return is_in_scratch and fault.touch is not None and fault.touch.access.role in roles
+
+
+def _meets_a_gap(fault: Fault) -> bool:
+    """Whether a part of a feature map was never written."""
+    if fault.rule is rules.INCOMPLETE:
+        return bool(fault.reader)
+    is_of_input = fault.touch is not None and "input" in fault.touch.access.role
+    return fault.rule is rules.UNINITIALIZED and is_of_input and not fault.writer
+
+
 def _transposes_with_a_table(operation: Operation) -> bool:
     view = operation.write.view if operation.write else None
-    has_table = any(read.role == "table" for read in operation.reads)
-    return (
-        has_table
-        and view is not None
-        and view.feature_map.row_stride < view.feature_map.column_stride
-    )
+    if not (view and _reads(operation, "table")):
+        return False
+    return view.feature_map.row_stride < view.feature_map.column_stride
 
 
 def _follows_a_transposed_table(fault: Fault) -> bool:
     operations = fault.operator.stream.operations if fault.operator.stream else ()
-    return fault.rule is rules.UNINITIALIZED and any(map(_transposes_with_a_table, operations))
+    return _meets_a_gap(fault) and any(map(_transposes_with_a_table, operations))
 
 
 # The first that fits is told, so the surest marks come first.
@@ -77,6 +97,21 @@ _KNOWN = (
         "compile with `--ignore-ops TRANSPOSE`",
     ),
     _Miscompile(
+        _misreads_for_a_table,
+        "with its legacy core, where a lookup table such as LOGISTIC feeds a RESHAPE",
+        _USE_DEFAULT_CORE,
+    ),
+    _Miscompile(
+        lambda fault: _overruns(fault, "weights", "destination"),
+        "with its legacy core, where a layer's weights are large for `--arena-cache-size`",
+        _USE_DEFAULT_CORE,
+    ),
+    _Miscompile(
+        lambda fault: _overruns(fault, "input", "output") and _is_by(fault, "elementwise mul"),
+        "on a U55 or U65, where a STRIDED_SLICE feeds a BATCH_MATMUL",
+        "compile with `--ignore-ops STRIDED_SLICE`",
+    ),
+    _Miscompile(
         lambda fault: _strays_to_zero(fault) and _is_by(fault, "conv"),
         "with its legacy core, for a TRANSPOSE_CONV with a stride of 1 and VALID padding",
         _USE_DEFAULT_CORE,
@@ -88,21 +123,18 @@ _KNOWN = (
         _USE_DEFAULT_CORE,
     ),
     _Miscompile(
-        lambda fault: fault.memory != INTERNAL and _follows_a_transposed_table(fault),
-        "with its legacy core, where a square TRANSPOSE feeds a lookup table such as LOGISTIC",
-        _USE_DEFAULT_CORE,
+        _follows_a_transposed_table,
+        "where a TRANSPOSE feeds a lookup table such as LOGISTIC or LEAKY_RELU: if a PAD follows, "
+        "or with its legacy core if the TRANSPOSE is square",
+        "compile with the default core and `--ignore-ops TRANSPOSE`",
     ),
     _Miscompile(
-        lambda fault: (
-            fault.rule is rules.UNINITIALIZED
-            and fault.memory != INTERNAL
-            and _is_by(fault, "pool 1x1")
-        ),
+        lambda fault: _meets_a_gap(fault) and _is_by(fault, "pool 1x1"),
         "where a MIRROR_PAD feeds a RESHAPE",
         "put a 1x1 MAX_POOL_2D between the two, or compile with `--ignore-ops MIRROR_PAD`",
     ),
     _Miscompile(
-        lambda fault: fault.rule is rules.INCOMPLETE and bool(fault.reader),
+        _meets_a_gap,
         "where a PAD follows a RESIZE_BILINEAR or, on a U85, a TRANSPOSE_CONV or a chain of "
         "operators; such a chain before a CONCATENATION does it too",
         "compile with `--ignore-ops PAD`, or for a chain with `--disable-chaining`",
@@ -116,5 +148,5 @@ def advice(fault: Fault) -> str:
         return ""
     return (
         f"Do not deploy this model. Vela 5.2.0 makes such a fault {known.cause}. "
-        f"If that is the case here, {known.avoidance}."
+        f"If that is the case here, {known.avoidance}. If not, try another version of Vela."
     )

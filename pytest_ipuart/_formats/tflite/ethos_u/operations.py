@@ -99,16 +99,19 @@ def _sliding(
     """Give the kind and the feature maps of a conv, a depthwise or a pool."""
     height, width, depth = shape
     tall, wide = (each + 1 for each in at.WINDOW(registers))
+    strides, upscale = registers[at.STRIDES], registers[at.UPSCALE] & 3
+    row_gap, column_gap = 1 + (strides >> 4 & 1), 1 + (strides >> 3 & 1)
     pool = _POOLS[mode & 7] if code == codes.POOL else ""
-    kind = f"{pool} pool {tall}x{wide}" if pool else f"{_KERNELS[code]} {tall}x{wide}"
+    taps = f"{-(-tall // row_gap)}x{-(-wide // column_gap)}"
+    dilated = "dilated " if taps != f"{tall}x{wide}" else ""
+    kind = f"{pool} pool {taps}" if pool else f"{dilated}{_KERNELS[code]} {taps}"
     if pool == "copy" and registers.is_u85:
         return kind, []
     top, left, right, bottom = padding = at.PADDING(registers)
-    strides, upscale = registers[at.STRIDES], registers[at.UPSCALE] & 3
     across = 1 + (strides & 1) + 2 * (strides >> 6 & 7)
     down = 1 + (strides >> 1 & 1) + 2 * (strides >> 9 & 7)
-    rows = tapped(Slide(height, tall, down, 1 + (strides >> 4 & 1), top, bottom, upscale))
-    columns = tapped(Slide(width, wide, across, 1 + (strides >> 3 & 1), left, right, upscale))
+    rows = tapped(Slide(height, tall, down, row_gap, top, bottom, upscale))
+    columns = tapped(Slide(width, wide, across, column_gap, left, right, upscale))
     mixes_channels = code == codes.CONV or pool == "reduce-sum"
     channels = registers[at.INPUT_DEPTH] + 1 if mixes_channels else depth
     steps = None

@@ -1,6 +1,7 @@
 """The NPU operators of a model: their streams, the tensors behind their regions, their proof."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from operator import attrgetter
 
 from ...._core import limits
@@ -23,8 +24,8 @@ from ...._kinds.alloc.npu.records import (
 )
 from ...._kinds.alloc.records import UNBOUNDED
 from ...._kinds.alloc.rules import UNDECIDED
-from ..document import NPU, TensorId, read_by
-from ..schedule import Schedule, Turn
+from ..document import NPU, Data, TensorId, read_by
+from ..schedule import Schedule, Turn, routes
 from ..tensors import ONLINE, Tensor, Tensors
 from .miscompiles import advice
 from .operations import stream_of
@@ -35,7 +36,6 @@ _FIRST_OPERAND = 4
 """The payload, the constants and the two scratches come before an operator's own inputs."""
 _ALL = "nothing in its command stream is proved"
 _OF_LAYOUT = "`npu.clobber`, `npu.incomplete` and, in the arena, `npu.uninitialized` are not proved"
-_OF_ORDER = "`npu.incomplete` and `npu.uninitialized` are not proved"
 _TEST_IT = (
     "Test this model on the board or a simulator. "
     "Expect `max = { undecided_operators = 0 }` to make this fail."
@@ -78,19 +78,24 @@ class Npu:
                 proof.run_on_npu(self.operators[turn.first])
                 continue
             name = f"{excerpt(operator['name'], 60)} in step {turn.first}"
-            proof.read_on_cpu(name, reads := self._tensors.placed_of(number, read_by(operator)))
-            # The runtime skips the copy into a subgraph's input that lies just on its source.
-            sources = {self._tensors.placed[each].span for each in reads}
-            copies = [
-                each
-                for callee in operator["subgraphs"]
-                for each in self._tensors.placed_of(callee, subgraphs[callee]["inputs"])
-                if self._tensors.placed[each].span not in sources
-            ]
-            outputs = self._tensors.placed_of(number, operator["outputs"])
-            proof.write_on_cpu(name, [*outputs, *copies], operator["subgraphs"])
+            proof.read_on_cpu(name, self._tensors.placed_of(number, read_by(operator)))
+            proof.write_on_cpu(name, self._written_by(number, operator), operator["subgraphs"])
         caller = "the subgraph's caller" if number else "the application"
         proof.read_on_cpu(caller, self._tensors.placed_of(number, subgraphs[number]["outputs"]))
+
+    def _written_by(self, subgraph: int, operator: Data) -> set[int]:
+        """Give what an operator itself writes. A call skips each copy that lies on its source."""
+        if not operator["subgraphs"]:
+            return self._tensors.placed_of(subgraph, operator["outputs"])
+        positions, placed = self._tensors.positions, self._tensors.placed
+        ways = routes(self._schedule.subgraphs, subgraph, operator)
+        copies = (
+            (positions.get(source), positions[target])
+            for stage in chain.from_iterable(ways)
+            for source, target in (() if isinstance(stage, int) else stage)
+            if target in positions
+        )
+        return {to for at, to in copies if at is None or placed[at].span != placed[to].span}
 
     def _operator(self, subgraph: int, number: int, turn: Turn) -> Operator:
         given, made = turn.operator["inputs"], turn.operator["outputs"]
@@ -106,17 +111,19 @@ class Npu:
             outputs=sorted(self._tensors.placed_of(subgraph, made)),
         )
         stream, doubts = None, []
+        scratch = next(iter(inputs[SCRATCH_REGION + 1 :]), None)
         try:
-            stream = self._stream(self._payloads.get((subgraph, given[0]), b"") if given else b"")
+            payload = self._payloads.get((subgraph, given[0]), b"") if given else b""
+            stream = self._stream(payload, scratch)
         except MalformedError as error:
             self._note(rules.MALFORMED, operator, [f"its payload cannot be run: {error}"])
         except UndecidableError as error:
             doubts.append(f"{error}, so {_ALL}")
-        no_layout = _why_no_layout(stream, inputs, outputs)
+        no_layout = _why_no_layout(stream, scratch, inputs[_FIRST_OPERAND:], outputs)
         if stream and no_layout:
             doubts.append(f"{no_layout}, so {_OF_LAYOUT}")
         if stream and stream.branches:
-            doubts.append(f"its stream has a branch, so {_OF_ORDER}")
+            doubts.append(f"its stream has a branch, which is not followed, so {_ALL}")
         if doubts:
             self._note(UNDECIDED, operator, doubts, _TEST_IT)
         regions = _regions(stream, [*inputs[1:], *outputs], has_layout=not no_layout)
@@ -128,7 +135,7 @@ class Npu:
         identity = Identity("an NPU operator is not proved", (("step", str(operator.step)),))
         self._notes.append(finding.identified([identity]).hiding_more())
 
-    def _stream(self, data: bytes) -> Stream:
+    def _stream(self, data: bytes, scratch: Tensor | None) -> Stream:
         """Decode a payload. The limits are for the whole model, as operators can share one."""
         self._words += len(data) // 4
         if self._words > limits.NPU_WORDS:
@@ -138,17 +145,22 @@ class Npu:
         if self._commands > limits.NPU_COMMANDS:
             what = "the NPU has too much to do"
             raise limits.beyond(what, limits.NPU_COMMANDS, "operations and waits")
+        is_unstated = scratch and (scratch.size, scratch.offset) == (0, ONLINE)
+        if is_unstated and not payload.has_separate_io:
+            raise UndecidableError("its scratch has neither a size nor a place, as from Vela 1")
         return stream_of(payload, found)
 
 
 def _why_no_layout(
-    stream: Stream | None, inputs: list[Tensor | None], outputs: list[Tensor | None]
+    stream: Stream | None,
+    scratch: Tensor | None,
+    inputs: list[Tensor | None],
+    outputs: list[Tensor | None],
 ) -> str:
     if stream and stream.has_separate_io:
         return "its inputs and outputs are in regions of their own (`--separate-io-regions`)"
-    scratch = inputs[SCRATCH_REGION + 1 : FAST_REGION + 1]
-    unplaced = [each for each in (*scratch, *outputs) if each and each.size and each.offset < 0]
-    unplaced += [each for each in inputs[_FIRST_OPERAND:] if each and each.offset < ONLINE]
+    unplaced = [each for each in (scratch, *outputs) if each and each.size and each.offset < 0]
+    unplaced += [each for each in inputs if each and each.offset < ONLINE]
     return f"the plan gives {excerpt(unplaced[0].label, 60)} no place" if unplaced else ""
 
 

@@ -77,9 +77,8 @@ class Proof:
             self._lacking.clear()
             return
         given = [tensor for tensor in operator.inputs if self._is_given(tensor, operator.step)]
-        lent = (
-            self._bytes_of([*given, *filter(self._is_variable, operator.outputs)]) - defined[ARENA]
-        )
+        given += filter(self._is_variable, operator.outputs)
+        lent = self._bytes_of(given) - defined[ARENA]
         defined[ARENA].add(lent)
         by_memory = execute(operator, operator.stream, self._memories, self.faults)
         written = by_memory[ARENA]
@@ -99,9 +98,8 @@ class Proof:
             self._settle(operator, operator.stream, written)
 
     def read_on_cpu(self, reader: str, tensors: Iterable[int]) -> None:
-        for tensor in sorted(
-            t for t in set(tensors) if t in self._makers and t not in self._doubtful
-        ):
+        of_npu = {tensor for tensor in tensors if tensor in self._makers}
+        for tensor in sorted(of_npu - self._doubtful):
             undefined = self._bytes_of([tensor]) - self._memories.defined[ARENA]
             if lacking := self._lacking.get(tensor):
                 self._report_unwritten(tensor, self._makers[tensor], lacking, reader)
@@ -154,23 +152,26 @@ class Proof:
         An output with the very span of an input is a reshape, which needs no copy. An output that
         was moved there by mistake looks the same, but for a result of its size at its old place.
         """
-        reshapes, spans = [], set(map(self._span, maker.inputs))
+        reshapes = []
+        originals = {} if stream.stops_early else {self._span(each): each for each in maker.inputs}
         for tensor in filterfalse(self._is_variable, maker.outputs):
             whole, holes = self._bytes_of([tensor]), self._holes[tensor]
             if written & whole:
+                if not holes and (lacking := whole - written):
+                    self._lacking[tensor] = lacking
                 self._makers[tensor] = maker
-                hole = (holes[-1][1] if holes else whole) - written
-                holes.append((maker.step, hole))
-                if hole:
-                    self._lacking.setdefault(tensor, whole - written)
-            elif self._span(tensor) in spans and not stream.stops_early:
+                holes.append((maker.step, (holes[-1][1] if holes else whole) - written))
+            elif (original := originals.get(self._span(tensor))) is not None:
                 reshapes.append(tensor)
+                if original in self._makers:  # it has the same bytes, and lacks the same
+                    self._makers[tensor] = self._makers[original]
+                    holes.append((maker.step, self._holes[original][-1][1]))
+                if original in self._lacking:
+                    self._lacking[tensor] = whole & self._lacking[original]
             else:
                 self._report_unwritten(tensor, maker, whole, reader="")
         dropped = self._dropped_bytes(maker, stream) if reshapes else 0
-        self._doubtful.update(
-            t for t in reshapes if 0 <= dropped - self._tensors[t].size < _ROUNDING
-        )
+        self._doubtful |= {t for t in reshapes if 0 <= dropped - self._tensors[t].size < _ROUNDING}
 
     def _dropped_bytes(self, operator: Operator, stream: Stream) -> int:
         """Count the arena's bytes in the results that touch no output, and that nothing reads."""
