@@ -91,13 +91,13 @@ def _payloads(data: Bytes, document: Data) -> dict[TensorId, bytes]:
         for number in operator["inputs"][:1]
         if operator["name"] == NPU
     }
+    if not wanted:
+        return {}
     model = Table.root(data)
-    buffers = list(model.tables(_Model.BUFFERS, "buffer")) if wanted else []
+    buffers = list(model.tables(_Model.BUFFERS, "buffer"))
     return {
         (owner, number): _content(buffers[tensor.integer(_Tensor.BUFFER)])
-        for owner, subgraph in enumerate(
-            model.tables(_Model.SUBGRAPHS, "subgraph") if wanted else ()
-        )
+        for owner, subgraph in enumerate(model.tables(_Model.SUBGRAPHS, "subgraph"))
         for number, tensor in enumerate(subgraph.tables(_Subgraph.TENSORS, "tensor"))
         if (owner, number) in wanted
     }

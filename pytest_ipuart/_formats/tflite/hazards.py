@@ -84,12 +84,8 @@ class _Needed:
 
 class _Walk:
     def __init__(self, schedule: Schedule, tensors: Tensors, proof: Proof) -> None:
-        self._schedule, self._positions, self._placed = (
-            schedule,
-            tensors.positions,
-            tensors.placed_of,
-        )
-        self._proof = proof
+        self._schedule, self._proof = schedule, proof
+        self._positions, self._placed = tensors.positions, tensors.placed_of
         self._requests, self._needed = tensors.placed, _Needed(tensors)
         self._across: dict[int, dict[int, Turn]] = defaultdict(dict)
         """For each subgraph, the tensors that are needed across its calls, with one such call."""

@@ -5,7 +5,6 @@ the same arena.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import attrgetter
@@ -22,7 +21,7 @@ from ..._kinds.alloc.causes import by_type
 from ..._kinds.alloc.legality import MOST_OVERLAPS
 from ..._kinds.alloc.model import MODEL_FACTS, Alloc, Places
 from ..._kinds.alloc.npu import summary
-from ..._kinds.alloc.program import Clash, CpuOperator, Offload, Program
+from ..._kinds.alloc.program import Clash, CpuOperator, Offload, Program, counted_by_type
 from ..._kinds.alloc.records import UNBOUNDED, Arena, Memory, Request, label
 from ..._kinds.alloc.usage import Usage
 from ..._kinds.partition.rules import NO_OFFLOAD
@@ -69,7 +68,7 @@ class _Judged:
 
     def _cpu_operator(self, subgraph: int, turn: Turn) -> CpuOperator:
         operator = turn.operator
-        outputs = (self.tensors.every.get((subgraph, each)) for each in operator["outputs"])
+        outputs = self.tensors.listed(subgraph, operator["outputs"])
         names = [each.label for each in outputs if each]
         return CpuOperator(operator["name"], turn.first, names, operator["is_custom"])
 
@@ -84,7 +83,7 @@ class _Judged:
             cure = "Make sure of that, or give the two tensors separate bytes."
             yield rules.UNDECIDED.finding(doubt.cause, where, marks=doubt.pair, cure=cure)
         if _BY_VELA.match(self._description) and not self.npu.operators:
-            on_the_cpu = Counter(each.type for each in self.on_the_cpu)
+            on_the_cpu = counted_by_type(self.on_the_cpu)
             lines = ["Vela put nothing on the NPU; on the CPU:", *by_type(on_the_cpu)]
             cure = (
                 "Quantise the model to integers, and read Vela's warnings for the reasons. "

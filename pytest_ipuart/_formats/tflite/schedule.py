@@ -16,7 +16,7 @@ from ..._core import limits
 from .document import ABSENT, NPU, Data, TensorId
 from .tables import damaged
 
-_SCRATCH, _FAST_SCRATCH = 2, 3
+SCRATCH, _FAST_SCRATCH = 2, 3
 """The positions of the two scratch tensors among the NPU operator's inputs."""
 Copies = list[tuple[TensorId, TensorId]]
 """Copies as pairs of source and target, in the order in which they are made."""
@@ -96,8 +96,8 @@ class Schedule:
 
     def _note_scratches(self, subgraph: int, inputs: Sequence[int]) -> None:
         given = {place: (subgraph, each) for place, each in enumerate(inputs) if each != ABSENT}
-        if _SCRATCH in given:
-            self.scratches.setdefault(given[_SCRATCH], []).append(self.last_step)
+        if SCRATCH in given:
+            self.scratches.setdefault(given[SCRATCH], []).append(self.last_step)
         if _FAST_SCRATCH in given:
             self.fast_scratches.add(given[_FAST_SCRATCH])
 

@@ -97,6 +97,10 @@ class Tensors:
             elif not tensor.has_data:
                 self.online.append(self._left_to_runtime(tensor))
 
+    def listed(self, subgraph: int, numbers: Iterable[int]) -> list[Tensor | None]:
+        """Give a subgraph's tensors by their numbers, with None for one that is left out."""
+        return [self.every.get((subgraph, number)) for number in numbers]
+
     def placed_of(self, subgraph: int, numbers: Iterable[int]) -> set[int]:
         """Give the positions of those of a subgraph's tensors that are placed."""
         keys = ((subgraph, number) for number in numbers)

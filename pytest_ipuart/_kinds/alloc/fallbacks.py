@@ -1,7 +1,6 @@
 """What a user can expect of the operators that a program leaves on the CPU."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -11,7 +10,7 @@ from ..._core.format import Options
 from ..._core.identity import Identity
 from ..._core.wording import count, excerpt, listing
 from .causes import by_type
-from .program import CpuOperator, Offload
+from .program import CpuOperator, Offload, counted_by_type
 
 KEYS = ("not_on_cpu", "only_on_cpu")
 _VARIANT = re.compile(r"_(?:[23]D|V2)\Z")
@@ -37,7 +36,7 @@ def unmet(offload: Offload, why_unknown: str, expectation: Options) -> Iterator[
                 for each in offenders
             )
         elif not offload.on_the_npu:
-            types = by_type(Counter(each.type for each in offload.on_the_cpu))
+            types = by_type(counted_by_type(offload.on_the_cpu))
             headline = f"{stated} fails, as every operator is on the CPU"
             yield EXPECT_FAILED.finding("\n".join([headline, *types]))
 

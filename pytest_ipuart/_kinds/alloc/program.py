@@ -1,7 +1,7 @@
 """What the plan of a compiled program tells, beyond its requests."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from boltons.dictutils import FrozenDict
@@ -30,6 +30,10 @@ class CpuOperator(NamedTuple):
     step: int
     outputs: Sequence[str]
     is_custom: bool
+
+
+def counted_by_type(operators: Iterable[CpuOperator]) -> Counter[str]:
+    return Counter(each.type for each in operators)
 
 
 class Offload(NamedTuple):
@@ -63,4 +67,4 @@ class Program(NamedTuple):
     def cpu_operators(self) -> Mapping[str, int] | None:
         """The number of the operators on the CPU, by type."""
         on_the_cpu = self.offload.on_the_cpu if self.offload else None
-        return None if on_the_cpu is None else Counter(each.type for each in on_the_cpu)
+        return None if on_the_cpu is None else counted_by_type(on_the_cpu)

@@ -7,8 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...._kinds.alloc.npu import rules
-from ...._kinds.alloc.npu.records import ARENA, FAST_SCRATCH, INTERNAL, Operation
+from ...._kinds.alloc.npu.records import (
+    ARENA,
+    FAST_SCRATCH,
+    INPUT,
+    INTERNAL,
+    SECOND_INPUT,
+    TABLE,
+    WEIGHTS,
+    Operation,
+)
 from ...._kinds.alloc.npu.state import CpuWrite, Fault
+from .registers import DESTINATION, OUTPUT
 
 _USE_DEFAULT_CORE = "compile without `--debug-force-legacy-core`"
 
@@ -44,13 +54,9 @@ def _is_by(fault: Fault, kind: str) -> bool:
     return fault.touch is not None and kind in fault.touch.operation.kind
 
 
-def _reads(operation: Operation, role: str) -> bool:
-    return any(read.role == role for read in operation.reads)
-
-
 def _misreads_for_a_table(fault: Fault) -> bool:
     is_too_far = fault.rule is rules.BOUNDS or _strays_to_zero(fault)
-    return is_too_far and fault.touch is not None and _reads(fault.touch.operation, "table")
+    return is_too_far and fault.touch is not None and bool(fault.touch.operation.reads_of(TABLE))
 
 
 def _overruns(fault: Fault, *roles: str) -> bool:
@@ -63,13 +69,13 @@ def _meets_a_gap(fault: Fault) -> bool:
     """Whether a part of a feature map was never written."""
     if fault.rule is rules.INCOMPLETE:
         return bool(fault.reader)
-    is_of_input = fault.touch is not None and "input" in fault.touch.access.role
+    is_of_input = fault.touch is not None and fault.touch.access.role in (INPUT, SECOND_INPUT)
     return fault.rule is rules.UNINITIALIZED and is_of_input and not fault.writer
 
 
 def _transposes_with_a_table(operation: Operation) -> bool:
     view = operation.write.view if operation.write else None
-    if not (view and _reads(operation, "table")):
+    if not (view and operation.reads_of(TABLE)):
         return False
     return view.feature_map.row_stride < view.feature_map.column_stride
 
@@ -102,12 +108,12 @@ _KNOWN = (
         _USE_DEFAULT_CORE,
     ),
     _Miscompile(
-        lambda fault: _overruns(fault, "weights", "destination"),
+        lambda fault: _overruns(fault, WEIGHTS, DESTINATION.role),
         "with its legacy core, where a layer's weights are large for `--arena-cache-size`",
         _USE_DEFAULT_CORE,
     ),
     _Miscompile(
-        lambda fault: _overruns(fault, "input", "output") and _is_by(fault, "elementwise mul"),
+        lambda fault: _overruns(fault, INPUT, OUTPUT.role) and _is_by(fault, "elementwise mul"),
         "on a U55 or U65, where a STRIDED_SLICE feeds a BATCH_MATMUL",
         "compile with `--ignore-ops STRIDED_SLICE`",
     ),

@@ -3,7 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from ...._kinds.alloc.npu.boxes import Box, FeatureMap, Point, View
-from ...._kinds.alloc.npu.records import DMA, INTERNAL_REGION, Access, Operation, Stream, Wait
+from ...._kinds.alloc.npu.records import (
+    DMA,
+    INTERNAL_REGION,
+    TABLE,
+    WEIGHTS,
+    Access,
+    Operation,
+    Stream,
+    Wait,
+)
 from . import payload as codes
 from . import registers as at
 from .payload import U55, U65, U85, Command, Payload, UndecidableError
@@ -53,6 +62,7 @@ def stream_of(payload: Payload, commands: Sequence[Command]) -> Stream:
 def _kernel(registers: Registers, offset: int, code: int, mode: int) -> Operation:
     height, width, depth = at.OUTPUT_SHAPE(registers)
     shape = (height + 1, width + 1, depth + 1)
+    is_matmul = code == codes.CONV and registers.is_u85 and bool(mode & 1)
     reads: list[Access | None]
     if code == codes.ELEMENTWISE:
         name = _ELEMENTWISE.get(mode & 0x3F, f"mode {mode & 0x3F}")
@@ -62,12 +72,13 @@ def _kernel(registers: Registers, offset: int, code: int, mode: int) -> Operatio
         kind, reads = _KERNELS[code], [_block(registers, INPUT, (rows + 1, columns + 1, shape[2]))]
     else:
         kind, reads = _sliding(registers, shape, code, mode)
+    if is_matmul:
+        operand = (1, shape[2], registers[at.INPUT_DEPTH] + 1)
+        kind, reads = "matmul", [*reads, _block(registers, SECOND_INPUT, operand)]
     takes_sums = registers.is_u85 and registers[at.ACCUMULATOR] >> 4 & 3 == 2
     if takes_sums and not any(each and each.role == SECOND_INPUT.role for each in reads):
         reads.append(_block(registers, SECOND_INPUT, shape, steps=(1, 1, 1)))
-    has_weights = code == codes.DEPTHWISE or (
-        code == codes.CONV and not (registers.is_u85 and mode & 1)
-    )
+    has_weights = code in (codes.CONV, codes.DEPTHWISE) and not is_matmul
     reads += _streams(registers, has_weights=has_weights)
     reads.append(table := _table(registers))
     product, macs, internal_bytes = registers.accelerator
@@ -117,10 +128,7 @@ def _sliding(
     steps = None
     if tall == wide == 1 and not (upscale or any(padding) or (mixes_channels and channels > 1)):
         steps = (down, across, int(not mixes_channels))
-    reads = [_elements(registers, INPUT, rows, columns, channels, steps)]
-    if code == codes.CONV and registers.is_u85 and mode & 1:
-        return "matmul", [*reads, _block(registers, SECOND_INPUT, (1, depth, channels))]
-    return kind, reads
+    return kind, [_elements(registers, INPUT, rows, columns, channels, steps)]
 
 
 def _output(registers: Registers, shape: Point) -> Access | None:
@@ -174,7 +182,7 @@ def _streams(registers: Registers, *, has_weights: bool) -> Iterator[Access | No
         weights.append(at.MORE_STREAMS[0])
         scales.append(at.MORE_STREAMS[1])
     for role, region, bases in (
-        ("weights", at.WEIGHT_REGION, weights if has_weights else ()),
+        (WEIGHTS, at.WEIGHT_REGION, weights if has_weights else ()),
         ("scales", at.SCALE_REGION, scales if has_scales else ()),
     ):
         for base in bases:
@@ -188,11 +196,11 @@ def _table(registers: Registers) -> Access | None:
         size = _TABLE_BY_FUNCTION.get(function, _TABLES_BYTES) if function else 0
         start = size * (activation >> 5 & 7)
     else:
-        element = 1 << (registers[OUTPUT.precision] >> OUTPUT.size_bit & 3)
+        element = registers.element_bytes(OUTPUT)
         size = _TABLE_BY_ELEMENT.get(element, _TABLES_BYTES) if function >= 16 else 0
         start = 256 * (function - 16)
     first = registers.accelerator.internal_bytes - _TABLES_BYTES
-    return _run("table", INTERNAL_REGION, first + start, size)
+    return _run(TABLE, INTERNAL_REGION, first + start, size)
 
 
 def _dma(registers: Registers, offset: int) -> Operation:
@@ -219,7 +227,9 @@ def _side(registers: Registers, side: DmaSide, shape: Point) -> Access:
     region = INTERNAL_REGION if flags & 0x100 else flags & REGION_BITS
     is_indexed = registers.is_u85 and bool(flags & 0x800)
     base, reached = registers[side.base], registers[at.HIGHEST_INDEX] + 1 if is_indexed else rows
-    row, plane = (registers.signed(registers[at]) for at in (side.row_stride, side.plane_stride))
+    row, plane = (
+        registers.signed(registers[each]) for each in (side.row_stride, side.plane_stride)
+    )
     box = Box(base, length, ((planes, plane), (reached, row)))
     view = (
         None if is_indexed else View(FeatureMap([base], rows, planes, planes, plane, row, None, 1))
@@ -229,11 +239,9 @@ def _side(registers: Registers, side: DmaSide, shape: Point) -> Access:
 
 
 def _run(role: str, region: int, start: int, length: int) -> Access | None:
-    return (
-        Access(role, region, [Box(start, length)], start, start + length, length)
-        if length
-        else None
-    )
+    if not length:
+        return None
+    return Access(role, region, [Box(start, length)], start, start + length, length)
 
 
 def _access(

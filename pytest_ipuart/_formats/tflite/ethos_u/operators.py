@@ -25,7 +25,7 @@ from ...._kinds.alloc.npu.records import (
 from ...._kinds.alloc.records import UNBOUNDED
 from ...._kinds.alloc.rules import UNDECIDED
 from ..document import NPU, Data, TensorId, read_by
-from ..schedule import Schedule, Turn, routes
+from ..schedule import SCRATCH, Schedule, Turn, routes
 from ..tensors import ONLINE, Tensor, Tensors
 from .miscompiles import advice
 from .operations import stream_of
@@ -99,9 +99,7 @@ class Npu:
 
     def _operator(self, subgraph: int, number: int, turn: Turn) -> Operator:
         given, made = turn.operator["inputs"], turn.operator["outputs"]
-        inputs, outputs = (
-            [self._tensors.every.get((subgraph, each)) for each in side] for side in (given, made)
-        )
+        inputs, outputs = (self._tensors.listed(subgraph, side) for side in (given, made))
         operator = Operator(
             step=turn.first,
             subgraph=subgraph,
@@ -111,7 +109,7 @@ class Npu:
             outputs=sorted(self._tensors.placed_of(subgraph, made)),
         )
         stream, doubts = None, []
-        scratch = next(iter(inputs[SCRATCH_REGION + 1 :]), None)
+        scratch = next(iter(inputs[SCRATCH:]), None)
         try:
             payload = self._payloads.get((subgraph, given[0]), b"") if given else b""
             stream = self._stream(payload, scratch)

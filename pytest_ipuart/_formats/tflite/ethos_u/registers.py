@@ -4,6 +4,7 @@ from collections import defaultdict
 from operator import itemgetter
 from typing import NamedTuple
 
+from ...._kinds.alloc.npu import records
 from ...._kinds.alloc.npu.boxes import FeatureMap
 from .payload import U85, Accelerator, UndecidableError
 
@@ -52,8 +53,8 @@ def _operand(role: str, precision: int, size_bit: int, tiles: int, bases: int) -
     return Operand(role, precision, size_bit, tiles + 5, layout)
 
 
-INPUT = _operand("input", 0x105, 2, 0x10A, 0x4000)
-SECOND_INPUT = _operand("second input", 0x185, 2, 0x18A, 0x4080)
+INPUT = _operand(records.INPUT, 0x105, 2, 0x10A, 0x4000)
+SECOND_INPUT = _operand(records.SECOND_INPUT, 0x185, 2, 0x18A, 0x4080)
 OUTPUT = _operand("output", 0x114, 1, 0x11A, 0x4010)
 
 
@@ -68,6 +69,9 @@ class Registers(defaultdict[int, int]):
     def signed(self, stride: int) -> int:
         return (stride ^ self._sign) - self._sign
 
+    def element_bytes(self, operand: Operand) -> int:
+        return 1 << (self[operand.precision] >> operand.size_bit & 3)
+
     def storage(self, operand: Operand) -> int:
         return self[operand.precision] >> 14 if self.is_u85 else 0
 
@@ -77,7 +81,6 @@ class Registers(defaultdict[int, int]):
             raise UndecidableError(f"a kernel's {operand.role} is stored in three tiles")
         if storage:
             return None
-        precision = self[operand.precision]
         width, left_height, right_height, *bases, across, down, deep = operand.layout(self)
         return FeatureMap(
             bases=bases,
@@ -86,6 +89,6 @@ class Registers(defaultdict[int, int]):
             right_height=right_height + 1,
             row_stride=self.signed(down),
             column_stride=self.signed(across),
-            brick_stride=self.signed(deep) if precision & 0x40 else None,
-            element_bytes=1 << (precision >> operand.size_bit & 3),
+            brick_stride=self.signed(deep) if self[operand.precision] & 0x40 else None,
+            element_bytes=self.element_bytes(operand),
         )

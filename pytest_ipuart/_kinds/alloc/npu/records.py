@@ -11,6 +11,8 @@ from .boxes import Box, Point, View
 
 ARENA, FAST_SCRATCH, INTERNAL = "the arena", "the fast scratch", "the NPU's internal memory"
 DMA = "DMA"
+INPUT, SECOND_INPUT, WEIGHTS, TABLE = "input", "second input", "weights", "table"
+"""The roles of accesses on which facts and advice depend."""
 INTERNAL_REGION = -1
 SCRATCH_REGION, FAST_REGION = 1, 2
 
@@ -47,6 +49,9 @@ class Operation(NamedTuple):
     """What it uses as a work area, and leaves undefined."""
     is_chained: bool = False
     """Whether its result goes straight to the next kernel, with which it then counts as one."""
+
+    def reads_of(self, *roles: str) -> list[Access]:
+        return [read for read in self.reads if read.role in roles]
 
     @property
     def is_dma(self) -> bool:

@@ -5,9 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...._core.facts import Facts
 from ...._core.form import Record
-from .records import FAST_REGION, FAST_SCRATCH, SCRATCH_REGION, Access, Operation, Operator
-
-_INPUTS = ("input", "second input")
+from .records import (
+    FAST_REGION,
+    FAST_SCRATCH,
+    INPUT,
+    SCRATCH_REGION,
+    SECOND_INPUT,
+    WEIGHTS,
+    Access,
+    Operation,
+    Operator,
+)
 
 
 def facts_of(operators: Sequence[Operator]) -> Facts:
@@ -15,11 +23,7 @@ def facts_of(operators: Sequence[Operator]) -> Facts:
     streams = [each.stream for each in operators if each.stream]
     operations = [each for stream in streams for each in stream.operations]
     kernels = [each for each in operations if not each.is_dma]
-    ends: dict[bool, int] = {False: 0, True: 0}
-    for operator in operators:
-        for region, end in _highest_ends(operator).items():
-            is_fast = region in operator.regions and operator.regions[region].memory == FAST_SCRATCH
-            ends[is_fast] = max(ends[is_fast], end)
+    ends = [pair for operator in operators for pair in _highest_ends(operator)]
     sums = {
         "npu_operations": len(kernels),
         "dma_operations": len(operations) - len(kernels),
@@ -27,8 +31,8 @@ def facts_of(operators: Sequence[Operator]) -> Facts:
         "write_bytes": _written(kernels),
         "weight_bytes": _weights(kernels),
         "dma_bytes": _written(each for each in operations if each.is_dma),
-        "scratch_used_bytes": ends[False],
-        "fast_scratch_used_bytes": ends[True],
+        "scratch_used_bytes": max((end for of, end in ends if of != FAST_SCRATCH), default=0),
+        "fast_scratch_used_bytes": max((end for of, end in ends if of == FAST_SCRATCH), default=0),
     }
     return {
         "accelerator": ",".join(sorted({stream.accelerator for stream in streams})) or None,
@@ -92,21 +96,22 @@ def _deepened(kernel: Operation, more: Operation) -> Operation:
 
 
 def _inputs(kernels: Iterable[Operation]) -> list[Access]:
-    return [read for each in kernels for read in each.reads if read.role in _INPUTS]
+    return [read for each in kernels for read in each.reads_of(INPUT, SECOND_INPUT)]
 
 
 def _weights(kernels: Iterable[Operation]) -> int:
-    return sum(read.size for each in kernels for read in each.reads if read.role == "weights")
+    return sum(read.size for each in kernels for read in each.reads_of(WEIGHTS))
 
 
 def _written(operations: Iterable[Operation]) -> int:
     return sum(each.write.size for each in operations if each.write)
 
 
-def _highest_ends(operator: Operator) -> dict[int, int]:
+def _highest_ends(operator: Operator) -> list[tuple[str, int]]:
+    """Give the memory of each scratch region, and the highest end that is touched in the region."""
     ends = {region: 0 for region in (SCRATCH_REGION, FAST_REGION) if region in operator.regions}
     for operation in operator.stream.operations if operator.stream else ():
         for access in (*operation.reads, operation.write):
             if access and access.end > ends.get(access.region, access.end):
                 ends[access.region] = access.end
-    return ends
+    return [(operator.regions[region].memory, end) for region, end in ends.items()]
