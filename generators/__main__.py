@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from . import builds, history, merge
+from . import builds, history, hlo, merge
 
 BUILDS = {
     **{
@@ -15,6 +15,8 @@ BUILDS = {
     "providers": builds.providers,
     "jax-dump": builds.jax_dump,
     "jax-dump-changed": partial(builds.jax_dump, checkpoint=False, donated=False),
+    "sharded-step": hlo.write_sharded_step,
+    "sharded-step-changed": partial(hlo.write_sharded_step, wrong_constraint=True),
     "vela-models": builds.vela_models,
     "merge": merge.conflicted,
     "history": history.eight_tiles,

@@ -7,6 +7,7 @@ from generators import (
     alloc_documents,
     collective,
     collective_documents,
+    hlo,
     partition,
     partition_documents,
     patch,
@@ -42,6 +43,7 @@ SAMPLES = {
     "report": json.dumps(REPORT, indent=1),
     "schedule": collective.to_xml(collective.allpairs_allreduce(3)),
     "execution plan": plans.to_json(plans.pipelined_alltoall(2)),
+    "hlo": hlo.sharded_step(),
     "collective document": json.dumps(collective_documents.SAMPLE, indent=1),
 }
 OFF_THE_CHIP = SAMPLES["patch"].replace('"tile": 1', '"tile": 9999')
