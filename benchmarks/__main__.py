@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import chip, documents, drift, history, kinds, npu
+from . import chip, documents, drift, history, hlo, kinds, npu
 
 PARTS = {
     "chip": chip.whole_chip,
@@ -20,6 +20,7 @@ PARTS = {
     "tables": kinds.tables,
     "schedules": kinds.schedules,
     "execution-plans": kinds.execution_plans,
+    "hlo": hlo.modules,
     "logs": kinds.logs,
     "documents": documents.documents,
     "drift": drift.drift,
