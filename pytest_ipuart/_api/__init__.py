@@ -12,6 +12,7 @@ from .artifacts import Buffer as Buffer
 from .artifacts import Drift as Drift
 from .artifacts import alloc_from_buffers as alloc_from_buffers
 from .artifacts import check as check
+from .artifacts import collectives_of as collectives_of
 from .artifacts import diff as diff
 from .artifacts import from_dict as from_dict
 from .artifacts import load as load
@@ -20,5 +21,6 @@ from .artifacts import partition_from_session as partition_from_session
 from .assertions import ArtifactWarning as ArtifactWarning
 from .assertions import assert_alloc_legal as assert_alloc_legal
 from .assertions import assert_collective_complete as assert_collective_complete
+from .assertions import assert_collectives as assert_collectives
 from .assertions import assert_partition as assert_partition
 from .assertions import assert_patches_in_bounds as assert_patches_in_bounds

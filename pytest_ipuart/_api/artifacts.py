@@ -15,8 +15,10 @@ from .._core.format import A, Options
 from .._drift.changes import difference
 from .._drift.comparison import Difference, Move
 from .._formats.onnxruntime import live_session
+from .._formats.xla import hlo
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
+from .._kinds.collective.modules.model import Module
 from .._kinds.partition.model import Partition
 from .._policy.verdict import Checked
 from .._project import build
@@ -122,6 +124,14 @@ def partition_from_session(session: Any) -> Partition:
     """Where an ONNX Runtime session put each node. Raises ArtifactError if it kept no record."""
     __tracebackhide__ = True
     return _without_file("<session>", partial(live_session.read, session), context.default())
+
+
+def collectives_of(compiled: Any) -> Artifact:
+    """Read what a compiled JAX function sends. Raises ArtifactError if it is not compiled yet."""
+    __tracebackhide__ = True
+    if isinstance(compiled, Module):
+        return compiled
+    return _without_file("<compiled>", partial(hlo.of_compiled, compiled), context.default())
 
 
 def check(artifact: Artifact) -> list[Finding]:

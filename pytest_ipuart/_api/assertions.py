@@ -5,16 +5,21 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._core.artifact import Artifact
-from .._core.wording import inert
+from .._core.wording import inert, unknown_name
 from .._kinds.alloc.model import Alloc
+from .._kinds.collective.modules.model import Module
 from .._project.settings_reader import check_expectation
 from .._render.findings import finding_lines
-from .artifacts import checked
+from .artifacts import checked, collectives_of
 from .context import context_of
 
 _PLACE_THEM = (
     "    next: Give each buffer its offset. To ask only whether a placement exists, "
     'assert that facts["verdict"] is "fits".'
+)
+_NO_STEPS = (
+    "an XLA module has no steps, so nothing shows that its result is complete\n"
+    "    next: Set limits on what it sends with `assert_collectives`."
 )
 
 
@@ -74,7 +79,20 @@ def assert_collective_complete(
 ) -> None:
     """Fail on all that would fail ``::check``, and unless the schedule computes ``collective``."""
     __tracebackhide__ = True
+    if isinstance(artifact, Module):
+        raise AssertionError(f"{inert(artifact.name)}: {_NO_STEPS}")
     _assert_sound(artifact, "collective", {"collective": collective, "root": root})
+
+
+def assert_collectives(
+    compiled: Any, *, min: Mapping[str, float] | None = None, max: Mapping[str, float] | None = None
+) -> None:
+    """Fail unless a compiled JAX function, or a loaded module, is legal and within these limits."""
+    __tracebackhide__ = True
+    module = collectives_of(compiled)
+    for name in sorted({*(min or ()), *(max or ())} - module.facts.keys()):
+        raise ValueError(unknown_name("fact", name, module.facts))
+    _assert_sound(module, "collective", {"min": min or None, "max": max or None})
 
 
 def _as_list(names: Collection[str] | None) -> list[str] | None:

@@ -1,6 +1,6 @@
 """Facts: the named figures of an artifact, and the limits that users set on them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import isfinite
 from typing import Any, Literal, NamedTuple, TypeGuard
 
@@ -96,6 +96,8 @@ class Part(NamedTuple):
     """Why a fact is unknown, by its name, where `why_unknown` is not the reason."""
     each_background: Mapping[str, str] = FrozenDict()
     """What to add when a fact is beyond a limit, by its name, in place of `background`."""
+    peaks: Mapping[str, Sequence[tuple[int, str]]] = FrozenDict()
+    """For a fact that is a maximum, the top values with a line each. A `max` lists those above."""
     shared: tuple[str, ...] = ()
     """The facts that are the whole file's, and that each of its parts repeats."""
     as_stated: Facts = NO_FACTS
@@ -131,7 +133,8 @@ def beyond_bounds(
                 told = f"the {figure(value)} that was counted does not prove it"
                 finding = unanswered(f"{prefix}{fact} {wanted}, but {told}: {doubts[fact]}")
             else:
-                background = part.each_background.get(fact, part.background)
+                above = "\n".join(line for peak, line in part.peaks.get(fact, ()) if peak > bound)
+                background = above or part.each_background.get(fact, part.background)
                 message = f"{prefix}{fact} is {figure(value)}, and {wanted}\n{background}".strip()
                 finding = EXPECT_FAILED.finding(message)
                 miss = round(abs(value - bound), 9) if isfinite(bound) else 0

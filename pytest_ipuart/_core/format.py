@@ -52,6 +52,8 @@ class Format(Generic[A]):
     """Says why a file that no format recognises is nearly of this one, or returns None."""
     dismisses: Callable[[Source], str | None] | None = None
     """Says why an unrecognised file is not of this format, though a user may think that it is."""
+    spares: Callable[[Source], str | None] | None = None
+    """Says why a file of this format is passed over unless it is named, or returns None."""
     write: Callable[[Source, A], str] | None = None
     """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None
@@ -64,10 +66,12 @@ class Format(Generic[A]):
     is_by_product: Callable[[str], bool] | None = None
     """Whether the producer leaves a file or folder of this name, though it is no artifact."""
     ignores: Collection[str] = ()
-    """The keys of the kind's settings that have no effect on files of this format."""
+    """The keys of the kind's settings and expectations that have no effect on this format."""
     overrides: Callable[[Source], tuple[str, ...]] | None = None
     """Gives the keys of the kind's settings for which a file states a value of its own."""
     expectations: Collection[str] = ()
     """The keys of an `expect` entry that apply to this format, besides those of its kind."""
     facts: Collection[str] | None = None
     """The facts that files of this format can have, or None for all of the kind's."""
+    gives_way: bool = False
+    """Whether fixtures keep its files from a test that gets others of the kind, so unlike them."""

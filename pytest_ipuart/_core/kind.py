@@ -68,7 +68,7 @@ class Kind(Generic[A]):
     is_proved: Callable[[A, Sequence[Finding]], bool | None] | None = None
     """Says whether these findings leave nothing open, or gives None if the check is no proof."""
     cut_short_fact: str | None = None
-    """The fact that is true if the other facts describe only a part of the whole."""
+    """The fact that is true, or not 0, if the other facts describe only a part of the whole."""
 
     def __post_init__(self) -> None:
         if bool(self.recognise) != bool(self.read):

@@ -20,6 +20,7 @@ from .neutral import patch as patch_document
 from .neutral.document import DOCUMENT
 from .neutral.encoding import by_documents
 from .onnxruntime import log, profile, vitis_report
+from .xla import hlo
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -38,6 +39,7 @@ FORMATS: tuple[Format[Any], ...] = (
     partition_document.FORMAT,
     collective_document.FORMAT,
     xla.FORMAT,
+    hlo.FORMAT,
     tflite.C_FORMAT,
     table.FORMAT,
     call_table.FORMAT,

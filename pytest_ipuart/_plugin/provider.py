@@ -47,13 +47,26 @@ class FixtureProvider:
         kind = next((kind.name for kind in _formats.kinds() if kind.fixture == fixture), None)
         if kind is None:
             files = self._matching(wanted, None) or self._no_match(wanted, None)
-            return tuple([self._load(file) for file in files])
+            return tuple([self._load(f) for f in files if not self._gives_way(f, wanted)])
         if not hasattr(request, "param"):
             pytest.fail(f"{fixture} must be an argument of the test or of a fixture", pytrace=False)
         file = request.param or self._no_match(wanted, kind)
         if not self._is_wanted(file, wanted):
             pytest.skip(f"the marker on this parameter leaves out {file.name}")
+        if self._gives_way(file, wanted):
+            pytest.skip(f"{file.name} is no schedule; to test it, name it alone in {MARKER}")
         return self._load(file)
+
+    def _gives_way(self, file: File, wanted: Sequence[str]) -> bool:
+        """Whether the test may be meant for the kind's other formats, which are unlike this."""
+        survey, ways = self._survey, {(e.kind, e.name) for e in _formats.formats() if e.gives_way}
+        known = survey.identify(file)
+        if (known.kind, known.format) not in ways:
+            return False
+        others = map(survey.identify, self._matching(wanted, known.kind))
+        return not (wanted or survey.build.is_whole) or any(
+            e.format != known.format for e in others
+        )
 
     def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
         survey = self._survey

@@ -95,6 +95,7 @@ def _is_used(known: Evaluation, table: str, name: str) -> bool:
         return True
     if table in BOUNDS:
         return name in _formats.facts_of_format(kind.name, format_.name)
-    if table:
-        return table == kind.name and name not in (*format_.ignores, *known.overrides)
-    return name in (*kind.expectations, *format_.expectations)
+    is_its_own = (
+        table == kind.name if table else name in (*kind.expectations, *format_.expectations)
+    )
+    return is_its_own and name not in (*format_.ignores, *known.overrides)

@@ -32,6 +32,8 @@ class File(Origin):
     """Its bytes and then its companions', if they are not to be read from the disk."""
     is_made: bool = field(default=False, compare=False)
     """Whether its contents are a document that we wrote out, whose lines no user has seen."""
+    is_named: bool = field(default=False, compare=False)
+    """Whether the user asked for this very file, so that it is read though its format spares it."""
     faults: tuple[Finding, ...] = field(default=(), compare=False)
     """Why no document could be made, as when its reader failed."""
 
@@ -176,7 +178,8 @@ def beside(project: Project, path: Path, name: str) -> list[File]:
 def named_file(project: Project, typed: Path) -> File:
     path = project.locate(typed)
     is_sure = project.artifacts and (project.skips_others or name_within(project.artifacts, path))
-    return replace(file_at(path, project.name_of(path)), is_name_in_doubt=not is_sure)
+    file = file_at(path, project.name_of(path))
+    return replace(file, is_name_in_doubt=not is_sure, is_named=not project.skips_others)
 
 
 def file_at(path: Path, name: str) -> File:
@@ -185,7 +188,7 @@ def file_at(path: Path, name: str) -> File:
 
 def file_in_memory(content: str | bytes, name: str) -> File:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else bytes(content)
-    return File(name, Path(name), contents=[data])
+    return File(name, Path(name), contents=[data], is_named=True)
 
 
 def main_file(path: Path) -> Path:

@@ -41,6 +41,8 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether such a file is so like an artifact that the user should hear of it."""
     meant_for: str = ""
     """The kind that it is so like, if that is known."""
+    is_spare: bool = False
+    """Whether its format has no use for it, so that it may lie in a unit beside artifacts."""
     footprint: Any = None
     """What rules across artifacts need to know of this one."""
 

@@ -15,7 +15,7 @@ from .._reading import own_files
 from .._reading.cache import Cache
 from .._reading.evaluate import evaluate_file
 from .._reading.evaluation import Depth, Evaluation, unreadable
-from .._reading.recognise import must_be_artifact
+from .._reading.recognise import is_all_spare, must_be_artifact
 from .jobs import Job
 
 RUN_AGAIN = (
@@ -62,7 +62,8 @@ class Examiner:
         found = evaluate(file, project.settings, depth, beside)
         if found.role == "other" and not (job.is_held_to_golden or job.are_artifacts):
             found = own_files.evaluate_own(project, file, found)
-        if found.role == "other" and (job.are_artifacts or must_be_artifact(project, file)):
+        may_be_broken = found.role == "other" and not found.is_spare
+        if job.are_artifacts or (may_be_broken and must_be_artifact(project, file)):
             return found.required()
         return found
 
@@ -81,11 +82,12 @@ class Examiner:
     ) -> Examined:
         comparison = None
         if depth >= Depth.COMPARE and job.is_held_to_golden:
+            if is_all_spare(self.project, job.new, new):
+                new = _required(job.new, new)
             comparison = self._with_golden(job, old[0], new)
         elif depth >= Depth.COMPARE and any(each.is_artifact_or_golden for each in old + new):
-            old, new = list(map(_required, job.old, old)), list(map(_required, job.new, new))
-            sides = side_of(job.old, old), side_of(job.new, new)
-            comparison = compare(self.project, job.name, *sides)
+            old, new = _required(job.old, old), _required(job.new, new)
+            comparison = compare(self.project, job.name, _unit(job.old, old), _unit(job.new, new))
         return Examined(_slim(old, depth), _slim(new, depth), comparison)
 
     def _with_golden(
@@ -95,8 +97,7 @@ class Examiner:
         if job.orphan and job.orphan.doubt:
             shown = project.shown(golden.path)
             return Comparison(job.name, "refused", problem=job.orphan.doubt, golden=shown)
-        unit = {file: each for file, each in side_of(job.new, new).items() if each.role != "other"}
-        if not (unit or job.orphan):
+        if not ((unit := _unit(job.new, new)) or job.orphan):
             return None
         return compare_with_golden(
             project, job.name, golden, stored, unit, may_update=self.may_update
@@ -108,11 +109,18 @@ def side_of(files: Sequence[File], found: Sequence[Evaluation]) -> dict[Origin, 
     return dict(zip(files, found, strict=False))
 
 
-def _required(file: File, found: Evaluation) -> Evaluation:
+def _unit(files: Sequence[File], found: Sequence[Evaluation]) -> dict[Origin, Evaluation]:
+    return {file: each for file, each in side_of(files, found).items() if each.role != "other"}
+
+
+def _required(files: Sequence[File], found: Sequence[Evaluation]) -> list[Evaluation]:
     """Beside an artifact or a golden, any other file is a broken one. Its name says which."""
-    found = found.required()
-    is_golden = not found.is_readable and file.name.endswith(GOLDEN_SUFFIX)
-    return found.but(role="golden") if is_golden else found
+    has_more, side = not all(each.is_spare for each in found), []
+    for file, each in zip(files, found, strict=True):
+        each = each if each.is_spare and has_more else each.required()
+        is_golden = not each.is_readable and file.name.endswith(GOLDEN_SUFFIX)
+        side.append(each.but(role="golden") if is_golden else each)
+    return side
 
 
 def _slim(side: Sequence[Evaluation], depth: Depth) -> list[Evaluation]:

@@ -48,7 +48,7 @@ class Measured(NamedTuple):
     @property
     def is_cut_short(self) -> bool:
         kind = _formats.kind_named(self.kind)
-        return bool(kind and kind.cut_short_fact and self.facts.get(kind.cut_short_fact) is True)
+        return bool(kind and kind.cut_short_fact and self.facts.get(kind.cut_short_fact))
 
 
 @dataclass(frozen=True)

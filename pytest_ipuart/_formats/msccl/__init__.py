@@ -9,6 +9,7 @@ from ..._core.format import Format, Options
 from ..._core.source import Source
 from ..._core.wording import count, excerpt, listing
 from ..._kinds.collective import rules
+from ..._kinds.collective.model import FACT_NAMES
 from ..._kinds.collective.schedules import dividing
 from ..._kinds.collective.schedules.model import Schedule
 from ..._kinds.collective.schedules.records import Gpu, Header
@@ -88,5 +89,6 @@ FORMAT = Format[Any](
     recognise=recognise,
     read=read,
     resembles=resembles,
+    facts=FACT_NAMES,
     divide=divide,
 )

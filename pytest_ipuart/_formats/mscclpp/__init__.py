@@ -10,6 +10,7 @@ from ..._core.findings import SCHEMA as SCHEMA
 from ..._core.findings import InputError as InputError
 from ..._core.format import Format, Options
 from ..._core.source import Source
+from ..._kinds.collective.model import FACT_NAMES
 from ..._kinds.collective.plans.language import SIZE_KEYS
 from ..._kinds.collective.plans.model import Plan
 from ..._kinds.collective.plans.wording import Listing
@@ -64,5 +65,6 @@ FORMAT = Format[Any](
     recognise=recognise,
     read=read,
     resembles=resembles,
+    facts=FACT_NAMES,
     ignores=("runtime",),
 )

@@ -1,4 +1,4 @@
-"""XLA's buffer assignments, as `--xla_dump_to` writes them."""
+"""XLA's buffer assignments, as `--xla_dump_to` writes them. `hlo` reads the programs."""
 
 from collections.abc import Iterator
 
@@ -71,8 +71,9 @@ def resembles(source: Source) -> str | None:
 def dismisses(source: Source) -> str | None:
     if files.is_by_product(source.name):
         return (
-            f"of an XLA dump, only the plan is checked, whose name ends in {files.ADDRESSES}; "
-            "if you ask XLA for another form of dump, add --xla_dump_hlo_as_text to get it"
+            f"of an XLA dump, only the plan and the optimised module are checked, whose names end "
+            f"in {files.ADDRESSES} and {files.OPTIMISED}; "
+            "if you ask XLA for another form of dump, add --xla_dump_hlo_as_text to get them"
         )
     return None
 

@@ -11,10 +11,12 @@ LIVE_RANGES = "live-range.txt"
 COMPANIONS = (USES, LIVE_RANGES)
 REPORT = "memory-usage-report.txt"
 """A summary that is no part of the plan. Its totals show whether addresses alone are whole."""
+OPTIMISED = "after_optimizations.txt"
+"""The program in the form in which it runs."""
 _ENDS = ("", ".gz")
 # The number counts all that the process has compiled. A flag puts the time in front of it.
 _MODULE = re.compile(r"(?:\d+\.)?module_(?P<number>\d+)\.")
-_GPU = re.compile(r"(\.sm_\d+\.\d+)(a?)(?=_gpu_after_optimizations-)")
+_GPU = re.compile(r"(\.sm_\d+\.\d+)(a?)(?=_gpu_after_optimizations[-.])")
 
 
 def stem(name: str, part: str = ADDRESSES) -> str | None:
@@ -34,20 +36,28 @@ def belongs_to(name: str) -> Iterator[str]:
             yield from (start + ADDRESSES + end for end in _ENDS)
 
 
+def is_optimised(name: str) -> bool:
+    return stem(name, OPTIMISED) is not None
+
+
+def _has_golden(name: str) -> bool:
+    return stem(name) is not None or is_optimised(name)
+
+
 def is_by_product(name: str) -> bool:
     module = _MODULE.match(name)
     return module is not None and len(module["number"]) >= 4 and not _is_telling(name)
 
 
 def _lasting(name: str) -> str:
-    if stem(name) is None:
+    if not _has_golden(name):
         return name
     module = _MODULE.match(name)
     return name[module.end() if module else 0 :].removesuffix(".gz")
 
 
 def _example(name: str) -> str:
-    return name if stem(name) is None else f"module_0000.{name}"
+    return f"module_0000.{name}" if _has_golden(name) else name
 
 
 def _is_telling(name: str) -> bool:

@@ -1,12 +1,13 @@
-"""Collectives: MSCCL schedules, MSCCL++ plans, and documents of rounds."""
+"""Collectives: MSCCL schedules, MSCCL++ plans, documents of rounds, and XLA's modules."""
 
 from ..._core.kind import Kind
 from . import canonical, changes, check, figures, model, rules
+from .modules import model as of_modules
 
 KIND = Kind[model.Collective](
     name="collective",
     fixture="ipu_collective",
-    facts=model.FACTS,
+    facts=model.FACTS + of_modules.FACTS,
     rules=rules.RULES,
     check=check.check,
     is_proved=check.is_proved,
@@ -15,4 +16,5 @@ KIND = Kind[model.Collective](
     change_names=changes.NAMES,
     figures=figures.figures,
     expectations=("collective", "root"),
+    cut_short_fact="unknown_loops",
 )

@@ -1,7 +1,9 @@
-"""The canonical form of a schedule, of a plan or of rounds."""
+"""The canonical form of a schedule, of a plan, of rounds or of a module."""
 
 from ..._core.form import Form
 from .model import Collective
+from .modules import canonical as of_modules
+from .modules.model import Module
 from .plans import canonical as of_plans
 from .plans.model import Plan
 from .rounds import canonical as of_rounds
@@ -11,6 +13,8 @@ from .schedules.model import Schedule
 
 
 def canonical(artifact: Collective) -> Form:
+    if isinstance(artifact, Module):
+        return of_modules.canonical(artifact)
     if isinstance(artifact, Plan):
         return of_plans.canonical(artifact)
     if isinstance(artifact, Rounds):

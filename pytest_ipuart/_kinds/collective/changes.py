@@ -8,6 +8,8 @@ from ..._core.form import Form
 from ..._core.groups import group_by
 from ..._core.wording import excerpt, runs
 from .edits import OnGpu, records_by_gpu
+from .modules import changes as of_modules
+from .modules.canonical import is_module
 from .plans import changes as of_plans
 from .plans.canonical import is_plan
 from .rounds import changes as of_rounds
@@ -21,14 +23,17 @@ _HEADLINES = {
     "collective.waits": "waits",
     "collective.buffers": "buffer sizes",
 }
-NAMES = tuple(_HEADLINES)
+NAMES = (*_HEADLINES, *of_modules.NAMES)
 
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
     if (was := _language(old)) != (now := _language(new)):
         yield single("collective.header", Edit(f"{was} became {now}, so steps are not compared"))
         return
-    edits: dict[str, list[Edit]] = {name: [] for name in NAMES}
+    if is_module(new):
+        yield from of_modules.changes(old, new)
+        return
+    edits: dict[str, list[Edit]] = {name: [] for name in _HEADLINES}
     edits["collective.header"] += field_edits(old.sections["header"][0], new.sections["header"][0])
     if is_document(new):
         found = of_rounds.edits(old, new)
@@ -46,6 +51,8 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
 
 
 def _language(form: Form) -> str:
+    if is_module(form):
+        return "an XLA module"
     if is_document(form):
         return "a document"
     return "an MSCCL++ plan" if is_plan(form) else "an MSCCL schedule"

@@ -6,11 +6,16 @@ from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
 from . import rules
 from .layout import FROM_ROOT, TO_ROOT, normal_name
-from .model import Collective
+from .model import Collective, Provable
+from .modules.model import Module
 from .proof.stages import Claim
 
 
 def check(artifact: Collective, expectations: Sequence[Options]) -> Iterator[Finding]:
+    if isinstance(artifact, Module):
+        yield from artifact._findings
+        return
+    assert isinstance(artifact, Provable)
     heading = artifact._heading
     yield from artifact._remarks()
     collectives = dict.fromkeys(
@@ -34,15 +39,17 @@ def check(artifact: Collective, expectations: Sequence[Options]) -> Iterator[Fin
         yield rules.UNCHECKED.finding(message, heading.where, line=heading.line)
 
 
-def is_proved(artifact: Collective, findings: Sequence[Finding]) -> bool:
+def is_proved(artifact: Collective, findings: Sequence[Finding]) -> bool | None:
     """These are the findings before any waiver, as a waiver proves nothing."""
+    if not isinstance(artifact, Provable):
+        return None
     return not any(
         each.severity == "error" or each.hides_more or each.rule == rules.UNCHECKED.name
         for each in findings
     )
 
 
-def _objection(artifact: Collective, claim: Claim) -> Finding | None:
+def _objection(artifact: Provable, claim: Claim) -> Finding | None:
     """Say why the claim cannot even be tried."""
     heading = artifact._heading
     collective, root = claim.collective or heading.promise, claim.root

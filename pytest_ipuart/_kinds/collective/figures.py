@@ -8,7 +8,9 @@ from ..._core.figures import Figure, heatmap
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by
-from .model import Collective
+from .model import Collective, Provable
+from .modules import figures as of_modules
+from .modules.model import Module
 from .records import Lane, Step, ToMend
 from .rounds import figures as of_rounds
 from .rounds.model import Rounds
@@ -21,6 +23,10 @@ _CONTEXT = 2
 def figures(
     artifact: Collective, findings: Sequence[Finding], golden: Form | None
 ) -> Iterator[Figure]:
+    if isinstance(artifact, Module):
+        yield from of_modules.figures(artifact, golden)
+        return
+    assert isinstance(artifact, Provable)
     marking = [finding for finding in findings if finding.marks]
     if isinstance(artifact, Rounds):
         yield from of_rounds.figures(artifact, marking)
@@ -33,7 +39,7 @@ def figures(
     yield heatmap("Steps of each thread block", ("gpu", "thread block", "steps"), lengths)
 
 
-def _lanes(artifact: Collective, finding: Finding, title: str) -> Figure:
+def _lanes(artifact: Provable, finding: Finding, title: str) -> Figure:
     named = [mark for mark in finding.marks if isinstance(mark, Step)]
     remedies = {each.step: each.why for each in finding.remedies if isinstance(each, ToMend)}
     by_block = list(group_by([*named, *remedies], lambda step: (step.gpu, step.tb)).values())

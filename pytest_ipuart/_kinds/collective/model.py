@@ -1,4 +1,4 @@
-"""The collective artifact, as far as schedules, plans and rounds are alike."""
+"""The collective artifact, and what those that can be proved have in common."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +24,7 @@ FACTS = (
     Fact("longest_chain", "message", worse="higher", is_proved=True),
     Fact("root", is_label=True, is_proved=True),
 )
+FACT_NAMES = tuple(fact.name for fact in FACTS)
 
 
 class Heading(NamedTuple):
@@ -46,13 +47,22 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Collective(Artifact):
-    """An MSCCL schedule, an MSCCL++ plan or a document of rounds, in the file's order."""
+    """An MSCCL schedule, an MSCCL++ plan, a document of rounds, or a compiled XLA module."""
 
     kind: ClassVar[str] = "collective"
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
+        """In the file's order. A module has none, as a library carries out its collectives."""
         return tuple(self._steps())
+
+    def _steps(self) -> Iterator[Step]:
+        return iter(())
+
+
+@dataclass(frozen=True, repr=False)
+class Provable(Collective):
+    """A collective whose steps are known."""
 
     @cached_property
     def _proof(self) -> Proof:
@@ -74,9 +84,6 @@ class Collective(Artifact):
 
     @property
     def _heading(self) -> Heading:
-        raise NotImplementedError
-
-    def _steps(self) -> Iterator[Step]:
         raise NotImplementedError
 
     def _counts(self) -> Facts:

@@ -1,4 +1,4 @@
-"""The rules for collective schedules, in the order in which they are proved."""
+"""The rules for collectives: those of a proof in its order, and last those of XLA's modules."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from .records import Cited
 STRUCTURE = Rule(
     "collective.structure",
     "error",
-    "ids, peers, waits or limits make a runtime refuse or misread the file, or a rank is unknown",
+    "ids, ranks, peers, groups, waits or limits make a runtime refuse or misread the file",
     "The generator targets another runtime, or numbered something wrongly.",
     "Correct the element named. The setting `collective.runtime` says whose limits apply.",
 )
@@ -22,7 +22,7 @@ BOUNDS = Rule(
 UNMATCHED = Rule(
     "collective.unmatched",
     "error",
-    "the two ends of a connection, or the users of a counter, barrier or packet, disagree",
+    "sends and receives, starts and dones, or the users of a counter, barrier or packet disagree",
     "A send or receive is missing, or has the wrong count, peer or channel.",
     "Give each send a receive with the same count, in the same order, on the same channel.",
 )
@@ -117,10 +117,24 @@ SCRATCH_WRAPS = Rule(
     "With `reuse_resources`, all scratch chunks share 64 MiB. A pipeline has at most 65,535 turns.",
     "Lower `max_message_size` to the safe size, or state your size in `collective.max_bytes`.",
 )
+SHAPE = Rule(
+    "collective.shape",
+    "error",
+    "in an XLA module, a collective's result does not fit its operands and its groups",
+    "The text was edited or damaged, as XLA's verifier refuses such a module.",
+    "Dump the program again.",
+)
+UNCOUNTED = Rule(
+    "collective.uncounted",
+    "warning",
+    "an XLA module does not say how often a collective runs, so no limit on that count holds",
+    "It lies in a loop whose length depends on the data, or the back end states no trip count.",
+    "Give the loop a fixed length, as `scan` has, or set limits only on the largest sizes.",
+)
 RULES = (
     STRUCTURE, BOUNDS, UNMATCHED, DEADLOCK, RACE, UNINITIALIZED, INCOMPLETE, UNPROVED,
     SUM_ORDER, INPUT_OVERWRITTEN, UNCHECKED, NEVER_CHOSEN, NOT_PORTABLE,
-    RELAXED_PUBLISH, SHARED_COUNTER, SCRATCH_WRAPS,
+    RELAXED_PUBLISH, SHARED_COUNTER, SCRATCH_WRAPS, SHAPE, UNCOUNTED,
 )  # fmt: skip
 
 

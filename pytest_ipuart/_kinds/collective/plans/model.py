@@ -10,7 +10,7 @@ from ...._core.facts import Facts
 from ...._core.findings import Finding
 from ...._core.wording import excerpt
 from .. import rules
-from ..model import Collective, Heading
+from ..model import Heading, Provable
 from ..proof.stages import Claim, Proof
 from ..records import Lane, Step
 from .proof.structure import misfit
@@ -19,7 +19,7 @@ from .wording import Listing
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Collective):
+class Plan(Provable):
     header: Header
     gpus: tuple[Gpu, ...]
     _listing: Listing = field(compare=False)

@@ -7,17 +7,16 @@ from itertools import chain, starmap
 
 from ...._core.facts import Facts
 from ...._core.findings import Finding
-from .. import model
-from ..model import Collective, Heading
+from ..model import FACT_NAMES, Heading, Provable
 from ..proof.stages import Claim, Proof
 from ..records import Step
 from .records import Header, Round, as_step, placed
 
-FACTS = tuple(fact.name for fact in model.FACTS if fact.name not in ("channels", "thread_blocks"))
+FACTS = tuple(name for name in FACT_NAMES if name not in ("channels", "thread_blocks"))
 
 
 @dataclass(frozen=True, repr=False)
-class Rounds(Collective):
+class Rounds(Provable):
     header: Header
     rounds: tuple[Round, ...]
 

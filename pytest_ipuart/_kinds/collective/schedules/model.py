@@ -9,7 +9,7 @@ from ...._core.facts import Facts
 from ...._core.findings import Finding
 from .. import rules
 from ..layout import PROVABLE, normal_name
-from ..model import Collective, Heading
+from ..model import Heading, Provable
 from ..proof.stages import Claim, Proof
 from ..records import Lane
 from .lanes import lane
@@ -20,7 +20,7 @@ from .runtimes import LOOSEST, Runtime
 
 
 @dataclass(frozen=True, repr=False)
-class Schedule(Collective):
+class Schedule(Provable):
     header: Header
     gpus: tuple[Gpu, ...]
     _runtime: Runtime = field(default=LOOSEST, compare=False)

@@ -1,0 +1,98 @@
+"""XLA's optimised HLO, from a dump or from `compiled.as_text()`."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ...._core.findings import UNREADABLE, InputError
+from ...._core.format import Format, Options
+from ...._core.source import Source, source_of
+from ...._core.wording import excerpt
+from ...._kinds.collective.modules.model import FACTS, Module
+from ...._kinds.collective.modules.records import OPS
+from .. import files
+from ..parts import plain
+
+_OPENING = "HloModule "
+_SCHEDULED = r",\s*is_scheduled=true\b"
+_SEVERAL_DEVICES = r",\s*(?:replica_count|num_partitions)=(?!1\b)"
+# No string comes before an opcode, so a name within one is not taken for it.
+_COLLECTIVE = rf'(?m)^[^"\n]*? (?:{"|".join(OPS)}|recv)(?:-start)?\((?!.*is_host_transfer=true)'
+_NOT_OPTIMISED = (
+    "the module is not optimised yet, so it lacks the collectives that the partitioner adds: "
+    "its header has no `is_scheduled=true`"
+)
+_COMPILE_IT = (
+    "Take `compiled.as_text()` after `.lower(...).compile()`, or the file of a dump that ends in "
+    f"{files.OPTIMISED}."
+)
+
+
+def recognise(source: Source) -> bool:
+    return source.head.lstrip().startswith(_OPENING)
+
+
+def dismisses(source: Source) -> str | None:
+    if source.head.lstrip().startswith("module @"):
+        return "it is MLIR, which is not optimised yet; take the text after `.compile()`"
+    return None
+
+
+def spares(source: Source) -> str | None:
+    header = _header(source)
+    if header and not re.search(_SCHEDULED, header):
+        return _NOT_OPTIMISED
+    if files.is_by_product(source.name) and not files.is_optimised(source.name):
+        return f"it is another stage of a dump than the one that ends in {files.OPTIMISED}"
+    if not header or re.search(_SEVERAL_DEVICES, header):
+        return None
+    names = [f" {op}{end}(" for op in (*OPS, "recv") for end in ("", "-start")]
+    if source.mentions(*names) and re.search(_COLLECTIVE, plain(source.text)):
+        return None
+    return "the module is for one device, and has no collective"
+
+
+def read(source: Source, options: Options) -> Module:
+    from .reading import module_of  # its patterns are slow to compile
+
+    header = _header(source)
+    if header and not re.search(_SCHEDULED, header):
+        raise InputError(UNREADABLE.finding(_NOT_OPTIMISED, line=1, cure=_COMPILE_IT))
+    return module_of(plain(source.text))
+
+
+def of_compiled(compiled: Any) -> Module:
+    """Read a `jax.stages.Compiled`. Only its `as_text` is called, so JAX is never imported."""
+    __tracebackhide__ = True
+    if not hasattr(compiled, "as_text"):
+        got = excerpt(repr(compiled), 80)
+        raise TypeError(f"this needs what `jax.jit(f).lower(...).compile()` returns, and got {got}")
+    if not isinstance(text := compiled.as_text(), str):
+        message = "`as_text()` gives no text, as in old versions of jaxlib with no device"
+        cure = f"Upgrade jaxlib, or dump the program and load its {files.OPTIMISED}."
+        raise InputError(UNREADABLE.finding(message, cure=cure))
+    source = source_of(text.encode(errors="replace"), "")
+    if not recognise(source):
+        message = dismisses(source) or f"`as_text()` gives no HLO: '{excerpt(source.head, 60)}'"
+        raise InputError(UNREADABLE.finding(message, cure=_COMPILE_IT))
+    return replace(read(source, {}), _reader=FORMAT.name)
+
+
+def _header(source: Source) -> str | None:
+    """Give the first line, or None if the text is cut short within it."""
+    start = source.head if "\n" in source.head.lstrip() else source.text
+    found = re.match(r"\s*+([^\r\n]*+)[\r\n]", start)
+    return found[1] if found else None
+
+
+FORMAT = Format(
+    name="xla-hlo",
+    kind="collective",
+    recognise=recognise,
+    read=read,
+    dismisses=dismisses,
+    spares=spares,
+    ignores=("runtime", "max_bytes", "collective", "root"),
+    facts=[fact.name for fact in FACTS],
+    gives_way=True,
+)

@@ -1,0 +1,127 @@
+"""The operation and the line of Python that a collective's arrays come from.
+
+A collective's own metadata says so, unless the compiler has combined several. Such an instruction
+has no metadata, or that of just one of them. Each of its arrays then goes by what made its value.
+"""
+
+import re
+from functools import cache, lru_cache
+
+from ...._core.wording import excerpt
+from ...._kinds.collective.modules.records import Place
+from .calls import Calls
+from .collectives import Collective
+from .shapes import arrays, operand_shapes
+from .syntax import STRING, Computation, Document, Instruction
+
+_FIELD = re.compile(rf"(?<!\w)(\w++)=({STRING}|[^\s}}]++)")
+_ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|([\\'\"]))")
+_LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]")
+# One call of these, on a tree of arrays, makes one instruction for them all.
+_ASKED_FOR = re.compile(r"/(?:psum|pmax|pmin|all_gather|reduce_scatter)\w*\Z")
+_MERGED = re.compile(r":[^()]*+\)\Z")
+_NOWHERE = Place("", "", "")
+_MOST_FRAMES, _MOST_STEPS_BACK, _LONGEST = 200, 16, 200
+
+
+class Places:
+    def __init__(self, document: Document, calls: Calls) -> None:
+        @cache
+        def table(heading: str) -> dict[str, str]:
+            lines = document.tables.get(heading, "").split("\n")
+            return {n: text for n, _, text in (line.strip().partition(" ") for line in lines)}
+
+        self._table, self._computations, self._callers = table, document.computations, calls.caller
+        self._of_frame, self._of_metadata = cache(self._innermost_of_user), cache(self._stated)
+
+    def of(self, instruction: Instruction, within: Computation) -> Place:
+        return self._completed(self._own(instruction), instruction, within)
+
+    def of_arrays(self, collective: Collective, within: Computation) -> list[Place]:
+        instruction, number = collective.instruction, len(collective.moved)
+        own = self._of_metadata(collective.attributes.get("metadata", ""))
+        is_combined = _MERGED.search(own.op_name) or (
+            number > 1 and not _ASKED_FOR.search(own.op_name)
+        )
+        places = [own] * number
+        if is_combined or not any(own):
+            made = (self._of_value(name, within) for name in instruction.operands[:number])
+            found = [each._replace(at=each.at or own.at) if any(each) else own for each in made]
+            places[: len(found)] = found
+        return [self._completed(each, instruction, within) for each in places]
+
+    def _completed(self, place: Place, instruction: Instruction, within: Computation) -> Place:
+        """Make up for a missing line with that of the wrapper or loop, or with the text's own."""
+        if not place.at and (call := self._callers.get(within.name)):
+            around = self._own(call.by)
+            place = place._replace(at=around.at) if any(place) else around
+        return place if place.at else place._replace(at=f"line {instruction.line} of the HLO")
+
+    def _of_value(self, name: str, within: Computation) -> Place:
+        """Go back from a value to the nearest instruction with a place, through any fusions."""
+        for _ in range(_MOST_STEPS_BACK):
+            if not (maker := within.instruction(name)):
+                break
+            if (place := self._own(maker)).op_name:
+                return place._replace(is_of_value=True)
+            operands, call = maker.operands, self._callers.get(within.name)
+            if (
+                maker.opcode == "parameter"
+                and call
+                and call.by.opcode not in ("while", "conditional")
+            ):
+                within, numbered = call.within, {str(n): e for n, e in enumerate(call.by.operands)}
+                operands = [numbered.get(number, "") for number in operands]
+            elif fused := self._computations.get(dict(maker.callees).get("calls", "")):
+                if (root := fused.instruction(fused.root)) and self._own(root).op_name:
+                    within, operands = fused, [fused.root]
+            if len(operands) > 1:
+                sizes = [sum(a.bytes for a in arrays(e)) for e in operand_shapes(maker, within)]
+                operands = [operands[sizes.index(max(sizes))]]
+            name = "".join(operands)
+        return _NOWHERE
+
+    def _own(self, instruction: Instruction) -> Place:
+        return self._of_metadata(instruction.attributes.get("metadata", ""))
+
+    def _stated(self, metadata: str) -> Place:
+        fields = _fields(metadata)
+        function, at = self._of_frame(fields.get("stack_frame_id", ""))
+        at = at or _at(fields.get("source_file", ""), fields.get("source_line", ""))
+        return Place(_shown(fields.get("op_name", "")), function, at)
+
+    def _innermost_of_user(self, frame: str) -> tuple[str, str]:
+        """Give the function and the line of the innermost frame outside installed packages.
+
+        If all frames are inside them, give the innermost of all.
+        """
+        innermost = "", ""
+        for _ in range(_MOST_FRAMES):
+            if not (fields := _fields(self._table("StackFrames").get(frame, ""))):
+                break
+            at = _fields(self._table("FileLocations").get(fields.get("file_location_id", ""), ""))
+            function = self._table("FunctionNames").get(at.get("function_name_id", ""), "")[1:-1]
+            file = self._table("FileNames").get(at.get("file_name_id", ""), "")[1:-1]
+            if file and not _LIBRARY.search(file):
+                return _shown(function), _at(file, at.get("line", ""))
+            if not any(innermost):
+                innermost = _shown(function), _at(file, at.get("line", ""))
+            # XLA prints a parent's number one too high.
+            parent = fields.get("parent_frame_id", "")
+            frame = str(int(parent) - 1) if re.fullmatch("[0-9]{1,9}", parent) else ""
+        return innermost
+
+
+def _fields(text: str) -> dict[str, str]:
+    return {key: value[1:-1] if value[0] == '"' else value for key, value in _FIELD.findall(text)}
+
+
+def _at(file: str, line: str) -> str:
+    return _shown(f"{file}:{line}" if file and line else file)
+
+
+@lru_cache
+def _shown(text: str) -> str:
+    """Undo the escapes of quotes, backslashes and the bytes of UTF-8, and make the text safe."""
+    data = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8)]), text.encode())
+    return excerpt(data.decode(errors="replace"), _LONGEST)
