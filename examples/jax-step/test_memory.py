@@ -1,17 +1,28 @@
-"""Guards the memory of a JAX training step. Run `pytest examples/jax-step`."""
+"""Guards each device's memory in a JAX training step. Run `pytest examples/jax-step`."""
 
 import jax
 import pytest
-from train_step import inputs, make_train_step
+from jax.experimental.compilation_cache.compilation_cache import reset_cache
+from train_step import DEVICES, inputs, make_train_step
 
 from pytest_ipuart import assert_alloc_legal, diff, load
 
-jax.config.update("jax_platforms", "cpu")
 TEMP_BUDGET = 3 * 2**20
 
 
 @pytest.fixture
-def plan_of(tmp_path_factory):
+def no_compilation_cache():
+    """XLA writes no plan for a program that JAX finds in its persistent cache."""
+    was_enabled = jax.config.jax_enable_compilation_cache
+    jax.config.update("jax_enable_compilation_cache", False)
+    reset_cache()
+    yield
+    jax.config.update("jax_enable_compilation_cache", was_enabled)
+    reset_cache()
+
+
+@pytest.fixture
+def plan_of(tmp_path_factory, no_compilation_cache):
     """Compiles a step without running it, so the machine need not have the memory."""
 
     def compile_step(step):
@@ -28,7 +39,7 @@ def test_the_step_keeps_to_its_memory(plan_of):
     weights, _ = inputs()
     assert_alloc_legal(plan)
     assert plan.facts["temp_bytes"] <= TEMP_BUDGET
-    assert plan.facts["alias_bytes"] == weights.nbytes
+    assert plan.facts["alias_bytes"] == weights.nbytes // DEVICES
 
 
 def test_a_lost_checkpoint_would_be_caught(plan_of):
@@ -40,4 +51,4 @@ def test_a_lost_checkpoint_would_be_caught(plan_of):
 
 def test_a_lost_donation_would_be_caught(plan_of):
     drift = diff(plan_of(make_train_step()), plan_of(make_train_step(donate=False)))
-    assert "no longer donated: parameter 0 (weights f32[12,128,128])" in str(drift)
+    assert "no longer donated: parameter 0 (weights f32[12,16,128])" in str(drift)

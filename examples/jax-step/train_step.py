@@ -1,17 +1,28 @@
-"""One training step of a small residual network. Run as a script, it takes that step."""
+"""One training step of a small residual network, with its weights and batch split over 8 devices.
+
+Run as a script, it takes that step.
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-LAYERS, WIDTH, BATCH = 12, 128, 256
+DEVICES, LAYERS, WIDTH, BATCH = 8, 12, 128, 2048
+
+jax.config.update("jax_platforms", "cpu")
+jax.config.update("jax_num_cpu_devices", DEVICES)
 
 
-def layer(x, weights):
-    return x + jax.nn.gelu(x @ weights)
+def split(*axes):
+    return NamedSharding(Mesh(jax.devices(), "data"), PartitionSpec(*axes))
 
 
-def make_train_step(*, checkpoint=True, donate=True):
+def make_train_step(*, checkpoint=True, donate=True, batch_axis="data"):
+    def layer(x, weights):
+        x = jax.lax.with_sharding_constraint(x, split(batch_axis))
+        return x + jax.nn.gelu(x @ weights)
+
     apply = jax.checkpoint(layer) if checkpoint else layer
 
     def loss(weights, batch):
@@ -21,7 +32,12 @@ def make_train_step(*, checkpoint=True, donate=True):
     def train_step(weights, batch):
         return weights - 0.1 * jax.grad(loss)(weights, batch)
 
-    return jax.jit(train_step, donate_argnums=(0,) if donate else ())
+    return jax.jit(
+        train_step,
+        in_shardings=(split(None, "data"), split("data")),
+        out_shardings=split(None, "data"),
+        donate_argnums=(0,) if donate else (),
+    )
 
 
 def inputs():

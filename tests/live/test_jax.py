@@ -132,17 +132,17 @@ def test_taking_the_checkpoint_off_fails_a_budget_and_names_the_cause(pytester):
         return pytester.runpytest("--ipu-artifacts=build", *options)
 
     configure('expect = [{ path = "*train_step*", max = { temp_bytes = 3_145_728 } }]')
-    run(script, "", "--snapshot-update").assert_outcomes(passed=2)
+    run(script, "", "--snapshot-update").assert_outcomes(passed=4)
     again = run(script, "--xla_dump_include_timestamp=true")
-    again.assert_outcomes(passed=2)
+    again.assert_outcomes(passed=4)
     assert "warning" not in again.stdout.str()
 
     worse = run(script.replace("jax.checkpoint(layer)", "layer"), "")
-    worse.assert_outcomes(failed=2)
+    worse.assert_outcomes(failed=2, passed=2)
     worse.stdout.fnmatch_lines(
         [
             "*temp_bytes is *, and should be at most 3,145,728",
-            "* bytes in * x f32?12,256,128?: *; from jit(train_step)/jvp()/while",
+            "* bytes in * x f32?12,256,128?: *from jit(train_step)/jvp()/while*",
             "changes in 1 artifact, the riskiest first:",
             "worse    alloc.memory  jit_train_step.*",
         ]
