@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...._core.wording import count
 from ...._kinds.collective.modules.records import OPS, Array, Devices
 from .devices import Topology
-from .shapes import Shape, arrays, element, operand_shapes, shape_of
+from .shapes import Arrays, Shape, arrays, element, operand_shapes, shape_of
 from .syntax import Computation, Instruction
 
 OP_BY_OPCODE = {op + end: op for op in (*OPS, "recv") for end in ("", "-start")}
@@ -19,7 +20,7 @@ class Collective(NamedTuple):
     attributes: Mapping[str, str]
     op: str
     devices: Devices
-    moved: Sequence[Array]
+    moved: Arrays
     faults_of_groups: Sequence[str]
     faults_of_shapes: Sequence[str]
 
@@ -40,39 +41,43 @@ def collectives_in(computation: Computation, topology: Topology) -> Iterator[Col
                 operands = operands[:1]
             elif attributes.get("has_dynamic_root") == "true":
                 operands = operands[:-1]
-            taken, given = list(arrays(operands)), list(arrays(_result(instruction, op)))
-            is_judged = not (faults or "slice_sizes" in attributes or op in ("send", "recv"))
-            misfits = _misfits(op, attributes, taken, given, devices.most) if is_judged else ()
+            taken, given = arrays(operands), arrays(_result(instruction, op))
+            misfits: Sequence[str] = ()
+            if not (faults or "slice_sizes" in attributes or op in ("send", "recv")):
+                misfits = _judged(op, attributes.get("dimensions", ""), taken, given, devices.most)
             moved = _moved(op, taken, given)
-            yield Collective(instruction, attributes, op, devices, moved, faults, list(misfits))
+            yield Collective(instruction, attributes, op, devices, moved, faults, misfits)
 
 
 def _result(instruction: Instruction, op: str) -> Shape:
     shape = shape_of(instruction)
     if op == "recv":
         return element(shape, 0, instruction)
+    if not instruction.opcode.endswith("-start"):
+        return shape
     # The older all-reduce-start has the shape of its result, with no tuple of operands in front.
-    has_operands = op != "all-reduce" or (
-        isinstance(shape, list) and [*map(type, shape[:1])] == [list]
-    )
-    is_start = instruction.opcode.endswith("-start")
-    return element(shape, 1, instruction) if is_start and has_operands else shape
+    opens_with_a_tuple = isinstance(shape, list) and bool(shape) and isinstance(shape[0], list)
+    return element(shape, 1, instruction) if opens_with_a_tuple or op != "all-reduce" else shape
 
 
-def _moved(op: str, taken: list[Array], given: list[Array]) -> list[Array]:
+def _moved(op: str, taken: Arrays, given: Arrays) -> Arrays:
     if op == "all-to-all" and len(taken) > 1:
         first = taken[0]
-        return [Array(first.type, (len(taken), *first.sizes), sum(each.bytes for each in taken))]
+        return (Array(first.type, (len(taken), *first.sizes), sum(each.bytes for each in taken)),)
     if op == "ragged-all-to-all":
         return taken[:1]
     return given if op in ("all-gather", "recv") else taken
 
 
-def _misfits(
-    op: str, attributes: Mapping[str, str], taken: list[Array], given: list[Array], devices: int
-) -> Iterator[str]:
-    stated = re.fullmatch(r"\{ *([0-9]{1,9}) *\}", attributes.get("dimensions", ""))
-    axis, group = int(stated[1]) if stated else -1, f"a group of {count(devices, 'device')}"
+@lru_cache(2**10)
+def _judged(op: str, dimensions: str, taken: Arrays, given: Arrays, devices: int) -> Sequence[str]:
+    """Each layer of a model has the same shapes, so most are judged only once."""
+    stated = re.fullmatch(r"\{ *([0-9]{1,9}) *\}", dimensions)
+    return tuple(_misfits(op, int(stated[1]) if stated else -1, taken, given, devices))
+
+
+def _misfits(op: str, axis: int, taken: Arrays, given: Arrays, devices: int) -> Iterator[str]:
+    group = f"a group of {count(devices, 'device')}"
     if op == "ragged-all-to-all":
         if len(taken) != _RAGGED_OPERANDS:
             yield f"it has {count(len(taken), 'operand')}, and needs {_RAGGED_OPERANDS}"

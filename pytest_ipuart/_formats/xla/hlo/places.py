@@ -17,9 +17,8 @@ from .syntax import STRING, Computation, Document, Instruction
 _FIELD = re.compile(rf"(?<!\w)(\w++)=({STRING}|[^\s}}]++)")
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|([\\'\"]))")
 _LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]")
-# One call of these, on a tree of arrays, makes one instruction for them all.
-_ASKED_FOR = re.compile(r"/(?:psum|pmax|pmin|all_gather|reduce_scatter)\w*\Z")
 _MERGED = re.compile(r":[^()]*+\)\Z")
+_WITH_STATE = ("while", "conditional")
 _NOWHERE = Place("", "", "")
 _MOST_FRAMES, _MOST_STEPS_BACK, _LONGEST = 200, 16, 200
 
@@ -33,6 +32,7 @@ class Places:
 
         self._table, self._computations, self._callers = table, document.computations, calls.caller
         self._of_frame, self._of_metadata = cache(self._innermost_of_user), cache(self._stated)
+        self._values: dict[tuple[str, str], Place] = {}
 
     def of(self, instruction: Instruction, within: Computation) -> Place:
         return self._completed(self._own(instruction), instruction, within)
@@ -40,11 +40,10 @@ class Places:
     def of_arrays(self, collective: Collective, within: Computation) -> list[Place]:
         instruction, number = collective.instruction, len(collective.moved)
         own = self._of_metadata(collective.attributes.get("metadata", ""))
-        is_combined = _MERGED.search(own.op_name) or (
-            number > 1 and not _ASKED_FOR.search(own.op_name)
-        )
+        # One call of `psum` on a tree of arrays makes one instruction for them all.
+        are_apart = number > 1 and not own.is_asked_for
         places = [own] * number
-        if is_combined or not any(own):
+        if are_apart or _MERGED.search(own.op_name) or not any(own):
             made = (self._of_value(name, within) for name in instruction.operands[:number])
             found = [each._replace(at=each.at or own.at) if any(each) else own for each in made]
             places[: len(found)] = found
@@ -58,28 +57,33 @@ class Places:
         return place if place.at else place._replace(at=f"line {instruction.line} of the HLO")
 
     def _of_value(self, name: str, within: Computation) -> Place:
-        """Go back from a value to the nearest instruction with a place, through any fusions."""
-        for _ in range(_MOST_STEPS_BACK):
-            if not (maker := within.instruction(name)):
+        """Go back from a value to the nearest instruction with a place."""
+        place, passed = _NOWHERE, list[tuple[str, str]]()
+        while len(passed) < _MOST_STEPS_BACK and (maker := within.instruction(name)):
+            if known := self._values.get(key := (within.name, maker.name)):
+                place = known
                 break
-            if (place := self._own(maker)).op_name:
-                return place._replace(is_of_value=True)
-            operands, call = maker.operands, self._callers.get(within.name)
-            if (
-                maker.opcode == "parameter"
-                and call
-                and call.by.opcode not in ("while", "conditional")
-            ):
-                within, numbered = call.within, {str(n): e for n, e in enumerate(call.by.operands)}
-                operands = [numbered.get(number, "") for number in operands]
-            elif fused := self._computations.get(dict(maker.callees).get("calls", "")):
-                if (root := fused.instruction(fused.root)) and self._own(root).op_name:
-                    within, operands = fused, [fused.root]
-            if len(operands) > 1:
-                sizes = [sum(a.bytes for a in arrays(e)) for e in operand_shapes(maker, within)]
-                operands = [operands[sizes.index(max(sizes))]]
-            name = "".join(operands)
-        return _NOWHERE
+            passed.append(key)
+            if (own := self._own(maker)).op_name:
+                place = own._replace(is_of_value=True)
+                break
+            name, within = self._step_back(maker, within)
+        self._values |= dict.fromkeys(passed, place)
+        return place
+
+    def _step_back(self, maker: Instruction, within: Computation) -> tuple[str, Computation]:
+        """Give the value that this one is mostly made of, also into a fusion and out of it."""
+        call, operands = self._callers.get(within.name), maker.operands
+        if maker.opcode == "parameter" and call and call.by.opcode not in _WITH_STATE:
+            by_number = {str(number): name for number, name in enumerate(call.by.operands)}
+            return by_number.get("".join(operands), ""), call.within
+        if maker.opcode in (*_WITH_STATE, "tuple", "parameter", "constant") or not operands:
+            return "", within
+        fused = self._computations.get(dict(maker.callees).get("calls", ""))
+        if fused and (root := fused.instruction(fused.root)) and self._own(root).op_name:
+            return fused.root, fused
+        sizes = [sum(a.bytes for a in arrays(each)) for each in operand_shapes(maker, within)]
+        return operands[sizes.index(max(sizes))], within
 
     def _own(self, instruction: Instruction) -> Place:
         return self._of_metadata(instruction.attributes.get("metadata", ""))
@@ -120,8 +124,10 @@ def _at(file: str, line: str) -> str:
     return _shown(f"{file}:{line}" if file and line else file)
 
 
-@lru_cache
+@lru_cache(2**12)
 def _shown(text: str) -> str:
     """Undo the escapes of quotes, backslashes and the bytes of UTF-8, and make the text safe."""
-    data = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8)]), text.encode())
-    return excerpt(data.decode(errors="replace"), _LONGEST)
+    if "\\" in text:
+        data = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8)]), text.encode())
+        text = data.decode(errors="replace")
+    return excerpt(text, _LONGEST)

@@ -1,8 +1,8 @@
 """Shapes, and the bytes that their arrays take."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from math import prod
 
 from ...._core.wording import excerpt
@@ -10,6 +10,7 @@ from ...._kinds.collective.modules.records import Array, element_bytes
 from .syntax import Computation, Instruction, refusal
 
 Shape = Array | list["Shape"]
+Arrays = tuple[Array, ...]
 
 _TOKEN = re.compile(r"([()])|(?<!\w)(\w++)\[([^\]]*+)\](\{(?:[^{}]++|\{[^{}]*+\})*+\})?")
 _DIMENSIONS = re.compile(r"(?:(?:<=)?[0-9]{1,19}+(?:, ?|\Z)){0,64}")
@@ -44,13 +45,11 @@ def element(shape: Shape, index: int, user: Instruction) -> Shape:
     return shape[index]
 
 
-def arrays(shape: Shape) -> Iterator[Array]:
-    """Yield the arrays of a shape, however deep they lie in tuples. A token is none."""
+def arrays(shape: Shape) -> Arrays:
+    """List the arrays of a shape, however deep they lie in tuples. A token is none."""
     if isinstance(shape, list):
-        for each in shape:
-            yield from arrays(each)
-    elif shape.type != "token":
-        yield shape
+        return tuple(chain.from_iterable(map(arrays, shape)))
+    return () if shape.type == "token" else (shape,)
 
 
 @lru_cache(2**12)

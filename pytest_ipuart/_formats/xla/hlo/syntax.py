@@ -120,12 +120,12 @@ class Instruction(NamedTuple):
         The long attributes come last, so this stops once no such key can follow.
         """
         rest, named = self.found["attributes"], list[tuple[str, str]]()
-        last = max((key.end() for key in _MAY_CALL.finditer(rest)), default=0)
-        for item in _ITEM.finditer(rest) if last else ():
+        ends = [key.end() for key in _MAY_CALL.finditer(rest)]
+        for item in _ITEM.finditer(rest) if ends else ():
             key, _, value = item[0].lstrip().partition("=")
             if key in _CALLING_KEYS:
                 named += [(key, callee) for callee in _CALLEE.findall(value)]
-            if item.end() >= last:
+            if item.end() >= ends[-1]:
                 break
         return named
 

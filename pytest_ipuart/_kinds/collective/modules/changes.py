@@ -6,6 +6,7 @@ many came to a row that differs in one field, that field changed. All others cam
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -54,6 +55,12 @@ class _Surplus(NamedTuple):
         return (
             sorted((s for s in sites if s.origin in more), key=lambda s: -more[s.origin]) or sites
         )
+
+    @property
+    def is_of_partitioner(self) -> bool:
+        """Whether its places show that the program did not ask for it."""
+        places = [site.place for site in self.sites]
+        return bool(places) and all(each.op_name and not each.is_asked_for for each in places)
 
     @property
     def array(self) -> str:
@@ -106,25 +113,31 @@ def _edits(old: Form, new: Form) -> Iterator[_Named]:
     yield from _combined(old.facts, new.facts, went, arrived, {row.op for row in regrouped})
     moved, gone, came = match(gone, came, [lambda each: each.row._replace(is_uncounted=False)])
     yield from (("collective.runs", _of_loop(*pair)) for pair in moved)
-    lost = _unreduced(gone, after, arrived)
-    for each in gone:
-        is_unreduced = each.row.reducer and each.row.devices in lost
-        yield _of_loss(each, "collective.unreduced" if is_unreduced else "collective.removed")
+    unreduced = _unreduced(gone, after, arrived)
+    yield from (_of_loss(each, is_unreduced=each.row in unreduced) for each in gone)
     for each in came:
         name = "collective.runs" if each.other.runs else "collective.added"
         yield name, _edit(each.sent, _with_runs(each, each.other.runs, each.own.runs), each)
 
 
-def _unreduced(
-    gone: Sequence[_Surplus], rows: Iterable[Row], came: Sequence[_Surplus]
-) -> set[Devices]:
-    """Find the groups over which nothing is reduced any more, at once or in new stages."""
-    reduced = set(map(_as_sets, {row.devices for row in rows if row.reducer}))
+def _unreduced(gone: Sequence[_Surplus], rows: Iterable[Row], came: Sequence[_Surplus]) -> set[Row]:
+    """Find the reductions over whose groups nothing is reduced any more, at once or in new stages.
+
+    One that the partitioner added is not missed where it now gathers the data instead.
+    """
+    as_sets = cache(_as_sets)
+    reduced = {as_sets(row.devices) for row in rows if row.reducer}
     if len(stages := {each.row.devices for each in came if each.row.reducer}) > 1:
         joined = linked((g for each in stages for g in each.members if g), lambda group: group)
         reduced.add(frozenset(frozenset(chain(*groups)) for groups in joined))
-    before = {each.row.devices for each in gone}
-    return {each for each in before if each.are_apart and _as_sets(each) not in reduced}
+    gathered = {as_sets(each.row.devices) for each in came if each.row.op == "all-gather"}
+    lost = (each for each in gone if each.row.reducer and each.row.devices.are_apart)
+    return {
+        each.row
+        for each in lost
+        if as_sets(each.row.devices) not in reduced
+        and not (as_sets(each.row.devices) in gathered and each.is_of_partitioner)
+    }
 
 
 def _beyond(own: Mapping[Row, Tally], others: Mapping[Row, Tally]) -> list[_Surplus]:
@@ -178,13 +191,12 @@ def _of_loop(was: _Surplus, now: _Surplus) -> Edit:
     return _edit(None, f"{now}, {after}, was {before}", now, by_cost(now.row.is_uncounted))
 
 
-def _of_loss(each: _Surplus, name: str) -> _Named:
-    if each.other.runs:
-        name = "collective.runs"
+def _of_loss(each: _Surplus, *, is_unreduced: bool) -> _Named:
     text = _with_runs(each, each.own.runs, each.other.runs)
-    if name == "collective.unreduced":
+    if is_unreduced:
         text += f", so nothing is reduced over {each.row.devices.spelled} any more"
-        return name, _edit(-each.sent, text, each, "suspect", is_old=True)
+        return "collective.unreduced", _edit(-each.sent, text, each, "suspect", is_old=True)
+    name = "collective.runs" if each.other.runs else "collective.removed"
     return name, _edit(-each.sent, text, each, is_old=True)
 
 

@@ -1,7 +1,7 @@
 """The artifact for a compiled module, and its facts."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...._core.facts import Fact, Facts, Part
 from ...._core.findings import Finding
+from ...._core.groups import group_by
 from ...._core.wording import count, listing
 from ..model import Collective
 from .records import OPS, Load, Operation, Place, runs_of, sent, worded_places
@@ -71,7 +72,7 @@ class Module(Collective):
         facts = dict.fromkeys((fact.name for fact in FACTS), 0)
         for name, shares in self._shares.items():
             facts[name] = (max if name in _MAXIMA else sum)(share.amount for share in shares)
-        distinct = {each.devices for each in self._runs}
+        distinct = {share.of.devices for share in self._shares.get("collectives", ())}
         named = (max(group, default=0) + 1 for each in distinct for group in each.members)
         facts["devices"] = max([self._devices, *named])
         facts["unknown_loops"] = len(self._unknown_loops)
@@ -79,8 +80,10 @@ class Module(Collective):
 
     @cached_property
     def _shares(self) -> dict[str, list[Share]]:
+        """Like instructions from one line, such as those of unrolled layers, have one share."""
         shares = defaultdict[str, list[Share]](list)
-        for each, runs in self._runs.items():
+        for alike in group_by(self._runs.items(), lambda item: _by_line(item[0])).values():
+            each, runs = alike[0][0], sum(runs for _, runs in alike)
             op, sizes = each.op, [load.array.bytes for load in each.loads]
             for name, amount in (
                 ("sent_bytes", sum(sent(op, each.devices, size) for size in sizes)),
@@ -111,6 +114,11 @@ class Module(Collective):
                 doubts[name] = f"{_IN_A_LOOP}\n{_cut(lines, uncounted)}"
         part = Part(self.facts, each_background=backgrounds, peaks=peaks)
         return [part._replace(may_be_higher=doubts, may_be_lower=doubts)]
+
+
+def _by_line(each: Operation) -> Hashable:
+    loads = tuple([(array, place.at) for array, place in each.loads])
+    return each.op, each.reducer, each.devices, each.is_uncounted, loads
 
 
 def _cut(lines: list[str], of: Sized) -> str:

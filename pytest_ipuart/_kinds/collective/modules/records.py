@@ -15,6 +15,7 @@ OPS = (
     "collective-permute", "collective-broadcast", "send",
 )  # fmt: skip
 _MOST_PLACES = 3
+_ASKING = re.compile(r"\b(?:psum|pmax|pmin|all_gather|reduce_scatter)\w*+\Z")
 
 
 class Array(NamedTuple):
@@ -68,6 +69,11 @@ class Place(NamedTuple):
     """The file and the line."""
     is_of_value: bool = False
     """Whether this is where the collective's operand was made, as it has no place of its own."""
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the program names the collective itself, as it does in a `shard_map`."""
+        return bool(_ASKING.search(self.op_name))
 
     def __str__(self) -> str:
         words = ["of a value"] * self.is_of_value + [f"from {self.op_name}"] * bool(self.op_name)
