@@ -16,8 +16,8 @@ EXPORTS = {
     pytest_ipuart: """
         Alloc Artifact ArtifactError ArtifactWarning Buffer Change Collective Drift Finding
         Partition Patches alloc_from_buffers assert_alloc_legal assert_collective_complete
-        assert_partition assert_patches_in_bounds check diff from_dict load loads
-        partition_from_session
+        assert_collectives assert_partition assert_patches_in_bounds check collectives_of diff
+        from_dict load loads partition_from_session
     """,
     extend: """
         Artifact Change Fact Finding Form Format InputError Kind Rule Source bars heatmap table

@@ -21,7 +21,7 @@ from pytest_ipuart import (
     load,
 )
 
-from ..support import write
+from ..support import ROOT, write
 from . import sharded
 from .conftest import JAX_STEP
 from .sharded import BATCH, LAYERS, MICROBATCHES, WIDTH, compiled, place_of
@@ -274,3 +274,19 @@ assert collectives_of(step) == collectives_of(step)
 assert not {"jax", "jaxlib"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@needs_the_cuda_plugin
+def test_the_manuals_recipe_compiles_for_an_h100():
+    """Its limit holds only for bfloat16, which the CPU's compiler would widen."""
+    page = (ROOT / "docs" / "xla.md").read_text(encoding="utf-8")
+    recipe = re.search(r"```py\n# h100\.py\n(.*?)```", page, re.DOTALL)[1]
+    recipe += "assert_collectives(compiled, min={'all_reduce_count': 1})\n"
+    subprocess.run([sys.executable, write("h100.py", recipe)], check=True)
+
+
+def test_a_wrong_constraint_leads_its_drift_though_a_reduction_goes(target):
+    programs = sharded.fsdp, sharded.fsdp_with_a_wrong_constraint
+    changes = diff(*(collectives_of(compiled(each, target)) for each in programs)).changes
+    assert (changes[0].change, changes[0].effect) == ("collective.added", "worse")
+    assert "suspect" not in {each.effect for each in changes}
