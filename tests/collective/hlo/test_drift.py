@@ -217,10 +217,29 @@ def test_a_module_is_never_called_proved(ipuart, style):
     assert not ipuart("diff", "old", "new", "--format", "json").json["artifacts"][0].get("proved")
 
 
-def test_rows_that_send_nothing_do_not_alter_an_effect():
+def test_a_row_that_sends_nothing_hides_no_loss():
     steps = [SUM, permute("f32[8]", "{{0,0}}")]
-    assert ("runs", "better") in told([Loop(4, steps)], [Loop(2, steps)])
-    assert ("runs", "worse") in told([Loop(2, steps)], [Loop(4, steps)])
+    assert told([Loop(2, steps)], [Loop(4, steps)]) == [("runs", "worse")]
+
+
+def test_a_sum_in_two_stages_is_not_unreduced():
+    halves, across = all_reduce("f32[64]", groups=HALVES), "{{0,4},{1,5},{2,6},{3,7}}"
+    whole, part = [halves, all_reduce("f32[64]", groups=across)], [halves, halves]
+    assert "suspect" not in dict(told([SUM], whole)).values()
+    assert ("unreduced", "suspect") in told([SUM], part)
+
+
+@pytest.mark.parametrize(
+    ("op_name", "new", "change"),
+    [
+        ("jit(f)/dot_general", [GATHER], "removed"),
+        ("jit(f)/dot_general", [all_gather("f32[16]", "f32[64]", HALVES)], "unreduced"),
+        ("jit(f)/dot_general", [], "unreduced"),
+        ("jit(f)/shard_map/psum", [GATHER], "unreduced"),
+    ],
+)
+def test_the_partitioner_may_gather_in_place_of_its_own_sum(op_name, new, change):
+    assert change in dict(told([SUM.at(op_name)], new))
 
 
 def test_one_more_loop_of_unknown_length_is_drift():

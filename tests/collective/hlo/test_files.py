@@ -93,9 +93,8 @@ def test_a_folder_passes_over_what_tells_nothing_of_communication(found_in_build
     assert found_in_build() == ["partitions.hlo", "replicas.hlo", "sum.hlo"]
 
 
-@pytest.mark.parametrize("name", ["step.hlo", dumped(1)])
-def test_a_module_for_one_device_is_read_when_it_is_named(ipuart, found_in_build, name):
-    path = write(f"build/{name}", ONE_DEVICE)
+def test_a_saved_module_for_one_device_is_read_when_it_is_named(ipuart, found_in_build):
+    path = write("build/step.hlo", ONE_DEVICE)
     write("build/other.hlo", STEP)
     for _ in ("with an empty cache", "with a full one"):
         assert found_in_build() == ["other.hlo"]
@@ -104,10 +103,29 @@ def test_a_module_for_one_device_is_read_when_it_is_named(ipuart, found_in_build
     assert load(path) == loads(ONE_DEVICE)
 
 
-@pytest.mark.parametrize("name", ["step.hlo", dumped(1, "before_optimizations")])
-def test_text_that_is_not_optimised_is_refused_when_it_is_named(ipuart, name):
+def test_naming_all_files_of_a_dump_is_like_naming_its_folder(ipuart):
+    texts = {
+        dumped(1): STEP,
+        dumped(2): ONE_DEVICE,
+        dumped(1, "before_optimizations"): NOT_OPTIMISED,
+    }
+    ran = ipuart(
+        "check", *(write(f"build/{n}", text) for n, text in texts.items()), "--format=json"
+    )
+    assert (ran.status, [Path(e["path"]).name for e in ran.json["artifacts"]]) == (0, [dumped(1)])
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("step.hlo", "input.unreadable"), (dumped(1, "before_optimizations"), "input.passed_over")],
+)
+def test_text_that_is_not_optimised_is_refused_when_it_is_named(ipuart, name, rule):
     ran = ipuart("check", write(name, NOT_OPTIMISED))
-    assert (ran.status, "input.unreadable" in ran.out, "optimi" in ran.out) == (1, True, True)
+    assert (ran.status, rule in ran.out, "is_scheduled" in ran.out) == (1, True, True)
+
+
+def test_the_hook_passes_over_text_that_is_not_optimised(ipuart):
+    assert ipuart("check", "--skip-others", write("lowered.hlo", NOT_OPTIMISED)).status == 0
 
 
 def test_a_golden_is_named_without_the_modules_number(run):
@@ -135,12 +153,22 @@ def test_a_module_for_one_device_has_no_part_in_a_shared_golden(run):
     run([STEP, ONE_DEVICE, ONE_DEVICE]).assert_outcomes(passed=2)
 
 
-def test_a_golden_that_is_left_with_modules_for_one_device_is_an_orphan(run):
+@pytest.mark.parametrize("text", [ONE_DEVICE, NOT_OPTIMISED], ids=["one device", "not optimised"])
+def test_a_golden_that_is_left_with_spare_files_fails_until_it_is_deleted(run, ipuart, text):
     write("build/other.hlo", STEP)
     run([STEP], "--snapshot-update").assert_outcomes(passed=4)
-    run([ONE_DEVICE]).assert_outcomes(passed=2, failed=1)
-    assert run([ONE_DEVICE], "--snapshot-update", "--ipu-prune").ret == pytest.ExitCode.OK
-    assert list(stored()) == ["other.hlo.golden"]
+    run([text], "--snapshot-update").assert_outcomes(passed=2, failed=2)
+    assert ipuart("diff", "golden", "build").status == ipuart("accept", "build").status == 1
+    Path("golden", GOLDEN).unlink()
+    run([text]).assert_outcomes(passed=2)
+
+
+def test_the_commands_leave_a_module_for_one_device_out_of_a_shared_golden(ipuart):
+    for side, texts in (("build", [ONE_DEVICE, STEP]), ("other", [STEP, ONE_DEVICE, ONE_DEVICE])):
+        for number, text in enumerate(texts):
+            write(f"{side}/{dumped(number)}", text)
+    for command in ("accept build", "check build", "diff golden build", "diff build other"):
+        assert ipuart(*command.split()).status == 0, command
 
 
 def test_a_step_that_is_no_longer_sharded_is_drift(ipuart):
@@ -148,7 +176,8 @@ def test_a_step_that_is_no_longer_sharded_is_drift(ipuart):
         write(f"{side}/{dumped(1)}", text)
         write(f"{side}/other.hlo", STEP)
     assert ipuart("diff", "old", "new").status == 1
-    assert ipuart("diff", f"old/{dumped(1)}", f"new/{dumped(1)}").status == 1
+    found = ipuart("diff", "old/other.hlo", write("one.hlo", ONE_DEVICE), "--format=json")
+    assert (found.status, "devices" in found.out) == (1, True)
 
 
 def test_an_update_leaves_a_golden_alone_after_a_refactor(run):

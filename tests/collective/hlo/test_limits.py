@@ -88,10 +88,7 @@ def test_brackets_in_a_string_are_not_nested():
 
 
 ABSURD = {
-    "a header": with_devices(1, HUGE),
-    "a size": with_size(HUGE),
     "a trip count": with_trips(HUGE),
-    "an id": with_highest_id(HUGE),
     "an iota": module(all_reduce("f32[8]", groups=f"[1,{10**15}]<=[{10**15}]"), partitions=1),
     "a mesh": module(all_reduce("f32[8]", groups=f"mesh['x'={10**15}] {{'x'}}"), partitions=1),
     "brackets": with_brackets(100_000),
@@ -101,3 +98,12 @@ ABSURD = {
 @pytest.mark.parametrize("text", ABSURD.values(), ids=ABSURD)
 def test_an_absurd_figure_is_refused(text):
     assert refusal(text).rule == "input.limit"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [with_devices(1, HUGE), with_size(HUGE), with_highest_id(HUGE)],
+    ids=["a header", "a size", "an id"],
+)
+def test_thousands_of_digits_are_no_number(text):
+    assert refusal(text).rule == "input.unreadable"
