@@ -90,9 +90,13 @@ def assert_collectives(
     """Fail unless a compiled JAX function, or a loaded module, is legal and within these limits."""
     __tracebackhide__ = True
     module = collectives_of(compiled)
-    for name in sorted({*(min or ()), *(max or ())} - module.facts.keys()):
-        raise ValueError(unknown_name("fact", name, module.facts))
-    _assert_sound(module, "collective", {"min": min or None, "max": max or None})
+    limits = {side: bounds for side, bounds in (("min", min), ("max", max)) if bounds}
+    check_expectation(limits)
+    if unknown := [
+        name for bounds in limits.values() for name in bounds if name not in module.facts
+    ]:
+        raise ValueError(unknown_name("fact", unknown[0], module.facts))
+    _assert_sound(module, "collective", limits)
 
 
 def _as_list(names: Collection[str] | None) -> list[str] | None:

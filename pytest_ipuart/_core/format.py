@@ -53,7 +53,7 @@ class Format(Generic[A]):
     dismisses: Callable[[Source], str | None] | None = None
     """Says why an unrecognised file is not of this format, though a user may think that it is."""
     spares: Callable[[Source], str | None] | None = None
-    """Says why a file of this format is passed over unless it is named, or returns None."""
+    """Says why a file of this format is passed over unless it is asked for, or returns None."""
     write: Callable[[Source, A], str] | None = None
     """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None
@@ -74,4 +74,4 @@ class Format(Generic[A]):
     facts: Collection[str] | None = None
     """The facts that files of this format can have, or None for all of the kind's."""
     gives_way: bool = False
-    """Whether fixtures keep its files from a test that gets others of the kind, so unlike them."""
+    """Whether fixtures give its files only to a test that matches no other format of the kind."""

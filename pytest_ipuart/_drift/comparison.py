@@ -49,9 +49,11 @@ class Level(NamedTuple):
     """The artifact, or the part of one, that has it. A total has none."""
     rest: Any = None
     """What `Fact.rest` gives beside it."""
+    is_whole: bool = True
 
     def to(self, later: "Level", fact: Fact, part: str = "") -> Move:
-        return Move(fact, self.value, later.value, part, rests=(self.rest, later.rest))
+        are_whole = self.is_whole and later.is_whole
+        return Move(fact, self.value, later.value, part, are_whole, (self.rest, later.rest))
 
 
 class Difference(NamedTuple):

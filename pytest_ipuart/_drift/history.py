@@ -96,7 +96,7 @@ def _through(
                 moves += [(name, m) for m in _moves(new.fact or fact, values.get(name, ()), now)]
                 values[name] = now
         if moves:
-            every = [Level(e.value, name, e.rest) for name, held in values.items() for e in held]
+            every = [e._replace(holder=name) for name, held in values.items() for e in held]
             points.append(Point(commit, moves, _levels(every), has_several=len(every) > 1))
 
     notes = [_MIXED] if len(meanings) > 1 else []
@@ -167,7 +167,9 @@ def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
     if not knowing:
         return _Reading()
     fact = _formats.fact_of(knowing[0].kind, fact_name)
-    values = [Level(each.facts[fact_name], each.part, fact.rest(each.facts)) for each in knowing]
+    values = [
+        Level(e.facts[fact_name], e.part, fact.rest(e.facts), not e.is_cut_short) for e in knowing
+    ]
     return _Reading([Level(values[0].value)] if fact.counts_parts else values, fact)
 
 
@@ -196,7 +198,11 @@ def _levels(every: Sequence[Level]) -> dict[str, Level]:
     low, high = (extreme(numbers, key=lambda level: level.value) for extreme in (min, max))
     rests = [each.rest for each in numbers]
     total = Level(sum(e.value for e in numbers), rest=None if None in rests else sum(rests))
-    return {"lowest": low, "highest": high, "total": total}
+    is_whole, levels = (
+        all(e.is_whole for e in numbers),
+        {"lowest": low, "highest": high, "total": total},
+    )
+    return {name: level._replace(is_whole=is_whole) for name, level in levels.items()}
 
 
 def _why_nothing(fact: Fact, stated: set[str]) -> str:

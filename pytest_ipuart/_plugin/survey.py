@@ -10,7 +10,7 @@ from .._project.build import File
 from .._project.project import Project
 from .._reading.cache import Cache
 from .._reading.evaluation import Evaluation
-from .._reading.recognise import identify, is_all_spare
+from .._reading.recognise import identify, must_be_artifact
 from .._run.run import require_artifacts
 
 
@@ -29,10 +29,12 @@ class Survey:
         self.identify = cache(self._identify)
         # A file whose name shows it to be an artifact is opened only if a test asks for its kind.
         found = {file: self.identify(file) for file in files if not names.is_telling(file.name)}
-        self.passed_over = {file: each for file, each in found.items() if each.role == "other"}
         for unit in build.units(found).values():
-            if is_all_spare(project, unit, map(self.identify, unit)):
-                self.passed_over = {f: e for f, e in self.passed_over.items() if f not in unit}
+            if all(found[f].is_spare for f in unit) and must_be_artifact(project, unit[0]):
+                files = [*(file for file in files if file not in unit), *build.asked_for(unit)]
+                self.identify.cache_clear()
+                found |= {file: self.identify(file) for file in build.asked_for(unit)}
+        self.passed_over = {file: each for file, each in found.items() if each.role == "other"}
         self.artifacts = [file for file in files if file not in self.passed_over]
         if not self.artifacts:
             require_artifacts(project, self.folder, found)

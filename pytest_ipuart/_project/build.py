@@ -17,6 +17,7 @@ from .._formats.neutral.document import KINDS
 from . import names, readers
 from .names import name_within
 from .project import Project
+from .settings import applies
 from .walk import walk
 
 BUILD_IT = "build it first, or correct the path"
@@ -32,8 +33,8 @@ class File(Origin):
     """Its bytes and then its companions', if they are not to be read from the disk."""
     is_made: bool = field(default=False, compare=False)
     """Whether its contents are a document that we wrote out, whose lines no user has seen."""
-    is_named: bool = field(default=False, compare=False)
-    """Whether the user asked for this very file, so that it is read though its format spares it."""
+    is_asked_for: bool = field(default=False, compare=False)
+    """Whether it is to be read even if its format spares it."""
     faults: tuple[Finding, ...] = field(default=(), compare=False)
     """Why no document could be made, as when its reader failed."""
 
@@ -178,8 +179,10 @@ def beside(project: Project, path: Path, name: str) -> list[File]:
 def named_file(project: Project, typed: Path) -> File:
     path = project.locate(typed)
     is_sure = project.artifacts and (project.skips_others or name_within(project.artifacts, path))
-    file = file_at(path, project.name_of(path))
-    return replace(file, is_name_in_doubt=not is_sure, is_named=not project.skips_others)
+    (file,) = _with_minima([file_at(path, project.name_of(path))], project)
+    # A hook names any file, and `build/*` names the by-products too.
+    is_meant = not (project.skips_others or names.is_by_product(path.name))
+    return replace(file, is_name_in_doubt=not is_sure, is_asked_for=is_meant or file.is_asked_for)
 
 
 def file_at(path: Path, name: str) -> File:
@@ -188,7 +191,7 @@ def file_at(path: Path, name: str) -> File:
 
 def file_in_memory(content: str | bytes, name: str) -> File:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else bytes(content)
-    return File(name, Path(name), contents=[data], is_named=True)
+    return File(name, Path(name), contents=[data], is_asked_for=True)
 
 
 def main_file(path: Path) -> Path:
@@ -218,7 +221,21 @@ def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:
     listed = [file_at(path, name) for path, name in found if path.name != names.FOLDER_RECORD]
     files = _without_companions(listed)
     kept = (file for file in files if not project.settings.is_excluded(file.name))
-    return sorted(kept, key=lambda file: file.name)
+    return sorted(_with_minima(kept, project), key=lambda file: file.name)
+
+
+def _with_minima(files: Iterable[File], project: Project) -> Iterable[File]:
+    """Ask for each file of which a `min` expects something, as a spare one would escape it."""
+    settings = project.settings
+    facts = {fact for each in _formats.formats() if each.spares for fact in each.facts or ()}
+    asking = [e for e in settings.values.get("expect", ()) if facts.intersection(e.get("min", ()))]
+    for file in files:
+        is_asked_for = any(applies(entry, *settings.names_of(file.name)) for entry in asking)
+        yield replace(file, is_asked_for=True) if is_asked_for else file
+
+
+def asked_for(files: Iterable[File]) -> list[File]:
+    return [replace(file, is_asked_for=True) for file in files]
 
 
 def _without_companions(files: Collection[File]) -> list[File]:

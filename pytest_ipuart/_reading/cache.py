@@ -86,7 +86,7 @@ class Cache:
             return entry.evaluation
         fresh = evaluate_file(file, settings, depth, drawn_beside)
         is_worth_keeping = fresh.role == "artifact" and fresh.is_repeatable
-        if file.is_named and (format_ := _formats.format_named(fresh.kind, fresh.format)):
+        if file.is_asked_for and (format_ := _formats.format_named(fresh.kind, fresh.format)):
             is_worth_keeping &= not format_.spares  # a run on its folder may pass it over
         if is_worth_keeping and (packed := pack(Entry(fresh, depth, beside))):
             self._folder.write(key, packed)

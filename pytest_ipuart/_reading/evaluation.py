@@ -84,12 +84,9 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
         return msgspec.structs.replace(self, **fields)
 
     def required(self) -> "Evaluation":
-        """Where there must be an artifact or a golden, anything else is a broken artifact."""
-        if self.is_artifact_or_golden:
+        """Where there must be an artifact or a golden, all but a spare file is a broken one."""
+        if self.is_artifact_or_golden or self.is_spare:
             return self
-        if self.is_spare:
-            cure = "Produce the file as before. If this is intended, delete any golden that it has."
-            return unreadable("artifact", UNREADABLE.finding(self.why_passed_over, cure=cure))
         return unreadable("artifact", no_artifact(self.why_passed_over, is_near=self.is_near))
 
 

@@ -69,7 +69,7 @@ def holds_something(project: Project, file: File) -> bool:
     """Whether a file is an artifact or a golden, sound or broken."""
     found = identify(project, file)
     is_golden = found.why_passed_over == A_GOLDEN or _is_damaged_golden(project, file)
-    return found.role == "artifact" or is_golden
+    return found.role == "artifact" or found.is_spare or is_golden
 
 
 def _is_damaged_golden(project: Project, file: File) -> bool:

@@ -1,7 +1,7 @@
 """Finding a file's format, and reading the file with it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,7 +18,7 @@ from .._project import names
 from .._project.build import File
 from .._project.project import Project
 from .._store import baseline_format, golden_format
-from .evaluation import UNKNOWN_CONTENT, Evaluation, unreadable
+from .evaluation import UNKNOWN_CONTENT, Evaluation, no_artifact, unreadable
 
 T = TypeVar("T")
 A_GOLDEN, A_BASELINE = "it is a golden", "it is a baseline"
@@ -32,7 +32,7 @@ class PassedOver(InputError):
 
     def __init__(self, cause: str, **more: Any) -> None:
         self.evaluation = Evaluation("other", why_passed_over=cause, **more)
-        super().__init__(*self.evaluation.required().findings)
+        super().__init__(no_artifact(cause, is_near=self.evaluation.is_near))
 
 
 class Recognised(NamedTuple):
@@ -69,9 +69,7 @@ def recognise(file: File, among: Sequence[Format[Any]] = ()) -> Recognised:
     """Ask the formats in turn. Raises PassedOver, or InputError if the file cannot be looked at."""
     if source := source_for(file):
         found = _format_of(source, among or _formats.formats())
-        # A by-product is not asked for by its name, as `build/*` names it too.
-        is_asked_for = file.is_named and not names.is_by_product(source.name)
-        if found.spares and not is_asked_for and (cause := found.spares(source)):
+        if found.spares and not file.is_asked_for and (cause := found.spares(source)):
             raise PassedOver(cause, is_spare=True)
         return Recognised(file, found, source)
     if os.path.isdir(file.path):
@@ -94,8 +92,7 @@ def identify(project: Project, file: File) -> Evaluation:
     try:
         found = recognise(file)
     except PassedOver as why:
-        is_broken = not why.evaluation.is_spare and must_be_artifact(project, file)
-        return why.evaluation.required() if is_broken else why.evaluation
+        return why.evaluation.required() if must_be_artifact(project, file) else why.evaluation
     except InputError as error:
         return unreadable("artifact", *error.findings)
     return Evaluation(kind=found.format.kind, format=found.format.name, overrides=found.overrides)
@@ -105,11 +102,6 @@ def must_be_artifact(project: Project, file: File) -> bool:
     """Whether its name, or a golden, shows that a file of no known format is a broken artifact."""
     golden = project.golden_path(names.lasting(file.name))
     return names.is_telling(file.name) or golden_format.may_be_golden_file(golden)
-
-
-def is_all_spare(project: Project, unit: Sequence[File], found: Iterable[Evaluation]) -> bool:
-    """Whether a unit has a golden, and only spare files where its artifact should be."""
-    return all(e.is_spare for e in found) and any(must_be_artifact(project, f) for f in unit)
 
 
 def has_text_suffix(name: str) -> bool:

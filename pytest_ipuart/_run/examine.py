@@ -8,14 +8,14 @@ from .._core.artifact import Origin
 from .._core.findings import UNREADABLE
 from .._drift.compare import compare, compare_with_golden
 from .._drift.comparison import Comparison
-from .._project.build import File
+from .._project.build import File, asked_for
 from .._project.names import GOLDEN_SUFFIX
 from .._project.project import Project
 from .._reading import own_files
 from .._reading.cache import Cache
 from .._reading.evaluate import evaluate_file
 from .._reading.evaluation import Depth, Evaluation, unreadable
-from .._reading.recognise import is_all_spare, must_be_artifact
+from .._reading.recognise import must_be_artifact
 from .jobs import Job
 
 RUN_AGAIN = (
@@ -46,7 +46,12 @@ class Examiner:
         old = [self._read_old(job, file) for file in job.old]
         is_one_to_one = depth == Depth.DRAW and len(old) == len(job.new) == 1
         beside = old[0].form if is_one_to_one else b""
-        return self._compared(depth, job, old, [self._read(job, f, depth, beside) for f in job.new])
+        new = [self._read(job, file, depth, beside) for file in job.new]
+        if _is_spared(new, old):
+            new = [self._read(job, file, depth, beside) for file in asked_for(job.new)]
+        elif _is_spared(old, new):
+            old = [self._read_old(job, file) for file in asked_for(job.old)]
+        return self._compared(depth, job, old, new)
 
     def after_death(self, depth: Depth, job: Job, how: str) -> Examined:
         """Fail a job that its process did not survive."""
@@ -62,8 +67,7 @@ class Examiner:
         found = evaluate(file, project.settings, depth, beside)
         if found.role == "other" and not (job.is_held_to_golden or job.are_artifacts):
             found = own_files.evaluate_own(project, file, found)
-        may_be_broken = found.role == "other" and not found.is_spare
-        if job.are_artifacts or (may_be_broken and must_be_artifact(project, file)):
+        if found.role == "other" and (job.are_artifacts or must_be_artifact(project, file)):
             return found.required()
         return found
 
@@ -82,11 +86,9 @@ class Examiner:
     ) -> Examined:
         comparison = None
         if depth >= Depth.COMPARE and job.is_held_to_golden:
-            if is_all_spare(self.project, job.new, new):
-                new = _required(job.new, new)
             comparison = self._with_golden(job, old[0], new)
         elif depth >= Depth.COMPARE and any(each.is_artifact_or_golden for each in old + new):
-            old, new = _required(job.old, old), _required(job.new, new)
+            old, new = list(map(_required, job.old, old)), list(map(_required, job.new, new))
             comparison = compare(self.project, job.name, _unit(job.old, old), _unit(job.new, new))
         return Examined(_slim(old, depth), _slim(new, depth), comparison)
 
@@ -113,14 +115,16 @@ def _unit(files: Sequence[File], found: Sequence[Evaluation]) -> dict[Origin, Ev
     return {file: each for file, each in side_of(files, found).items() if each.role != "other"}
 
 
-def _required(files: Sequence[File], found: Sequence[Evaluation]) -> list[Evaluation]:
+def _required(file: File, found: Evaluation) -> Evaluation:
     """Beside an artifact or a golden, any other file is a broken one. Its name says which."""
-    has_more, side = not all(each.is_spare for each in found), []
-    for file, each in zip(files, found, strict=True):
-        each = each if each.is_spare and has_more else each.required()
-        is_golden = not each.is_readable and file.name.endswith(GOLDEN_SUFFIX)
-        side.append(each.but(role="golden") if is_golden else each)
-    return side
+    found = found.required()
+    is_golden = not found.is_readable and file.name.endswith(GOLDEN_SUFFIX)
+    return found.but(role="golden") if is_golden else found
+
+
+def _is_spared(side: Sequence[Evaluation], other: Sequence[Evaluation]) -> bool:
+    """Whether a side has only spare files to set against an artifact or a golden."""
+    return all(e.is_spare for e in side) and any(e.is_artifact_or_golden for e in other)
 
 
 def _slim(side: Sequence[Evaluation], depth: Depth) -> list[Evaluation]:

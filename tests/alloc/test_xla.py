@@ -401,5 +401,14 @@ def test_a_floor_on_donations_names_the_arguments_that_are_kept():
 
 def test_a_plan_within_other_output_and_a_by_product_say_what_they_are(ipuart):
     assert says(refusal("compiling\n" + text(*STEP)).message, "XLA plan ... start")
-    by_product = write("module_0004.jit_f.before_optimizations.txt", "HloModule f\n")
+    by_product = write("module_0004.jit_f.debug_options", "xla_dump_to: 'build'\n")
     assert "only the plan" in ipuart("check", by_product).out
+
+
+@pytest.mark.parametrize(
+    ("layout", "offset", "rules"),
+    [("{:S(2)}", 4, []), ("{:S(2)}", 2, ["alloc.alignment"]), ("", 4, ["alloc.alignment"])],
+)
+def test_a_tpus_flags_are_aligned_to_their_own_size(layout, offset, rules):
+    flag = xla.Value("flag", 0, 1, offset, 4, shape="u32[]", layout=layout)
+    assert [each.rule for each in findings(text(xla.temp(flag)))] == rules

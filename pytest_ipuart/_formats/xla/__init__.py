@@ -13,7 +13,7 @@ from ..._kinds.alloc.model import Alloc, Places
 from ..._kinds.alloc.program import Program
 from ..._kinds.alloc.records import HOST_COLOUR, NO_STEP, Memory, describe, label, on_device
 from ..._kinds.alloc.usage import Usage
-from . import cached, files
+from . import cached, files, hlo
 from .document import allocated_bytes, document_of, has_all_allocations
 from .grammar import Data
 from .parts import DUMP_AGAIN, OPENINGS, Parts, parts_of, plain
@@ -69,7 +69,7 @@ def resembles(source: Source) -> str | None:
 
 
 def dismisses(source: Source) -> str | None:
-    if files.is_by_product(source.name):
+    if files.is_by_product(source.name) and not hlo.dismisses(source):
         return (
             f"of an XLA dump, only the plan and the optimised module are checked, whose names end "
             f"in {files.ADDRESSES} and {files.OPTIMISED}; "

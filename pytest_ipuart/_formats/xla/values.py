@@ -17,6 +17,8 @@ ROLES = {
 }
 # A dump states no alignment, but every back end keeps to a multiple of this.
 _ALIGNMENT = 16
+# The exception is a TPU's memory for flags, in which each of them takes just its own size.
+_FLAG = "[]{:S(2)}"
 _NEVER_IN_PLACE = ("dot", "convolution")
 # These are scheduled after the code that they run, so their own step says nothing of their reads.
 _RUNNING_OTHER_CODE = ("while", "conditional", "call")
@@ -52,7 +54,7 @@ class Values:
             first=life.get("first", 0),
             last=life.get("last", NO_STEP),
             size=size,
-            alignment=_ALIGNMENT,
+            alignment=(size or 1) if value["shape"].endswith(_FLAG) else _ALIGNMENT,
             span=(offset, offset + size),
             name=spelled(key),
             line=value["line"],

@@ -127,7 +127,7 @@ SHAPE = Rule(
 UNCOUNTED = Rule(
     "collective.uncounted",
     "warning",
-    "an XLA module does not say how often a collective runs, so no limit on that count holds",
+    "some of what an XLA module sends cannot be counted, so no limit on it holds",
     "It lies in a loop whose length depends on the data, or the back end states no trip count.",
     "Give the loop a fixed length, as `scan` has, or set limits only on the largest sizes.",
 )

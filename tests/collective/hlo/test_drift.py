@@ -16,7 +16,7 @@ from generators.hlo import (
 )
 from pytest_ipuart import diff, loads
 
-from ...support import configure, golden_of, says, write
+from ...support import configure, git, golden_of, says, write
 from .modules import EVENS_AND_ODDS, HALVES, drift
 
 SUM, GATHER = all_reduce("f32[64]"), all_gather("f32[8]", "f32[64]")
@@ -226,7 +226,48 @@ def test_a_sum_in_two_stages_is_not_unreduced():
     halves, across = all_reduce("f32[64]", groups=HALVES), "{{0,4},{1,5},{2,6},{3,7}}"
     whole, part = [halves, all_reduce("f32[64]", groups=across)], [halves, halves]
     assert "suspect" not in dict(told([SUM], whole)).values()
-    assert ("unreduced", "suspect") in told([SUM], part)
+    assert "suspect" not in dict(told(whole, [SUM])).values()
+    assert "suspect" in dict(told([SUM], part)).values()
+
+
+JOINED = all_reduce("f32[192]")
+
+
+@pytest.mark.parametrize(
+    ("new", "suspects"),
+    [
+        ([all_reduce("f32[128]"), SUM._replace(reducer="maximum")], ["reducer"]),
+        ([all_reduce("f32[128]"), all_reduce("f32[64]", groups=HALVES)], ["groups"]),
+        ([all_reduce("f32[8]", reducer="maximum")], ["reducer"]),
+        ([JOINED, SUM._replace(reducer="maximum")], []),
+        ([all_reduce("f32[128]"), all_reduce("f32[32]", groups=HALVES)], []),
+    ],
+)
+def test_a_part_of_a_joined_sum_that_is_reduced_otherwise_is_suspect(new, suspects):
+    assert [change for change, effect in told([JOINED], new) if effect == "suspect"] == suspects
+
+
+def test_gathering_all_layers_at_once_is_worse_though_the_bytes_are_the_same():
+    at_once = all_gather("f32[32]", "f32[256]").at("jit(f)/constraint", ("train.py", 7))
+    assert told([Loop(4, [GATHER])], [at_once]) == [("combined", "better"), ("resized", "worse")]
+    assert "train.py:7" in str(drift([Loop(4, [GATHER])], [at_once]))
+    assert told([at_once], [Loop(4, [GATHER])]) == [("combined", "worse")]
+
+
+def test_sizes_that_trade_bytes_are_not_combined():
+    old, new = ([all_reduce(f"f32[{n}]") for n in sizes] for sizes in ((10, 40), (20, 30)))
+    assert dict(told(old, new)).keys() == {"added", "removed"}
+
+
+def test_the_log_does_not_call_an_unknown_count_better(ipuart):
+    git("init")
+    for trips in (100, None, 50, 25):
+        write("build/step.hlo", module(Loop(trips, [SUM])))
+        ipuart("accept", "build")
+        git("add", "golden")
+        git("commit", "-m", str(trips))
+    moves = [line for line in ipuart("log", "sent_bytes").out.split("\n") if "step.hlo:" in line]
+    assert sum("better" in line or "worse" in line for line in moves) == 1
 
 
 @pytest.mark.parametrize(
@@ -245,3 +286,9 @@ def test_the_partitioner_may_gather_in_place_of_its_own_sum(op_name, new, change
 def test_one_more_loop_of_unknown_length_is_drift():
     found = drift([Loop(None, [SUM, GATHER])], [Loop(None, [SUM]), Loop(None, [GATHER])])
     assert (found.facts, bool(found.changes)) == ({"unknown_loops": (1, 2)}, True)
+
+
+def test_new_sizes_do_not_hide_that_a_collective_was_split():
+    old = [all_reduce("f32[8]", "s32[8]")]
+    assert dict(told(old, [all_reduce("f32[9]", "s32[9]")])).keys() == {"resized"}
+    assert ("combined", "worse") in told(old, [all_reduce("f32[9]"), all_reduce("s32[9]")])

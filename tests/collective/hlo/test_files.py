@@ -9,7 +9,7 @@ from generators import xla
 from generators.hlo import all_reduce, module, sharded_step
 from pytest_ipuart import load, loads
 
-from ...support import stored, write
+from ...support import configure, stored, write
 
 STEP, CHANGED = sharded_step(), sharded_step(wrong_constraint=True)
 ONE_DEVICE = module(partitions=1)
@@ -153,14 +153,35 @@ def test_a_module_for_one_device_has_no_part_in_a_shared_golden(run):
     run([STEP, ONE_DEVICE, ONE_DEVICE]).assert_outcomes(passed=2)
 
 
-@pytest.mark.parametrize("text", [ONE_DEVICE, NOT_OPTIMISED], ids=["one device", "not optimised"])
-def test_a_golden_that_is_left_with_spare_files_fails_until_it_is_deleted(run, ipuart, text):
-    write("build/other.hlo", STEP)
-    run([STEP], "--snapshot-update").assert_outcomes(passed=4)
-    run([text], "--snapshot-update").assert_outcomes(passed=2, failed=2)
-    assert ipuart("diff", "golden", "build").status == ipuart("accept", "build").status == 1
-    Path("golden", GOLDEN).unlink()
-    run([text]).assert_outcomes(passed=2)
+def test_a_golden_is_held_to_a_module_that_is_now_for_one_device(run, ipuart):
+    run([STEP], "--snapshot-update").assert_outcomes(passed=2)
+    run([ONE_DEVICE]).assert_outcomes(passed=1, failed=1)
+    (found,) = ipuart("diff", "golden", "build", "--format=json").json["artifacts"]
+    assert ("collective.groups", "suspect") in [
+        (c["change"], c["effect"]) for c in found["changes"]
+    ]
+    assert ipuart("accept", "build").status == ipuart("diff", "golden", "build").status == 0
+    run([ONE_DEVICE]).assert_outcomes(passed=2)
+    run([STEP]).assert_outcomes(passed=1, failed=1)
+
+
+def test_a_golden_is_never_replaced_by_text_that_is_not_optimised(run, ipuart):
+    run([STEP], "--snapshot-update")
+    before = stored()
+    run([NOT_OPTIMISED], "--snapshot-update").assert_outcomes(failed=2)
+    assert (ipuart("accept", "build").status, stored()) == (1, before)
+
+
+@pytest.mark.parametrize("path", ["", 'path = "*jit_step*", '])
+@pytest.mark.parametrize(
+    ("limit", "status"),
+    [("min = { devices = 8 }", 1), ("min = { devices = 1 }", 0), ("max = { devices = 8 }", 0)],
+)
+def test_a_module_for_one_device_escapes_no_minimum(run, ipuart, path, limit, status):
+    configure(f"expect = [{{ {path}{limit} }}]")
+    ran = run([STEP, ONE_DEVICE], "-k", "check")
+    write(f"build/{dumped(0, 'before_optimizations')}", NOT_OPTIMISED)
+    assert ran.ret == ipuart("check", "build").status == status
 
 
 def test_the_commands_leave_a_module_for_one_device_out_of_a_shared_golden(ipuart):
@@ -176,8 +197,9 @@ def test_a_step_that_is_no_longer_sharded_is_drift(ipuart):
         write(f"{side}/{dumped(1)}", text)
         write(f"{side}/other.hlo", STEP)
     assert ipuart("diff", "old", "new").status == 1
-    found = ipuart("diff", "old/other.hlo", write("one.hlo", ONE_DEVICE), "--format=json")
-    assert (found.status, "devices" in found.out) == (1, True)
+    for pair in (("old", "new"), ("new", "old")):
+        found = ipuart("diff", *(f"{side}/{dumped(1)}" for side in pair), "--format=json")
+        assert (found.status, "collective.groups" in found.out) == (1, True)
 
 
 def test_an_update_leaves_a_golden_alone_after_a_refactor(run):

@@ -36,7 +36,9 @@ def failure(*steps, computations="", beyond=0):
 
 def blamed(*steps, **options):
     """Return the line of each array, the largest first."""
-    return list(map(int, re.findall(r"train\.py:(\d+)", failure(*steps, **options))))
+    return list(
+        map(int, re.findall(r"(?<!collective at )train\.py:(\d+)", failure(*steps, **options)))
+    )
 
 
 def of_both(metadata):
@@ -47,14 +49,20 @@ def test_one_array_has_the_line_of_its_collective():
     assert blamed(LARGE, f"%one = f32[64] all-reduce(%large), {OVER_ALL}, {at(9)}") == [9]
 
 
-@pytest.mark.parametrize("metadata", [at(9), at(9, "jit(f)/(mul:psum)"), "metadata={}"])
+@pytest.mark.parametrize("metadata", [at(9), at(9, "jit(f)/psum"), "metadata={}"])
 def test_each_array_of_a_combined_collective_has_the_line_of_its_value(metadata):
     assert blamed(SMALL, LARGE, of_both(metadata)) == [2, 1]
     assert blamed(SMALL, LARGE, of_both(metadata), beyond=32) == [2]
 
 
-def test_a_sum_of_a_tree_has_its_own_line():
-    assert blamed(SMALL, LARGE, of_both(at(9, "jit(f)/shard_map/psum"))) == [9, 9]
+def test_the_line_of_a_combined_collective_is_given_but_not_blamed():
+    steps = "%small = f32[8] parameter(0)", LARGE, of_both(at(9, "jit(f)/shard_map/psum"))
+    assert (blamed(*steps), failure(*steps).count("train.py:9")) == ([2], 2)
+
+
+def test_one_array_with_a_merged_name_has_the_line_of_its_value():
+    merged = at(9, "jit(f)/(mul:psum)")
+    assert blamed(LARGE, f"%one = f32[64] all-reduce(%large), {OVER_ALL}, {merged}") == [2]
 
 
 def test_a_joined_array_has_the_line_of_its_largest_part():

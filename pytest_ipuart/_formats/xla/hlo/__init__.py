@@ -29,21 +29,22 @@ _COMPILE_IT = (
 
 
 def recognise(source: Source) -> bool:
-    return source.head.lstrip().startswith(_OPENING)
+    is_other_stage = files.is_by_product(source.name) and not files.is_optimised(source.name)
+    return source.head.lstrip().startswith(_OPENING) and not is_other_stage
 
 
 def dismisses(source: Source) -> str | None:
-    if source.head.lstrip().startswith("module @"):
+    start = source.head.lstrip()
+    if start.startswith("module @"):
         return "it is MLIR, which is not optimised yet; take the text after `.compile()`"
-    return None
+    is_unscheduled = start.startswith(_OPENING) and not re.search(_SCHEDULED, start)
+    return _NOT_OPTIMISED if is_unscheduled else None
 
 
 def spares(source: Source) -> str | None:
     header = _header(source)
     if header and not re.search(_SCHEDULED, header):
         return _NOT_OPTIMISED
-    if files.is_by_product(source.name) and not files.is_optimised(source.name):
-        return f"it is another stage of a dump than the one that ends in {files.OPTIMISED}"
     if not header or re.search(_SEVERAL_DEVICES, header):
         return None
     names = [f" {op}{end}(" for op in (*OPS, "recv") for end in ("", "-start")]
@@ -66,7 +67,10 @@ def of_compiled(compiled: Any) -> Module:
     __tracebackhide__ = True
     if not hasattr(compiled, "as_text"):
         got = excerpt(repr(compiled), 80)
-        raise TypeError(f"this needs what `jax.jit(f).lower(...).compile()` returns, and got {got}")
+        needed = (
+            "what `jax.jit(f).lower(...).compile()` returns, or a module from `load` or `loads`"
+        )
+        raise TypeError(f"this needs {needed}, and got {got}")
     if not isinstance(text := compiled.as_text(), str):
         message = "`as_text()` gives no text, as in old versions of jaxlib with no device"
         cure = f"Upgrade jaxlib, or dump the program and load its {files.OPTIMISED}."

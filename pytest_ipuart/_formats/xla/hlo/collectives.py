@@ -30,9 +30,16 @@ def is_for_host(instruction: Instruction) -> bool:
     return is_marked and instruction.attributes.get("is_host_transfer") == "true"
 
 
+def is_late_bound(instruction: Instruction) -> bool:
+    """Whether it is a start whose operands or results only an update or the done gives."""
+    shape = shape_of(instruction) if instruction.opcode.endswith("-start") else None
+    return isinstance(shape, list) and [] in shape[:2]
+
+
 def collectives_in(computation: Computation, topology: Topology) -> Iterator[Collective]:
     for instruction in computation.notable:
-        if (op := OP_BY_OPCODE.get(instruction.opcode)) and not is_for_host(instruction):
+        op = OP_BY_OPCODE.get(instruction.opcode)
+        if op and not (is_for_host(instruction) or is_late_bound(instruction)):
             attributes = instruction.attributes
             devices, faults = topology.of(instruction, op, attributes)
             operands = operand_shapes(instruction, computation)
@@ -51,13 +58,13 @@ def collectives_in(computation: Computation, topology: Topology) -> Iterator[Col
 
 def _result(instruction: Instruction, op: str) -> Shape:
     shape = shape_of(instruction)
-    if op == "recv":
-        return element(shape, 0, instruction)
-    if not instruction.opcode.endswith("-start"):
-        return shape
-    # The older all-reduce-start has the shape of its result, with no tuple of operands in front.
-    opens_with_a_tuple = isinstance(shape, list) and bool(shape) and isinstance(shape[0], list)
-    return element(shape, 1, instruction) if opens_with_a_tuple or op != "all-reduce" else shape
+    if instruction.opcode.endswith("-start"):
+        # The older all-reduce-start has the shape of its result, with no operands in front.
+        opens_with_a_tuple = isinstance(shape, list) and bool(shape) and isinstance(shape[0], list)
+        shape = (
+            element(shape, 1, instruction) if opens_with_a_tuple or op != "all-reduce" else shape
+        )
+    return element(shape, 0, instruction) if op == "recv" else shape
 
 
 def _moved(op: str, taken: Arrays, given: Arrays) -> Arrays:

@@ -32,6 +32,7 @@ class Places:
 
         self._table, self._computations, self._callers = table, document.computations, calls.caller
         self._of_frame, self._of_metadata = cache(self._innermost_of_user), cache(self._stated)
+        self._arguments_of = cache(self._arguments)
         self._values: dict[tuple[str, str], Place] = {}
 
     def of(self, instruction: Instruction, within: Computation) -> Place:
@@ -40,21 +41,21 @@ class Places:
     def of_arrays(self, collective: Collective, within: Computation) -> list[Place]:
         instruction, number = collective.instruction, len(collective.moved)
         own = self._of_metadata(collective.attributes.get("metadata", ""))
-        # One call of `psum` on a tree of arrays makes one instruction for them all.
-        are_apart = number > 1 and not own.is_asked_for
         places = [own] * number
-        if are_apart or _MERGED.search(own.op_name) or not any(own):
-            made = (self._of_value(name, within) for name in instruction.operands[:number])
-            found = [each._replace(at=each.at or own.at) if any(each) else own for each in made]
-            places[: len(found)] = found
+        if number > 1 or _MERGED.search(own.op_name) or not any(own):
+            for position, name in enumerate(instruction.operands[:number]):
+                made = self._of_value(name, within)
+                if any(made) or number > 1:
+                    places[position] = made._replace(beside="" if made.at == own.at else own.at)
         return [self._completed(each, instruction, within) for each in places]
 
     def _completed(self, place: Place, instruction: Instruction, within: Computation) -> Place:
         """Make up for a missing line with that of the wrapper or loop, or with the text's own."""
-        if not place.at and (call := self._callers.get(within.name)):
-            around = self._own(call.by)
-            place = place._replace(at=around.at) if any(place) else around
-        return place if place.at else place._replace(at=f"line {instruction.line} of the HLO")
+        if place.at or place.beside:
+            return place
+        around = self._own(call.by) if (call := self._callers.get(within.name)) else _NOWHERE
+        at = around.at or f"line {instruction.line} of the HLO"
+        return (place if any(place) else around)._replace(at=at)
 
     def _of_value(self, name: str, within: Computation) -> Place:
         """Go back from a value to the nearest instruction with a place."""
@@ -75,15 +76,20 @@ class Places:
         """Give the value that this one is mostly made of, also into a fusion and out of it."""
         call, operands = self._callers.get(within.name), maker.operands
         if maker.opcode == "parameter" and call and call.by.opcode not in _WITH_STATE:
-            by_number = {str(number): name for number, name in enumerate(call.by.operands)}
-            return by_number.get("".join(operands), ""), call.within
+            return self._arguments_of(within.name).get("".join(operands), ""), call.within
         if maker.opcode in (*_WITH_STATE, "tuple", "parameter", "constant") or not operands:
             return "", within
         fused = self._computations.get(dict(maker.callees).get("calls", ""))
         if fused and (root := fused.instruction(fused.root)) and self._own(root).op_name:
             return fused.root, fused
+        if len(operands) == 1:
+            return operands[0], within
         sizes = [sum(a.bytes for a in arrays(each)) for each in operand_shapes(maker, within)]
         return operands[sizes.index(max(sizes))], within
+
+    def _arguments(self, callee: str) -> dict[str, str]:
+        """Give the caller's operands by the numbers of the parameters."""
+        return {str(n): name for n, name in enumerate(self._callers[callee].by.operands)}
 
     def _own(self, instruction: Instruction) -> Place:
         return self._of_metadata(instruction.attributes.get("metadata", ""))

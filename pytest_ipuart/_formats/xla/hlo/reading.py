@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...._core import limits
 from ...._core.findings import Finding, Rule
@@ -11,12 +11,12 @@ from ...._core.wording import excerpt
 from ...._kinds.collective import rules
 from ...._kinds.collective.modules.model import Module
 from ...._kinds.collective.modules.records import OPS, Load, Operation, Place
-from . import matching, syntax
+from . import gaps, matching, syntax
 from .calls import Calls
 from .collectives import OP_BY_OPCODE, Collective, collectives_in
 from .devices import Topology
 from .places import Places
-from .syntax import Document, Instruction
+from .syntax import Instruction
 
 _REPEATING_TARGET = 'custom_call_target="AsyncCollectiveStart"'
 _MAY_REPEAT = "the target AsyncCollectiveStart may repeat one collective in several fusions"
@@ -44,14 +44,19 @@ def module_of(text: str) -> Module:
     errors += [_at(rules.UNMATCHED, *fault, _EDITED) for fault in matching.unanswered(ends)]
 
     loops = [(call.by, places.of(call.by, call.within)) for call in calls.unknown_loops(holding)]
-    repeating = _repeating(document) if _REPEATING_TARGET in text else None
+    running = [
+        i for n, each in document.computations.items() if calls.runs.get(n) for i in each.notable
+    ]
+    repeating = next((each for each in running if each.mentions(_REPEATING_TARGET)), None)
+    unseen = {why: each for each in reversed(running) if (why := gaps.why_unseen(each))}
     has_unsound_groups = any(each.rule == rules.STRUCTURE.name for each in errors)
     module = Module(
         _devices=topology.size,
         _runs=runs,
         _unknown_loops=tuple(place for _, place in loops),
         _doubt=_MAY_REPEAT if repeating else "some groups are unsound" * has_unsound_groups,
-        _findings=(*errors, *_warnings(loops, repeating)),
+        _gap=next(iter(unseen), ""),
+        _findings=(*errors, *_warnings(loops, repeating, unseen)),
     )
     if max(module.facts.values()) > limits.FIGURE:
         raise limits.beyond("the collectives are too large", limits.FIGURE, "bytes or runs")
@@ -59,12 +64,8 @@ def module_of(text: str) -> Module:
 
 
 def _is_wanted(opcode: str) -> bool:
-    return opcode in OP_BY_OPCODE or opcode.endswith(matching.STAGES) or opcode == "custom-call"
-
-
-def _repeating(document: Document) -> Instruction | None:
-    notable = (i for each in document.computations.values() for i in each.notable)
-    return next((each for each in notable if each.mentions(_REPEATING_TARGET)), None)
+    is_collective = opcode in OP_BY_OPCODE or opcode.startswith(gaps.OF_COLLECTIVES)
+    return is_collective or opcode.endswith(matching.STAGES) or opcode == "custom-call"
 
 
 def _errors(each: Collective) -> Iterator[Finding]:
@@ -75,7 +76,9 @@ def _errors(each: Collective) -> Iterator[Finding]:
 
 
 def _warnings(
-    loops: Sequence[tuple[Instruction, Place]], repeating: Instruction | None
+    loops: Sequence[tuple[Instruction, Place]],
+    repeating: Instruction | None,
+    unseen: Mapping[str, Instruction],
 ) -> Iterator[Finding]:
     for loop, place in loops:
         fault = "the loop has no trip count, so the collectives in it are counted once"
@@ -83,6 +86,9 @@ def _warnings(
     if repeating:
         cure = "Set limits only on the largest sizes, or compile without asynchronous fusions."
         yield _at(rules.UNCOUNTED, repeating, _MAY_REPEAT, cure).hiding_more()
+    for why, instruction in unseen.items():
+        cure = "Guard this traffic in another way, as no limit on bytes or counts holds here."
+        yield _at(rules.UNCOUNTED, instruction, why, cure).hiding_more()
 
 
 def _at(rule: Rule, instruction: Instruction, fault: str, cure: str = "") -> Finding:

@@ -7,7 +7,7 @@ position are kept, and they are read again if something asks for them.
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -34,7 +34,8 @@ def _up_to(ends: str) -> str:
 _BRACKETS = _in_brackets(limits.HLO_BRACKETS)
 _WORD, _LINE = _up_to(r"\s"), _up_to(r"\n")
 _NAME = r"[\w.$-]++"
-_HEADER = re.compile(rf"\s*+HloModule ({_LINE})\n", re.DOTALL)
+# XLA breaks the header's line beside the comma before some attributes.
+_HEADER = re.compile(rf"\s*+HloModule ({_LINE}(?:(?:(?<=,)\n|\n(?=,)){_LINE})*+)\n", re.DOTALL)
 _INSTRUCTION = re.compile(
     rf"\s*+(?P<root>ROOT\s++)?%?(?P<name>{_NAME}) *+= *+(?P<shape>{_WORD}) ++(?P<opcode>[\w-]++)"
     rf"(?=\()(?P<operands>{_BRACKETS})(?P<attributes>(?:{_LINE})?)(?=\n|\Z)",
@@ -60,6 +61,8 @@ class Text:
 
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
+        # One long instruction, such as a wide tuple, may be the operand of many others.
+        self.instruction_at = lru_cache(256)(partial(_INSTRUCTION.match, text))
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
@@ -152,7 +155,7 @@ class Computation(NamedTuple):
     def instruction(self, name: str) -> Instruction | None:
         """Find what makes a value, or the tuple of which the value is an element."""
         at = self.positions.get(name.partition("#")[0])
-        found = None if at is None else _INSTRUCTION.match(self.text.text, at)
+        found = None if at is None else self.text.instruction_at(at)
         return Instruction(found["name"], found["opcode"], found, self.text) if found else None
 
     @property

@@ -17,6 +17,7 @@ from .model import Module
 from .records import Devices, Place, sent
 
 _SECTION = "collectives"
+_NO_DEVICES = Devices((), are_pairs=False)
 _SITE = re.compile(r"([0-9]{1,19}) x (\S+) (of a value )?from (.*) in (.*)")
 
 
@@ -32,6 +33,15 @@ class Row(NamedTuple):
     def sent(self) -> int:
         """The bytes that a device sends in one run."""
         return sent(self.op, self.devices, self.bytes)
+
+    @property
+    def sort(self) -> "Row":
+        """What it shares with the rows that differ only in size."""
+        return self._replace(bytes=0)
+
+    @property
+    def with_any_devices(self) -> "Row":
+        return self._replace(devices=_NO_DEVICES)
 
 
 class Site(NamedTuple):
@@ -67,7 +77,7 @@ def canonical(artifact: Module) -> Form:
             own = sorted(sites[row].items())
             records.append(_record(row, sites[row].total()))
             names.append("\n".join(starmap(_name, own)))
-            labels.append("\n".join(site.place.at for site, _ in own))
+            labels.append("\n".join(f"{site.place.at}\t{site.place.beside}" for site, _ in own))
     texts = ({_SECTION: each} if records else {} for each in (names, labels))
     return Form(artifact.facts, {_SECTION: records}, *texts)
 
@@ -78,7 +88,7 @@ def is_module(form: Form) -> bool:
 
 def rows_of(form: Form, known: dict[Hashable, Devices]) -> dict[Row, Tally]:
     """``known`` gathers the groups of several forms, so that equal ones are one object."""
-    rows, devices = {}, Devices((), are_pairs=False)
+    rows, devices = {}, _NO_DEVICES
     names, labels = (iter(texts.get(_SECTION, ())) for texts in (form.names, form.labels))
     for record in form.sections[_SECTION]:
         if "op" not in record:
@@ -112,13 +122,15 @@ def _record(row: Row, runs: int) -> Record:
 
 
 def _name(site: Site, runs: int) -> str:
-    op_name, function, _, is_of_value = site.place
-    return f"{runs} x {site.shape} {'of a value ' * is_of_value}from {op_name} in {function}"
+    place = site.place
+    whose = "of a value " if place.is_of_value else ""
+    return f"{runs} x {site.shape} {whose}from {place.op_name} in {place.function}"
 
 
 def _sites(names: str, labels: str) -> Counter[Site]:
     sites, lines = Counter[Site](), iter(labels.split("\n"))
     for found in filter(None, map(_SITE.fullmatch, names.split("\n"))):
         runs, shape, of_value, op_name, function = found.groups()
-        sites[Site(shape, Place(op_name, function, next(lines, ""), bool(of_value)))] += int(runs)
+        at, _, beside = next(lines, "").partition("\t")
+        sites[Site(shape, Place(op_name, function, at, bool(of_value), beside))] += int(runs)
     return sites

@@ -1,23 +1,23 @@
 """What changed between the rows of two modules, and which line of Python did it.
 
-Only the runs that one side has beyond the other are looked at. Where runs went from one row and as
-many came to a row that differs in one field, that field changed. All others came or went.
+Only the runs that one side has beyond the other are looked at. Each stage of `_edits` accounts for
+some of them, and what is left at the end came or went.
 """
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import chain
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...._core.changes import Change, Edit, Scale, by_cost, grouped
 from ...._core.facts import Effect, Facts
 from ...._core.form import Form
-from ...._core.groups import group_by, linked, match
+from ...._core.groups import group_by
 from ...._core.wording import count, excerpt
-from .canonical import Row, Site, Tally, rows_of
+from . import suspects
+from .canonical import Row, rows_of
 from .model import fact_of
 from .records import OPS, Devices, element_bytes, runs_of, worded_places
+from .surplus import Key, Surplus, Unexplained, total_bytes
 
 _HEADLINES = {
     "collective.reducer": "other reductions",
@@ -32,58 +32,26 @@ _HEADLINES = {
     "collective.combined": "arrays that are combined in another way",
 }
 NAMES = tuple(_HEADLINES)
-_NO_RUNS = Tally(0, Counter())
-
-
-class _Surplus(NamedTuple):
-    """The runs of a row that its side has beyond the other."""
-
-    row: Row
-    runs: int
-    own: Tally
-    other: Tally
-
-    @property
-    def sent(self) -> int:
-        return self.runs * self.row.sent
-
-    @property
-    def sites(self) -> list[Site]:
-        """List the sources that have more runs than on the other side, the most first."""
-        more = _by_origin(self.own.sites) - _by_origin(self.other.sites)
-        sites = [site for site, _ in self.own.sites.most_common()]
-        return (
-            sorted((s for s in sites if s.origin in more), key=lambda s: -more[s.origin]) or sites
-        )
-
-    @property
-    def is_of_partitioner(self) -> bool:
-        """Whether its places show that the program did not ask for it."""
-        places = [site.place for site in self.sites]
-        return bool(places) and all(each.op_name and not each.is_asked_for for each in places)
-
-    @property
-    def array(self) -> str:
-        shapes = {site.shape for site in self.sites}
-        size = f"{self.row.type} of {count(self.row.bytes, 'byte')}"
-        return excerpt(shapes.pop() if len(shapes) == 1 else size)
-
-    def __str__(self) -> str:
-        return f"{excerpt(self.row.op)} {self.array} over {self.row.devices}"
-
 
 _Named = tuple[str, Edit]
-_Key = Callable[[_Surplus], Hashable]
-# The fields in which two rows may differ and still be one collective, the surest first.
-_PAIRINGS: Sequence[tuple[str, _Key]] = (
+# Two rows with the same surplus of runs are one collective if they differ only in such a field.
+_SUSPECT_PAIRINGS: Sequence[tuple[str, Key]] = (
     ("collective.reducer", lambda each: each.row._replace(reducer="")),
-    ("collective.groups", lambda each: each.row[:-1]),
+    ("collective.groups", lambda each: each.row.with_any_devices),
+)
+_OTHER_PAIRINGS: Sequence[tuple[str, Key]] = (
     ("collective.type", lambda each: each.row._replace(type="", bytes=_elements(each.row))),
     ("collective.type", lambda each: each.row._replace(type="")),
     ("collective.kind", lambda each: each.row._replace(op="")),
-    ("collective.resized", lambda each: (each.row._replace(bytes=0), _op_names(each))),
-    ("collective.resized", lambda each: each.row._replace(bytes=0)),
+    ("collective.resized", lambda each: (each.row.sort, _op_names(each))),
+    ("collective.resized", lambda each: each.row.sort),
 )
+
+
+class _Pair(NamedTuple):
+    change: str
+    was: Surplus
+    now: Surplus
 
 
 def changes(old: Form, new: Form) -> list[Change]:
@@ -98,161 +66,156 @@ def changes(old: Form, new: Form) -> list[Change]:
 
 
 def _edits(old: Form, new: Form) -> Iterator[_Named]:
+    if (was := old.facts["devices"]) != (now := new.facts["devices"]):
+        text = f"the module is for {count(now, 'device')}, was {was:,}"
+        yield "collective.groups", Edit(text, "suspect", ("devices",))
     known: dict[Hashable, Devices] = {}
     before, after = rows_of(old, known), rows_of(new, known)
-    gone, came = _beyond(before, after), _beyond(after, before)
-    regrouped = _with_same_bytes(gone, came)
-    gone, came = ([e for e in side if _sort_of(e) not in regrouped] for side in (gone, came))
-    paired = []
-    for name, key in _PAIRINGS:
-        pairs, gone, came = _pair_up(gone, came, key)
-        paired += pairs
-        yield from ((name, _of_pair(name, *pair)) for pair in pairs)
-    went, arrived = gone + [was for was, now in paired if was.row.op != now.row.op], list(came)
-    arrived += [now for was, now in paired if was.row.op != now.row.op]
-    yield from _combined(old.facts, new.facts, went, arrived, {row.op for row in regrouped})
-    moved, gone, came = match(gone, came, [lambda each: each.row._replace(is_uncounted=False)])
-    yield from (("collective.runs", _of_loop(*pair)) for pair in moved)
-    unreduced = _unreduced(gone, after, arrived)
-    yield from (_of_loss(each, is_unreduced=each.row in unreduced) for each in gone)
-    for each in came:
-        name = "collective.runs" if each.other.runs else "collective.added"
-        yield name, _edit(each.sent, _with_runs(each, each.other.runs, each.own.runs), each)
+    left = Unexplained.between(before, after)
+    regrouped = _take_regrouped(left)
+    yield from _larger_gathers(regrouped)
+    unpaired = Unexplained(left.gone, left.came)
+    pairs = _take_pairs(left, _SUSPECT_PAIRINGS)
+    yield from _take_other_sorts(left, before)
+    pairs += _take_pairs(left, _OTHER_PAIRINGS)
+    yield from ((pair.change, _of_pair(*pair)) for pair in pairs)
+    unpaired.take(each for _, a, b in pairs if a.row.op == b.row.op for each in (a, b))
+    yield from _combined(old.facts, new.facts, unpaired, regrouped)
+    for pair in left.take_pairs(lambda each: each.row._replace(is_uncounted=False)):
+        yield "collective.runs", _of_loop(*pair)
+    yield from _take_unreduced(left, after)
+    for each in left.gone:
+        name = "collective.runs" if each.other.runs else "collective.removed"
+        yield name, _of_loss(each)
+    for each in left.came:
+        yield "collective.runs" if each.other.runs else "collective.added", _of_gain(each)
 
 
-def _unreduced(gone: Sequence[_Surplus], rows: Iterable[Row], came: Sequence[_Surplus]) -> set[Row]:
-    """Find the reductions over whose groups nothing is reduced any more, at once or in new stages.
-
-    One that the partitioner added is not missed where it now gathers the data instead.
-    """
-    as_sets = cache(_as_sets)
-    reduced = {as_sets(row.devices) for row in rows if row.reducer}
-    if len(stages := {each.row.devices for each in came if each.row.reducer}) > 1:
-        joined = linked((g for each in stages for g in each.members if g), lambda group: group)
-        reduced.add(frozenset(frozenset(chain(*groups)) for groups in joined))
-    gathered = {as_sets(each.row.devices) for each in came if each.row.op == "all-gather"}
-    lost = (each for each in gone if each.row.reducer and each.row.devices.are_apart)
-    return {
-        each.row
-        for each in lost
-        if as_sets(each.row.devices) not in reduced
-        and not (as_sets(each.row.devices) in gathered and each.is_of_partitioner)
-    }
+def _take_regrouped(left: Unexplained) -> Unexplained:
+    """Take the rows of each sort whose bytes are the same, in more or fewer arrays."""
+    regrouped = Unexplained([], [])
+    for gone, came in left.alike(lambda each: each.row.sort):
+        if total_bytes(gone) == total_bytes(came) and _arrays(gone) != _arrays(came):
+            regrouped.gone += gone
+            regrouped.came += came
+    left.take([*regrouped.gone, *regrouped.came])
+    return regrouped
 
 
-def _beyond(own: Mapping[Row, Tally], others: Mapping[Row, Tally]) -> list[_Surplus]:
-    both = ((row, tally, others.get(row, _NO_RUNS)) for row, tally in own.items())
-    return [_Surplus(row, a.runs - b.runs, a, b) for row, a, b in both if a.runs > b.runs]
-
-
-def _sort_of(each: _Surplus) -> Row:
-    return each.row._replace(bytes=0)
-
-
-def _with_same_bytes(gone: Sequence[_Surplus], came: Sequence[_Surplus]) -> set[Row]:
-    """Find the sorts of collective whose arrays were only joined or cut in another way."""
-    was, now = (
-        {
-            sort: sum(e.runs * e.row.bytes for e in alike)
-            for sort, alike in group_by(side, _sort_of).items()
-        }
-        for side in (gone, came)
-    )
-    return {sort for sort, total in was.items() if now.get(sort) == total}
-
-
-def _pair_up(
-    gone: list[_Surplus], came: list[_Surplus], key: _Key
-) -> tuple[list[tuple[_Surplus, _Surplus]], list[_Surplus], list[_Surplus]]:
-    """Pair only where a key and a number of runs single out one row on each side."""
-    was, now = (group_by(side, lambda each: (each.runs, key(each))) for side in (gone, came))
-    pairs = [(was[k][0], now[k][0]) for k in was if len(was[k]) == len(now.get(k, ())) == 1]
-    taken = {each.row for pair in pairs for each in pair}
-    gone, came = ([each for each in side if each.row not in taken] for side in (gone, came))
-    return pairs, gone, came
-
-
-def _of_pair(name: str, was: _Surplus, now: _Surplus) -> Edit:
-    before, after = (each.row.reducer or "copy" for each in (was, now))
-    old = {
-        "collective.reducer": f"reduces by {after}, was {before}",
-        "collective.groups": f"has {now.row.devices.spelled}, was {was.row.devices.spelled}",
-        "collective.kind": f"was {was.row.op}",
-    }.get(name, f"was {was.array}")
-    text = f"{now}, {runs_of(now.runs, is_uncounted=now.row.is_uncounted)}, {excerpt(old, 240)}"
-    is_suspect = name in ("collective.reducer", "collective.groups")
-    edit = _edit(now.sent - was.sent, text, now, "suspect" if is_suspect else None)
-    return edit._replace(subjects=(_subject(was.row), *edit.subjects))
-
-
-def _of_loop(was: _Surplus, now: _Surplus) -> Edit:
-    """Word a move into or out of a loop with no trip count. No amount of bytes is known."""
-    before, after = (runs_of(e.runs, is_uncounted=e.row.is_uncounted) for e in (was, now))
-    return _edit(None, f"{now}, {after}, was {before}", now, by_cost(now.row.is_uncounted))
-
-
-def _of_loss(each: _Surplus, *, is_unreduced: bool) -> _Named:
-    text = _with_runs(each, each.own.runs, each.other.runs)
-    if is_unreduced:
-        text += f", so nothing is reduced over {each.row.devices.spelled} any more"
-        return "collective.unreduced", _edit(-each.sent, text, each, "suspect", is_old=True)
-    name = "collective.runs" if each.other.runs else "collective.removed"
-    return name, _edit(-each.sent, text, each, is_old=True)
+def _larger_gathers(regrouped: Unexplained) -> Iterator[_Named]:
+    """A device must hold all that it gathers at once, so a larger array is a loss of its own."""
+    for sides in regrouped.alike(lambda each: each.row.sort):
+        was, now = (max(side, key=lambda each: each.row.bytes) for side in sides)
+        if now.row.op == "all-gather" and now.row.bytes > was.row.bytes:
+            text = f"{now}, {_runs(now)}, was {_runs(was)} of {was.array}"
+            yield "collective.resized", _edit(None, text, now, "worse")
 
 
 def _combined(
-    old: Facts, new: Facts, went: Sequence[_Surplus], came: Sequence[_Surplus], regrouped: set[str]
+    old: Facts, new: Facts, unpaired: Unexplained, regrouped: Unexplained
 ) -> Iterator[_Named]:
-    """Report the counts of instructions that the rows which came and went do not account for.
+    """Report the counts of instructions that the arrays which came and went do not account for.
 
     An array that came or went may have had an instruction of its own, or shared one.
     """
     for op in OPS:
         was, now = (facts[fact_of(op, "count")] for facts in (old, new))
-        fewer, more = (sum(e.runs for e in side if e.row.op == op) for side in (went, came))
-        if op in regrouped or not -fewer <= now - was <= more:
-            what = "its arrays are combined anew" if fewer or more else "the same bytes"
-            text = f"{op}: {what}, in {count(now, 'collective')}, was {was:,}"
+        fewer, more, joined = (
+            _arrays(each for each in side if each.row.op == op)
+            for side in (unpaired.gone, unpaired.came, regrouped.came)
+        )
+        if joined or not -fewer <= now - was <= more:
+            arrays = "other arrays and " if joined else ""
+            text = f"{op}: its bytes go in {arrays}{count(now, 'run')} of instructions, was {was:,}"
             yield "collective.combined", Edit(text, by_cost(now - was), (op,))
 
 
-def _with_runs(each: _Surplus, was: int, now: int) -> str:
-    return f"{each}, {runs_of(now, is_uncounted=each.row.is_uncounted)}, was {was:,}"
+def _take_pairs(left: Unexplained, pairings: Sequence[tuple[str, Key]]) -> list[_Pair]:
+    return [
+        _Pair(change, *pair)
+        for change, key in pairings
+        for pair in left.take_pairs(partial(_with_runs, key))
+    ]
+
+
+def _with_runs(key: Key, each: Surplus) -> Hashable:
+    return each.runs, key(each)
+
+
+def _take_other_sorts(left: Unexplained, old: Iterable[Row]) -> Iterator[_Named]:
+    found = list(suspects.of_other_sort(left, old))
+    left.take(each for _, each, _ in found)
+    for change, each, sort in found:
+        if change == "collective.reducer":
+            doubt = f"it reduces by {each.row.reducer}, where less is now reduced by {sort.reducer}"
+        else:
+            doubt = f"these bytes left {sort.devices.spelled} for {each.row.devices.spelled}"
+        yield change, _of_gain(each, f"; {excerpt(doubt, 240)}", "suspect")
+
+
+def _take_unreduced(left: Unexplained, new: Iterable[Row]) -> Iterator[_Named]:
+    left.take(found := suspects.unreduced(left, new))
+    for each in found:
+        remark = f", so nothing is reduced over {each.row.devices.spelled} any more"
+        yield "collective.unreduced", _of_loss(each, remark, "suspect")
+
+
+def _of_pair(change: str, was: Surplus, now: Surplus) -> Edit:
+    old, new = was.row, now.row
+    difference = {
+        "collective.reducer": f"reduces by {new.reducer or 'copy'}, was {old.reducer or 'copy'}",
+        "collective.groups": f"has {new.devices.spelled}, was {old.devices.spelled}",
+        "collective.kind": f"was {old.op}",
+    }.get(change, f"was {was.array}")
+    text = f"{now}, {_runs(now)}, {excerpt(difference, 240)}"
+    is_suspect = change in dict(_SUSPECT_PAIRINGS)
+    edit = _edit(now.sent - was.sent, text, now, "suspect" if is_suspect else None)
+    return edit._replace(subjects=(_subject(old), *edit.subjects))
+
+
+def _of_loop(was: Surplus, now: Surplus) -> Edit:
+    """Word a move into or out of a loop with no trip count. No amount of bytes is known."""
+    return _edit(None, f"{now}, {_runs(now)}, was {_runs(was)}", now, by_cost(now.row.is_uncounted))
+
+
+def _of_gain(each: Surplus, remark: str = "", effect: Effect | None = None) -> Edit:
+    runs = runs_of(each.own.runs, is_uncounted=each.row.is_uncounted)
+    return _edit(each.sent, f"{each}, {runs}, was {each.other.runs:,}{remark}", each, effect)
+
+
+def _of_loss(each: Surplus, remark: str = "", effect: Effect | None = None) -> Edit:
+    runs = runs_of(each.other.runs, is_uncounted=each.row.is_uncounted)
+    text = f"{each}, {runs}, was {each.own.runs:,}{remark}"
+    return _edit(-each.sent, text, each, effect, tense="was ")
 
 
 def _edit(
-    amount: int | None,
-    text: str,
-    of: _Surplus,
-    effect: Effect | None = None,
-    *,
-    is_old: bool = False,
+    amount: int | None, text: str, of: Surplus, effect: Effect | None, tense: str = ""
 ) -> Edit:
+    """With no effect given, the amount of bytes sent decides it."""
     if places := worded_places((site.place for site in of.sites), ", or "):
-        text += f"; {'was ' * is_old}{places}"
-    text = f"{amount:+,} bytes: {text}" if amount else text
+        text += f"; {tense}{places}"
+    if amount:
+        text = f"{'+' if amount > 0 else '-'}{count(abs(amount), 'byte')}: {text}"
     return Edit(text, effect or by_cost(amount or 0), (_subject(of.row),), amount)
+
+
+def _runs(each: Surplus) -> str:
+    return runs_of(each.runs, is_uncounted=each.row.is_uncounted)
+
+
+def _arrays(side: Iterable[Surplus]) -> int:
+    return sum(each.runs for each in side)
 
 
 def _subject(row: Row) -> Hashable:
     """Name a row in terms that two comparisons share, which an object's identity is not."""
-    return *row[:-1], row.devices.spelled
+    return row.with_any_devices, row.devices.spelled
 
 
-def _by_origin(sites: Counter[Site]) -> Counter[Hashable]:
-    origins = Counter[Hashable]()
-    for site, runs in sites.items():
-        origins[site.origin] += runs
-    return origins
-
-
-def _op_names(each: _Surplus) -> frozenset[tuple[str, str]]:
+def _op_names(each: Surplus) -> frozenset[tuple[str, str]]:
     return frozenset((site.place.op_name, site.place.function) for site in each.sites)
 
 
 def _elements(row: Row) -> int:
     return row.bytes // (element_bytes(row.type) or 1)
-
-
-def _as_sets(devices: Devices) -> frozenset[frozenset[int]]:
-    return frozenset(map(frozenset, devices.members))

@@ -21,7 +21,7 @@ def figures(artifact: Module, golden: Form | None) -> Iterator[Figure]:
     by_line = Counter[str]()
     for row, tally in rows_of(form, {}).items():
         for site, runs in tally.sites.items():
-            by_line[site.place.at] += runs * row.sent
+            by_line[site.place.at or str(site.place)] += runs * row.sent
     if by_line:
         yield bars("Bytes sent, by line", "bytes", [(*row, None) for row in most_first(by_line)])
 

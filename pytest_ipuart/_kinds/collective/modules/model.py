@@ -27,7 +27,7 @@ FACTS = (
     Fact("collectives", "collective", worse="higher", adds_up=True),
     Fact("largest_bytes", "byte", worse="higher"),
     Fact("largest_all_gather_bytes", "byte", worse="higher"),
-    Fact("devices", "device", stands_alone=True),
+    Fact("devices", "device"),
     Fact("unknown_loops", "loop"),
     # More of one kind may be the price of less of another, so these are neither better nor worse.
     *(
@@ -66,6 +66,8 @@ class Module(Collective):
     _unknown_loops: tuple[Place, ...]
     _doubt: str
     """Why no count can be relied on, if none can."""
+    _gap: str
+    """What is sent and not counted, if anything, so that any count or size may be higher."""
     _findings: tuple[Finding, ...]
 
     def measure(self) -> Facts:
@@ -113,11 +115,12 @@ class Module(Collective):
                 lines = [e.worded(name) for e in nlargest(_MOST_LISTED, uncounted, key=_amount)]
                 doubts[name] = f"{_IN_A_LOOP}\n{_cut(lines, uncounted)}"
         part = Part(self.facts, each_background=backgrounds, peaks=peaks)
-        return [part._replace(may_be_higher=doubts, may_be_lower=doubts)]
+        unseen = dict.fromkeys(self.facts.keys() - {"devices"} if self._gap else (), self._gap)
+        return [part._replace(may_be_higher=unseen | doubts, may_be_lower=doubts)]
 
 
 def _by_line(each: Operation) -> Hashable:
-    loads = tuple([(array, place.at) for array, place in each.loads])
+    loads = tuple([(array, place.at or place) for array, place in each.loads])
     return each.op, each.reducer, each.devices, each.is_uncounted, loads
 
 

@@ -14,8 +14,8 @@ OPS = (
     "all-reduce", "all-gather", "reduce-scatter", "all-to-all", "ragged-all-to-all",
     "collective-permute", "collective-broadcast", "send",
 )  # fmt: skip
-_MOST_PLACES = 3
-_ASKING = re.compile(r"\b(?:psum|pmax|pmin|all_gather|reduce_scatter)\w*+\Z")
+_MOST_PLACES = 8
+_BY_HAND = re.compile(r"\b(?:shard_map|shmap_body|pmap|psum|pmax|pmin|reduce_scatter)")
 
 
 class Array(NamedTuple):
@@ -44,13 +44,21 @@ class Devices:
         """Whether any group or pair has two devices."""
         return any(len(set(each)) > 1 for each in self.members)
 
-    @property
+    @cached_property
+    def as_sets(self) -> frozenset[frozenset[int]]:
+        return frozenset(map(frozenset, self.members))
+
+    @cached_property
     def spelled(self) -> str:
         if self.are_pairs:
             return listing([" -> ".join(map(str, pair)) for pair in self.members], 8) or "none"
         return listing([f"{{{listing(list(map(str, each)), 8)}}}" for each in self.members], 4)
 
     def __str__(self) -> str:
+        return self._summary
+
+    @cached_property
+    def _summary(self) -> str:
         if self.are_pairs:
             return count(len(self.members), "pair")
         devices = count(self.most, "device")
@@ -70,15 +78,20 @@ class Place(NamedTuple):
     is_of_value: bool = False
     """Whether this is where the collective's operand was made, as it has no place of its own."""
 
+    beside: str = ""
+    """The line of one of the collectives that the compiler combined with this one."""
+
     @property
-    def is_asked_for(self) -> bool:
-        """Whether the program names the collective itself, as it does in a `shard_map`."""
-        return bool(_ASKING.search(self.op_name))
+    def is_by_hand(self) -> bool:
+        """Whether it lies where a program names its collectives itself."""
+        return bool(_BY_HAND.search(self.op_name))
 
     def __str__(self) -> str:
         words = ["of a value"] * self.is_of_value + [f"from {self.op_name}"] * bool(self.op_name)
-        if self.at or self.function:
+        if self.at or (self.function and not self.beside):
             words.append(f"at {self.at}" if self.at else f"in {self.function}")
+        if self.beside:
+            words.append(f"(combined with a collective at {self.beside})")
         return " ".join(words)
 
 
@@ -108,7 +121,9 @@ def sent(op: str, devices: Devices, size: int) -> int:
 def worded_places(places: Iterable[Place], between: str) -> str:
     """Word the first few places. Of several on one line, the first stands for all."""
     lines = group_by(filter(any, places), lambda place: place.at or place).values()
-    worded = [excerpt(str(first), 500) for first, *_ in islice(lines, _MOST_PLACES)]
+    shown = [first for first, *_ in islice(lines, _MOST_PLACES)]
+    shown[1:] = [e._replace(op_name="", beside="") if e.at else e for e in shown[1:]]
+    worded = [excerpt(str(each), 700) for each in shown]
     if rest := len(lines) - len(worded):
         worded.append(count(rest, "other place"))
     return between.join(worded)
