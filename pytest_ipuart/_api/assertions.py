@@ -92,9 +92,7 @@ def assert_collectives(
     module = collectives_of(compiled)
     limits = {side: bounds for side, bounds in (("min", min), ("max", max)) if bounds}
     check_expectation(limits)
-    if unknown := [
-        name for bounds in limits.values() for name in bounds if name not in module.facts
-    ]:
+    if unknown := sorted({*(min or ()), *(max or ())} - module.facts.keys()):
         raise ValueError(unknown_name("fact", unknown[0], module.facts))
     _assert_sound(module, "collective", limits)
 

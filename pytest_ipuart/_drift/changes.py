@@ -129,9 +129,8 @@ def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Differe
     named = [
         c._replace(effect=effect_of(c) if c.edits or c.effect else _by_facts(moves)) for c in named
     ]
-    if any(
-        e.has_unrecorded_parts or Measured(e.kind, e.form.facts).is_cut_short for e in (old, new)
-    ):
+    is_cut_short = any(Measured(new.kind, facts).is_cut_short for facts in (was, now))
+    if is_cut_short or old.has_unrecorded_parts or new.has_unrecorded_parts:
         was = now = {}  # no budget can be shown to hold for all of it
     return Difference(
         facts={move.fact.name: (move.old, move.new) for move in of_whole},

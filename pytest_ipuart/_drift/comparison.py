@@ -50,6 +50,7 @@ class Level(NamedTuple):
     rest: Any = None
     """What `Fact.rest` gives beside it."""
     is_whole: bool = True
+    """It is not if what it measures is cut short."""
 
     def to(self, later: "Level", fact: Fact, part: str = "") -> Move:
         are_whole = self.is_whole and later.is_whole

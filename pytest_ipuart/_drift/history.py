@@ -198,10 +198,8 @@ def _levels(every: Sequence[Level]) -> dict[str, Level]:
     low, high = (extreme(numbers, key=lambda level: level.value) for extreme in (min, max))
     rests = [each.rest for each in numbers]
     total = Level(sum(e.value for e in numbers), rest=None if None in rests else sum(rests))
-    is_whole, levels = (
-        all(e.is_whole for e in numbers),
-        {"lowest": low, "highest": high, "total": total},
-    )
+    levels = {"lowest": low, "highest": high, "total": total}
+    is_whole = all(each.is_whole for each in numbers)
     return {name: level._replace(is_whole=is_whole) for name, level in levels.items()}
 
 

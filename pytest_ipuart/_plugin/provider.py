@@ -64,9 +64,8 @@ class FixtureProvider:
         if (known.kind, known.format) not in ways:
             return False
         others = map(survey.identify, self._matching(wanted, known.kind))
-        return not (wanted or survey.build.is_whole) or any(
-            e.format != known.format for e in others
-        )
+        may_lack_others = not (wanted or survey.build.is_whole)
+        return may_lack_others or any(each.format != known.format for each in others)
 
     def _matching(self, wanted: Sequence[str], kind: str | None) -> list[File]:
         survey = self._survey
