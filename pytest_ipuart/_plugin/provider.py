@@ -59,9 +59,9 @@ class FixtureProvider:
 
     def _gives_way(self, file: File, wanted: Sequence[str]) -> bool:
         """Whether the test may be meant for the kind's other formats, which are unlike this."""
-        survey, ways = self._survey, {(e.kind, e.name) for e in _formats.formats() if e.gives_way}
-        known = survey.identify(file)
-        if (known.kind, known.format) not in ways:
+        survey, known = self._survey, self._survey.identify(file)
+        format_ = _formats.format_named(known.kind, known.format)
+        if not (format_ and format_.gives_way):
             return False
         others = map(survey.identify, self._matching(wanted, known.kind))
         may_lack_others = not (wanted or survey.build.is_whole)

@@ -9,15 +9,14 @@ from ...._core.format import Format, Options
 from ...._core.source import Source, source_of
 from ...._core.wording import excerpt
 from ...._kinds.collective.modules.model import FACTS, Module
-from ...._kinds.collective.modules.records import OPS
 from .. import files
 from ..parts import plain
+from .opcodes import OP_BY_OPCODE
 
 _OPENING = "HloModule "
-_SCHEDULED = r",\s*is_scheduled=true\b"
 _SEVERAL_DEVICES = r",\s*(?:replica_count|num_partitions)=(?!1\b)"
 # No string comes before an opcode, so a name within one is not taken for it.
-_COLLECTIVE = rf'(?m)^[^"\n]*? (?:{"|".join(OPS)}|recv)(?:-start)?\((?!.*is_host_transfer=true)'
+_COLLECTIVE = rf'(?m)^[^"\n]*? (?:{"|".join(OP_BY_OPCODE)})\((?!.*is_host_transfer=true)'
 _NOT_OPTIMISED = (
     "the module is not optimised yet, so it lacks the collectives that the partitioner adds: "
     "its header has no `is_scheduled=true`"
@@ -37,17 +36,15 @@ def dismisses(source: Source) -> str | None:
     start = source.head.lstrip()
     if start.startswith("module @"):
         return "it is MLIR, which is not optimised yet; take the text after `.compile()`"
-    is_unscheduled = start.startswith(_OPENING) and not re.search(_SCHEDULED, start)
-    return _NOT_OPTIMISED if is_unscheduled else None
+    return _NOT_OPTIMISED if start.startswith(_OPENING) and _is_unscheduled(start) else None
 
 
 def spares(source: Source) -> str | None:
-    header = _header(source)
-    if header and not re.search(_SCHEDULED, header):
+    if _is_unscheduled(header := _header(source)):
         return _NOT_OPTIMISED
     if not header or re.search(_SEVERAL_DEVICES, header):
         return None
-    names = [f" {op}{end}(" for op in (*OPS, "recv") for end in ("", "-start")]
+    names = [f" {opcode}(" for opcode in OP_BY_OPCODE]
     if source.mentions(*names) and re.search(_COLLECTIVE, plain(source.text)):
         return None
     return "the module is for one device, and has no collective"
@@ -56,8 +53,7 @@ def spares(source: Source) -> str | None:
 def read(source: Source, options: Options) -> Module:
     from .reading import module_of  # its patterns are slow to compile
 
-    header = _header(source)
-    if header and not re.search(_SCHEDULED, header):
+    if _is_unscheduled(_header(source)):
         raise InputError(UNREADABLE.finding(_NOT_OPTIMISED, line=1, cure=_COMPILE_IT))
     return module_of(plain(source.text))
 
@@ -80,6 +76,10 @@ def of_compiled(compiled: Any) -> Module:
         message = dismisses(source) or f"`as_text()` gives no HLO: '{excerpt(source.head, 60)}'"
         raise InputError(UNREADABLE.finding(message, cure=_COMPILE_IT))
     return replace(read(source, {}), _reader=FORMAT.name)
+
+
+def _is_unscheduled(header: str | None) -> bool:
+    return header is not None and not re.search(r",\s*is_scheduled=true\b", header)
 
 
 def _header(source: Source) -> str | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...._core import limits
 from ...._core.wording import excerpt
+from .opcodes import WAITING
 from .syntax import Computation, Document, Instruction, refusal
 
 _NOISE_IN_A_REDUCER = frozenset({"parameter", "convert", "bitcast", "copy"})
@@ -69,7 +70,7 @@ class Calls:
 
     def _calls_in(self, within: Computation) -> Iterator[Call]:
         # An update or a done may name the computation of its start, and does not run it again.
-        for by in (e for e in within.notable if not e.opcode.endswith(("-update", "-done"))):
+        for by in (e for e in within.notable if not e.opcode.endswith(WAITING)):
             for key, callee in by.callees:
                 if callee not in self._computations:
                     message = f"{by.label} calls %{excerpt(callee)}, which is not defined"

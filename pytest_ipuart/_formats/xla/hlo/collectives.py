@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...._core.wording import count
-from ...._kinds.collective.modules.records import OPS, Array, Devices
+from ...._kinds.collective.modules.records import Array, Devices
 from .devices import Topology
+from .opcodes import OP_BY_OPCODE
 from .shapes import Arrays, Shape, arrays, element, operand_shapes, shape_of
 from .syntax import Computation, Instruction
 
-OP_BY_OPCODE = {op + end: op for op in (*OPS, "recv") for end in ("", "-start")}
 _RAGGED_OPERANDS = 6
 
 

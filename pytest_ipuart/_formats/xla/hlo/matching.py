@@ -7,6 +7,7 @@ from itertools import chain
 from ...._core.groups import group_by
 from ...._core.wording import excerpt, listing
 from .collectives import Collective, is_for_host
+from .opcodes import STAGES, WAITING
 from .syntax import Computation, Instruction
 
 Fault = tuple[Instruction, str]
@@ -17,7 +18,6 @@ _CARRIERS = (
     "copy", "domain", "custom-call",
 )  # fmt: skip
 _STAGE = re.compile(r"-(?:start|update|done)\Z")
-STAGES = ("-start", "-update", "-done", "send", "recv")
 
 
 def unawaited(computation: Computation) -> Iterator[Fault]:
@@ -30,7 +30,7 @@ def unawaited(computation: Computation) -> Iterator[Fault]:
     waiters: dict[str, list[Instruction]] = {
         e.name: [] for e in staged if not e.opcode.endswith("-done")
     }
-    for waiter in (each for each in staged if each.opcode.endswith(("-update", "-done"))):
+    for waiter in (each for each in staged if each.opcode.endswith(WAITING)):
         name = "".join(waiter.operands[:1])
         taken = computation.operand(waiter, name)
         if "#" in name or taken.opcode in _CARRIERS:
@@ -58,9 +58,8 @@ def _carried(computation: Computation) -> set[str]:
     return found
 
 
-def unanswered(collectives: Sequence[Collective]) -> Iterator[Fault]:
+def unanswered(ends: Sequence[Collective]) -> Iterator[Fault]:
     """Hold the sends and the recvs of each type and size to the same pairs of devices."""
-    ends = (each for each in collectives if each.op in ("send", "recv"))
     for alike in group_by(ends, lambda e: tuple((a.type, a.bytes) for a in e.moved)).values():
         distinct = {(each.op, each.devices): each for each in reversed(alike)}
         for op, other in (("send", "recv"), ("recv", "send")):

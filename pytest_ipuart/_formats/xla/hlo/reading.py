@@ -13,17 +13,15 @@ from ...._kinds.collective.modules.model import Module
 from ...._kinds.collective.modules.records import OPS, Load, Operation, Place
 from . import gaps, matching, syntax
 from .calls import Calls
-from .collectives import OP_BY_OPCODE, Collective, collectives_in
+from .collectives import Collective, collectives_in
 from .devices import Topology
+from .opcodes import OF_COLLECTIVES, OP_BY_OPCODE, STAGES
 from .places import Places
 from .syntax import Instruction
 
 _REPEATING_TARGET = 'custom_call_target="AsyncCollectiveStart"'
 _MAY_REPEAT = "the target AsyncCollectiveStart may repeat one collective in several fusions"
-_EDITED = (
-    "XLA writes no such text, so it was edited or damaged. Dump the program again, or save all of "
-    "`compiled.as_text()`."
-)
+_EDITED = f"XLA writes no such text, so it was edited or damaged. {syntax.SAVE_AGAIN}"
 
 
 def module_of(text: str) -> Module:
@@ -64,8 +62,8 @@ def module_of(text: str) -> Module:
 
 
 def _is_wanted(opcode: str) -> bool:
-    is_collective = opcode in OP_BY_OPCODE or opcode.startswith(gaps.OF_COLLECTIVES)
-    return is_collective or opcode.endswith(matching.STAGES) or opcode == "custom-call"
+    is_collective = opcode in OP_BY_OPCODE or opcode.startswith(OF_COLLECTIVES)
+    return is_collective or opcode.endswith(STAGES) or opcode == "custom-call"
 
 
 def _errors(each: Collective) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from ...._core.text import merge_markers
 from ...._core.wording import excerpt
 
 STRING = r'"(?:[^"\\]++|\\.)*+"'
-_SAVE_AGAIN = "Dump the program again, or save all of `compiled.as_text()`."
+SAVE_AGAIN = "Dump the program again, or save all of `compiled.as_text()`."
 
 
 def _in_brackets(depth: int) -> str:
@@ -177,7 +177,7 @@ class Document(NamedTuple):
 
 
 def refusal(message: str, line: int | None) -> InputError:
-    return InputError(UNREADABLE.finding(message, line=line, cure=_SAVE_AGAIN))
+    return InputError(UNREADABLE.finding(message, line=line, cure=SAVE_AGAIN))
 
 
 def attributes_in(text: str) -> dict[str, str]:

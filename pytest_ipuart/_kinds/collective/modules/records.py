@@ -77,7 +77,6 @@ class Place(NamedTuple):
     """The file and the line."""
     is_of_value: bool = False
     """Whether this is where the collective's operand was made, as it has no place of its own."""
-
     beside: str = ""
     """The line of one of the collectives that the compiler combined with this one."""
 
