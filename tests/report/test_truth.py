@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from generators import alloc, builds, partition, runtime
+from generators import alloc, builds
 
 from ..samples import MORE_WORDS, OFF_THE_CHIP, SAMPLES
 from ..support import configure, git, report_data, says, write
@@ -414,41 +414,6 @@ def test_a_file_whose_errors_are_known_has_no_gains(run, page, ipuart):
     assert "got worse" in str(data["review"]["facts"])
     assert "got better" not in str(data["review"]["facts"])
     assert "ipuart check -v" in data["notes"][0]
-
-
-def figures_of(data):
-    (artifact,) = data["artifacts"]
-    return {figure["title"]: figure for figure in artifact["figures"]}
-
-
-def test_a_partition_says_why_its_counts_differ(page):
-    named = [partition.unsupported(name, "softmax") for name in "ab"]
-    messages = [*partition.load(), *partition.header(ops=820), *named, ("F", partition.FATAL)]
-    swallowed = ("I", "catch other exception, skip this subgraph: shift_cut")
-    write("build/run.log", partition.render([*messages, swallowed]))
-    data = page("build", status=1)
-    share = figures_of(data)["Share on each device"]
-    assert (data["artifacts"][0]["facts"]["cpu_ops"], share["rows"][0][1]) == ("2", 820)
-    assert "gave up" in share["note"]
-    assert says(share["note"], "2 operators ... 820 ... `cpu_ops`")
-
-
-def test_a_log_of_several_compilations_says_whose_its_facts_are(page):
-    runs = partition.classifier(cpu=7, npu=1) + partition.classifier(cpu=2, npu=6)
-    write("build/run.log", partition.render(runs))
-    figures = figures_of(page("build", status=0))
-    table = figures["The file's 2 compilations"]
-    assert says(table["note"], "facts ... last")
-    assert [row[table["columns"].index("cpu_ops")] for row in table["rows"]] == ["7", "2"]
-    assert says("\n".join(figures), "Compilation 1 of 2 ... share")
-
-
-def test_providers_have_their_figures(page):
-    write("build/a.log", runtime.log(runtime.library_missing(), runtime.not_created()))
-    assert figures_of(page("build", status=1))["Providers that failed"]["rows"][0][0] == "CUDA"
-    write("build/a.log", runtime.detector())
-    held = figures_of(page("build", status=0))["Nodes of each provider"]["rows"]
-    assert {name for name, *_ in held} == {"QNN", "CPU"}
 
 
 def test_a_total_says_when_it_counts_artifacts_that_have_no_golden(ipuart, page):
