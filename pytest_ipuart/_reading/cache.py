@@ -31,7 +31,7 @@ from .._core.schema import SCHEMAS
 from .._project.build import File
 from .._project.settings import Settings
 from .evaluate import evaluate_file
-from .evaluation import Depth, Evaluation
+from .evaluation import Beside, Depth, Evaluation
 from .recognise import PassedOver, recognise
 
 # A file with such a suffix is text, which takes less time to hash than to search for its format.
@@ -69,7 +69,7 @@ class Cache:
 
     @collector_paused()
     def evaluate_file(
-        self, file: File, settings: Settings, depth: Depth, drawn_beside: bytes = b""
+        self, file: File, settings: Settings, depth: Depth, drawn_beside: Beside = None
     ) -> Evaluation:
         """Give what the function of this name does, at this depth or a greater one."""
         try:
@@ -80,7 +80,8 @@ class Cache:
             pass
         if not file.contents:
             return evaluate_file(file, settings, depth, drawn_beside)
-        key, beside = self._key(file, settings), sha256(drawn_beside).digest()
+        old = drawn_beside.form + ascii(drawn_beside.names).encode() if drawn_beside else b""
+        key, beside = self._key(file, settings), sha256(old).digest()
         entry = self._entry(key)
         if entry and entry.depth >= depth and (depth < Depth.DRAW or entry.drawn_beside == beside):
             return entry.evaluation

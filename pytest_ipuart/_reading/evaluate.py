@@ -25,15 +25,14 @@ from .._project.build import File
 from .._project.settings import Settings
 from .._store import golden_format, older
 from .._store.golden_format import Member
-from .evaluation import Depth, Evaluation, unreadable
+from .evaluation import Beside, Depth, Evaluation, unreadable
 from .recognise import PassedOver, recognise
 
 
 @collector_paused()
 def evaluate_file(
-    file: File, settings: Settings, depth: Depth, drawn_beside: bytes = b""
+    file: File, settings: Settings, depth: Depth, drawn_beside: Beside = None
 ) -> Evaluation:
-    """``drawn_beside`` is the old side's form, which figures show beside the artifact."""
     try:
         found = recognise(file)
     except PassedOver as why:
@@ -56,7 +55,7 @@ def evaluate(
     text: str,
     depth: Depth,
     expectations: Sequence[Options] = (),
-    drawn_beside: bytes = b"",
+    drawn_beside: Beside = None,
 ) -> Evaluation:
     """``text`` is what the artifact was read from, in which findings have their lines, if any."""
     kind = _kind_of(artifact)
@@ -144,12 +143,12 @@ def _digest(artifact: Artifact) -> str:
     return sha256(content).hexdigest()[:16]
 
 
-def _form_to_draw(old: bytes, new: Evaluation) -> Form | None:
+def _form_to_draw(old: Beside, new: Evaluation) -> Form | None:
     """The old side's form, if it is one whole form of this kind. Most need no validation."""
-    if not old:
+    if not (old and old.form):
         return None
     with suppress(InputError):  # the comparison reports it
-        members = members_of(new) if old == new.form else golden_format.parse(decode(old))
+        members = members_of((new if old.form == new.form else old).but(names=old.names, labels={}))
         if len(members) == 1 and not members[0].digest and members[0].kind == new.kind:
             return members[0].form
     return None

@@ -90,6 +90,10 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
         return unreadable("artifact", no_artifact(self.why_passed_over, is_near=self.is_near))
 
 
+Beside = Evaluation | None
+"""The old side. Figures show as much of it as a golden holds: its form and its names."""
+
+
 def unreadable(role: Role, *why: Finding) -> Evaluation:
     return Evaluation(role, is_readable=False, findings=why)
 

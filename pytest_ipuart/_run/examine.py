@@ -14,7 +14,7 @@ from .._project.project import Project
 from .._reading import own_files
 from .._reading.cache import Cache
 from .._reading.evaluate import evaluate_file
-from .._reading.evaluation import Depth, Evaluation, unreadable
+from .._reading.evaluation import Beside, Depth, Evaluation, unreadable
 from .._reading.recognise import must_be_artifact
 from .jobs import Job
 
@@ -45,7 +45,7 @@ class Examiner:
             return self._compared(depth, job, [], [self._read(job, f, depth) for f in job.new])
         old = [self._read_old(job, file) for file in job.old]
         is_one_to_one = depth == Depth.DRAW and len(old) == len(job.new) == 1
-        beside = old[0].form if is_one_to_one else b""
+        beside = old[0] if is_one_to_one else None
         new = [self._read(job, file, depth, beside) for file in job.new]
         if _is_spared(new, old):
             new = [self._read(job, file, depth, beside) for file in asked_for(job.new)]
@@ -61,7 +61,7 @@ class Examiner:
         new = [unreadable("artifact", finding).but(is_repeatable=False)] * len(job.new)
         return self._compared(depth, job, old, new)
 
-    def _read(self, job: Job, file: File, depth: Depth, beside: bytes = b"") -> Evaluation:
+    def _read(self, job: Job, file: File, depth: Depth, beside: Beside = None) -> Evaluation:
         project = self.project
         evaluate = self.cache.evaluate_file if self.cache else evaluate_file
         found = evaluate(file, project.settings, depth, beside)

@@ -220,7 +220,9 @@ def test_an_entry_serves_any_lesser_depth_and_no_greater(evaluated, made, asked)
 
 def test_figures_are_kept_only_for_the_golden_that_they_show(evaluated):
     file, its_cache = file_at(write("calls", SAMPLES["patch"]), "calls"), Cache(CACHE.absolute())
-    for golden, reads in ((b"one", 1), (b"one", 0), (b"another", 1)):
+    one, another = Evaluation("golden", form=b"one"), Evaluation("golden", form=b"another")
+    named = another.but(names={"patches": ["a"]})
+    for golden, reads in ((one, 1), (one, 0), (another, 1), (named, 1)):
         its_cache.evaluate_file(file, Settings(), Depth.DRAW, golden)
         assert len(evaluated()) == reads
 

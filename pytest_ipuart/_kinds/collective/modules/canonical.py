@@ -7,7 +7,7 @@ function, by which a later run can tell which line is new. It keeps no path and 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
@@ -58,7 +58,15 @@ class Site(NamedTuple):
 
 class Tally(NamedTuple):
     runs: int
-    sites: Counter[Site]
+    listed: Sequence[tuple[Site, int]]
+    """Each site with its runs. A golden has no lines, so several of its sites may be equal."""
+
+    @property
+    def sites(self) -> Counter[Site]:
+        sites = Counter[Site]()
+        for site, runs in self.listed:
+            sites[site] += runs
+        return sites
 
 
 def canonical(artifact: Module) -> Form:
@@ -106,7 +114,7 @@ def rows_of(form: Form, known: dict[Hashable, Devices]) -> dict[Row, Tally]:
         )
         if row in rows:
             raise ValueError("a row of collectives is there twice")
-        rows[row] = Tally(record["runs"], _sites(next(names, ""), next(labels, "")))
+        rows[row] = Tally(record["runs"], list(_sites(next(names, ""), next(labels, ""))))
     return rows
 
 
@@ -127,10 +135,9 @@ def _name(site: Site, runs: int) -> str:
     return f"{runs} x {site.shape} {whose}from {place.op_name} in {place.function}"
 
 
-def _sites(names: str, labels: str) -> Counter[Site]:
-    sites, lines = Counter[Site](), iter(labels.split("\n"))
+def _sites(names: str, labels: str) -> Iterator[tuple[Site, int]]:
+    lines = iter(labels.split("\n"))
     for found in filter(None, map(_SITE.fullmatch, names.split("\n"))):
         runs, shape, of_value, op_name, function = found.groups()
         at, _, beside = next(lines, "").partition("\t")
-        sites[Site(shape, Place(op_name, function, at, bool(of_value), beside))] += int(runs)
-    return sites
+        yield Site(shape, Place(op_name, function, at, bool(of_value), beside)), int(runs)

@@ -9,7 +9,7 @@ from ...._core.groups import group_by
 from ...._core.wording import count, excerpt
 from .canonical import Row, Site, Tally
 
-_NO_RUNS = Tally(0, Counter())
+_NO_RUNS = Tally(0, ())
 
 
 class Surplus(NamedTuple):
