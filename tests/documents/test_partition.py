@@ -182,8 +182,12 @@ def test_reduce_keeps_one_operator_and_only_the_error_at_fault(ipuart, rule):
 
 
 def test_the_report_counts_operators_and_takes_none_for_a_constant(ipuart):
-    write("build/a.json", document(operator("a"), operator("b", "cpu", "const")))
+    write(
+        "build/a.json", document(operator("b", "cpu", "const"), operator("c", "cpu"), operator("a"))
+    )
     ipuart("report", "build", "-o", "page.html")
     figures = report_data("page.html")["artifacts"][0]["figures"]
-    assert (figures[0]["unit"], figures[1]["rows"][0][:2]) == ("operators", [1, "const"])
+    assert [each["type"] for each in figures] == ["bars", "register"]
+    assert figures[0]["unit"].startswith("operators")
+    assert figures[1]["groups"][0] == [[["b"]], ["const", "CPU"]]
     assert not [word for word in FOREIGN_WORDS if word in json.dumps(figures)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from boltons.dictutils import FrozenDict
@@ -11,7 +12,7 @@ from ..._core.findings import Finding, JsonPath
 from ..._core.format import Options
 from ..._core.wording import excerpt
 from ..._kinds.partition.model import CPU_TIME_SHARE, FACTS, Partition
-from ..._kinds.partition.records import DOCUMENT, Compilation, Fallback, Quote
+from ..._kinds.partition.records import DOCUMENT, Compilation, Fallback, Node, Quote
 from . import document
 
 _CPU = "CPU"
@@ -27,14 +28,16 @@ def read(stated: Any, options: Options) -> Partition:
     has_list = isinstance(stated.accelerators, tuple)
     known = {_CPU, *_accelerators(stated.accelerators if has_list else _DEFAULT_ACCELERATORS)}
     devices = [_device(each.device) for each in operators]
-    fallbacks, labels, unlisted, unlabelled = [], set(), dict[str, int](), None
+    fallbacks, others, labels, unlisted, unlabelled = [], [], set(), dict[str, int](), None
     for position, (each, device) in enumerate(zip(operators, devices, strict=True)):
         if device not in known:
             unlisted.setdefault(device, position)
         if device == _CPU:
             reasons = (each.reason,) if each.reason else ()
             fallbacks.append(Fallback(each.name, each.type, reasons, None, position))
-        elif isinstance(each.subgraph, str | int):
+            continue
+        others.append(Node(device, each.type, each.name))
+        if isinstance(each.subgraph, str | int):
             labels.add(each.subgraph)
         elif unlabelled is None:
             unlabelled = position
@@ -45,6 +48,7 @@ def read(stated: Any, options: Options) -> Partition:
         devices=FrozenDict(Counter(devices)),
         running_subgraphs=len(labels) if unlabelled is None else None,
         fallbacks=tuple(fallbacks),
+        other_nodes=tuple(others),
         fatals=tuple(Quote(text, None) for text in stated.errors or ()),
         unlisted=FrozenDict(unlisted),
         unlabelled=unlabelled,
@@ -52,6 +56,7 @@ def read(stated: Any, options: Options) -> Partition:
     return Partition((run,))
 
 
+@lru_cache(maxsize=64)
 def _device(name: str) -> str:
     lowered = name.lower()
     return _CPU if lowered in _NAMES_OF_THE_CPU else lowered

@@ -4,16 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..._kinds.partition.operators import is_copy
 from ..._kinds.partition.providers import CPU_PROVIDER, VITIS_PROVIDER, provider
-from ..._kinds.partition.records import Counts
-
-
-class Node(NamedTuple):
-    provider: str
-    type: str
-    name: str
-    line: int | None = None
+from ..._kinds.partition.records import Counts, Node, is_copy
 
 
 class Capability(NamedTuple):
@@ -33,11 +25,17 @@ class Capability(NamedTuple):
 
 
 def nothing_offloaded(cpu_ops: int | None) -> Counts:
-    return Counts(total_ops=cpu_ops, cpu_ops=cpu_ops, accelerator_ops=0, subgraphs=0, providers=())
+    return Counts(total_ops=cpu_ops, cpu_ops=cpu_ops, accelerator_ops=0, subgraphs=0, providers={})
 
 
 def by_provider(nodes: Iterable[Node]) -> dict[str, int]:
     return dict(Counter(node.provider for node in nodes))
+
+
+def is_plain_on_cpu(node: Node) -> bool:
+    """Whether the CPU runs a placed node as it is. A compiled subgraph names no operator."""
+    holder = provider(node.provider)
+    return holder.is_cpu and holder.has_kernels
 
 
 def before_fusion(entries: Sequence[Sequence[Node]]) -> Counts:
@@ -51,7 +49,7 @@ def before_fusion(entries: Sequence[Sequence[Node]]) -> Counts:
     counts = Counts(
         cpu_ops=cpu_ops,
         subgraphs=len(holders) if all(provider(name).compiles for name in holders) else None,
-        providers=tuple(sorted(set(holders))),
+        providers=by_provider(node for node in nodes if not provider(node.provider).is_cpu),
     )
     # A compiled subgraph is one node, and Vitis AI runs some of what it takes on the CPU.
     if VITIS_PROVIDER in holders or any(node.type == "EPContext" for node in nodes):
@@ -77,7 +75,7 @@ def after_fusion(
     held = Counter(placed) - Counter(on_cpu) - copies
     if not held and is_whole:
         return nothing_offloaded(cpu_ops)
-    counts = Counts(cpu_ops=cpu_ops, providers=tuple(sorted(held)) or None)
+    counts = Counts(cpu_ops=cpu_ops, providers=dict(held) or None)
     if is_whole and cpu_ops is not None and all(provider(name).has_kernels for name in held):
         return counts._replace(total_ops=cpu_ops + held.total(), accelerator_ops=held.total())
     if is_whole and all(provider(name).compiles for name in held):
@@ -89,7 +87,9 @@ def as_claimed(line: Capability, set_to_cpu: Collection[str]) -> Counts:
     if not line.supported or line.provider in set_to_cpu:
         return nothing_offloaded(line.nodes)
     counts = Counts(
-        cpu_ops=line.claimed.get(CPU_PROVIDER), subgraphs=line.subgraphs, providers=(line.provider,)
+        cpu_ops=line.claimed.get(CPU_PROVIDER),
+        subgraphs=line.subgraphs,
+        providers={line.provider: line.supported},
     )
     if line.is_of_compiled_model:
         return counts

@@ -1,23 +1,22 @@
 """Compilations as the data of ``partition.schema.json``, which each format here produces."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from boltons.dictutils import FrozenDict
+from boltons.iterutils import partition
 
 from ..._core import schema
 from ..._kinds.partition.model import Partition
-from ..._kinds.partition.providers import provider
-from ..._kinds.partition.records import Compilation, Counts, Failure, Fallback, Quote, Session
-from .counting import Node
+from ..._kinds.partition.records import Compilation, Counts, Failure, Fallback, Node, Quote, Session
 
 SCHEMA_FILE = schema.SCHEMAS / "partition.schema.json"
 Document = dict[str, Any]
 
 
 def blank_compilation(line: int | None) -> Document:
-    lists = ("inputs", "outputs", "fallbacks", "also_named", "fatals", "unrecognized", "failures")
+    lists = [name for name, default in Compilation._field_defaults.items() if default == ()]
     blank: dict[str, Any] = dict.fromkeys(Compilation._fields) | {name: [] for name in lists}
     return blank | {"line": line, "verbose": False, "may_omit_cpu": False}
 
@@ -36,47 +35,45 @@ def note_subgraphs(document: Document, counts: Mapping[str, int]) -> None:
 
 
 def fallback(node: Node, reasons: Iterable[str] = ()) -> Document:
-    return {"name": node.name, "type": node.type, "reasons": list(reasons), "line": node.line}
+    return node._asdict() | {"reasons": list(reasons)}
 
 
-def on_cpu(nodes: Iterable[Node]) -> list[Document]:
-    return [fallback(node) for node in nodes if provider(node.provider).is_cpu]
+def named(nodes: Iterable[Node], is_fallback: Callable[[Node], bool]) -> Document:
+    """Return the two fields of a compilation that name these nodes."""
+    fallbacks, others = partition(nodes, is_fallback)
+    return {"fallbacks": list(map(fallback, fallbacks)), "other_nodes": others}
 
 
 def session_document(session: Session) -> Document:
-    return _lists(session._asdict()) | {"counts": _lists(session.counts._asdict())}
-
-
-def _lists(fields: Document) -> Document:
+    fields = session._asdict() | {"counts": session.counts._asdict()}
     return {key: list(each) if isinstance(each, tuple) else each for key, each in fields.items()}
 
 
-def _tuples(fields: Document) -> Document:
-    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
+def _frozen(fields: Document) -> Document:
+    freezers: dict[type, Callable[[Any], object]] = {list: tuple, dict: FrozenDict}
+    return {
+        key: freezers[type(each)](each) if type(each) in freezers else each
+        for key, each in fields.items()
+    }
 
 
 def to_partition(compilations: Sequence[Document]) -> Partition:
-    schema.validate({"compilations": list(compilations)}, SCHEMA_FILE)
+    # The other nodes are many, and are records already, which hold no number that could be wrong.
+    schema.validate({"compilations": [c | {"other_nodes": []} for c in compilations]}, SCHEMA_FILE)
     return Partition(tuple(map(_compilation, compilations)))
 
 
 def _session(document: Document) -> Session:
-    counts, claimed = Counts(**_tuples(document["counts"])), document["claimed"]
-    return Session(**_tuples(document))._replace(
-        counts=counts, claimed=claimed and FrozenDict(claimed)
-    )
+    return Session(**_frozen(document))._replace(counts=Counts(**_frozen(document["counts"])))
 
 
 def _compilation(document: Document) -> Compilation:
-    fields: dict[str, Any] = {
-        key: FrozenDict(v) if isinstance(v, dict) else v for key, v in document.items()
-    }
-    fields |= {key: tuple(document[key]) for key in ("inputs", "outputs")}
+    fields = _frozen(document)
     fields |= {key: tuple(Quote(**q) for q in document[key]) for key in ("fatals", "unrecognized")}
     for key in ("fallbacks", "also_named"):
         fields[key] = tuple(
-            Fallback(f["name"], f["type"], tuple(sorted(set(f["reasons"]))), f["line"])
-            for f in document[key]
+            Fallback(**each | {"reasons": tuple(sorted(set(each["reasons"])))})
+            for each in document[key]
         )
     fields["failures"] = tuple(Failure(**each) for each in document["failures"])
     fields["session"] = document["session"] and _session(document["session"])

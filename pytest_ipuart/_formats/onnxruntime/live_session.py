@@ -8,10 +8,10 @@ from ..._core.wording import excerpt
 from ..._kinds.partition.explain import RECORD
 from ..._kinds.partition.hiding import BASIC_OPTIMISER
 from ..._kinds.partition.model import Partition
-from ..._kinds.partition.records import Session
+from ..._kinds.partition.providers import provider
+from ..._kinds.partition.records import Node, Session
 from . import counting
-from .counting import Node
-from .document import blank_compilation, on_cpu, session_document, to_partition
+from .document import blank_compilation, named, session_document, to_partition
 
 _OTHERWISE = "check its profile (enable_profiling) or its log (log_severity_level = 0)"
 
@@ -31,7 +31,7 @@ def read(session: Any) -> Partition:
     compilation = blank_compilation(None) | {
         "providers": counting.by_provider(nodes),
         "listing": "record",
-        "fallbacks": on_cpu(nodes),
+        **named(nodes, lambda node: provider(node.provider).is_cpu),
         "session": session_document(Session("record", counts, optimisers=_optimisers(session))),
     }
     return replace(to_partition([compilation]), _reader="ort-session")

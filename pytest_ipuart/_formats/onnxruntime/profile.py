@@ -10,10 +10,9 @@ from ..._core.source import Source
 from ..._kinds.partition.model import Partition
 from ..._kinds.partition.operators import BRANCHING
 from ..._kinds.partition.providers import provider
-from ..._kinds.partition.records import Session
+from ..._kinds.partition.records import Node, Session
 from . import counting
-from .counting import Node
-from .document import blank_compilation, on_cpu, session_document, to_partition
+from .document import blank_compilation, named, session_document, to_partition
 
 SCHEMA_FILE = schema.SCHEMAS / "partition-profile.schema.json"
 _KERNEL = "_kernel_time"
@@ -57,8 +56,11 @@ def read(source: Source, options: Options) -> Partition:
     compilation, session = blank_compilation(None), Session("profile")
     if nodes := [node for node, _ in dict.fromkeys((k.node, k.node_index) for k in kernels)]:
         placed = counting.by_provider(nodes)
-        plain = on_cpu(node for node in nodes if not provider(node.provider).compiles)
-        compilation |= {"providers": placed, "listing": "profile", "fallbacks": plain}
+        compilation |= {
+            "providers": placed,
+            "listing": "profile",
+            **named(nodes, counting.is_plain_on_cpu),
+        }
         session = session._replace(
             counts=counting.after_fusion(placed, nodes, is_whole=True),
             has_branches=any(node.type in BRANCHING for node in nodes),

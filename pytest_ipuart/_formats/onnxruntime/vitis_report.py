@@ -6,9 +6,8 @@ from ..._core import schema
 from ..._core.format import Format, Options
 from ..._core.source import Source
 from ..._kinds.partition.model import Partition
-from ..._kinds.partition.records import CPU_DEVICES
-from .counting import Node
-from .document import blank_compilation, fallback, note_subgraphs, to_partition
+from ..._kinds.partition.records import CPU_DEVICES, Node
+from .document import blank_compilation, named, note_subgraphs, to_partition
 
 SCHEMA_FILE = schema.SCHEMAS / "partition-report.schema.json"
 
@@ -26,15 +25,14 @@ def read(source: Source, options: Options) -> Partition:
     for entry in report["deviceStat"]:
         if entry["name"] != "all":
             devices[entry["name"]] += int(entry.get("nodeNum", 0))
-    fallbacks = [
-        fallback(Node(node["device"], node["opType"], next(iter(node.get("output", ())), "")))
+    nodes = (
+        Node(node["device"], node["opType"], next(iter(node.get("output", ())), ""))
         for node in report.get("nodeStat", ())
-        if node["device"] in CPU_DEVICES
-    ]
+    )
     result = blank_compilation(None) | {
         "devices": {device: number for device, number in devices.items() if number} or None,
         "listing": "report" if report.get("nodeStat") else None,
-        "fallbacks": fallbacks,
+        **named(nodes, lambda node: node.provider in CPU_DEVICES),
     }
     totals = [int(e.get("nodeNum", 0)) for e in report["deviceStat"] if e["name"] == "all"]
     if totals and totals[0] > devices.total():

@@ -128,9 +128,13 @@ def lasting_name(fallback: Fallback, run: Compilation) -> str:
     return mask_name(fallback.name)
 
 
-def _by_device(counts: Mapping[str, int] | None) -> dict[str, int] | None:
+def lasting_device(name: str) -> str:
     """The accelerator has had three names, and a new name is no change of meaning."""
+    return "NPU" if name in NPU_NAMES else name
+
+
+def _by_device(counts: Mapping[str, int] | None) -> dict[str, int] | None:
     merged = Counter[str]()
     for device, number in (counts or {}).items():
-        merged["NPU" if device in NPU_NAMES else device] += number
+        merged[lasting_device(device)] += number
     return dict(sorted(merged.items())) or None

@@ -110,7 +110,8 @@ def why_no_subgraphs(run: Compilation) -> str | None:
     if not run.session:
         return None
     counts = run.session.counts
-    names = [short_name(name) for name in counts.providers or () if not provider(name).compiles]
+    holders = sorted(counts.providers or ())
+    names = [short_name(name) for name in holders if not provider(name).compiles]
     if names and counts.subgraphs is None:
         return f"subgraphs are not counted for {excerpt(listing(names))}; use max_cpu_ops"
     return None

@@ -69,10 +69,6 @@ def is_follower(operator_type: str, listing: str | None) -> bool:
     return listing != DOCUMENT and operator_type.lstrip(":") in _FOLLOWERS
 
 
-def is_copy(operator_type: str) -> bool:
-    return operator_type.startswith("Memcpy")
-
-
 def matches(fallback: Fallback, pattern: str, run: Compilation) -> bool:
     """Whether the operator has this name or type, or was made from one of this type."""
     if run.is_document:

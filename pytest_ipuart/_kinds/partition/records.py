@@ -19,6 +19,14 @@ DOCUMENT = "document"
 OP = r"xir::Op\{name = (?>(?P<name>.*?), type = )(?P<type>[^}]*+)\}"
 
 
+class Node(NamedTuple):
+    provider: str
+    """The provider that holds the node or, in a report or a document, the device."""
+    type: str
+    name: str
+    line: int | None = None
+
+
 class Fallback(NamedTuple):
     """An operator that the file places on the CPU."""
 
@@ -28,6 +36,8 @@ class Fallback(NamedTuple):
     line: int | None
     position: int | None = None
     """Its position among a document's operators."""
+    provider: str = CPU_PROVIDER
+    """The provider or device that holds it or, in a list of refusals, that refused it."""
 
     @property
     def reason(self) -> str:
@@ -55,8 +65,8 @@ class Counts(NamedTuple):
     cpu_ops: int | None = None
     accelerator_ops: int | None = None
     subgraphs: int | None = None
-    providers: tuple[str, ...] | None = None
-    """Those off the CPU that hold a node."""
+    providers: Mapping[str, int] | None = None
+    """Those off the CPU that hold a node, and how many nodes count for each."""
 
 
 class Session(NamedTuple):
@@ -99,12 +109,15 @@ class Compilation(NamedTuple):
     running_subgraphs: int | None = None
     compiled_subgraphs: int | None = None
     providers: Mapping[str, int] | None = None
+    """The file's own numbers, which goldens hold. They include copies, and ``counts`` do not."""
     listing: str | None = None
     """How the source lists the CPU's operators. With None, ``fallbacks`` is no list of them."""
     verbose: bool = False
     ending: str | None = None
     fallbacks: tuple[Fallback, ...] = ()
     also_named: tuple[Fallback, ...] = ()
+    other_nodes: tuple[Node, ...] = ()
+    """The nodes that the file names and that are no fallbacks. Only the report shows them."""
     fatals: tuple[Quote, ...] = ()
     unrecognized: tuple[Quote, ...] = ()
     failures: tuple[Failure, ...] = ()
@@ -118,6 +131,16 @@ class Compilation(NamedTuple):
     @property
     def is_document(self) -> bool:
         return self.listing == DOCUMENT
+
+    @property
+    def is_after_fusion(self) -> bool:
+        """Whether its nodes are those that run, with copies and one node for each subgraph."""
+        return self.listing not in ("record", "report", DOCUMENT)
+
+    @property
+    def copies(self) -> list[Node]:
+        """The nodes that the runtime added to move tensors between devices. No fact counts them."""
+        return [n for n in self.other_nodes if is_copy(n.type)] if self.is_after_fusion else []
 
     @property
     def counts(self) -> Counts:
@@ -139,10 +162,14 @@ class Compilation(NamedTuple):
             subgraphs=counts.subgraphs,
             fatals=len(self.fatals),
             truncated=self.ending == "truncated",
-            providers=None if counts.providers is None else list(counts.providers),
+            providers=None if counts.providers is None else sorted(counts.providers),
             failed_providers=sorted({each.provider for each in self.failures if each.provider}),
             cpu_time_share=self.session.cpu_time_share if self.session else None,
         )
+
+
+def is_copy(operator_type: str) -> bool:
+    return operator_type.startswith("Memcpy")
 
 
 def _counts(run: Compilation) -> Counts:
@@ -157,12 +184,17 @@ def _counts(run: Compilation) -> Counts:
         counts = Counts(run.xir_ops, len(run.fallbacks), 0 if run.ending == "abandoned" else None)
     else:
         counts = Counts()
-    placed = None if run.providers is None else tuple(sorted({*run.providers} - {CPU_PROVIDER}))
+    placed = None
     if run.is_document:
-        placed = tuple(sorted({*(run.devices or ())} - CPU_DEVICES))
+        placed = {name: n for name, n in (run.devices or {}).items() if name not in CPU_DEVICES}
+    elif run.providers is not None:
+        copies = Counter(node.provider for node in run.copies)
+        placed = {
+            name: n - copies[name] for name, n in run.providers.items() if name != CPU_PROVIDER
+        }
     return counts._replace(
         subgraphs=_subgraphs(run, counts.accelerator_ops),
-        providers=() if counts.accelerator_ops == 0 else placed,
+        providers={} if counts.accelerator_ops == 0 else placed,
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...._kinds.partition.providers import full_name
-from ...._kinds.partition.records import Failure
-from ..counting import Capability, Node
+from ...._kinds.partition.records import Failure, Node
+from ..counting import Capability
 from . import printed
 from .errors import Error, error_at, start_of_error
 from .runtime_wordings import (

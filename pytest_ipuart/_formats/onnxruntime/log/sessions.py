@@ -6,11 +6,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from itertools import product
 
+from boltons.iterutils import partition
+
 from ...._kinds.partition.operators import BRANCHING, has_lost_its_name, names, origins
-from ...._kinds.partition.providers import CPU_PROVIDER, NO_ACCELERATORS, provider
-from ...._kinds.partition.records import Counts, Session
+from ...._kinds.partition.providers import CPU_PROVIDER, NO_ACCELERATORS
+from ...._kinds.partition.records import Counts, Node, Session
 from .. import counting
-from ..counting import Capability, Node
+from ..counting import Capability
 from ..document import Document, blank_compilation, fallback, position_around, session_document
 from . import failures
 from .errors import Error
@@ -232,6 +234,7 @@ class _Session:
             # The placements name a provider that does not run the nodes, or another session's.
             return document | {"session": session_document(session)}
         is_cut = self._is_cut(last_line)
+        on_cpu, document["other_nodes"] = partition(self._listed(), counting.is_plain_on_cpu)
         if self._placed:
             numbers = {name: each.number for name, each in self._placed.items()}
             document["providers"] = numbers
@@ -244,7 +247,7 @@ class _Session:
         if is_cut:
             document["ending"] = "truncated"
         elif self._is_listed() or (self._placed and counts.cpu_ops == 0):
-            document |= {"listing": "placements", "fallbacks": self._with_reasons(self._on_cpu())}
+            document |= {"listing": "placements", "fallbacks": self._with_reasons(on_cpu)}
         elif self._refused and counts.cpu_ops != 0:
             refused = self._with_reasons(list(self._refused.values()))
             document |= {"listing": "refusals", "fallbacks": refused}
@@ -253,11 +256,8 @@ class _Session:
     def _is_listed(self) -> bool:
         return any(each.nodes is not None for each in self._placed.values())
 
-    def _on_cpu(self) -> Sequence[Node]:
-        """The nodes that the CPU runs as they are. A compiled subgraph names no operator."""
-        holders = (each for each in self._placed.values() if provider(each.provider).is_cpu)
-        plain = (each for each in holders if provider(each.provider).has_kernels)
-        return [node for each in plain for node in each.nodes or ()]
+    def _listed(self) -> list[Node]:
+        return [node for each in self._placed.values() for node in each.nodes or ()]
 
     def _devices_in_use(self) -> dict[str, str]:
         holders = [*self._placed, *([self._capability.provider] if self._capability else ())]
@@ -326,5 +326,7 @@ class _Session:
         """
         if not self._placed:
             return True
-        has_branches = any(node.type in BRANCHING for node in self._on_cpu())
-        return placed.providers == (line.provider,) and line.supported > 0 and not has_branches
+        on_cpu = filter(counting.is_plain_on_cpu, self._listed())
+        has_branches = any(node.type in BRANCHING for node in on_cpu)
+        is_alone = list(placed.providers or ()) == [line.provider]
+        return is_alone and line.supported > 0 and not has_branches

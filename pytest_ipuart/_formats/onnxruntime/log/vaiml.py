@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES
-from ..counting import Node
+from ...._kinds.partition.providers import CPU_PROVIDER
+from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES, Node
 from ..document import Document, blank_compilation, fallback, note_subgraphs, position_around
 from . import vitis
 from .stamps import MOST_QUOTED, Message
@@ -144,7 +144,7 @@ class _Run:
         if event == "failed_subgraph":
             self._failed_subgraphs.setdefault(fields["subgraph"], said)
         elif event == "unsupported":
-            node = Node("", fields["type"], fields["name"], said.message.line)
+            node = Node(CPU_PROVIDER, fields["type"], fields["name"], said.message.line)
             self._unsupported.setdefault(node.name, node)
 
     def document(self, last_line: int) -> Document:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 
 from ...._kinds.partition.providers import CPU_PROVIDER, VITIS_PROVIDER
-from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES
-from ..counting import Node
-from ..document import Document, blank_compilation, fallback, note_subgraphs
+from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES, Node
+from ..document import Document, blank_compilation, fallback, named, note_subgraphs
 from .stamps import Message, quote
 from .vitis_wordings import (
     ANY_COUNT,
@@ -85,7 +84,7 @@ class _Reader:
 
     def _reset(self) -> None:
         self._fallbacks: dict[str, Document] = {}
-        self._nodes: list[Document] = []
+        self._nodes: list[Node] = []
         self._has_header = self._is_compiling = self._lists_nodes = False
         self._open_fatal: Message | None = None
         # What the next messages may continue, and how many of them.
@@ -134,7 +133,8 @@ class _Reader:
         if self._is_truncated(current):
             current["ending"], current["devices"] = "truncated", None
         if self._lists_nodes:
-            current["listing"], current["fallbacks"] = "placements", self._nodes
+            current["listing"] = "placements"
+            current |= named(self._nodes, lambda node: node.provider == CPU_PROVIDER)
             current["also_named"] = list(self._fallbacks.values())
         elif self._has_header or self._fallbacks:
             current["listing"], current["fallbacks"] = "compiler", list(self._fallbacks.values())
@@ -150,10 +150,10 @@ class _Reader:
         if not found or not self._left:
             return False
         self._left -= 1
-        if sequel == CPU_PROVIDER:
-            self._nodes.append(fallback(Node(sequel, found["type"], found["name"], message.line)))
-        elif sequel in ("inputs", "outputs"):
+        if sequel in ("inputs", "outputs"):
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
+        else:
+            self._nodes.append(Node(sequel, found["type"], found["name"], message.line))
         return True
 
     def _continues_table(self, message: Message, current: Document) -> bool:
