@@ -23,6 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict pytest_ipuart
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 bench: .venv/installed-dev .venv-vela/installed
 	PATH="$$PATH:$(CURDIR)/.venv-vela/bin" $(BIN)/python -m benchmarks

@@ -29,17 +29,17 @@ class Spot(NamedTuple):
 
     record: int | None
     """The record's position in the new form, or None if it is gone."""
-    first: int | None = None
-    last: int | None = None
-    start: int | None = None
-    size: int | None = None
-    """These four give the record's old box, in today's steps. None means unchanged."""
+    old_bytes: int | None = None
+    """Its old size, if that was another or it has no place now."""
+    old_boxes: tuple[tuple[int | None, ...], ...] = ()
+    """Each is (first, last, start, size), in today's steps. None stands for what is unchanged."""
     space: str = ""
-    """The sort of map on which the record lay, if the artifact has several maps."""
+    """The memory in which the old boxes lie, if the artifact has several."""
+    is_elsewhere: bool = False
+    """Whether it is in another memory now."""
     label: str = ""
-    """What to call the record, if it has no place on the new map."""
-    pieces: tuple[tuple[int, int, int, int], ...] = ()
-    """Each old box as (first, last, start, size), if either side is not one plain box."""
+    """What to call it, if it has no place now."""
+    remark: str = ""
 
 
 class Edit(NamedTuple):

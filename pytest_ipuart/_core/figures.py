@@ -4,7 +4,6 @@ import json
 import zlib
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 from .secrecy import masked
@@ -62,9 +61,8 @@ def packed(value: object) -> str:
     return b64encode(zlib.compress(text.encode())).decode()
 
 
-def rises(numbers: Iterable[int]) -> list[int]:
-    """Return each number less the one before it, which packs smaller. The page adds them up."""
-    return [after - before for before, after in pairwise([0, *numbers])]
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}..."
 
 
 def _cut(rows: Sequence[Sequence[object]], note: str) -> dict[str, Any]:
@@ -74,4 +72,4 @@ def _cut(rows: Sequence[Sequence[object]], note: str) -> dict[str, Any]:
 
 
 def _short(row: Sequence[object]) -> list[object]:
-    return [masked(cell)[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row]
+    return [shortened(masked(cell)) if isinstance(cell, str) else cell for cell in row]

@@ -37,6 +37,8 @@ class Finding(NamedTuple):
     """Whether the baseline lets it pass."""
     remedies: tuple[Hashable, ...] = ()
     """The records whose change would end the fault, for the kind's figures to highlight."""
+    ordinal: int = 0
+    """Its number among the check's findings of its rule, by which the report's figures know it."""
 
     @property
     def is_excused(self) -> bool:

@@ -1,7 +1,12 @@
 """The HTML report of a pytest run, which tells of the user's own tests too."""
 
+import re
+from collections.abc import Generator
+from pathlib import Path
+
 import pytest
 
+from .._core.artifact import Artifact, Origin
 from .._core.files import write_atomically
 from .._report.occasion import FailedTest, Occasion
 from .._report.page import render_page, withdraw
@@ -14,10 +19,38 @@ _STOPS = {
     pytest.ExitCode.INTERNAL_ERROR: "pytest crashed",
     pytest.ExitCode.USAGE_ERROR: "pytest was called wrongly",
 }
+_FILES = "ipuart_failed_on"
 
 
 def withdraw_report(config: pytest.Config, typed: str, cause: str = "") -> None:
     withdraw(config.invocation_params.dir / typed, _command(config), cause)
+
+
+class Witness:
+    """Notes on a failed test's report which artifacts it failed on, in whichever process it ran.
+
+    Those are its parameters, and the artifacts that the statements in its traceback name.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.failed and isinstance(item, pytest.Function):
+            given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+            named = [
+                value._origin
+                for entry in (call.excinfo.traceback if call.excinfo else ())
+                for name, value in entry.locals.items()
+                if isinstance(value, Artifact) and name in re.findall(r"\w+", str(entry.statement))
+            ]
+            files = [each for each in (*given, *named) if isinstance(each, Origin)]
+            vars(report)[_FILES] = sorted({f.name for f in files if f.path == self._root / f.name})
+        return report
 
 
 class Reporter:
@@ -38,7 +71,9 @@ class Reporter:
         if self._results.is_of_item(report):
             return
         if report.failed:
-            self._failed.setdefault(report.nodeid, _failure(report))
+            self._failed.setdefault(
+                report.nodeid, _failure(report)._replace(files=vars(report).get(_FILES, ()))
+            )
         elif report.passed and report.when == "call":
             self._passed.add(report.nodeid)
 

@@ -100,13 +100,15 @@ def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str])
     register(FixtureProvider(survey, Context(run.project, is_verbose(config), run)), PROVIDER)
     is_gathering = not hasattr(config, "workerinput")
     register(courier := Courier(is_gathering=is_gathering))
+    if config.option.ipu_report:
+        from .reporting import Reporter, Witness
+
+        register(Witness(run.project.root))
     if is_gathering:
         notes += selected.notes if selected else []
         results = Results(survey, courier, run.baseline, subjects, passed_over, notes)
         register(results)
         if config.option.ipu_report and not config.option.collectonly:
-            from .reporting import Reporter
-
             register(Reporter(results))
         register(Summary(config, results, has_items=selected is not None))
     fixtures = ModuleType("ipuart_added_fixtures")

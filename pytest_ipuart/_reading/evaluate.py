@@ -5,10 +5,12 @@ directory, global or neighbouring file. That is why any process can make it, and
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 from .. import _formats
@@ -66,6 +68,7 @@ def evaluate(
     if depth == Depth.READ:
         return evaluation
     own = jsontext.with_lines(kind.check(artifact, expectations), lambda: text)
+    own = _numbered(own) if depth == Depth.DRAW else own
     parts = tuple(artifact._parts)
     missed = (each for part in parts for e in expectations for each in beyond_bounds(part, e))
     findings = _without_repeated_expectations([*own, *missed])
@@ -122,12 +125,18 @@ def _identified(artifact: Artifact) -> Evaluation:
     return Evaluation(kind=artifact.kind, format=artifact._reader)
 
 
+def _numbered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    ordinals = defaultdict[str, Iterator[int]](partial(count, 1))
+    return tuple(each._replace(ordinal=next(ordinals[each.rule])) for each in findings)
+
+
 def _without_repeated_expectations(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """A limit that is stated twice, as in the settings and in an assertion, is missed once."""
     distinct: dict[object, Finding] = {}
     for position, finding in enumerate(findings):
         is_expectation = finding.rule == EXPECT_FAILED.name
-        distinct.setdefault(finding._replace(marks=()) if is_expectation else position, finding)
+        key = finding._replace(marks=(), ordinal=0) if is_expectation else position
+        distinct.setdefault(key, finding)
     return tuple(distinct.values())
 
 

@@ -1,13 +1,14 @@
 """What the page tells of one artifact: a line for lists and the search, and its card."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from .._core.changes import Change, Edit, effect_of
 from .._core.facts import RISKIEST_FIRST
-from .._core.figures import packed
-from .._core.findings import Finding
+from .._core.figures import packed, shortened
+from .._core.findings import Finding, Severity
 from .._core.groups import group_by
 from .._core.secrecy import masked
 from .._drift.comparison import Comparison
@@ -16,7 +17,7 @@ from .._render.drift import ranked_changes
 from .._render.findings import cure
 from .rows import Row
 
-_MOST_ITEMS, _MOST_LINES, _LONGEST_LINE = 50, 100, 500
+_MOST_ITEMS, _MOST_LINES = 50, 100
 _LINES_BESIDE_A_MAP = 4
 _LONGEST_PLAIN, _LONGEST_PLAIN_IF_PROMINENT = 300, 5000
 
@@ -34,7 +35,10 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
         "status": row.status,
         "goldenStatus": row.golden_status,
         "effect": row.effect,
-        "rules": list(dict.fromkeys(finding.rule for finding in checked.findings)),
+        "tally": {
+            severity: Counter(each.rule for each in checked.findings if each.severity == severity)
+            for severity in get_args(Severity)
+        },
         "changes": list(dict.fromkeys(change.change for change in changes)),
         "card": card if len(json.dumps(card)) <= longest else packed(card),
         "figures": json.loads(checked.figures or "[]"),
@@ -44,7 +48,7 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
 def lines(message: str, where: str, most: int = _MOST_LINES) -> list[str]:
     parts = masked(message).split("\n")
     more = [f"... {len(parts) - most:,} more lines ({where})"] if len(parts) > most + 1 else []
-    return [part[:_LONGEST_LINE] for part in (parts[:most] if more else parts)] + more
+    return [*map(shortened, parts[:most] if more else parts), *more]
 
 
 def _card(row: Row) -> dict[str, Any]:
@@ -69,6 +73,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {
         "severity": finding.severity,
         "rule": finding.rule,
+        "ordinal": finding.ordinal,
         "where": finding.where,
         "line": finding.line,
         "lines": lines(finding.message, "ipuart check -v shows all"),
@@ -104,7 +109,7 @@ def _change(change: Change) -> dict[str, Any]:
 
 def _is_on_the_map(edit: Edit) -> bool:
     """Whether the artifact has one map, whose list says all that the edit's text does."""
-    return any(spot.start is not None and not spot.space for spot in edit.spots)
+    return any(spot.old_boxes and not spot.space for spot in edit.spots)
 
 
 def _spots(change: Change) -> Iterator[dict[str, Any]]:

@@ -25,11 +25,11 @@ from .verdict import counts, verdict
 
 _IN_THE_LOG = "in pytest's output"
 _PROMINENT = 60
-_MOST_NOTES, _MOST_TESTS_IN_FULL = 20, 200
+_MOST_TESTS_IN_FULL = 200
 
 
 def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
-    rows = worst_first(outcome)
+    rows = worst_first(outcome, {name for test in occasion.failed_tests for name in test.files})
     baseline = _with_command("check", baseline_lines(outcome, verbose=False))
     mask = partial(without, secrets_of(occasion.command))
     tests = (
@@ -47,7 +47,7 @@ def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
         "against": "old build" if occasion.other_build else "golden",
         "verdict": verdict(outcome, rows, occasion)._asdict(),
         "counts": counts(outcome, rows, occasion),
-        "notes": [*occasion.remarks, *baseline, *map(mask, outcome.notes[:_MOST_NOTES])],
+        "notes": [*occasion.remarks, *baseline, *map(mask, outcome.notes)],
         "tests": [
             _test(test, is_full=number < _MOST_TESTS_IN_FULL) for number, test in enumerate(tests)
         ],
@@ -67,6 +67,7 @@ def _with_command(name: str, lines: Iterable[str]) -> list[str]:
 def _test(test: FailedTest, *, is_full: bool) -> dict[str, Any]:
     return {
         "name": test.name,
+        "files": test.files,
         "wasCollected": test.was_collected,
         "lines": cards.lines(test.message, _IN_THE_LOG, 40 if is_full else 1),
         "details": cards.lines(test.details, _IN_THE_LOG, 200) if is_full and test.details else [],

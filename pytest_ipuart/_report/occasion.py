@@ -11,6 +11,8 @@ class FailedTest(NamedTuple):
     name: str
     message: str
     details: str
+    files: Sequence[str] = ()
+    """The names of the artifacts on which it failed, as far as that is known."""
     was_collected: bool = True
 
 

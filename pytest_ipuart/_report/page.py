@@ -4,6 +4,7 @@ import json
 import re
 from base64 import b64encode
 from contextlib import suppress
+from graphlib import TopologicalSorter
 from hashlib import sha256
 from pathlib import Path
 from string import Template
@@ -15,27 +16,33 @@ from .content import content
 from .occasion import Occasion
 
 _ASSETS = Path(__file__).parent / "assets"
-# The page's scripts in order. Each may use those before it as it loads.
-_SCRIPTS = (
-    "dom", "data", "tips", "tables", "charts", "topics", "plot", "memory", "grid", "cards",
-    "overview", "search", "address", "page",
-)  # fmt: skip
+_IMPORT = re.compile(r'^import {[^}]*} from "\./(.*)";$|^export ', re.MULTILINE)
 _PAGE = re.compile(r"\s*<(?:!doctype\s+)?html\b", re.IGNORECASE)
 _SIGN = "<title>ipuart report</title>"
 
 
 def render_page(outcome: Outcome, occasion: Occasion) -> str:
-    def asset(name: str) -> str:
-        return (_ASSETS / name).read_text(encoding="utf-8")
-
-    script = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
+    script = _script()
     # With no "<" in it, nothing from an artifact can end the element that holds the data.
     data = json.dumps(content(outcome, occasion), separators=(",", ":")).replace("<", "\\u003c")
-    return Template(asset("page.html")).substitute(
-        style=asset("page.css"),
+    return Template(_assets("html")["page.html"]).substitute(
+        style="".join(_assets("css").values()),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         data=data,
+    )
+
+
+def _assets(ending: str) -> dict[str, str]:
+    return {path.name: path.read_text("utf-8") for path in sorted(_ASSETS.glob(f"*.{ending}"))}
+
+
+def _script() -> str:
+    """Join the modules into one, each after those that it imports. Their names must differ."""
+    modules = _assets("js")
+    imports = {name: filter(None, _IMPORT.findall(text)) for name, text in modules.items()}
+    return _IMPORT.sub(
+        "", "\n".join(map(modules.__getitem__, TopologicalSorter(imports).static_order()))
     )
 
 

@@ -1,7 +1,7 @@
 """One row for each file of a run, with its own share of the comparisons, the worst first."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -16,8 +16,9 @@ from .._project import names
 from .._run.outcome import Outcome
 
 Status = Literal[
-    "error", "drift", "unusable", "orphan", "missing", "warning", "changed", "unchecked", "ok"
-]
+    "error", "failed", "drift", "unusable", "orphan", "missing", "warning", "changed", "unchecked",
+    "ok",
+]  # fmt: skip
 """The statuses that a row can have, with the worst first."""
 
 
@@ -27,6 +28,7 @@ class Row:
     comparison: Comparison | None = None
     was_checked: bool = True
     """False if the run only compared the file, and did not check its rules."""
+    fails_a_test: bool = False
 
     @property
     def unit(self) -> str:
@@ -51,8 +53,8 @@ class Row:
 
     @cached_property
     def status(self) -> Status:
-        if self.checked.errors:
-            return "error"
+        if self.checked.errors or self.fails_a_test:
+            return "error" if self.checked.errors else "failed"
         if self.golden_status:
             return self.golden_status
         if self.checked.findings or (self.comparison and self.comparison.status == "unused"):
@@ -69,7 +71,7 @@ class Row:
         return min(effects, key=RISKIEST_FIRST.index, default=None)
 
 
-def worst_first(outcome: Outcome) -> list[Row]:
+def worst_first(outcome: Outcome, failing_tests: Container[str]) -> list[Row]:
     files = [Row(checked) for checked in outcome.judged]
     checked_names = {row.checked.name for row in files}
     files += [
@@ -80,6 +82,7 @@ def worst_first(outcome: Outcome) -> list[Row]:
     by_unit = group_by(files, lambda row: row.unit)
     rows = [row for c in outcome.comparisons for row in _shared_out(c, by_unit.pop(c.name, []))]
     rows += [row for uncompared in by_unit.values() for row in uncompared]
+    rows = [replace(row, fails_a_test=row.checked.name in failing_tests) for row in rows]
     risk = {each.name: place for place, each in enumerate(riskiest_first(outcome.comparisons))}
 
     def rank(row: Row) -> tuple[int, int, int, Sequence[tuple[int, str]]]:

@@ -9,7 +9,7 @@ from ..support import report_data, says, write
 def remedies(ipuart, text):
     assert ipuart("report", write("build/c", text), "-o", "r.html").status == 1
     (artifact,) = report_data("r.html")["artifacts"]
-    assert "collective.deadlock" in artifact["rules"]
+    assert "collective.deadlock" in artifact["tally"]["error"]
     return {
         (lane["title"], each["position"]): each["remedy"]
         for lane in artifact["figures"][0]["lanes"]

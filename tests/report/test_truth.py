@@ -242,7 +242,7 @@ def test_a_run_of_comparisons_alone_keeps_its_figures(run, selection):
 def test_an_error_that_fails_a_comparison_alone_is_shown(run):
     rebuild("faulty")
     data = run("-k", "golden and tile-2", status=1)
-    assert [(each["status"], each["rules"]) for each in data["artifacts"]] == [
+    assert [(each["status"], list(each["tally"]["error"])) for each in data["artifacts"]] == [
         ("error", ["alloc.overlap"])
     ]
 

@@ -21,6 +21,7 @@ from ..._kinds.alloc.causes import by_type
 from ..._kinds.alloc.legality import MOST_OVERLAPS
 from ..._kinds.alloc.model import MODEL_FACTS, Alloc, Places
 from ..._kinds.alloc.npu import summary
+from ..._kinds.alloc.npu.records import Operator
 from ..._kinds.alloc.program import Clash, CpuOperator, Offload, Program, counted_by_type
 from ..._kinds.alloc.records import UNBOUNDED, Arena, Memory, Request, label
 from ..._kinds.alloc.usage import Usage
@@ -109,7 +110,8 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
     scratches = tuple(r for model in models for r in model.located(model.tensors.scratches))
     unplaced = tuple(request for model in models for request in model.tensors.online)
     on_the_cpu = sorted((e for model in models for e in model.on_the_cpu), key=attrgetter("step"))
-    on_the_npu, recorded, unrecorded = _of_npu([model.npu for model in models])
+    npu_operators = [each for model in models for each in model.npu.operators.values()]
+    on_the_npu, recorded, unrecorded = _of_npu(npu_operators)
     usage = Usage([*placed, *scratches])
     top = max(model.tensors.top for model in models)
     peak, peak_step = usage.curve().peak
@@ -136,7 +138,7 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
         scratches=scratches,
         unplaced=unplaced,
         clashes=[clash for model in models for clash in model.clashes],
-        offload=Offload(on_the_cpu, on_the_npu),
+        offload=Offload(on_the_cpu, on_the_npu, npu_operators),
     )
     headroom = None if capacity is None else capacity - max(m.loading.needed_bytes for m in models)
     return Alloc(
@@ -150,9 +152,8 @@ def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
     )
 
 
-def _of_npu(npus: Sequence[Npu]) -> tuple[list[tuple[str, Record]], Facts, Facts]:
+def _of_npu(operators: Sequence[Operator]) -> tuple[list[tuple[str, Record]], Facts, Facts]:
     """Give each NPU operator's name and record, the facts for a golden, and the other facts."""
-    operators = [each for npu in npus for each in npu.operators.values()]
     recorded = dict(summary.facts_of(operators))
     unrecorded = {name: recorded.pop(name) for name in _UNRECORDED}
     return [(each.name, summary.record_of(each)) for each in operators], recorded, unrecorded
@@ -178,7 +179,7 @@ def _without_offsets(fault: str, planned: Planned, capacity: int | None) -> Allo
     cure = "Compile the original model again: an edit after the planner's run breaks its plan."
     schedule = Schedule(planned.document["subgraphs"], 0)
     npu = Npu(schedule, Tensors(schedule, repeat(ONLINE), 0), planned.payloads)
-    on_the_npu, recorded, unrecorded = _of_npu([npu])
+    on_the_npu, recorded, unrecorded = _of_npu(list(npu.operators.values()))
     notes = [rules.MISSING.finding(message, cure=cure).hiding_more(), *npu.findings()]
     facts, why = {**dict.fromkeys(MODEL_FACTS), **recorded}, "the plan does not fit the model"
     return Alloc(

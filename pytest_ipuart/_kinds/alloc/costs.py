@@ -1,11 +1,11 @@
 """What a change to a program's plan costs: memory, donations, and operators on the CPU."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..._core.changes import Change, Edit, Scale, by_cost
+from ..._core.changes import Change, Edit, Scale, Spot, by_cost
 from ..._core.facts import Effect
 from ..._core.groups import group_by, match
 from ..._core.wording import count, excerpt, listing
@@ -32,16 +32,40 @@ _SAME_ARENA = [
 _Pair = tuple[Arena, Arena]
 
 
+class _Line(NamedTuple):
+    """A part of a growth or a fall, with the new plan's values that account for it."""
+
+    amount: int
+    text: str
+    spots: tuple[Spot, ...] = ()
+
+
+class _Spots:
+    """Finds a plan's values and arenas on the report's maps. Two may be equal, so ids are keys."""
+
+    def __init__(self, plan: RecordedPlan) -> None:
+        self._records = {id(value): record for record, value in plan.by_record.items()}
+        self._held = group_by(plan.requests, lambda value: id(plan.arenas[value.arena]))
+
+    def of_values(self, values: Iterable[Request], remark: str) -> tuple[Spot, ...]:
+        return tuple(Spot(self._records[id(value)], remark=remark) for value in values)
+
+    def of_arenas(self, arenas: Iterable[Arena], remark: str) -> tuple[Spot, ...]:
+        """The earliest value of an arena, such as its argument, stands for it."""
+        firsts = (value for arena in arenas for value in self._held.get(id(arena), ())[:1])
+        return self.of_values(firsts, remark)
+
+
 def cost_changes(old: RecordedPlan, new: RecordedPlan) -> Iterator[Change]:
     before, after = (list(plan.on_device.values()) for plan in (old, new))
     scale = Scale(unit="byte", whole=sum(arena.size for arena in before))
-    switched = _switched(before, after)
+    switched, spots = _switched(before, after), _Spots(new)
     # A donated argument is an output too, and its growth must count once.
     twice = _donated_bytes(after) - _donated_bytes(before) + sum(map(_cost, switched))
     for role in dict.fromkeys(role for arena in (*after, *before) for role in arena.roles):
-        edits = _role_edits(role, old, new, twice if role == "output" else 0)
+        edits = _role_edits(role, old, new, spots, twice if role == "output" else 0)
         yield from _led("alloc.memory", list(edits), scale)
-    yield from _led("alloc.donation", list(_donation_edits(before, after, switched)), scale)
+    yield from _led("alloc.donation", list(_donation_edits(before, after, switched, spots)), scale)
     yield from _led("alloc.host", list(_host_edits(old, new)), Scale(unit="byte"))
     operators = Scale(unit="operator", whole=sum(old.cpu_operators.values()))
     yield from _led("alloc.operators", list(_operator_edits(old, new)), operators)
@@ -57,7 +81,9 @@ def _movement(fact: str, was: int, now: int) -> str:
     return f"{excerpt(fact)} {was:,} -> {now:,} ({now - was:+,})"
 
 
-def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan, counted: int) -> Iterator[Edit]:
+def _role_edits(
+    role: str, old: RecordedPlan, new: RecordedPlan, spots: _Spots, counted: int
+) -> Iterator[Edit]:
     """``counted`` is the part of the growth that another role has too."""
     before, after = ([a for a in p.on_device.values() if role in a.roles] for p in (old, new))
     if sorted((a.size, a.colour) for a in before) == sorted((a.size, a.colour) for a in after):
@@ -71,23 +97,26 @@ def _role_edits(role: str, old: RecordedPlan, new: RecordedPlan, counted: int) -
     remark = f"; {counted:+,} is in donated arguments, and counts with those" if counted else ""
     yield Edit(_movement(fact, was, now) + remark, effect, subjects, now - was - counted)
     if any(arena.is_working_memory for arena in (*before, *after)):
-        lines = _by_shape(_shares(role, old), _shares(role, new), now - was)
+        lines = _by_shape(_shares(role, old), _shares(role, new), now - was, spots)
     else:
-        lines = _by_argument(before, after) if role == "argument" else []
-    lines.sort(key=lambda line: -line[0] * (now - was))
-    yield from (Edit(f"{amount:+,} bytes: {what}", effect, subjects) for amount, what in lines)
+        lines = _by_argument(before, after, spots) if role == "argument" else []
+    for line in sorted(lines, key=lambda line: -line.amount * (now - was)):
+        # Only what went the way of the whole is marked, as the marks take the whole's effect.
+        marked = line.spots if line.amount * (now - was) > 0 else ()
+        yield Edit(f"{line.amount:+,} bytes: {line.text}", effect, subjects, spots=marked)
 
 
-def _by_argument(old: Sequence[Arena], new: Sequence[Arena]) -> list[tuple[int, str]]:
+def _by_argument(old: Sequence[Arena], new: Sequence[Arena], spots: _Spots) -> list[_Line]:
     """Account for the growth of the arguments, each by its name."""
     pairs, gone, came = _pair_arguments(old, new)
     lines = [
-        (now.size - was.size, f"{_called(now)}, was {plain_shape(was.shape)}")
+        _Line(now.size - was.size, f"{_called(now)}, {then}", spots.of_arenas([now], then))
         for was, now in pairs
         if was.size != now.size
+        for then in [f"was {plain_shape(was.shape)}"]
     ]
-    lines += [(each.size, _called(each)) for each in came]
-    return lines + [(-each.size, f"no longer {_called(each)}") for each in gone]
+    lines += [_Line(a.size, _called(a), spots.of_arenas([a], "a new argument")) for a in came]
+    return lines + [_Line(-each.size, f"no longer {_called(each)}") for each in gone]
 
 
 def _pair_arguments(
@@ -121,8 +150,8 @@ def _shares(role: str, plan: RecordedPlan) -> dict[str, Share]:
 
 
 def _by_shape(
-    before: dict[str, Share], after: dict[str, Share], growth: int
-) -> list[tuple[int, str]]:
+    before: dict[str, Share], after: dict[str, Share], growth: int, spots: _Spots
+) -> list[_Line]:
     """Account for the growth of a working memory, by the values at each side's own peak."""
     lines = []
     for shape in {**after, **before}:
@@ -132,10 +161,13 @@ def _by_shape(
             if len(was.values) == len(now.values):
                 then = f"{was.size:,} bytes and is {now.size:,}"
             what = f"{len(now.values):,} x {shape} at the peak, was {then}"
-            names = f": {named(_newest_first(was, now))}" if now.size > was.size else ""
-            lines.append((now.size - was.size, what + names))
-    if rest := growth - sum(amount for amount, _ in lines):
-        lines.append((rest, "gaps and padding, which no value takes at the peak"))
+            values = _newest_first(was, now)
+            names = f": {named(values)}" if now.size > was.size else ""
+            change = f"{now.size - was.size:+,} bytes"
+            marked = spots.of_values(values, f"its shape has {change} at the peak")
+            lines.append(_Line(now.size - was.size, what + names, marked))
+    if rest := growth - sum(line.amount for line in lines):
+        lines.append(_Line(rest, "gaps and padding, which no value takes at the peak"))
     return lines
 
 
@@ -166,7 +198,7 @@ def _cost(switched: _Pair) -> int:
 
 
 def _donation_edits(
-    old: Sequence[Arena], new: Sequence[Arena], switched: Sequence[_Pair]
+    old: Sequence[Arena], new: Sequence[Arena], switched: Sequence[_Pair], spots: _Spots
 ) -> Iterator[Edit]:
     movement = _movement("alias_bytes", _donated_bytes(old), _donated_bytes(new))
     alike = group_by(new, attrgetter("size", "shape", "roles"))
@@ -179,8 +211,10 @@ def _donation_edits(
         by_sort = group_by(pairs, lambda pair: (pair[1].size, pair[1].shape, pair[1].roles))
         for sort, same in sorted(by_sort.items(), reverse=True):
             is_sure = all(a.name == b.name != "" or a.label == b.label != "" for a, b in same)
-            which = _some_of([now for _, now in same] if is_sure else alike[sort], len(same))
-            yield Edit(f"{way.state}: {which}", way.effect, ("donation",))
+            suspects = [now for _, now in same] if is_sure else alike[sort]
+            remark = way.state if len(suspects) == len(same) else f"it or a like one is {way.state}"
+            text = f"{way.state}: {_some_of(suspects, len(same))}"
+            yield Edit(text, way.effect, ("donation",), spots=spots.of_arenas(suspects, remark))
 
 
 def _some_of(alike: Sequence[Arena], number: int) -> str:

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
-from ..._core.figures import Figure, bars, register, rises, table, together
+from ..._core.figures import Figure, bars, register, table, together
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by, most_first
+from ..._core.secrecy import masked
 from ..._core.wording import excerpt
 from .causes import named, shares
+from .drawing import rises
 from .maps import Maps
 from .model import Alloc
 from .program import Program
-from .recorded import RecordedPlan, live_bytes_of
-from .records import Arena, on_device
+from .recorded import RecordedPlan, live_bytes_by_memory
+from .records import Arena, Span, on_device
 from .sweep import Curve
 
 _MOST_POINTS, _LEVELS = 2000, 256
@@ -22,13 +24,39 @@ _MOST_POINTS, _LEVELS = 2000, 256
 def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> Iterator[Figure]:
     maps = Maps(alloc, findings)
     if not (program := alloc._program):
-        yield together([*maps.of_whole(), _usage(alloc, maps.steps, alloc._counted, golden)])
+        yield together(_of_memories(alloc, maps, golden))
         return
-    live = program.usage.curve(on_device(alloc.memory.arenas))
-    usage = [_usage(alloc, maps.steps, live, golden)] if live.steps else []
-    yield together([*maps.of_arenas(program), *usage, *_costs(alloc, program, golden)])
+    yield together(
+        [*_of_program(alloc, program, findings, maps, golden), *_costs(alloc, program, golden)]
+    )
     if operators := most_first(program.cpu_operators or {}):
         yield register("Operators on the CPU", ("Type", "Count"), [(operators, ())])
+
+
+def _of_memories(alloc: Alloc, maps: Maps, golden: Form | None) -> Iterator[Figure]:
+    drawn, old = maps.of_memories(), live_bytes_by_memory(golden) if golden else {}
+    for memory in alloc.memories:
+        name = memory.name
+        if drawn:
+            yield drawn[name]
+        title = f"Live bytes in {excerpt(name)}" if name else "Live bytes"
+        yield _usage(title, maps.steps, alloc._live[name], old.get(masked(name)), memory.capacity)
+
+
+def _of_program(
+    alloc: Alloc, program: Program, findings: Sequence[Finding], maps: Maps, golden: Form | None
+) -> Iterator[Figure]:
+    if programs := program.offload.programs if program.offload else ():
+        from .npu.maps import OperationMaps  # a run with no such model need not load it
+
+        yield from OperationMaps(programs, alloc.requests, maps.steps).figures(findings)
+    yield from maps.of_arenas(program)
+    arenas = alloc.memory.arenas
+    if (live := program.usage.curve(on_device(arenas))).steps:
+        where = "on the device" if any(each.is_on_host for each in arenas) else "in all the memory"
+        title = f"Live bytes {where}" if len(arenas) > 1 else "Live bytes"
+        old = live_bytes_by_memory(golden).get("") if golden else None
+        yield _usage(title, maps.steps, live, old, alloc.facts.get("capacity_bytes"))
 
 
 def _costs(alloc: Alloc, program: Program, golden: Form | None) -> Iterator[Figure]:
@@ -66,32 +94,21 @@ def _by_role(arenas: Sequence[Arena], golden: Form | None) -> Figure:
     return bars("Memory by use", "bytes", sorted(rows, key=lambda row: -row[1]))
 
 
-def _usage(alloc: Alloc, steps: Sequence[int], live: Curve, golden: Form | None) -> Figure:
-    peak, step = live.peak
-    unit = peak // _LEVELS + 1
-    arenas = alloc.memory.arenas
-    where = "on the device" if any(arena.is_on_host for arena in arenas) else "in all the memory"
-    title = f"Live bytes {where}" if len(arenas) > 1 else "Live bytes"
-    capacity = alloc.facts.get("capacity_bytes")
-    if alloc.memory.is_of_document:
-        title = f"Live bytes in {excerpt(alloc.memory.name)}"
-    elif alloc.memory.name:
-        capacity = None  # it is that of each of a table's memories, and the curve is their sum
+def _usage(title: str, steps: Span, live: Curve, old: Curve | None, capacity: int | None) -> Figure:
     return {
         "type": "usage",
         "title": title,
         "steps": steps,
-        "peak": [step, peak],
-        "unit": unit,
-        "now": _points(live, unit),
-        "was": _points(live_bytes_of(golden), unit) if golden else None,
+        "peak": live.peak[::-1],
+        "now": _points(live),
+        "was": old and _points(old),
         "capacity": capacity,
     }
 
 
-def _points(curve: Curve, unit: int) -> dict[str, list[int]]:
+def _points(curve: Curve) -> dict[str, object]:
     """No finer than a screen shows it. A long curve keeps the highest total of each stretch."""
     steps, totals = curve
-    stride = len(steps) // _MOST_POINTS + 1
+    stride, unit = len(steps) // _MOST_POINTS + 1, max(totals, default=0) // _LEVELS + 1
     highest = (ceil(max(totals[at : at + stride]) / unit) for at in range(0, len(steps), stride))
-    return {"steps": rises(steps[::stride]), "totals": rises(highest)}
+    return {"unit": unit, "steps": rises(steps[::stride]), "totals": rises(highest)}

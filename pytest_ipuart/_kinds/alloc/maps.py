@@ -1,56 +1,24 @@
 """Memory maps for the report: what lies where, and when."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import accumulate, chain
 
-from ..._core.figures import Figure, noted, rises
+from ..._core.figures import Figure, noted
 from ..._core.findings import Finding, InputError
 from ..._core.groups import group_by
 from ..._core.secrecy import masked
-from ..._core.wording import excerpt
+from ..._core.wording import addresses, count, excerpt
 from .canonical import record_order
+from .drawing import Box, Map, Marked, full_label
 from .model import Alloc
 from .program import Program
-from .records import (
-    FOR_EVER,
-    UNBOUNDED,
-    Memory,
-    Piece,
-    Request,
-    by_memory,
-    label,
-    occupancy,
-    placed_at,
-    plain_shape,
-)
+from .records import FOR_EVER, UNBOUNDED, Memory, Request, by_memory, occupancy, placed_at
 from .sweep import Curve
 
-_MOST_PLAIN_ARENAS = 4
-
-
-class _Fault(NamedTuple):
-    rule: str
-    ordinal: int
-    """Which finding of that rule it is, from 1."""
-    records: list[int]
-
-
-class _Box(NamedTuple):
-    record: int
-    request: Request
-    piece: Piece
-    start: int
-
-    @property
-    def length(self) -> int | None:
-        return None if self.piece.last == FOR_EVER else self.piece.last - self.piece.first
-
-    @property
-    def bytes_if_other(self) -> int | None:
-        """What the request asks for, if its span has another size."""
-        is_same = self.request.pieces or self.request.size == self.piece.size
-        return None if is_same else self.request.size
+_FOUND = "The file holds no placement. This is one that the check found."
+_END_TO_END = "Each has addresses of its own. They are laid end to end, with the largest lowest."
 
 
 class Maps:
@@ -60,98 +28,103 @@ class Maps:
         self._alloc, self._order = alloc, _order(alloc)
         records: Mapping[object, int] = {index: at for at, index in enumerate(self._order)}
         self._faults = [
-            _Fault(rule, ordinal, [records[mark] for mark in finding.marks])
-            for rule, of_rule in group_by(findings, lambda finding: finding.rule).items()
-            for ordinal, finding in enumerate(of_rule, 1)
-            if finding.marks
+            Marked(each.rule, each.ordinal, [records[mark] for mark in each.marks])
+            for each in findings
+            if each.marks and all(mark in records for mark in each.marks)
         ]
         marked = ((at, record) for at, each in enumerate(self._faults) for record in each.records)
         self._faults_of = group_by(marked, lambda each: each[1])
         ends = [r.first if r.last == FOR_EVER else r.last for r in alloc._occupants]
-        self.steps = [min((r.first for r in alloc._occupants), default=0), max(ends, default=0) + 1]
+        self.steps = (min((r.first for r in alloc._occupants), default=0), max(ends, default=0) + 1)
 
-    def of_whole(self) -> Iterator[Figure]:
+    def of_memories(self) -> dict[str, Figure]:
+        """Give each memory's map by its name. There are none if nothing has a place."""
         alloc, spans = self._alloc, self._alloc._verdict.spans
         placed = placed_at(alloc.requests, spans) if spans else alloc.requests
         in_order = [placed[index] for index in self._order]
-        note = "The file holds no placement. This is one that the check found."
-        held = by_memory(in_order)
-        for memory in alloc.memories:
+        held, figures = by_memory(in_order), {}
+        for memory in alloc.memories if any(request.span for request in placed) else ():
             name = memory.name
             requests = {record: in_order[record] for record in held.get(name, ())}
-            if any(request.span for request in requests.values()):
-                title = f"Memory map of {excerpt(name)}" if name else "Memory map"
-                found = self._map(title, requests, memory, alloc._live[name])
-                found = {**found, "space": masked(name)}
-                yield found if alloc.state == "placed" else noted(found, note)
+            found = self._map(requests, memory, alloc._live[name])._replace(space=masked(name))
+            figure = found.figure(f"Memory map of {found.name}" if name else "Memory map")
+            figures[name] = figure if alloc.state == "placed" else noted(figure, _FOUND)
+        return figures
 
     def of_arenas(self, program: Program) -> Iterator[Figure]:
-        """Those at fault, the working memory, and the largest of the others that values share."""
+        """Yield a map for each arena at fault and each working memory, and one for the others."""
         arenas = self._alloc.memory.arenas
         requests = [self._alloc._occupants[index] for index in self._order]
         living = (at for at, request in enumerate(requests) if occupancy(request, request.size))
-        held = group_by(living, lambda record: requests[record].arena)
-        by_size = sorted(held, key=lambda position: (-arenas[position].size, position))
-        at_fault = self._faults_of.keys()
-        faulty = [position for position in by_size if not at_fault.isdisjoint(held[position])]
-        working = [position for position in by_size if arenas[position].is_working_memory]
-        shared = [p for p in by_size if len(held[p]) > 1 and not arenas[p].is_working_memory]
-        plain = [] if working else shared[:_MOST_PLAIN_ARENAS] or by_size[:1]
-        for position in dict.fromkeys(faulty + working + plain):
-            arena, within = arenas[position], {at: requests[at] for at in held[position]}
-            memory, live = Memory(((0, arena.limit),)), program.usage.curve([position])
-            found = self._map(f"Memory map of {arena.label}", within, memory, live)
-            # A golden tells apart only the spaces of arenas, and one working memory has each.
-            yield {**found, "space": arena.space if arena.is_working_memory else None}
-
-    def _map(
-        self, title: str, requests: Mapping[int, Request], memory: Memory, live: Curve
-    ) -> Figure:
-        placed = [(record, r, *r.span) for record, r in requests.items() if r.span]
-        boxes = [
-            _Box(record, request, piece, start + piece.low)
-            for record, request, start, end in placed
-            for piece in occupancy(request, end - start)
-        ]
-        top = max(end for _, end in [*memory.reserved[-1:], *(each[2:] for each in placed)])
-        faults = {at for record in requests for at, _ in self._faults_of.get(record, ())}
-        return {
-            "type": "memory",
-            "title": title,
-            "steps": self.steps,
-            "peak": live.peak[::-1],
-            "space": "",
-            "boxes": _columns(boxes),
-            "faults": [self._faults[at]._asdict() for at in sorted(faults)],
-            "ranges": [[low, top if high == UNBOUNDED else high] for low, high in memory.usable],
-            "banks": None if memory.is_flat else [memory.boundary, *memory.element_bytes],
-            "scratch": memory.scratch,
+        held = {
+            position: {record: requests[record] for record in records}
+            for position, records in group_by(living, lambda at: requests[at].arena).items()
         }
+        by_size = sorted(held, key=lambda position: (-arenas[position].size, position))
+        faulty = [p for p in by_size if not self._faults_of.keys().isdisjoint(held[p])]
+        apart = dict.fromkeys(faulty + [p for p in by_size if arenas[p].is_working_memory])
+        others = [position for position in by_size if position not in apart]
+        spaces = Counter(arena.space for arena in arenas)
+        for position in chain(apart, others if len(others) == 1 else ()):
+            arena = arenas[position]
+            memory, live = Memory(((0, arena.limit),)), program.usage.curve([position])
+            # Drift tells apart only the spaces of arenas, so an old place needs a space to itself.
+            is_known = arena.is_working_memory and spaces[arena.space] == 1
+            found = self._map(held[position], memory, live)
+            found = found._replace(name=arena.label, space=arena.space if is_known else None)
+            yield found.figure(f"Memory map of {arena.label}")
+        if len(others) > 1:
+            yield self._end_to_end({position: held[position] for position in others})
+
+    def _end_to_end(self, held: Mapping[int, Mapping[int, Request]]) -> Figure:
+        arenas = [self._alloc.memory.arenas[position] for position in held]
+        *bases, top = accumulate((arena.size for arena in arenas), initial=0)
+        boxes = [box for at, within in enumerate(held.values()) for box in _boxes(within, at)]
+        allocations = [(base, arena.label) for base, arena in zip(bases, arenas, strict=True)]
+        found = Map("", boxes, (), self.steps, [(0, top)], allocations=allocations)
+        return noted(found.figure(f"Memory map of {len(held):,} other allocations"), _END_TO_END)
+
+    def _map(self, requests: Mapping[int, Request], memory: Memory, live: Curve) -> Map:
+        spans = [*memory.reserved, *(r.span for r in requests.values() if r.span)]
+        top = max((end for _, end in spans), default=0)
+        faults = {at for record in requests for at, _ in self._faults_of.get(record, ())}
+        regions = zip((0, memory.boundary), (memory.boundary, UNBOUNDED), strict=True)
+        banks = zip(regions, memory.element_bytes, strict=True)
+        return Map(
+            name=excerpt(memory.name),
+            boxes=_boxes(requests),
+            faults=[self._faults[at] for at in sorted(faults)],
+            steps=self.steps,
+            ranges=[(low, top if high == UNBOUNDED else high) for low, high in memory.usable],
+            peak=live.peak[::-1],
+            banks=[(low, high, size) for (low, high), size in banks if size and low < high],
+            landmarks=list(_landmarks(memory)),
+        )
 
 
-def _columns(boxes: Sequence[_Box]) -> dict[str, Sequence[object]]:
-    """These pack smaller than rows."""
-    return {
-        "record": rises(box.record for box in boxes),
-        "first": rises(box.piece.first for box in boxes),
-        "length": [box.length for box in boxes],
-        "start": [box.start for box in boxes],
-        "size": [box.piece.size for box in boxes],
-        "bytes": [box.bytes_if_other for box in boxes],
-        "label": [_label(box.request) for box in boxes],
-        "style": [_style(box.request) for box in boxes],
-    }
+def _boxes(requests: Mapping[int, Request], allocation: int = 0) -> list[Box]:
+    return [
+        Box(record, name, p.first, p.last, start + p.low, p.size, r.size, _style(r), allocation)
+        for record, r in requests.items()
+        if r.span
+        for name, (start, end) in [(full_label(r), r.span)]
+        for p in occupancy(r, end - start)
+    ]
+
+
+def _landmarks(memory: Memory) -> Iterable[tuple[str, int, int]]:
+    if not memory.is_flat:
+        yield "region 1 starts", memory.boundary, memory.boundary
+        yield "host scratch", *memory.scratch
+    elif (end := max((high for _, high in memory.ranges), default=UNBOUNDED)) != UNBOUNDED:
+        yield f"it ends after {count(end, 'byte')}", end, end
+    yield from ((f"reserved {addresses(*span)}", *span) for span in memory.reserved)
 
 
 def _order(alloc: Alloc) -> Sequence[int]:
     with suppress(InputError):  # with no canonical form it has no changes, and any order will do
         return record_order(alloc)
     return range(len(alloc._occupants))
-
-
-def _label(request: Request) -> str:
-    has_shape = request.shape and not request.is_scratch
-    return f"{label(request)} {plain_shape(request.shape)}" if has_shape else label(request)
 
 
 def _style(request: Request) -> str:

@@ -8,6 +8,7 @@ from boltons.dictutils import FrozenDict
 
 from ..._core.facts import Facts
 from ..._core.form import Record
+from .npu.records import Operator
 from .records import Request, Span
 from .usage import Usage
 
@@ -43,6 +44,8 @@ class Offload(NamedTuple):
     """It is None if the program's facts are unknown."""
     on_the_npu: Sequence[tuple[str, Record]]
     """For each run of the NPU, the name of its first output, and what a golden keeps of it."""
+    programs: Sequence[Operator] = ()
+    """What each run of the NPU does."""
 
 
 class Program(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ..._core.form import Form, Record
+from ..._core.groups import group_by
 from . import sweep
 from .records import FOR_EVER, Arena, Piece, Request, Use, on_device
 from .usage import Usage, occupied
@@ -56,10 +57,16 @@ class RecordedPlan:
 
     @cached_property
     def requests(self) -> list[Request]:
+        return list(self.by_record.values())
+
+    @cached_property
+    def by_record(self) -> dict[int, Request]:
+        """The values in its arenas, each under its position in the form."""
         positions = {record["id"]: position for position, record in enumerate(self._arenas)}
         names, origins = (texts(self._form, title, "requests") for title in ("requests", "origins"))
-        return [
-            Request(
+        rows = zip(self._form.sections["requests"], names, origins, strict=True)
+        return {
+            at: Request(
                 first=r["first"],
                 last=r["last"],
                 size=r["bytes"],
@@ -70,23 +77,25 @@ class RecordedPlan:
                 arena=positions[r["in"]],
                 use=Use(origin, r.get("role", "")),
             )
-            for r, name, origin in zip(self._form.sections["requests"], names, origins, strict=True)
+            for at, (r, name, origin) in enumerate(rows)
             if r.get("in") in positions
-        ]
+        }
 
     @cached_property
     def usage(self) -> Usage:
         return Usage(self.requests)
 
 
-def live_bytes_of(form: Form) -> sweep.Curve:
+def live_bytes_by_memory(form: Form) -> dict[str, sweep.Curve]:
+    """Give the bytes in use in each memory, by its name. A program's device has none."""
     if "arenas" in form.sections:
         plan = RecordedPlan(form)
-        return plan.usage.curve(plan.on_device)
+        return {"": plan.usage.curve(plan.on_device)}
+    held = group_by(form.sections["requests"], lambda record: record.get("memory", ""))
     if is_document(form):
-        first = form.sections["memories"][0]["name"]
-        return occupied([_buffer(r) for r in form.sections["requests"] if r.get("memory") == first])
-    return sweep.live_bytes(_loads(form))
+        names = (memory["name"] for memory in form.sections["memories"])
+        return {name: occupied([*map(_buffer, held.get(name, ()))]) for name in names}
+    return {name: sweep.live_bytes(_loads(records)) for name, records in held.items()}
 
 
 def _buffer(record: Record) -> Request:
@@ -99,8 +108,8 @@ def _last(record: Record) -> int:
     return FOR_EVER if record["last"] is None else int(record["last"])
 
 
-def _loads(form: Form) -> Iterator[Piece]:
-    for record in form.sections["requests"]:
+def _loads(records: Sequence[Record]) -> Iterator[Piece]:
+    for record in records:
         if "pieces" in record:
             yield from map(Piece._make, record["pieces"])
         else:

@@ -1,4 +1,4 @@
-"""Where a request lay before it changed, for the report to outline."""
+"""What a request was before it changed, for the report's maps. It comes from drift's pairing."""
 
 from ..._core.changes import Spot
 from .entries import Entry
@@ -6,26 +6,25 @@ from .records import FOR_EVER, Piece, Request, span_size
 
 
 def spot(old: Entry, new: Entry | None, boundary: int) -> Spot:
-    """Of a plain box only what differs, as every request of a chip can move at once."""
     space, _, at = old.at.rpartition("+")
     start, size = _extent(old, at, boundary)
     last = FOR_EVER if old.last is None else old.last
-    if new and _is_plain(old) and _is_plain(new) and (new.at or not old.at):
-        return Spot(
-            record=new.position,
-            first=None if old.first == new.first else old.first,
-            last=None if old.last == new.last else last,
-            start=start,
-            size=None if size == new.size else size,
-            space=space,
-        )
-    record = new.position if new else None
-    if start is None or not _takes_memory(old):
-        return Spot(record)
     pieces = old.pieces or (Piece(old.first, last, 0, size),)
-    boxes = tuple((each.first, each.last, start + each.low, each.size) for each in pieces)
-    label = "" if new and new.at and _takes_memory(new) else (new or old).label or "a buffer"
-    return Spot(record, space=space, label=label, pieces=boxes)
+    boxes: tuple[tuple[int | None, ...], ...] = ()
+    if start is not None and _takes_memory(old):
+        boxes = tuple((each.first, each.last, start + each.low, each.size) for each in pieces)
+    if new is None:
+        return Spot(None, old.size, boxes, space, label=old.label or "a buffer", remark="is gone")
+    if old.at and not (new.at and _takes_memory(new)):
+        label = new.label or "a buffer"
+        return Spot(new.position, old.size, boxes, space, label=label, remark="has no place")
+    old_bytes = None if old.size == new.size else old.size
+    # A plain box is given by what differs, as every request of a chip can move at once.
+    if _is_plain(old) and _is_plain(new):
+        first = None if old.first == new.first else old.first
+        boxes = ((first, None if old.last == new.last else last, start, old_bytes),)
+    is_elsewhere = bool(old.at) and space != new.at.rpartition("+")[0]
+    return Spot(new.position, old_bytes, boxes, space, is_elsewhere)
 
 
 def _is_plain(entry: Entry) -> bool:

@@ -1,61 +1,39 @@
-// The address names a card, and perhaps a topic of its map. Back returns the focus to where it left.
+// The address says what the page shows: `#name` a card, `#name?topic` a part of the card's
+// figures, and `#?words` a search.
 
-const origins = [];
-const visit = Math.random();
-const lost = el("p", { class: "remark", role: "status" });
+import { artifacts } from "./data.js";
+import { el, inert } from "./dom.js";
 
-const noteOrigin = (node) => history.replaceState({ visit, origin: origins.push(node) - 1 }, "");
-const remember = (artifact, topic) => history.replaceState(null, "", hashOf(artifact, topic));
-
-// Called as a card's summary is pressed, and so before the card opens or closes.
-function noteToggle(artifact) {
-  if (!artifact.entry.open && addressed().artifact !== artifact) {
-    noteOrigin(artifact.entry.firstChild);
-    history.pushState(null, "", hashOf(artifact));
-  } else if (artifact.entry.open && addressed().artifact === artifact) {
-    history.replaceState(null, "", location.href.split("#")[0]);
-  }
+// An artifact's address is the name of its golden, which outlasts a rebuild. Of several files
+// that share one, the worst has that address, and each of the others its own name.
+const byAddress = new Map(artifacts.map((artifact) => [inert(artifact.name), artifact]));
+for (const artifact of artifacts) {
+  const isFree = !byAddress.has(inert(artifact.unit));
+  artifact.address = inert(isFree ? artifact.unit : artifact.name);
+  byAddress.set(artifact.address, artifact);
 }
 
-function addressed() {
-  // Unlike decodeURIComponent, this takes a stray percent sign as it is.
-  const decoded = (text) => new URLSearchParams(`text=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("text");
-  const [name, topic] = location.hash.slice(1).split("?").map(decoded);
-  return { name, topic, artifact: byAddress.get(name) };
+export const artifactNamed = (name) => byAddress.get(inert(name));
+export const topicOf = (name, which) => `${name}:${which}`;
+
+const encoded = (text) => encodeURIComponent(inert(text)).replace(/%2F|%3A/g, decodeURIComponent);
+
+// Unlike `decodeURIComponent`, this takes a stray percent sign as it is.
+const decoded = (text) =>
+  new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("");
+
+export const hashOf = (artifact, topic) =>
+  `#${encoded(artifact?.address ?? "")}${topic ? `?${encoded(topic)}` : ""}`;
+
+export const hashOfSearch = (query) => hashOf(null, query);
+
+export const linkTo = (artifact, topic, text = artifact.address) =>
+  el("a", { class: "name", href: hashOf(artifact, topic) }, text);
+
+export function addressed() {
+  const [name, rest = ""] = location.hash.slice(1).split("?").map(decoded);
+  return name ? { name, artifact: byAddress.get(name), topic: rest } : { query: rest };
 }
 
-async function follow() {
-  const { name, topic, artifact } = addressed();
-  refilled(lost, name && !artifact && `This report has no artifact called ${name}.`);
-  if (!artifact) return name && lost.scrollIntoView({ block: "center" });
-  if (!entryOf(artifact).isConnected) list.prepend(artifact.entry);
-  const map = (await open(artifact)).maps.get(topic);
-  map?.point();
-  document.querySelector("details.current")?.classList.remove("current");
-  artifact.entry.classList.add("current");
-  artifact.entry.style.setProperty("--header", `${artifact.entry.firstChild.offsetHeight}px`);
-  (map?.holder.closest("figure") ?? artifact.entry).scrollIntoView();
-  (map?.holder ?? artifact.entry.firstChild).focus({ preventScroll: true });
-  if (!map) showSought(artifact, { scrolls: true });
-}
-
-function leaveFor(hash, origin) {
-  // Going to where we already are fires no hashchange.
-  if (hash === location.hash) return follow();
-  noteOrigin(origin);
-  location.hash = hash;
-}
-
-addEventListener("hashchange", () => {
-  const origin = history.state?.visit === visit && origins[history.state.origin];
-  if (!origin) return follow();
-  refilled(lost);
-  if (origin.offsetParent === null) search("");
-  origin.focus();
-});
-addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link || !isPlainKey(event) || event.shiftKey) return;
-  event.preventDefault();
-  leaveFor(link.hash, link);
-});
+// Changes the address, with no new entry in the history.
+export const readdress = (hash) => history.replaceState(history.state, "", hash);

@@ -1,70 +1,127 @@
 // An artifact's card. It is unpacked and drawn when it is first opened.
 
-const GOLDEN = {
-  drifted: `Drift from the ${against}`, tolerated: "Tolerated drift", updated: "Accepted drift", created: "The golden was written",
-  missing: "No golden", orphan: "No artifact", unused: "No artifact",
-  refused: "The golden was not used", pruned: "The golden was deleted",
+import { hashOf, readdress, topicOf } from "./address.js";
+import { against, contentOf, testsOn } from "./data.js";
+import { el, faint, filled, note, paged, withCode } from "./dom.js";
+import { figureOf, textsOfFigure } from "./figures.js";
+import { atlasOf } from "./marks.js";
+import { badge, changeOf, effectBadge, findingOf, testOf } from "./messages.js";
+import { tableOf } from "./tables.js";
+import { capital, holdsAll, number } from "./words.js";
+
+const MOST_ZEROS_IN_FULL = 5;
+const TITLE_OF_COMPARISON = {
+  drifted: `Drift from the ${against}`,
+  tolerated: "Tolerated drift",
+  updated: "Accepted drift",
+  created: "The golden was written",
+  missing: "No golden",
+  orphan: "No artifact",
+  unused: "No artifact",
+  refused: "The golden was not used",
+  pruned: "The golden was deleted",
 };
-const DRAW = {
-  table: ({ columns, rows }) => tableOf(columns, rows),
-  register: registerOf, bars: barsOf, heatmap: heatmapOf, lanes: lanesOf, memory: memoryOf, usage: usageOf,
-};
 
-const message = (head, [first, ...rest], ...more) => el("div", { class: "finding" },
-  el("p", {}, head, " ", first), rest.length > 0 && paged(rest, 6, (text) => el("pre", {}, text)), more);
-const headword = (text) => el("code", { class: "headword" }, text);
-
-function findingOf({ severity, rule, where, line: lineNumber, lines, cure }, link) {
-  const place = [where, lineNumber && `line ${lineNumber}`].filter(Boolean).join(", ");
-  return message([badge(severity), " ", headword(rule)], lines, el("p", { class: "faint" }, place && `At ${place}. `, withCode(cure), " ", link));
-}
-const changeOf = ({ change, effect, tolerated, lines }, ...more) =>
-  message([effectBadge(effect), " ", headword(change), tolerated && " (tolerated)"], lines, more);
-
-function goldenOf({ status, problem, facts, changes }, toMap) {
+function comparisonOf({ status, problem, facts, changes }, linkToMap) {
   const withLink = (change) => {
-    const link = toMap(topicOf(change.change, change.effect));
+    const link = linkToMap(topicOf(change.change, change.effect));
     return changeOf(change, link && el("p", { class: "faint" }, link));
   };
+  const columns = ["Fact", capital(against), "This build", "Change"];
   return [
-    el("h3", {}, GOLDEN[status]),
+    el("h3", {}, TITLE_OF_COMPARISON[status]),
     problem && el("p", {}, withCode(capital(problem)), "."),
     paged(changes, 8, withLink),
-    facts.length > 0 && tableOf(["Fact", capital(against), "This build", "Change"], facts),
+    facts.length > 0 && tableOf({ columns, rows: facts }),
   ];
 }
 
-// Through `card`, figures learn of the findings and changes, and offer what the page can ask of
-// them: a map for each topic, and a finder for each register.
-async function fill(artifact) {
-  const { path, facts, findings, omitted, leftOut, golden } = await unpacked(artifact.card);
-  const figures = await Promise.all(artifact.figures.map((figure) => (figure.type === "packed" ? unpacked(figure.figures) : figure)));
-  const card = { findings, spots: golden?.spots ?? [], maps: new Map(), finders: [], remember: (topic) => remember(artifact, topic) };
-  const drawn = figures.flat().map((figure) =>
-    el("figure", {}, el("figcaption", {}, figure.title), note(figure.note), DRAW[figure.type](figure, card)));
-  const toMap = (topic) => card.maps.has(topic) && el("a", { href: hashOf(artifact, topic) }, "Show on the map");
-  const ordinal = (finding) => findings.filter(({ rule }) => rule === finding.rule).indexOf(finding) + 1;
-  filled(artifact.entry, {}, [el("div", { class: "body" },
-    artifact.kind && el("p", { class: "faint" }, el("code", {}, path), leftOut && ` · ${leftOut}`),
-    paged(findings, 4, (finding) => findingOf(finding, toMap(topicOf(finding.rule, ordinal(finding))))),
-    golden && goldenOf(golden, toMap),
-    omitted > 0 && note(`${number(omitted)} more are left out. \`ipuart check -v\` and \`ipuart diff -v\` show all.`),
-    el("dl", {}, Object.entries(facts).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)))),
-    drawn)]);
-  return card;
+// Many zeros would hide the other facts, so they then share a line.
+function factsOf(facts) {
+  const zeros = Object.keys(facts).filter((name) => facts[name] === "0");
+  const apart = zeros.length > MOST_ZEROS_IN_FULL ? zeros : [];
+  const factOf = (name) => el("div", {}, el("dt", {}, name), el("dd", {}, facts[name]));
+  const shown = Object.keys(facts).filter((name) => !apart.includes(name));
+  return [
+    el("dl", {}, shown.map(factOf)),
+    apart.length > 0 && note(`These are 0: ${apart.join(", ")}.`),
+  ];
 }
 
-function entryOf(artifact) {
-  const { status, goldenStatus, effect, name, kind } = artifact;
-  const toggle = () => artifact.entry.open && open(artifact).then(() => showSought(artifact, { scrolls: true }));
-  artifact.entry ??= el("details", { class: `card ${status}`, toggle },
-    el("summary", { click: () => noteToggle(artifact) }, el("span", { class: "row" },
-      badge(status), goldenStatus && goldenStatus !== status && badge(goldenStatus), el("span", { class: "name" }, name),
-      effect && effect !== "neutral" && effectBadge(effect), el("span", { class: "faint" }, kind))));
+// Through `card`, figures learn of the findings and the changes. A map adds itself to `maps`, and
+// a figure that can narrow itself to some words adds the function for that to `finders`.
+async function fill(artifact) {
+  const { path, facts, findings, omitted, leftOut, golden, figures } = await contentOf(artifact);
+  const card = {
+    findings,
+    spots: golden?.spots ?? [],
+    atlas: atlasOf(figures),
+    maps: [],
+    finders: new Map(),
+    remember: (topic) => readdress(hashOf(artifact, topic)),
+  };
+  const drawn = new Map(figures.map((figure) => [figure, figureOf(figure, card)]));
+  const linkToMap = (topic) =>
+    card.maps.some((map) => map.has(topic)) &&
+    el("a", { href: hashOf(artifact, topic) }, "Show on the map");
+  const withLink = (finding) =>
+    findingOf(finding, linkToMap(topicOf(finding.rule, finding.ordinal)));
+  const rest = `${number(omitted)} more are left out. \`ipuart check -v\` and \`ipuart diff -v\` show all.`;
+  const body = el(
+    "div",
+    { class: "body" },
+    artifact.kind && el("p", { class: "faint" }, el("code", {}, path), leftOut && ` · ${leftOut}`),
+    paged(testsOn(artifact), 4, (test) => el("div", {}, testOf(test))),
+    paged(findings, 4, withLink),
+    golden && comparisonOf(golden, linkToMap),
+    omitted > 0 && note(rest),
+    factsOf(facts),
+    [...drawn.values()],
+  );
+  filled(artifact.entry, {}, [body]);
+  return { ...card, drawn, sought: "", topic: "" };
+}
+
+// Narrows a card's figures to the words that the search found in it. Gives the node of the
+// figure that shows them best, if any has them.
+export function showSought(card, words = []) {
+  const hasWords = (figure) =>
+    words.length > 0 && textsOfFigure(figure).some((text) => holdsAll(text.toLowerCase(), words));
+  const holding = [...card.drawn.keys()].filter(hasWords);
+  if (card.sought !== words.join(" ")) {
+    card.sought = words.join(" ");
+    for (const [figure, find] of card.finders) find(holding.includes(figure) ? words : []);
+  }
+  return card.drawn.get(holding.find((figure) => card.finders.has(figure)) ?? holding[0]);
+}
+
+function summaryOf({ status, goldenStatus, effect, name, kind }) {
+  const parts = [
+    badge(status),
+    goldenStatus && goldenStatus !== status && badge(goldenStatus),
+    el("span", { class: "name" }, name),
+    effect && effect !== "neutral" && effectBadge(effect),
+    faint(kind),
+  ];
+  return el("summary", {}, el("span", { class: "row" }, parts));
+}
+
+// Gives the element of an artifact's card, which is the same in every list.
+export function entryOf(artifact) {
+  if (!artifact.entry) {
+    const toggle = () => artifact.entry.open && openCard(artifact);
+    artifact.entry = el(
+      "details",
+      { class: `card ${artifact.status}`, toggle },
+      summaryOf(artifact),
+    );
+    artifact.entry.artifact = artifact;
+  }
   return artifact.entry;
 }
 
-function open(artifact) {
+export function openCard(artifact) {
   entryOf(artifact).open = true;
-  return (artifact.filling ??= fill(artifact));
+  artifact.filling ??= fill(artifact);
+  return artifact.filling;
 }

@@ -1,86 +1,93 @@
-"use strict";
 // Elements are built from nodes and never from markup, so text from an artifact stays text.
 
-// Controls, lone surrogates and the marks that reorder text on screen are spelled out.
-const UNSAFE = /[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\p{Cs}]/gu;
-const inert = (text) => text.replace(UNSAFE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+import { number } from "./words.js";
 
-function filled(node, attributes, children) {
+// These are the controls but for the line feed, lone surrogates, and the marks that reorder text.
+const UNSAFE = /(?!\n)[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu;
+const FOCUSABLE = "a, summary, button";
+const PAGE_SIZE = 100;
+
+const spelled = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+export const inert = (text) => text.replace(UNSAFE, spelled);
+
+// An attribute that is a function listens to the event of its name. Children may be nested in
+// lists, and false ones are skipped.
+export function filled(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) if (child) node.append(typeof child === "string" ? inert(child) : child);
+  for (const child of children.flat(Infinity).filter(Boolean)) {
+    node.append(typeof child === "string" ? inert(child) : child);
+  }
   return node;
 }
-function refilled(node, ...children) {
+
+export function refilled(node, ...children) {
   node.replaceChildren();
   return filled(node, {}, children);
 }
-const el = (tag, attributes = {}, ...children) =>
+
+export const el = (tag, attributes = {}, ...children) =>
   filled(document.createElement(tag), attributes, children);
-const shape = (tag, attributes = {}, ...children) =>
+
+export const shape = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const number = new Intl.NumberFormat("en-US").format;
-const signed = (value) => (value > 0 ? "+" : "") + number(value);
-const hex = (value) => (value < 0 ? "-0x" : "0x") + Math.abs(value).toString(16);
-const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const largest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
-const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
-const note = (text) => text && el("p", { class: "faint" }, withCode(text));
-const isPlainKey = (event) => !(event.altKey || event.ctrlKey || event.metaKey);
+export const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
+export const faint = (...children) => el("span", { class: "faint" }, children);
+export const row = (...children) => el("div", { class: "row" }, children);
+export const note = (text) => text && el("p", { class: "faint" }, withCode(text));
+export const section = (title, ...children) => el("section", {}, el("h2", {}, title), children);
+export const isPlainKey = (event) => !(event.altKey || event.ctrlKey || event.metaKey);
+
+// Each entry is the class of a swatch, which may be empty, and its text.
+export function legend(...entries) {
+  const keyOf = ([style, text]) =>
+    el("span", {}, style && el("span", { class: `swatch ${style}` }), text);
+  return el("div", { class: "legend" }, entries.filter(Boolean).map(keyOf));
 }
 
-const legend = (...entries) =>
-  el("div", { class: "legend" }, entries.filter(Boolean).map(([style, text]) =>
-    el("span", {}, style && el("span", { class: `swatch ${style}` }), text)));
+// Holds what may be wider than the page. It can take the focus, so that the arrow keys scroll it.
+export const scrolling = (...children) => el("div", { class: "scrolls", tabindex: 0 }, children);
 
-// Fills a list with its first items, and returns the button that adds more and takes the focus to them.
-function pager(list, items, firstPage, render) {
+// Fills a holder with the first items, and returns the button that adds more.
+export function pager(holder, items, firstPage, render) {
   let shown = 0;
   const grow = (size) => {
-    const added = items.slice(shown, shown + size).map((item, index) => render(item, shown + index));
-    filled(list, {}, added);
+    const added = items.slice(shown, shown + size).map((item) => render(item));
+    filled(holder, {}, added);
     shown += size;
     more.hidden = shown >= items.length;
     more.textContent = `Show more (${number(items.length - shown)} left)`;
     return added;
   };
-  const more = el("button", {
-    class: "more",
-    click: () => {
-      const [first] = grow(100);
-      const focusable = "a, summary, button";
-      const target = first.matches(focusable) ? first : first.querySelector(focusable);
-      (target ?? filled(first, { tabindex: -1 }, [])).focus();
-    },
-  });
+  const click = () => {
+    const [first] = grow(PAGE_SIZE);
+    const target = first.matches(FOCUSABLE) ? first : first.querySelector(FOCUSABLE);
+    (target ?? filled(first, { tabindex: -1 })).focus();
+  };
+  const more = el("button", { class: "more", click });
+  // The button would take as much room as the last item or two.
   grow(items.length > firstPage + 2 ? firstPage : items.length);
   return more;
 }
-function paged(items, firstPage, render, style = "") {
-  const list = el("div", { class: style });
-  return el("div", {}, list, pager(list, items, firstPage, render));
+
+export function paged(items, firstPage, render, style = "") {
+  const holder = el("div", { class: style });
+  return el("div", {}, holder, pager(holder, items, firstPage, render));
 }
 
 // Calls back with the node's width whenever that changes, so that a drawing's text keeps its size.
-function onWidth(node, redraw) {
+export function onWidth(node, redraw) {
   let known = 0;
-  new ResizeObserver(() => requestAnimationFrame(() => {
-    if (node.clientWidth && node.clientWidth !== known) redraw((known = node.clientWidth));
-  })).observe(node);
+  const measure = () => {
+    if (!node.clientWidth || node.clientWidth === known) return;
+    known = node.clientWidth;
+    redraw(known);
+  };
+  new ResizeObserver(() => requestAnimationFrame(measure)).observe(node);
   return node;
 }

@@ -1,67 +1,137 @@
 // The top of the page: the verdict, what failed, and the changes as the terminal ranks them.
 
-const TONE_SIGNS = { error: "✕", drift: "◆", missing: "○", unchecked: "○", ok: "✓" };
-const withStatus = (...statuses) => artifacts.filter(({ status }) => statuses.includes(status));
-const section = (title, ...children) => el("section", {}, el("h2", {}, title), children);
+import { artifactNamed, hashOfSearch, linkTo, topicOf } from "./address.js";
+import { against, artifacts, unpacked } from "./data.js";
+import { el, faint, filled, inert, paged, row, section, withCode } from "./dom.js";
+import { gridOf, grids } from "./grid.js";
+import { grouped, sum } from "./lists.js";
+import { badge, changeOf, headword, message, testOf } from "./messages.js";
+import { capital, counted, number } from "./words.js";
 
-function headerOf({ subject, verdict, counts, notes, run }) {
-  document.title = inert(`${verdict.text}: ipuart report${subject && ` on ${subject}`}`);
-  const stated = (name, value) => value && el("span", {}, `${name} `, el("code", {}, value));
-  return el("header", {},
-    el("p", { class: "faint" }, "ipuart report", subject && [" on ", el("code", {}, subject)]),
-    el("h1", { class: verdict.tone, tabindex: -1 }, `${TONE_SIGNS[verdict.tone]} ${verdict.text}`),
-    subject && el("p", {}, counts.join(" · ")),
-    el("p", { class: "faint run" }, el("span", {}, run.time), stated("commit", run.commit), stated("command", run.command)),
-    [...ageRemarks(run.time), ...notes].map((text) => el("p", { class: "remark" }, withCode(text))));
-}
+const TONE_SIGNS = { error: "✕", drift: "◆", missing: "○", unchecked: "○", ok: "✓" };
+const MILLISECONDS_IN_AN_HOUR = 3_600_000;
+
+export const withStatus = (...statuses) =>
+  artifacts.filter(({ status }) => statuses.includes(status));
 
 // An error that stops pytest before its plugins load leaves the last run's page in place.
 function ageRemarks(time) {
-  const hours = Math.floor((Date.now() - Date.parse(time.replace(" UTC", "Z").replace(" ", "T"))) / 3_600_000);
-  const age = hours < 48 ? `${hours} ${hours === 1 ? "hour" : "hours"}` : `${Math.floor(hours / 24)} days`;
+  const written = Date.parse(time.replace(" UTC", "Z").replace(" ", "T"));
+  const hours = Math.floor((Date.now() - written) / MILLISECONDS_IN_AN_HOUR);
+  const age = hours < 48 ? counted(hours, "hour") : counted(Math.floor(hours / 24), "day");
   return hours >= 1 ? [`This report is ${age} old.`] : [];
 }
 
-function testOf({ name, wasCollected, lines, details }) {
-  const artifact = byAddress.get(name.match(/\[(.*)\]$/)?.[1]);
-  return el("div", { class: "card error" },
-    el("div", { class: "row" }, el("span", { class: "badge error" }, wasCollected ? "✕ failed" : "✕ not collected"),
-      el("span", { class: "name" }, name), artifact && linkTo(artifact, null, "its artifact")),
-    message(null, lines),
-    details.length > 0 && el("details", {}, el("summary", { class: "faint" }, "pytest's output"), el("pre", {}, details.join("\n"))));
+export function headerOf({ subject, verdict, counts, notes, run }) {
+  document.title = inert(`${verdict.text}: ipuart report${subject && ` on ${subject}`}`);
+  const stated = (name) => run[name] && el("span", {}, `${name} `, el("code", {}, run[name]));
+  const remarkOf = (text) => el("p", { class: "remark" }, withCode(text));
+  return el(
+    "header",
+    {},
+    el("p", { class: "faint" }, "ipuart report", subject && [" on ", el("code", {}, subject)]),
+    el("h1", { class: verdict.tone }, `${TONE_SIGNS[verdict.tone]} ${verdict.text}`),
+    subject && el("p", {}, counts.join(" · ")),
+    el("p", { class: "faint run" }, el("span", {}, run.time), stated("commit"), stated("command")),
+    paged([...ageRemarks(run.time), ...notes], 10, remarkOf),
+  );
 }
 
-// With its first findings of this severity.
-const flaggedOf = (severity, most) => (artifact) => {
-  const card = el("div", { class: `card ${artifact.status}` },
-    el("div", { class: "row" }, badge(artifact.status), linkTo(artifact), el("span", { class: "faint" }, artifact.kind)));
-  unpacked(artifact.card).then(({ findings }) => filled(card, {},
-    findings.filter((each) => each.severity === severity).slice(0, most).map(({ rule, lines }) => message(headword(rule), lines.slice(0, 3)))));
-  return card;
-};
+export function failedTestsOf(tests) {
+  const linkOf = (artifact, _, all) =>
+    linkTo(artifact, null, all.length > 1 ? artifact.address : "its artifact");
+  const linksOf = ({ files }) => files.map(artifactNamed).filter(Boolean).map(linkOf);
+  const cardOf = (test) => el("div", { class: "card failed" }, testOf(test, linksOf(test)));
+  return (
+    tests.length > 0 &&
+    section(`Your own tests that failed (${number(tests.length)})`, paged(tests, 4, cardOf))
+  );
+}
 
-function listOf(title, items, firstPage, render) {
-  return items.length > 0 && section(`${title} (${number(items.length)})`, paged(items, firstPage, render));
+const countOfFindings = (artifact, severity) => sum(Object.values(artifact.tally[severity]));
+
+// Shows how often each rule is broken, the commonest first. A rule leads to its artifacts.
+function tallyOf(flagged, severity) {
+  const broken = flagged.flatMap(({ tally }) => Object.entries(tally[severity]));
+  const rules = [...grouped(broken, ([rule]) => rule)]
+    .map(([rule, each]) => ({ rule, files: each.length, findings: sum(each.map(([, n]) => n)) }))
+    .sort((a, b) => b.files - a.files || b.findings - a.findings);
+  const lineOf = ({ rule, files, findings }) =>
+    row(
+      el("a", { class: "name", href: hashOfSearch(rule) }, rule),
+      faint(`${counted(findings, severity)} in ${counted(files, "artifact")}`),
+    );
+  return el("div", { class: "card tally" }, rules.map(lineOf));
+}
+
+// Shows the first findings of an artifact, and how many more are on its card.
+function excerptOf(artifact, severity, most) {
+  const { status, kind } = artifact;
+  const card = el(
+    "div",
+    { class: `card ${status}` },
+    row(badge(status), linkTo(artifact), faint(kind)),
+  );
+  unpacked(artifact.card).then(({ findings }) => {
+    const first = findings.filter((each) => each.severity === severity).slice(0, most);
+    const rest = countOfFindings(artifact, severity) - first.length;
+    filled(card, {}, [
+      first.map(({ rule, lines }) => message(headword(rule), lines, null, 2)),
+      rest > 0 &&
+        el(
+          "p",
+          { class: "rest" },
+          linkTo(artifact, null, `and ${counted(rest, `more ${severity}`)}`),
+        ),
+    ]);
+  });
+  return card;
+}
+
+// Lists the artifacts whose worst finding has this severity. What does not fit starts with a tally.
+function flaggedOf(title, severity, firstPage, findingsOfEach) {
+  const flagged = withStatus(severity);
+  const isCut =
+    flagged.length > firstPage ||
+    flagged.some((each) => countOfFindings(each, severity) > findingsOfEach);
+  const list = paged(flagged, firstPage, (each) => excerptOf(each, severity, findingsOfEach));
+  return (
+    flagged.length > 0 &&
+    section(`${title} (${number(flagged.length)})`, isCut && tallyOf(flagged, severity), list)
+  );
 }
 
 const linksTo = (some, topic) => paged(some, 6, (artifact) => linkTo(artifact, topic), "links");
-const groupOf = (group) => el("div", { class: `card group ${group.effect}` },
-  changeOf(group, linksTo(group.artifacts.map((position) => artifacts[position]), topicOf(group.change, group.effect))));
+
+function groupOf(group) {
+  const members = group.artifacts.map((position) => artifacts[position]);
+  const links = linksTo(members, topicOf(group.change, group.effect));
+  return el("div", { class: `card group ${group.effect}` }, changeOf(group, links));
+}
 
 function reviewOf({ correctness, problems, lists, facts }) {
-  const plain = (lines, ...more) => lines.length > 0 && el("div", { class: "card" }, lines.map((text) => el("p", {}, withCode(text))), more);
+  const paragraphOf = (text) => el("p", {}, withCode(text));
+  const plain = (lines, more) =>
+    lines.length > 0 && el("div", { class: "card" }, lines.map(paragraphOf), more);
   const unusable = artifacts.filter(({ goldenStatus }) => goldenStatus === "unusable");
+  const otherSide = against === "golden" ? "goldens" : against;
   return [
     lists.map(({ title, groups }) => section(capital(title), groups.map(groupOf))),
-    correctness.length + facts.length > 0 && section(`Against the ${against}${against === "golden" ? "s" : ""}`, plain(correctness), plain(facts)),
-    problems.length > 0 && section("Not compared, or not recorded", plain(problems, linksTo(unusable))),
+    correctness.length + facts.length > 0 &&
+      section(`Against the ${otherSide}`, plain(correctness), plain(facts)),
+    problems.length > 0 &&
+      section("Not compared, or not recorded", plain(problems, linksTo(unusable))),
   ];
 }
 
-const overviewOf = ({ tests, review, run }) => el("div", {},
-  listOf("Failed", withStatus("error"), 4, flaggedOf("error", 2)),
-  listOf("Your own tests that failed", tests, 4, testOf),
-  reviewOf(review),
-  run.advice && el("p", { class: "advice" }, el("strong", {}, "Next: "), run.advice),
-  paged(grids, 4, gridOf),
-  listOf("Passed, with warnings", withStatus("warning"), 3, flaggedOf("warning", 1)));
+export const overviewOf = ({ tests, review, run }) =>
+  el(
+    "div",
+    {},
+    flaggedOf("Failed", "error", 4, 2),
+    failedTestsOf(tests),
+    reviewOf(review),
+    run.advice && el("p", { class: "advice" }, el("strong", {}, "Next: "), run.advice),
+    paged(grids, 4, gridOf),
+    flaggedOf("Passed, with warnings", "warning", 3, 1),
+  );

@@ -1,12 +1,23 @@
 // Puts the page together. A small build has all its cards open, and a large one its worst few.
 
-filled(overview, {}, [overviewOf(report)]);
+import { openCard } from "./cards.js";
+import { artifacts, report, tests } from "./data.js";
+import { el, filled } from "./dom.js";
+import { follow, notFound, searchBox } from "./navigation.js";
+import { headerOf, withStatus } from "./overview.js";
+import { results, showResults } from "./results.js";
+
+const MOST_ALL_OPEN = 8;
+const featured =
+  artifacts.length <= MOST_ALL_OPEN
+    ? artifacts
+    : withStatus("error", "failed", "drift").slice(0, 2);
+
 filled(document.querySelector("main"), {}, [
-  headerOf(report), lost,
-  artifacts.length > 0 && el("div", { role: "search" }, searchBox),
-  overview,
-  artifacts.length > 0 && el("section", {}, listTitle, list),
+  headerOf(report),
+  notFound,
+  artifacts.length + tests.length > 0 && el("div", { role: "search" }, searchBox),
+  results,
 ]);
-search("");
-const featured = artifacts.length <= 8 ? artifacts : withStatus("error", "drift").slice(0, 2);
-Promise.all(featured.map((artifact) => open(artifact))).then(follow);
+showResults("");
+Promise.all(featured.map(openCard)).then(() => follow());

@@ -1,112 +1,220 @@
-// One view of a memory map, as a drawing: steps across, addresses up.
+// One view of a memory map, as a drawing: steps across, and addresses up.
+
+import { chart, label, line, peakMark, scale, stepAxis, ticks } from "./axes.js";
+import { sizeOf, stepsOf } from "./boxes.js";
+import { calloutOf, drawCallouts, innerNames, MOST_CALLOUTS } from "./callouts.js";
+import { shape } from "./dom.js";
+import { clamp, distinct, grouped, upTo } from "./lists.js";
+import { described } from "./tips.js";
+import { meets } from "./view.js";
+import { cutTo, hex, joined, number } from "./words.js";
 
 const MOST_SPANS = 3000;
-const MOST_CALLOUTS = 10;
-const LINE_HEIGHT = 16;
-const SIGNS = { fault: "✕", changed: "◆" };
-let patterns = 0;
+const MOST_BANKS = 150;
+const MOST_LANDMARKS = 6;
+const MOST_IN_A_TIP = 3;
+const LEAST_PIXELS = 1.5;
+// Boxes of these styles are meant to hold others, and so lie behind them.
+const BACKDROPS = ["scratch", "tensor"];
+const WORD_OF_SORT = { fault: "at fault", changed: "changed", found: "found by" };
+let hatches = 0;
 
-const meets = (box, { steps, addresses }) =>
-  box.last + 1 > steps[0] && box.first < steps[1] && box.start + box.size > addresses[0] && box.start < addresses[1];
-const touch = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
-const cutTo = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
-// Heights as near as may be to those wanted, which are in order, and a line apart.
-function spreadOut(wanted, top, bottom) {
-  const heights = [];
-  for (const height of wanted) heights.push(Math.max(height, (heights.at(-1) ?? top - LINE_HEIGHT) + LINE_HEIGHT));
-  return heights.map((height, index) => Math.min(height, bottom - (heights.length - 1 - index) * LINE_HEIGHT));
-}
-
-function describeSpan(box, marks = []) {
-  const told = marks.map(({ sort, causes, now, was }) =>
-    `${sort === "fault" ? "at fault" : "changed"}: ${causes.join(", ")}${whatItWas(now, was)}`);
-  const place = `${sizeOf(box)} at [${hex(box.start)}, ${hex(box.start + box.size)})`;
-  return [...new Set([box.name, place, stepsOf(box), box.style, ...told])].filter(Boolean).join("\n");
-}
-
-function elementStarts({ banks }, [low, high]) {
-  if (!banks) return [];
-  const [boundary, ...sizes] = banks;
-  const regions = [[low, Math.min(boundary, high), sizes[0]], [Math.max(boundary, low), high, sizes[1]]];
-  return regions.filter(([, , size]) => (high - low) / size <= 150).flatMap(([from, to, size]) => {
-    const first = Math.ceil(from / size);
-    return Array.from({ length: Math.max(Math.ceil(to / size) - first, 0) }, (_, index) => (first + index) * size);
-  });
-}
-
-// A name stands inside its own buffer, and only where it touches no other, and no line.
-function innerNames(boxes, rectangles, leaders) {
-  const roomy = boxes.map((box, index) => ({ box, own: rectangles[index] })).filter(({ own }) => own.height >= 15 && own.width >= 70);
-  return roomy.slice(0, 80).map(({ box, own }) => {
-    const text = cutTo(box.name, Math.floor((own.width - 10) / CHARACTER));
-    const room = { x: own.x + 4, y: own.y + own.height / 2 - 7, width: text.length * CHARACTER + 2, height: 14 };
-    const isClear = ![...rectangles, ...leaders].some((other) => other !== own && touch(room, other));
-    return isClear && text.length >= Math.min(box.name.length, 14) && label(text, room.x, room.y + 11, "start", "inner");
-  });
-}
-
-// `marks` are those to point out. Returns the drawing, and its spans in the keyboard's order.
-function plot(figure, allBoxes, view, marks, frame) {
-  const { left, right, top, bottom, isNarrow } = frame;
-  const { steps, addresses } = view;
+// Gives the functions from a view's steps and addresses to a frame's pixels.
+function projectionOf({ steps, addresses }, { left, right, top, bottom }) {
   const [along, upward] = [scale(...steps, left, right), scale(...addresses, bottom, top)];
   const x = (step) => along(clamp(step, ...steps));
   const y = (address) => upward(clamp(address, ...addresses));
-  const rectangleOf = ({ first, last, start, size }) => ({
-    x: x(first), y: y(start + size),
-    width: Math.max(x(last + 1) - x(first), 1.5), height: Math.max(y(start) - y(start + size), 1.5),
+  const areaOf = ({ first, last, start, size }) => ({
+    x: x(first),
+    y: y(start + size),
+    width: Math.max(x(last + 1) - x(first), LEAST_PIXELS),
+    height: Math.max(y(start) - y(start + size), LEAST_PIXELS),
   });
-  const band = (from, to, attributes) => shape("rect", { x: left, width: right - left, y: y(to), height: y(from) - y(to), ...attributes });
+  const band = (from, to, attributes) =>
+    shape("rect", {
+      x: left,
+      width: right - left,
+      y: y(to),
+      height: y(from) - y(to),
+      ...attributes,
+    });
   const across = (style, address) => line(style, left, y(address), right, y(address));
+  return { x, y, areaOf, band, across };
+}
 
-  const marksOf = grouped(marks.flatMap((mark) => mark.now.map((box) => ({ box, mark }))), ({ box }) => box);
+function describeBox({ box, marks }, axis) {
+  const range = `[${hex(box.offset)}, ${hex(box.offset + box.size)})`;
+  const told = marks.map(({ sort, causes, story }) =>
+    joined([`${WORD_OF_SORT[sort]}: ${causes.join(", ")}`, story], "; "),
+  );
+  const place = joined([`${sizeOf(box)} at ${range}`, box.allocation], " of ");
+  return joined([cutTo(box.name, 200), place, stepsOf(box, axis), ...told], "\n");
+}
+
+// Several things can be drawn at one point, so a tip tells of all, starting with the topmost.
+function describePoint(layers, x, y) {
+  const holds = ({ area }) =>
+    x >= area.x && x <= area.x + area.width && y >= area.y && y <= area.y + area.height;
+  const there = layers.filter(holds);
+  const rest = there.length - MOST_IN_A_TIP;
+  const told = there.slice(0, MOST_IN_A_TIP).map(({ describe }) => describe());
+  return joined([...told, rest > 0 && `and ${number(rest)} more here`], "\n\n");
+}
+
+// Gives the boxes in view, the topmost first. The smaller lies on top, so that each can be seen.
+function spansIn(view, boxes, marks, { areaOf }) {
+  const pairs = marks.flatMap((mark) => mark.now.map((box) => ({ box, mark })));
+  const marksOf = grouped(pairs, ({ box }) => box);
   const isPlain = (box) => !marksOf.has(box);
-  const inView = allBoxes.filter((box) => meets(box, view));
-  const kept = inView.length > MOST_SPANS ? [...inView].sort((a, b) => isPlain(a) - isPlain(b) || b.size - a.size).slice(0, MOST_SPANS) : inView;
-  // The marked come first for the keyboard, and are painted last so that nothing hides them. A scratch lies behind all.
-  const boxes = kept.sort((a, b) => (a.style === "scratch") - (b.style === "scratch") || isPlain(a) - isPlain(b) || a.first - b.first || a.start - b.start);
-  const rectangles = boxes.map(rectangleOf);
-  const spans = boxes.map((box, index) => {
-    const own = marksOf.get(box)?.map(({ mark }) => mark);
-    return described(shape("rect", { ...rectangles[index], class: `span ${box.style} ${own?.[0].sort ?? ""}` }), () => describeSpan(box, own));
-  });
-  const oldPlaces = marks.flatMap(({ was }) => was).filter((box) => meets(box, view)).slice(0, MOST_SPANS);
-  const outlines = oldPlaces.map((was) => shape("rect", { ...rectangleOf(was), class: oldPlaces.length > 30 ? "was thin" : "was" }));
+  const inView = boxes.filter((box) => meets(box, view));
+  const kept = inView
+    .sort((a, b) => isPlain(a) - isPlain(b) || b.size - a.size)
+    .slice(0, MOST_SPANS);
+  const spans = kept.map((box) => ({
+    box,
+    area: areaOf(box),
+    marks: marksOf.get(box)?.map(({ mark }) => mark) ?? [],
+  }));
+  const depthOf = ({ box }) => BACKDROPS.includes(box.style);
+  const pixelsOf = ({ area }) => area.width * area.height;
+  spans.sort((a, b) => depthOf(a) - depthOf(b) || pixelsOf(a) - pixelsOf(b));
+  return { spans, leftOut: inView.length - kept.length };
+}
 
-  const pointed = marks.map((mark) => ({ mark, box: [...mark.now, ...mark.was].find((box) => meets(box, view)) }));
-  const callouts = pointed.filter(({ box }) => box).slice(0, MOST_CALLOUTS).map(({ mark, box }, index) => {
-    const own = rectangleOf(box);
-    const text = isNarrow ? String(mark.ordinal) : cutTo(`${SIGNS[mark.sort]} ${mark.ordinal}. ${mark.name}`, 34);
-    const isSmall = Math.min(own.width, own.height) < 5 && own.width < 60;
-    const ring = isSmall && shape("rect", { class: `ring ${mark.sort}`, x: own.x - 6, y: own.y - 6, width: own.width + 12, height: own.height + 12, rx: 6 });
-    // Buffers at one address must not share a line.
-    const [from, at] = [own.x + own.width, own.y + own.height * [0.5, 0.25, 0.75][index % 3]];
-    return { text, style: mark.sort, from, at, ring: ring || shape("circle", { class: `dot ${mark.sort}`, cx: from, cy: at, r: 3 }) };
-  });
-  const landmarks = !figure.banks ? [] : [["region 1 starts", figure.banks[0]], ["host scratch ends", figure.scratch[1]], ["host scratch starts", figure.scratch[0]]];
-  const landmarksInView = landmarks.filter(([, address]) => address > addresses[0] && address < addresses[1]);
-  if (!isNarrow) callouts.push(...landmarksInView.map(([text, address]) => ({ text, style: "landmark", from: right, at: y(address) })));
-  callouts.sort((a, b) => a.at - b.at);
-  const heights = spreadOut(callouts.map(({ at }) => at), top, bottom);
-  const margin = right + (isNarrow ? 8 : 22);
+// All is hatched, and then the usable ranges are painted over.
+function ground({ ranges }, { addresses }, { band }) {
+  hatches += 1;
+  const id = `hatch${hatches}`;
+  const tile = {
+    width: 7,
+    height: 7,
+    patternUnits: "userSpaceOnUse",
+    patternTransform: "rotate(45)",
+  };
+  return [
+    shape("pattern", { id, ...tile }, shape("rect", { width: 1, height: 7, fill: "var(--faint)" })),
+    band(...addresses, { class: "unusable", fill: `url(#${id})` }),
+    ranges.map(([from, to]) => band(from, to, { class: "usable" })),
+  ];
+}
 
-  const leaders = callouts.map(({ from, at }) => ({ x: from, y: at, width: right - from, height: 1 }));
-  const hatch = `hatch${(patterns += 1)}`;
-  const drawing = chart(`${figure.title}: steps against addresses`, frame.width, frame.height,
-    shape("pattern", { id: hatch, width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
-      shape("rect", { width: 1, height: 7, fill: "var(--faint)" })),
-    band(...addresses, { fill: `url(#${hatch})`, opacity: 0.5 }),
-    figure.ranges.map(([from, to]) => band(from, to, { fill: "var(--page)" })),
-    [...spans].reverse(),
-    elementStarts(figure, addresses).map((address) => across("element", address)),
-    landmarksInView.map(([, address]) => across("rule", address)),
-    outlines,
-    callouts.map(({ text, style, from, at, ring }, index) => [
-      ring, shape("path", { class: `leader ${style}`, d: `M${from},${at}H${right}L${margin - 3},${heights[index]}` }),
-      label(text, margin, heights[index] + 4, "start", `callout ${style}`),
-    ]),
-    ticks(...addresses, 9, [1, 2]).map((address) => label(hex(address), left - 6, y(address) + 4, "end")),
-    stepAxis(frame, along, steps), peakMark(frame, along, figure.peak, steps), innerNames(boxes, rectangles, leaders));
-  return { drawing, spans, leftOut: inView.length - boxes.length };
+function bankStarts({ banks }, { addresses: [low, high] }) {
+  const visible = banks.filter(([, , size]) => (high - low) / size <= MOST_BANKS);
+  return visible.flatMap(([from, to, size]) => {
+    const [first, end] = [Math.max(from, low), Math.min(to, high)].map((at) =>
+      Math.ceil(at / size),
+    );
+    return upTo(end - first).map((index) => (first + index) * size);
+  });
+}
+
+// Gives the named addresses and ranges that are in view, each with its lines and its callout.
+function landmarksIn({ landmarks }, { addresses: [low, high] }, { y, across }, { right }) {
+  const inView = landmarks.filter(([, from, to]) => to >= low && from <= high);
+  return inView.slice(0, MOST_LANDMARKS).map(([text, ...ends]) => ({
+    lines: distinct(ends)
+      .filter((end) => end > low && end < high)
+      .map((end) => across("rule", end)),
+    callout: {
+      text: cutTo(text, 34),
+      style: "landmark",
+      from: right,
+      at: (y(ends[0]) + y(ends[1])) / 2,
+    },
+  }));
+}
+
+// Among many marks, the routine ones get only a pale colour, if there are others.
+export function prominentAmong(marks) {
+  const risky = marks.filter(({ isRoutine }) => !isRoutine);
+  return marks.length > MOST_CALLOUTS && risky.length ? risky : marks;
+}
+
+function oldPlacesIn(view, marks, { areaOf }) {
+  const places = marks.flatMap(({ name, was }) =>
+    was
+      .filter((box) => meets(box, view))
+      .map((box) => ({
+        area: areaOf(box),
+        describe: () => `the old place of ${cutTo(name, 200)}`,
+      })),
+  );
+  return places.slice(0, MOST_SPANS);
+}
+
+function calloutsIn(view, marks, { areaOf }, { isNarrow }) {
+  const boxOf = ({ now, was }) => [...now, ...was].find((box) => meets(box, view));
+  const named = marks.filter(boxOf).slice(0, MOST_CALLOUTS);
+  return named.map((mark) => calloutOf(mark, areaOf(boxOf(mark)), isNarrow));
+}
+
+// On a map of an NPU's operations, the column of each operation at fault is shaded.
+function columnsAtFault({ steps, addresses: [start, end] }, marks, { areaOf }) {
+  const operations = distinct(marks.map(({ operation }) => operation ?? null));
+  return operations
+    .filter((at) => at !== null && at + 1 > steps[0] && at < steps[1])
+    .map((at) =>
+      shape("rect", {
+        ...areaOf({ first: at, last: at, start, size: end - start }),
+        class: "culprit",
+      }),
+    );
+}
+
+// Draws a view with these marks. It also gives the spans' nodes in the keyboard's order, which
+// starts with the marked ones, and the number of boxes that were too many to draw.
+export function plot(map, boxes, view, marks, frame) {
+  const projection = projectionOf(view, frame);
+  const { spans, leftOut } = spansIn(view, boxes, marks, projection);
+  const prominent = new Set(prominentAmong(marks));
+  const oldPlaces = oldPlacesIn(view, [...prominent], projection);
+  const landmarks = landmarksIn(map, view, projection, frame);
+  const callouts = [
+    ...calloutsIn(view, [...prominent], projection, frame),
+    ...(frame.isNarrow ? [] : landmarks.map(({ callout }) => callout)),
+  ];
+  const describeAt = (x, y) => {
+    const corner = drawing.getBoundingClientRect();
+    return describePoint([...spans, ...oldPlaces], x - corner.left, y - corner.top);
+  };
+  for (const span of spans) {
+    const [mark] = span.marks;
+    const style = joined(
+      ["span", span.box.style, mark?.sort, mark && !prominent.has(mark) && "routine"],
+      " ",
+    );
+    span.describe = () => describeBox(span, map.axis);
+    span.node = shape("rect", { ...span.area, class: style });
+    described(span.node, (...point) => (point.length ? describeAt(...point) : span.describe()));
+  }
+  const outline = oldPlaces.length > 30 ? "was thin" : "was";
+  const addressOf = map.allocations.length ? number : hex;
+  const along = scale(...view.steps, frame.left, frame.right);
+  const drawing = chart(
+    `${map.title}: ${map.axis}s against addresses`,
+    frame.width,
+    frame.height,
+    ground(map, view, projection),
+    columnsAtFault(view, marks, projection),
+    spans.map(({ node }) => node).reverse(),
+    bankStarts(map, view).map((address) => projection.across("bank", address)),
+    landmarks.map(({ lines }) => lines),
+    oldPlaces.map(({ area }) => shape("rect", { ...area, class: outline })),
+    drawCallouts(callouts, frame),
+    ticks(...view.addresses, frame.height / 48, map.allocations.length ? undefined : [1, 2]).map(
+      (address) => label(addressOf(address), frame.left - 6, projection.y(address) + 4, "end"),
+    ),
+    stepAxis(frame, along, view.steps, map.axis),
+    peakMark(frame, along, map.peak, view.steps),
+    innerNames(spans, callouts, frame),
+  );
+  const inOrder = [...spans].sort(
+    (a, b) =>
+      !a.marks.length - !b.marks.length || a.box.first - b.box.first || a.box.start - b.box.start,
+  );
+  return {
+    drawing: described(drawing, describeAt),
+    nodes: inOrder.map(({ node }) => node),
+    leftOut,
+  };
 }

@@ -1,59 +1,91 @@
-// The list of artifacts, and the search that narrows it.
+// What a search finds. Each word must be in an artifact's heading, or with all the other words in
+// one text on its card.
 
-const textOf = (artifact) => (artifact.text ??= [
-  artifact.name, artifact.unit, artifact.kind, artifact.effect, STATUS[artifact.status], STATUS[artifact.goldenStatus],
-  artifact.status === "error" && "failed", artifact.goldenStatus === "drift" && "drifted", ...artifact.rules, ...artifact.changes,
-].filter(Boolean).join(" ").toLowerCase());
-const registered = (artifact) => (artifact.rows ??= artifact.figures
-  .filter(({ type }) => type === "register").flatMap(rowsOf).map((row) => row.join(" ").toLowerCase()));
+import { artifacts, contentOf, tests, testsOn } from "./data.js";
+import { textsOfFigure } from "./figures.js";
+import { grids } from "./grid.js";
+import { distinct } from "./lists.js";
+import { STATUS } from "./messages.js";
+import { holdsAll, joined, wordsOf } from "./words.js";
 
-// Each artifact that matches, with the words that only a row of its register holds.
-// "tile 10" is that tile, and not tile 100. A path may be whole, or be one of pytest's node ids.
-function matching(typed) {
-  const query = typed.toLowerCase().replace(/::(check|golden)$/, "");
-  const [phrase, noun, place] = query.match(/(?:^|\s)([a-z]+)\s+(\d+)(?=\s|$)/) ?? [];
-  const cell = grids.some((grid) => grid.noun === noun) && `${noun} ${Number(place)}`;
-  const words = wordsOf(cell ? query.replace(phrase, " ") : query);
-  const path = `/${query.replaceAll("\\", "/")}`;
-  const found = artifacts.filter((artifact) => !cell || artifact.cell === cell).map((artifact) => {
-    const isAtPath = [artifact.name, artifact.unit].some((name) => path.endsWith(`/${name.toLowerCase()}`));
-    return { artifact, rest: isAtPath ? [] : words.filter((word) => !textOf(artifact).includes(word)) };
-  });
-  const inRegisters = found.filter(({ artifact, rest }) => rest.length && registered(artifact).some((row) => holdsAll(row, rest)));
-  return new Map([...found.filter(({ rest }) => !rest.length), ...inRegisters].map(({ artifact, rest }) => [artifact, rest.join(" ")]));
+const CARDS_AT_A_TIME = 64;
+const textsOnCard = new Map();
+let indexing = null;
+
+const headingOfCard = ({ name, unit, kind, effect, status, goldenStatus, tally, changes }) =>
+  joined(
+    [
+      ...[name, unit, kind, effect, STATUS[status], STATUS[goldenStatus]],
+      status === "error" && "failed",
+      goldenStatus === "drift" && "drifted",
+      ...Object.values(tally).flatMap(Object.keys),
+      ...changes,
+    ],
+    " ",
+  ).toLowerCase();
+
+const textOfTest = ({ name, lines }) => [name, ...lines].join(" ").toLowerCase();
+
+async function index(artifact) {
+  const { facts, findings, golden, figures } = await contentOf(artifact);
+  const texts = [
+    ...testsOn(artifact).map(textOfTest),
+    ...[...findings, ...(golden?.changes ?? [])].flatMap(({ lines }) => lines),
+    ...Object.entries(facts).map((fact) => fact.join(" ")),
+    ...figures.flatMap(textsOfFigure),
+  ];
+  textsOnCard.set(
+    artifact,
+    distinct(texts).map((text) => text.toLowerCase()),
+  );
 }
 
-const overview = el("div");
-const list = el("div");
-const listTitle = el("h2", { role: "status" });
-const searchBox = el("input", {
-  type: "search", "aria-label": "Search", placeholder: "Search: tile 1000, a file, a rule, an operator",
-  input: () => search(searchBox.value),
-  keydown: (event) => {
-    const [first] = event.key === "Enter" && searchBox.value ? matching(searchBox.value.trim()).keys() : [];
-    if (!first) return;
-    event.preventDefault(); // or the same press would close the card that takes the focus
-    leaveFor(hashOf(first), searchBox);
-  },
-});
-
-function search(typed) {
-  searchBox.value = typed;
-  const query = typed.trim();
-  const matches = matching(query);
-  const found = [...matches.keys()];
-  overview.hidden = query !== "";
-  refilled(listTitle, !query ? `Artifacts (${number(found.length)})` : found.length ? `${counted(found.length, "artifact")} found` : `Nothing matches “${query}”`);
-  refilled(list, found.length ? paged(found, 20, entryOf)
-    : note("Search for a tile, a part of a file's name, a rule or a change such as `alloc.overlap`, or an operator on the CPU."));
-  for (const artifact of artifacts) {
-    artifact.sought = matches.get(artifact) ?? "";
-    if (artifact.filling) showSought(artifact);
+// Only the texts are kept, and only a few cards are unpacked at a time, as a chip's are large.
+async function indexAll() {
+  for (let from = 0; from < artifacts.length; from += CARDS_AT_A_TIME) {
+    await Promise.all(artifacts.slice(from, from + CARDS_AT_A_TIME).map(index));
   }
 }
 
-// Where the search found an operator, the card's register is narrowed to it.
-async function showSought(artifact, { scrolls = false } = {}) {
-  const [input] = (await artifact.filling).finders.map((find) => find(artifact.sought));
-  if (scrolls && artifact.sought) input?.closest("figure").scrollIntoView();
+export const isIndexed = () => textsOnCard.size === artifacts.length;
+
+// Unpacks the cards for the search, once. Until that is done, it finds only by headings.
+export function indexed() {
+  indexing ??= indexAll();
+  return indexing;
 }
+
+// Takes a phrase such as "tile 10" out of a query. It means that tile, and not tile 100.
+function narrowedToCell(query) {
+  const [phrase, noun, place] = query.match(/(?:^|\s)([a-z]+)\s+(\d+)(?=\s|$)/) ?? [];
+  const cells = grids.filter((grid) => grid.noun === noun).flatMap((grid) => grid.cells);
+  if (!cells.length) return { among: artifacts, words: wordsOf(query) };
+  const files = cells
+    .filter((cell) => cell.place === Number(place))
+    .flatMap(({ sharing }) => sharing);
+  return {
+    among: files.map(({ artifact }) => artifact),
+    words: wordsOf(query.replace(phrase, " ")),
+  };
+}
+
+// Gives the artifacts that match, each with the words that are not in its heading. A path may be
+// whole, or be the node id of one of our items.
+export function matchingArtifacts(typed) {
+  const query = typed.toLowerCase().replace(/::(check|golden)$/, "");
+  const path = `/${query.replaceAll("\\", "/")}`;
+  const { among, words } = narrowedToCell(query);
+  const wanting = among.map((artifact) => {
+    const heading = headingOfCard(artifact);
+    const isAtPath = [artifact.name, artifact.unit].some((name) =>
+      path.endsWith(`/${name.toLowerCase()}`),
+    );
+    return [artifact, isAtPath ? [] : words.filter((word) => !heading.includes(word))];
+  });
+  const isOnCard = ([artifact, rest]) =>
+    rest.length > 0 && textsOnCard.get(artifact)?.some((text) => holdsAll(text, rest));
+  return new Map([...wanting.filter(([, rest]) => !rest.length), ...wanting.filter(isOnCard)]);
+}
+
+export const matchingTests = (typed) =>
+  tests.filter((test) => holdsAll(`test failed ${textOfTest(test)}`, wordsOf(typed)));

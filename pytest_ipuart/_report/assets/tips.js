@@ -1,46 +1,61 @@
-// Details of a figure's marks: under the pointer, at a tap, or in turn with the arrow keys.
+// Details of what a figure draws: under the pointer, at a tap, or in turn with the arrow keys.
+
+import { filled, isPlainKey, refilled } from "./dom.js";
 
 const tip = document.getElementById("tip");
 const describers = new WeakMap();
+const STEP_OF_KEY = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+let isAtPointer = false;
 
-function described(mark, describe) {
-  describers.set(mark, describe);
-  return mark;
+// `describe` gets the pointer's x and y in the window, or nothing if the keyboard led to the node.
+export function described(node, describe) {
+  describers.set(node, describe);
+  return node;
 }
-function showTip(mark, x, y) {
-  refilled(tip, describers.get(mark)()).hidden = false;
-  tip.style.left = `${Math.max(4, Math.min(x + 14, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
-  tip.style.top = `${y + 16 + tip.offsetHeight < innerHeight ? y + 16 : Math.max(4, y - 16 - tip.offsetHeight)}px`;
-}
-function showTipAt(mark) {
-  const box = mark.getBoundingClientRect();
-  showTip(mark, box.left + box.width / 2, box.bottom - 8);
-}
-const hideTip = () => { tip.hidden = true; };
-const pointAt = (event) => (describers.has(event.target) ? showTip(event.target, event.clientX, event.clientY) : hideTip());
 
-addEventListener("pointermove", (event) => event.pointerType !== "touch" && pointAt(event));
-addEventListener("click", (event) => (event.target.href ? hideTip() : pointAt(event)));
-addEventListener("touchmove", hideTip, { passive: true });
-addEventListener("wheel", hideTip, { passive: true });
-addEventListener("focusin", (event) => (describers.has(event.target) ? showTipAt(event.target) : hideTip()));
+export function hideTip() {
+  tip.hidden = true;
+}
+
+function showTip(text, x, y) {
+  refilled(tip, text).hidden = !text;
+  const rightmost = document.documentElement.clientWidth - tip.offsetWidth - 4;
+  const fitsBelow = y + 16 + tip.offsetHeight < innerHeight;
+  tip.style.left = `${Math.max(4, Math.min(x + 14, rightmost))}px`;
+  tip.style.top = `${fitsBelow ? y + 16 : Math.max(4, y - 16 - tip.offsetHeight)}px`;
+}
+
+function showTipOf(node) {
+  const { left, width, bottom } = node.getBoundingClientRect();
+  isAtPointer = false;
+  showTip(describers.get(node)?.(), left + width / 2, bottom - 8);
+}
+
+function showTipAt({ target, clientX, clientY }) {
+  const describe = describers.get(target) ?? describers.get(target.ownerSVGElement);
+  isAtPointer = true;
+  showTip(describe?.(clientX, clientY), clientX, clientY);
+}
+
+addEventListener("pointermove", (event) => event.pointerType !== "touch" && showTipAt(event));
+addEventListener("click", (event) => (event.target.href ? hideTip() : showTipAt(event)));
+addEventListener("focusin", (event) => showTipOf(event.target));
 addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
+// Scrolling brings something else under a pointer that has not moved.
+addEventListener("scroll", () => isAtPointer && hideTip(), { capture: true });
 
-// `marksNow` gives the marks that are drawn at the moment, in the keyboard's order.
-function explorable(container, marksNow) {
+// Lets the arrow keys go through the described nodes that `nodesNow` gives, in their order.
+export function explorable(container, nodesNow) {
   let current = null;
-  return filled(container, {
-    tabindex: 0,
-    blur: hideTip,
-    keydown: (event) => {
-      const move = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-      const marks = marksNow();
-      if (!move || !isPlainKey(event) || event.shiftKey || !marks.length) return;
-      event.preventDefault();
-      current?.classList.remove("current");
-      current = marks[(Math.max(marks.indexOf(current), -move) + move + marks.length) % marks.length];
-      current.classList.add("current");
-      showTipAt(current);
-    },
-  }, []);
+  const keydown = (event) => {
+    const [step, nodes] = [STEP_OF_KEY[event.key], nodesNow()];
+    if (!step || !isPlainKey(event) || event.shiftKey || !nodes.length) return;
+    event.preventDefault();
+    const from = Math.max(nodes.indexOf(current), -step);
+    current?.classList.remove("current");
+    current = nodes.at((from + step) % nodes.length);
+    current.classList.add("current");
+    showTipOf(current);
+  };
+  return filled(container, { tabindex: 0, blur: hideTip, keydown });
 }

@@ -46,10 +46,7 @@ class _Execution:
     def place(self, operation: Operation) -> list[Touch]:
         """List an operation's accesses in memory, reads first. Report those that cannot be made."""
         operator, touches = self._operator, []
-        accesses = (*operation.reads, operation.spoiled, operation.write)
-        for position, access in enumerate(accesses):
-            if access is None:
-                continue
+        for position, access in enumerate(operation.accesses):
             region = operator.regions.get(access.region, UNBOUND)
             span = (region.base + access.start, region.base + access.end)
             is_write = position >= len(operation.reads)

@@ -50,6 +50,11 @@ class Operation(NamedTuple):
     is_chained: bool = False
     """Whether its result goes straight to the next kernel, with which it then counts as one."""
 
+    @property
+    def accesses(self) -> list[Access]:
+        """Its reads, and then its writes."""
+        return [each for each in (*self.reads, self.spoiled, self.write) if each]
+
     def reads_of(self, *roles: str) -> list[Access]:
         return [read for read in self.reads if read.role in roles]
 
@@ -131,3 +136,15 @@ class Operator(NamedTuple):
     @property
     def is_decided(self) -> bool:
         return self.has_layout and self.stream is not None and not self.stream.branches
+
+
+class Scene(NamedTuple):
+    """Where a fault happens. It is among its finding's marks, for the report to draw."""
+
+    step: int
+    memory: str
+    span: Span
+    size: int
+    """How many of the bytes in the span are at fault."""
+    accesses: tuple[tuple[int, int], ...]
+    """The access at fault and its rival, each as its command's offset and its position there."""

@@ -7,7 +7,7 @@ from ...._core.identity import Identity, amounts
 from ...._core.wording import addresses, count, excerpt, listing
 from ..records import Request, describe, label, plain_shape
 from . import rules
-from .records import ARENA, UNBOUND, Operator
+from .records import ARENA, UNBOUND, Operator, Scene
 from .state import MOST_FAULTS, CpuWrite, Fault, Touch, Write
 
 
@@ -26,9 +26,21 @@ def finding_of(fault: Fault, tensors: Mapping[int, Request], cure: str) -> Findi
     identity = Identity(
         "; ".join(filter(None, [culprit, harmed])), at, amounts(bytes=fault.at_fault.size)
     )
-    marks = tuple(dict.fromkeys([*([] if fault.tensor is None else [fault.tensor]), *there]))
+    hit = dict.fromkeys([*([] if fault.tensor is None else [fault.tensor]), *there])
+    marks = (*hit, _scene(fault))
     finding = fault.rule.finding("\n".join(lines), where(operator), marks=marks, cure=cure)
     return finding.identified([identity])
+
+
+def _scene(fault: Fault) -> Scene:
+    accesses = tuple(
+        (touch.operation.offset, position)
+        for touch in filter(None, (fault.touch, fault.rival))
+        for position, access in enumerate(touch.operation.accesses)
+        if access is touch.access
+    )
+    some = fault.at_fault
+    return Scene(fault.operator.step, fault.memory, some.span, some.size, accesses)
 
 
 def where(operator: Operator) -> str:
