@@ -132,7 +132,8 @@ def test_damaged_goldens(text, data):
     artifact, _ = sample(text)
     clean = golden_of(artifact).decode()
     stored = data.draw(damaged(clean) | reordered(clean))
-    unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), stored.encode())}
+    beside = Evaluation("golden", form=stored.encode())
+    unit = {artifact._origin: evaluate(artifact, text, Depth.DRAW, (), beside)}
     old = Evaluation("golden", form=data.draw(st.sampled_from([stored, "<<<<<<< ours\n"])).encode())
     project, golden = open_project(Settings(), Path.cwd()), File("x.golden", Path("x.golden"))
     with patch.object(git, "merging", lambda _: (clean.encode(), stored.encode(), clean.encode())):

@@ -284,8 +284,8 @@ def test_the_report_draws_the_transfers_at_fault_and_the_traffic(ipuart):
     write("build/plan.json", json.dumps(BROKEN["collective.structure"]))
     ipuart("report", "build", "-o", "report.html")
     (card,) = report_data("report.html")["artifacts"]
-    table, traffic = card["figures"]
-    assert [row[2:4] for row in table["rows"]] == [[1, 0]]
+    rounds, traffic = card["figures"]
+    assert [each["text"].split()[0] for each in rounds["views"][0]["named"]] == ["rounds[1][0]"]
     assert traffic["cells"] == [0, 1, 1]
     assert not FOREIGN.search(json.dumps(card["figures"]))
 

@@ -173,6 +173,6 @@ def test_reduce_keeps_only_the_culprits_and_their_section(ipuart, rule, edit, le
 def test_the_report_draws_sections_and_targets(ipuart):
     write("build/a.json", patch_documents.SAMPLE)
     ipuart("report", "build", "-o", "page.html")
-    sections, targets = report_data("page.html")["artifacts"][0]["figures"]
-    assert [row[0] for row in sections["rows"]] == [".code", ".rings"]
-    assert ["weights_", 2, None] in targets["rows"]
+    sections, _, targets = report_data("page.html")["artifacts"][0]["figures"]
+    assert [strip["name"] for strip in sections["strips"]] == [".code", ".rings"]
+    assert ["weights_*", 2, None] in targets["rows"]

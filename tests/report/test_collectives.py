@@ -1,15 +1,21 @@
 """The cards of collectives: what a module sends, and a document's rounds."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generators import hlo
+from generators import collective_documents, hlo
+from generators.collective import block, schedule, step
+from generators.collective_documents import document, ring_allreduce, transfer
 from generators.hlo import Loop, all_gather, all_reduce, module
 from pytest_ipuart._formats import kind_named
 from pytest_ipuart._store import golden_format
 
-from ..support import artifact, flat, golden_of, report_data, write
+from ..support import artifact, findings, flat, golden_of, report_data, write
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
@@ -31,11 +37,13 @@ def by_line(old, new):
 
 
 def bars_on(page, title):
-    """The label, the value and the change in each row of a chart."""
+    """The label and the value in each row of a chart, and any old value and change."""
     figure = page.locator("figure", has=page.locator("figcaption", has_text=title))
     figure.wait_for()
-    cells = figure.locator(".bars span").all_text_contents()
-    return [tuple(cells[at : at + 3]) for at in range(0, len(cells), 3)]
+    return [
+        tuple(row.locator("span").all_text_contents())
+        for row in figure.locator(".bars > div").all()
+    ]
 
 
 @pytest.mark.parametrize("old_side", ["golden", "old"])
@@ -47,8 +55,10 @@ def test_the_line_that_sends_more_comes_first(ipuart, report, old_side):
     (label, *grown), steady = bars_on(page, "by line")
     assert label.endswith("alert(1)>:25")
     assert "<img" in label
-    assert (grown, steady) == (["210", "+140"], ("train.py:15", "7,000", ""))
-    assert bars_on(page, "Bytes sent, by collective") == [("all-reduce", "7,210", "+140")]
+    assert (grown, steady) == (["210", "was 70", "+140"], ("train.py:15", "7,000", "was 7,000", ""))
+    assert bars_on(page, "Bytes sent, by collective") == [
+        ("all-reduce", "7,210", "was 7,070", "+140")
+    ]
     assert page.locator("img").count() == 0
 
 
@@ -56,8 +66,8 @@ def test_the_same_bytes_in_more_collectives(report):
     write("old/step.hlo", module(all_reduce("f32[8]{0}", "f32[16]{0}")))
     write("new/step.hlo", module(all_reduce("f32[8]{0}"), all_reduce("f32[16]{0}")))
     page = report("new", "--golden", "old", address="#step.hlo")
-    assert bars_on(page, "Bytes sent, by collective") == [("all-reduce", "168", "")]
-    assert bars_on(page, "Runs") == [("all-reduce", "2", "+1")]
+    assert bars_on(page, "Bytes sent, by collective") == [("all-reduce", "168")]
+    assert bars_on(page, "Runs") == [("all-reduce", "2", "was 1", "+1")]
 
 
 def test_lines_that_a_golden_cannot_tell_apart_share_a_bar():
@@ -144,3 +154,138 @@ def test_each_side_of_a_module_adds_up_to_its_facts(old, new):
         assert sum(was) == before[fact]
         changes = [abs(a - b) for a, b in zip(now, was, strict=True)]
         assert changes == sorted(changes, reverse=True)
+
+
+@pytest.fixture
+def rounds(report):
+    def open_card(stated, **options):
+        write("build/c.json", json.dumps(stated))
+        page = report("build", address="#c.json", **options)
+        page.locator(".rounds").scroll_into_view_if_needed()
+        return page
+
+    return open_card
+
+
+def arrows_on(page, which=".transfer"):
+    """Read each arrow's round, source and destination off the labels nearest to its ends."""
+    found = page.locator(f".rounds g{which} line").evaluate_all("""(lines) => lines.map((line) => {
+        const nearest = (selector, axis, at) => {
+            const off = (label) => Math.abs(label.getAttribute(axis) - at);
+            const labels = [...document.querySelectorAll(selector)];
+            return labels.sort((a, b) => off(a) - off(b))[0].textContent.split(" ").at(-1);
+        };
+        const [x1, x2, y1, y2] = ["x1", "x2", "y1", "y2"].map((name) => +line.getAttribute(name));
+        const rank = (y) => nearest(".rounds > svg text", "y", y + 4);
+        return [nearest(".scrolls > svg > text", "x", (x1 + x2) / 2), rank(y1), rank(y2)];
+    })""")
+    return sorted(tuple(map(int, each)) for each in found)
+
+
+def cited_in(text):
+    return re.findall(r"rounds\[\d+\]\[\d+\]", text)
+
+
+def test_each_transfer_is_an_arrow_between_its_ranks(rounds):
+    stated = ring_allreduce(4)
+    page = rounds(stated)
+    for op in ("copy", "reduce"):
+        assert arrows_on(page, f".{op}") == sorted(
+            (number, each["src"], each["dst"])
+            for number, transfers in enumerate(stated["rounds"])
+            for each in transfers
+            if each["op"] == op
+        )
+    dashes = "(line) => getComputedStyle(line).strokeDasharray"
+    solid, dashed = (
+        page.locator(f"g.{op} line").first.evaluate(dashes) for op in ("copy", "reduce")
+    )
+    assert solid != dashed
+
+
+def test_the_tooltip_names_the_bundle_under_the_pointer_or_the_keyboard(rounds):
+    sent = [transfer(0, 1, 0), transfer(1, 0, 2), transfer(0, 1, 1), transfer(1, 0, 3)]
+    page = rounds(document("allgather", 2, 4, [sent]))
+    box = page.locator("g.transfer line").first.bounding_box()
+    for down, positions in ((0.2, (0, 2)), (0.8, (1, 3))):
+        page.mouse.move(box["x"] + box["width"] * 0.2, box["y"] + box["height"] * down)
+        assert cited_in(page.inner_text("#tip")) == [f"rounds[0][{at}]" for at in positions]
+    page.focus(".rounds .scrolls")
+    page.keyboard.press("ArrowRight")
+    assert cited_in(page.inner_text("#tip")) == ["rounds[0][0]", "rounds[0][2]"]
+
+
+def test_each_finding_marks_its_transfers_in_its_order(rounds):
+    racing = [[transfer(src, dst, 0) for src in range(4) if src != dst] for dst in (3, 1)]
+    stated = document("broadcast", 4, 1, racing, root=0)
+    page = rounds(stated)
+    races = [each for each in findings(stated) if each.rule == "collective.race"]
+    for number, (race, dst) in enumerate(zip(races, (3, 1), strict=True)):
+        page.select_option("figure select", index=number)
+        assert arrows_on(page, ".fault") == [(number, src, dst) for src in range(4) if src != dst]
+        assert page.locator(".cited text").all_text_contents() == ["1", "2", "3"]
+        listed = page.locator(".named-transfer").all_text_contents()
+        assert cited_in("".join(listed)) == cited_in(race.message)
+
+
+@pytest.mark.parametrize("rank", [2, -1, 2**64 - 1])
+def test_a_rank_that_does_not_exist_has_a_row_of_its_own(rounds, rank):
+    page = rounds(document("broadcast", 2, 1, [[transfer(0, 1, 0), transfer(0, rank, 0)]], root=0))
+    assert arrows_on(page, ".fault") == [(0, 0, rank)]
+    assert page.locator(".rounds > svg .fault").text_content().endswith(f" {rank}")
+
+
+def test_on_a_phone_the_rounds_scroll_to_the_fault_and_with_the_keyboard(rounds):
+    stated = ring_allreduce(12)
+    stated["rounds"][20][3]["chunk"] = 99
+    page = rounds(stated, width=390)
+    in_sight = """(selector) => {
+        const [box, mark] = [".rounds .scrolls", selector]
+            .map((each) => document.querySelector(each).getBoundingClientRect());
+        return box.left <= mark.left + 2 && mark.right - 2 <= box.right && box.right <= 390;
+    }"""
+    page.wait_for_timeout(200)
+    assert page.evaluate(in_sight, "g.transfer.fault")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.focus(".rounds .scrolls")
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate(in_sight, "g.transfer.current")
+
+
+def test_a_large_document_is_drawn_around_its_fault(rounds):
+    stated = collective_documents.large(20_000)
+    stated["rounds"][150][70]["chunk"] = 999
+    page = rounds(stated)
+    assert arrows_on(page, ".fault") == [(150, 70, 71)]
+    told = page.locator("figure", has=page.locator(".rounds")).inner_text()
+    assert f"{len(arrows_on(page))} of {artifact(stated).facts['steps']:,}" in told
+    assert Path("report.html").stat().st_size < 200_000
+
+
+@given(st.data(), st.sampled_from([2, 5, 40]), st.sampled_from([1, 3, 70]))
+def test_every_transfer_is_drawn_or_said_to_be_left_out(data, ranks, turns):
+    rank, op = st.integers(-1, ranks), st.sampled_from(["copy", "reduce"])
+    transfers = st.lists(st.builds(transfer, rank, rank, st.integers(0, 2), op), min_size=1)
+    stated = document("allreduce", ranks, 2, [data.draw(transfers)] * turns)
+    figure, steps = drawn(stated)[0], artifact(stated).facts["steps"]
+    for view in figure["views"]:
+        rows = {name for name, _ in view["ranks"]}
+        shown = sum(
+            size
+            for number, src, dst, _, size, _ in figure["arrows"]
+            if number in view["rounds"] and {src, dst} <= rows
+        )
+        assert shown == steps or f"{shown:,} of {steps:,} transfer" in view["note"]
+        assert view["finding"] is None or view["named"][0]["arrow"] is not None
+
+
+def test_findings_that_get_no_lanes_are_counted():
+    def writes_twice(chunk):
+        return [block([step("cpy", ("i", chunk), ("o", chunk))]) for _ in range(2)]
+
+    blocks = [each for chunk in range(11) for each in writes_twice(chunk)]
+    racing = schedule("custom", 11, (11, 11, 0), [blocks])
+    lanes = [each for each in drawn(racing) if each["type"] == "lanes"]
+    left_out = sum(bool(each.marks) for each in findings(racing)) - len(lanes)
+    assert left_out > 0
+    assert f" {left_out} " in lanes[-1]["note"]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._core.figures import Figure, heatmap
+from ..._core.figures import Figure, heatmap, noted
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by
@@ -33,7 +33,9 @@ def figures(
         return
     for number, finding in enumerate(marking[:_MOST_FINDINGS], 1):
         which = f" ({number} of {len(marking):,})" if len(marking) > 1 else ""
-        yield _lanes(artifact, finding, f"The steps of {finding.rule} at {finding.where}{which}")
+        lanes = _lanes(artifact, finding, f"The steps of {finding.rule} at {finding.where}{which}")
+        rest = len(marking) - number if number == _MOST_FINDINGS else 0
+        yield noted(lanes, f"This is the last drawn; {rest:,} more are not.") if rest else lanes
     yield heatmap("Traffic between GPUs", ("from gpu", "to gpu", "chunks"), artifact._traffic())
     lengths = Counter((step.gpu, step.tb) for step in artifact.steps)
     yield heatmap("Steps of each thread block", ("gpu", "thread block", "steps"), lengths)
@@ -43,7 +45,7 @@ def _lanes(artifact: Provable, finding: Finding, title: str) -> Figure:
     named = [mark for mark in finding.marks if isinstance(mark, Step)]
     remedies = {each.step: each.why for each in finding.remedies if isinstance(each, ToMend)}
     by_block = list(group_by([*named, *remedies], lambda step: (step.gpu, step.tb)).values())
-    note = "Numbered steps are those that the finding names."
+    note = "The numbered steps are named in the finding."
     if len(by_block) > _MOST_BLOCKS:
         note += f" {_MOST_BLOCKS} of {len(by_block)} thread blocks are shown."
     lanes = (artifact._lane(first) for first, *_ in by_block[:_MOST_BLOCKS])

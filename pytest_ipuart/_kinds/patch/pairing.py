@@ -54,8 +54,7 @@ def pair_up(old: list[Call], new: list[Call]) -> Pairing:
     if all(side and side[0].is_patch for side in (old, new)):
         return _with_whole_names(old, new, _pair_patches(old, new))
     was, now = _traits(old), _traits(new)
-    before, after = _phases(was), _phases(now)
-    phases = {before[i].place: after[j].place for i, j in _align(before, after)}
+    phases = _pair_phases(was, now)
 
     # On a tile whose code is as it was, phases can only have been renumbered.
     code, new_code = Counter(map(_CODE, old)), Counter(map(_CODE, new))
@@ -72,6 +71,16 @@ def pair_up(old: list[Call], new: list[Call]) -> Pairing:
         removed += left
     more, removed, added = match(removed, [*chain(*came.values())], [_CODE])
     return Pairing(sorted(pairs + more), removed, added, phases)
+
+
+def new_phases(old: Sequence[Call], new: Sequence[Call]) -> dict[int, int]:
+    """Give the `phases` of two tables' pairing, without the cost of pairing their calls."""
+    return _pair_phases(_traits(old), _traits(new))
+
+
+def _pair_phases(was: _Traits, now: _Traits) -> dict[int, int]:
+    before, after = _phases(was), _phases(now)
+    return {before[i].place: after[j].place for i, j in _align(before, after)}
 
 
 def _pair_patches(old: list[Call], new: list[Call]) -> Pairing:

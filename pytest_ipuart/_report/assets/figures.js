@@ -5,6 +5,8 @@ import { el, note } from "./dom.js";
 import { heatmapOf } from "./heatmap.js";
 import { lanesOf } from "./lanes.js";
 import { memoryOf } from "./map.js";
+import { roundsOf } from "./rounds.js";
+import { sectionsOf } from "./sections.js";
 import { registerOf, rowsOfRegister, tableOf } from "./tables.js";
 import { usageOf } from "./usage.js";
 
@@ -14,6 +16,8 @@ const DRAW = {
   lanes: lanesOf,
   memory: memoryOf,
   register: registerOf,
+  rounds: roundsOf,
+  sections: sectionsOf,
   table: (figure) => tableOf(figure),
   usage: usageOf,
 };

@@ -55,6 +55,7 @@ export function explorable(container, nodesNow) {
     current?.classList.remove("current");
     current = nodes.at((from + step) % nodes.length);
     current.classList.add("current");
+    current.scrollIntoView({ block: "nearest", inline: "nearest" });
     showTipOf(current);
   };
   return filled(container, { tabindex: 0, blur: hideTip, keydown });

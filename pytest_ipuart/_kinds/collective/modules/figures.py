@@ -15,7 +15,7 @@ from .model import Module, fact_of
 from .records import OPS, Devices
 
 K = TypeVar("K")
-_MOST_BARS, _MOST_PLACES, _LONGEST_PATH = 40, 4, 36
+_MOST_BARS, _MOST_PLACES, _LONGEST_PATH = 400, 4, 36
 _LONG_PATH = re.compile(rf"\S{{{_LONGEST_PATH + 2},}}")
 _DOUBTS = {
     "": "{}",
@@ -24,8 +24,8 @@ _DOUBTS = {
     "renamed": "{}, was from another operation",
 }
 _HOW_CARRIED = (
-    "A golden keeps no line numbers. So old bytes follow their operation to today's line, "
-    "and lines that have an operation in common share a bar."
+    "Lines shift, so a line's old bytes are those of the operations that it has now. "
+    "Lines with an operation in common share a bar."
 )
 
 

@@ -1,5 +1,6 @@
 """A document's header and transfers, and how findings cite a transfer."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -84,3 +85,8 @@ def place_of(step: Step) -> Place:
 def cite(place: Place, transfer: Transfer) -> Cited:
     number, position = place
     return CitedTransfer(as_step(place, transfer), f"rounds[{number}][{position}]", str(transfer))
+
+
+def cited_in(message: str) -> list[Place]:
+    """List the transfers that a message cites. A finding marks only those that show its fault."""
+    return [(int(n), int(at)) for n, at in re.findall(r"rounds\[(\d+)\]\[(\d+)\]", message)]
