@@ -1,7 +1,7 @@
 """The HTML report of a pytest run, which tells of the user's own tests too."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
@@ -42,13 +42,8 @@ class Witness:
         report = yield
         if report.failed and isinstance(item, pytest.Function):
             given = item.callspec.params.values() if hasattr(item, "callspec") else ()
-            named = [
-                value._origin
-                for entry in (call.excinfo.traceback if call.excinfo else ())
-                for name, value in entry.locals.items()
-                if isinstance(value, Artifact) and name in re.findall(r"\w+", str(entry.statement))
-            ]
-            files = [each for each in (*given, *named) if isinstance(each, Origin)]
+            named = _named_in(call.excinfo) if call.excinfo else ()
+            files = [each for each in (*given, *named) if issubclass(type(each), Origin)]
             vars(report)[_FILES] = sorted({f.name for f in files if f.path == self._root / f.name})
         return report
 
@@ -116,6 +111,14 @@ class Reporter:
             advice=next_step(session.config, self._results),
             remarks=session.config.stash.get(REMARKS, ()),
         )
+
+
+def _named_in(failure: pytest.ExceptionInfo[BaseException]) -> Iterator[Origin]:
+    """A user's object may fail when `isinstance` asks for its class, so this goes by its type."""
+    for entry in failure.traceback:
+        held = {name: v for name, v in entry.locals.items() if issubclass(type(v), Artifact)}
+        words = re.findall(r"\w+", str(entry.statement)) if held and entry.getsource() else ()
+        yield from (held[word]._origin for word in words if word in held)
 
 
 def _command(config: pytest.Config) -> list[str]:

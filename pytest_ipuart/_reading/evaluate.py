@@ -6,7 +6,7 @@ directory, global or neighbouring file. That is why any process can make it, and
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from .._collector import collector_paused
 from .._core import jsontext
 from .._core.artifact import Artifact
 from .._core.facts import beyond_bounds
+from .._core.figures import Figure
 from .._core.findings import EXPECT_FAILED, Finding, InputError, without_marks
 from .._core.form import Form
 from .._core.format import Options
@@ -74,10 +75,9 @@ def evaluate(
     findings = _without_repeated_expectations([*own, *missed])
     if not text:
         findings = tuple(each._replace(line=None) for each in findings)
-    if depth == Depth.DRAW:
-        old = _form_to_draw(drawn_beside, evaluation)
-        figures = kind.figures(artifact, own, old) if kind.figures else ()
-        evaluation = evaluation.but(figures=json.dumps(list(figures), separators=(",", ":")))
+    if depth == Depth.DRAW and kind.figures:
+        figures = _figures(partial(kind.figures, artifact, own), drawn_beside, evaluation)
+        evaluation = evaluation.but(figures=json.dumps(figures, separators=(",", ":")))
     may_hide_a_fault = (kind.across and evaluation.footprint) or any(f.hides_more for f in findings)
     return evaluation.but(
         findings=findings,
@@ -152,12 +152,18 @@ def _digest(artifact: Artifact) -> str:
     return sha256(content).hexdigest()[:16]
 
 
-def _form_to_draw(old: Beside, new: Evaluation) -> Form | None:
-    """The old side's form, if it is one whole form of this kind. Most need no validation."""
-    if not (old and old.form):
-        return None
-    with suppress(InputError):  # the comparison reports it
-        members = members_of((new if old.form == new.form else old).but(names=old.names, labels={}))
-        if len(members) == 1 and not members[0].digest and members[0].kind == new.kind:
-            return members[0].form
-    return None
+def _figures(
+    draw: Callable[[Form | None], Iterable[Figure]], old: Beside, new: Evaluation
+) -> list[Figure]:
+    """Draw beside the old side's form, if that is one whole form of this kind.
+
+    The comparison reports a golden that is corrupt, or whose records contradict each other.
+    """
+    if old and old.form:
+        with suppress(InputError, LookupError, TypeError, ValueError):
+            # A form that equals the new one needs no validation.
+            side = (new if old.form == new.form else old).but(names=old.names, labels={})
+            (member,) = members_of(side)
+            if member.kind == new.kind and not member.digest:
+                return list(draw(member.form))
+    return list(draw(None))

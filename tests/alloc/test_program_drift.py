@@ -188,7 +188,15 @@ def test_the_report_maps_the_working_memory_and_any_arena_at_fault(ipuart):
     write("build/a_vela.tflite", tflite.compiled())
     ipuart("report", "build", "-o", "r.html")
     plan, model = (each["figures"] for each in report_data("r.html")["artifacts"])
-    topics = ("allocation 2", "allocation 1", "Live bytes", "by use", "peak", "Allocations")
+    topics = (
+        "allocation 2",
+        "allocation 1",
+        "parameter 0",
+        "Live bytes",
+        "by use",
+        "peak",
+        "Allocations",
+    )
     for figure, topic in zip(plan, topics, strict=True):
         assert says(figure["title"], topic)
     assert plan[0]["boxes"]["label"] == ["c u8[64]", "d u8[64]"]
@@ -197,6 +205,6 @@ def test_the_report_maps_the_working_memory_and_any_arena_at_fault(ipuart):
         "alloc.overlap",
         list(accumulate(plan[0]["boxes"]["record"])),
     )
-    assert says(model[0]["title"], "arena")
-    boxes = model[0]["boxes"]
+    assert says(model[1]["title"], "arena")
+    boxes = model[1]["boxes"]
     assert boxes["size"][boxes["style"].index("scratch")] == 4096

@@ -104,7 +104,7 @@ def test_the_report_keeps_the_host_apart(ipuart):
     assert "saved" not in str(figures["What the working memory holds at its peak"])
     assert says(str(figures["Memory by use"]), "temp, ... host")
     maps = [figure for figure in card["figures"] if figure["type"] == "memory"]
-    assert sorted(figure["space"] for figure in maps) == ["host temp", "temp"]
+    assert sorted(figure["space"] for figure in maps if figure["space"]) == ["host temp", "temp"]
 
 
 @pytest.mark.parametrize(("spare", "broken"), [(0, []), (-1, ["alloc.range"])])

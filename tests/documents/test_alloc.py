@@ -296,13 +296,14 @@ def test_reduce_keeps_a_pair_that_no_bank_can_part(ipuart):
     assert [each.name for each in load("small.json").requests] == ["x", "w"]
 
 
-def test_the_report_has_a_map_for_each_memory_and_the_first_ones_curve(ipuart):
+def test_the_report_has_a_map_and_a_curve_for_each_memory(ipuart):
     write("build/a.json", json.dumps(SAMPLE))
     ipuart("accept", "build")
     ipuart("report", "build", "-o", "r.html")
     (card,) = report_data("r.html")["artifacts"]
-    sram, dram, usage = card["figures"]
+    sram, usage, dram, of_dram = card["figures"]
     assert (sram["space"], sram["peak"]) == ("sram", [0, 768])
     assert sram["ranges"] == [[0, 32], [64, 4096]]
     assert (dram["space"], dram["boxes"]["label"]) == ("dram", ["buffer w.stored"])
     assert (usage["peak"], usage["capacity"], usage["was"]) == ([0, 768], 4064, usage["now"])
+    assert (of_dram["peak"], of_dram["was"]) == (dram["peak"], of_dram["now"])

@@ -55,7 +55,7 @@ def test_the_line_that_sends_more_comes_first(ipuart, report, old_side):
     (label, *grown), steady = bars_on(page, "by line")
     assert label.endswith("alert(1)>:25")
     assert "<img" in label
-    assert (grown, steady) == (["210", "was 70", "+140"], ("train.py:15", "7,000", "was 7,000", ""))
+    assert (grown, steady) == (["210", "was 70", "+140"], ("train.py:15", "7,000"))
     assert bars_on(page, "Bytes sent, by collective") == [
         ("all-reduce", "7,210", "was 7,070", "+140")
     ]

@@ -10,13 +10,13 @@ from generators import alloc, builds
 from pytest_ipuart._cli.main import main
 
 from ..support import report_data, says, write
+from .maps import HEADER, box, tip_at
 
 expect = pytest.importorskip("playwright.sync_api").expect
-HEADER = "id,lower,upper,size,offset\n"
 # For each label of a map, the buffers under it.
 UNDER_LABELS = """() => [...document.querySelectorAll(".map text")].map((text) => {
   const own = text.getBoundingClientRect();
-  const under = [...text.closest("svg").querySelectorAll(".span")].filter((span) => {
+  const under = [...text.closest("svg").querySelectorAll(".span:not(.scratch)")].filter((span) => {
     const other = span.getBoundingClientRect();
     return own.left + 1 < other.right && other.left < own.right - 1
       && own.top + 2 < other.bottom && other.top < own.bottom - 2;
@@ -34,10 +34,6 @@ def chip(tmp_path_factory):
     words = ["report", folder / "new", "--golden", folder / "old", "-o", folder / "r.html"]
     assert main([*map(str, words), "--no-cache"]) == 1
     return folder / "r.html"
-
-
-def box(locator):
-    return [float(locator.get_attribute(name)) for name in ("x", "y", "width", "height")]
 
 
 def test_every_tile_of_a_chip_has_its_map(chip):
@@ -104,7 +100,7 @@ def test_a_strided_group_is_outlined_at_the_size_that_it_took(report):
         ("64,3-6,0", "64,3-6,256", 2, "in 2 pieces; was at 0x0 "),
         ("64,,0", "64,3-6,0", 1, "in 2 pieces; was in one piece"),
         ("64,3-6,0", "64,2-7,0", 2, "was in 2 other pieces"),
-        ("64,0-9@16:32,0", "64,0-9@16:32,256", 1, "16 bytes at 0x110, steps 0 to 8; was at 0x10"),
+        ("64,0-9@16:32,0", "64,0-9@16:32,256", 1, "16 of its 64 bytes ... 0x110 ... was at 0x10"),
         ("64,,0", "0,,0", 1, "has no place; was 64 bytes at 0x0"),
         ("64,,0", "64,,", 1, "has no place; was 64 bytes at 0x0"),
     ],
@@ -114,16 +110,8 @@ def test_an_outline_is_what_the_buffer_took(report, old, new, outlines, words):
     for folder, cells in (("old", old), ("new", new)):
         write(f"{folder}/t.csv", f"id,lower,upper,size,gaps,offset\nx,0,9,{cells}\ny,0,1,8,,999\n")
     page = report("new", "--golden", "old")
-    expect(page.locator(".entry")).to_contain_text(words)
+    assert says(page.locator(".entry").text_content(), words)
     expect(page.locator("rect.was")).to_have_count(outlines)
-
-
-def test_a_programs_changes_are_marked_in_its_arena(report):
-    builds.jax_dump(Path("old"))
-    builds.jax_dump(Path("new"), checkpoint=False)
-    page = report("new", "--golden", "old")
-    expect(page.locator(".entry").first).to_contain_text("tanh.0 f32[256,64]")
-    expect(page.locator(".entry").first).to_contain_text("steps 2 to 17; was steps 2 to 3")
 
 
 @pytest.fixture
@@ -153,7 +141,7 @@ def test_a_map_zooms_and_pans(two_faults):
     page = two_faults
     sound = page.locator(".span:not(.fault)")
     whole = box(sound)
-    page.get_by_label("Zoom in").click()
+    sound.dblclick()
     close = box(sound)
     assert close[2:] == pytest.approx([2 * whole[2], 2 * whole[3]], abs=0.1)
     page.locator(".map").scroll_into_view_if_needed()
@@ -167,10 +155,43 @@ def test_a_map_zooms_and_pans(two_faults):
     page.keyboard.press("0")
     assert box(sound) == whole
     page.keyboard.press("+")
-    page.keyboard.press("Shift+ArrowLeft")
-    assert box(sound)[0] > close[0]
+    before = box(sound)
+    page.keyboard.press("Shift+ArrowRight")
+    assert box(sound)[0] < before[0]
     page.get_by_text("Whole map").click()
     assert box(sound) == whole
+
+
+@pytest.mark.parametrize("way", ["button", "key"])
+def test_zooming_keeps_the_fault_in_the_middle(report, way):
+    write("build/t.csv", f"{HEADER}wide,0,1000,64,0\na,0,900,4096,90000\nb,899,999,64,94080\n")
+    page = report("build")
+    expect(page.locator(".span.fault")).to_have_count(2)
+    for _ in range(8):
+        page.get_by_label("Zoom in").click() if way == "button" else page.press(".map", "+")
+        expect(page.locator(".span.fault")).to_have_count(2)
+    a, b = sorted(map(box, page.locator(".span.fault").all()))
+    assert min(a[0] + a[2] - b[0], b[1] + b[3] - a[1]) > 10
+
+
+def test_a_tip_names_all_that_is_under_the_pointer_and_the_smallest_first(report):
+    rows = "small,4,5,64,512\nlarge,0,9,1024,0\nthin,0,9,1,1024\nabove,0,9,999,1025\n"
+    write("build/t.csv", HEADER + rows)
+    page = report("build")
+    expect(page.locator(".span")).to_have_count(4)
+    by_area = sorted(page.locator(".span").all(), key=lambda span: box(span)[2] * box(span)[3])
+    thin, small = (re.findall(r"^buffer (\w+)", tip_at(span), re.MULTILINE) for span in by_area[:2])
+    assert {thin[0], small[0]} == {"thin", "small"}
+    assert ["small", "large"] in (thin, small)
+
+
+def test_a_tip_does_not_outlast_what_it_names(two_faults):
+    page = two_faults
+    for move in (lambda: page.press(".map", "+"), lambda: page.evaluate("scrollBy(0, -60)")):
+        page.press(".map", "0")
+        assert "sound" in tip_at(page.locator(".span:not(.fault)"))
+        move()
+        expect(page.locator("#tip")).to_be_hidden()
 
 
 def test_a_crowded_map_draws_its_faults_and_says_what_it_leaves_out(report):
@@ -194,7 +215,7 @@ def test_no_label_lies_on_another_buffer(report, width):
     builds.jax_dump(Path("old"))
     builds.jax_dump(Path("new"), checkpoint=False)
     page = report("new", "--golden", "old", width=width)
-    expect(page.locator(".map svg")).to_have_count(5)
+    expect(page.locator(".map svg")).to_have_count(8)
     labels = page.evaluate(UNDER_LABELS)
     for turn in page.get_by_label("Next").all() * 2:
         turn.click()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from generators import alloc, builds, partition
+from generators import alloc, builds, partition, runtime
 from generators.patch import call
 
 from ..support import says, write
@@ -32,6 +32,7 @@ def address(page):
 
 
 def names(page):
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
     return [re.sub("-[0-9a-f]{16}", "", n) for n in page.locator("summary .name").all_inner_texts()]
 
 
@@ -51,15 +52,96 @@ def test_it_opens_on_the_failures_and_each_leads_to_its_cause(example):
         expect(page.locator("details.current > summary")).to_be_in_viewport()
 
 
-def test_a_users_test_is_shown_with_its_artifact(pytester, opened):
-    builds.example(Path("build"))
-    write("test_own.py", "def test_it(ipu_alloc): assert ipu_alloc.tile != 2, 'not this tile'")
-    pytester.runpytest("--ipu-artifacts=build", "--snapshot-update", "--ipu-report=report.html")
-    page = opened()
+@pytest.fixture
+def with_own_test(pytester, opened):
+    def run(test, *options):
+        builds.example(Path("build"))
+        write("test_own.py", f"import pytest\nfrom pytest_ipuart import *\n{test}")
+        report = ["--ipu-artifacts=build", "--snapshot-update", "--ipu-report=report.html"]
+        assert pytester.runpytest(*report, *options).ret == 1
+        return opened()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("test", "options"),
+    [
+        ("def test_it(ipu_alloc): assert ipu_alloc.tile != 2", []),
+        ("def test_it(ipu_alloc): assert ipu_alloc.tile != 2", ["-n2"]),
+        (
+            "@pytest.mark.parametrize('n', [2])\n"
+            "def test_it(ipu_alloc, n):\n tile = ipu_alloc.tile\n assert tile != n",
+            [],
+        ),
+        (
+            "def test_it(ipu_artifacts):\n first = ipu_artifacts[0]\n for each in ipu_artifacts:\n"
+            "  assert each.facts.get('tile') != 2",
+            [],
+        ),
+        (
+            "def test_it(ipu_alloc):\n"
+            """ exec("assert a.tile != 2, 'assert 2 != 2'", {}, {"a": ipu_alloc})""",
+            [],
+        ),
+    ],
+    ids=["fixture", "xdist", "parameters", "loop", "no source"],
+)
+def test_the_card_on_which_a_users_test_fails_is_red(with_own_test, test, options):
+    page = with_own_test(test, *options)
     assert page.inner_text("h1") == "✕ 1 test failed"
-    expect(page.locator("section").first).to_contain_text("AssertionError: not this tile")
+    expect(page.locator("details.failed .name").first).to_contain_text("tiles/tile-2-")
+    assert page.locator("details.failed").count() == 1
+    expect(page.locator(".chip a.failed")).to_have_text("✕ 2")
     page.get_by_text("its artifact").click()
-    expect(page.locator("details.current")).to_contain_text("tiles/tile-2-")
+    expect(page.locator("details.current")).to_contain_text("assert 2 != 2")
+
+
+def test_a_test_on_a_namesake_from_elsewhere_leaves_the_card_alone(with_own_test):
+    builds.example(Path("other"))
+    page = with_own_test("def test_it():\n a = load('other/allreduce.xml')\n assert not a.facts")
+    assert (page.inner_text("h1"), page.locator("details.failed").count()) == ("✕ 1 test failed", 0)
+
+
+def test_search_finds_a_failed_test(with_own_test):
+    page = with_own_test("def test_budget(ipu_patches): assert 0\ndef test_alone(): assert 0")
+    for query, cards in (
+        ("test_budget", ["tiles/patch-calls.json"]),
+        ("test_own.py::test_alone", []),
+    ):
+        page.get_by_label("Search").fill(query)
+        assert [name for name in names(page) if "::" not in name] == cards
+        expect(page.locator("div.card.failed:visible")).to_contain_text(query)
+
+
+@pytest.fixture
+def many_failures(report):
+    for number in range(9):
+        overlaps = "".join(f"a{n},{n},{n + 1},8,8,0\nb{n},{n},{n + 1},8,8,0\n" for n in range(60))
+        rows = overlaps if number < 7 else "odd,0,1,8,8,3\n"
+        write(f"build/t{number}.csv", f"id,lower,upper,size,alignment,offset\n{rows}")
+    return report("build")
+
+
+def test_many_failures_start_with_a_tally_that_leads_to_them(many_failures):
+    page = many_failures
+    overlaps, misaligned = page.locator(".tally .row").all_inner_texts()
+    assert says(overlaps.replace("\n", " "), "alloc.overlap ... 420 errors ... 7 artifacts")
+    assert says(misaligned.replace("\n", " "), "alloc.alignment ... 2 errors ... 2 artifacts")
+    page.locator(".tally").get_by_text("alloc.alignment").click()
+    assert names(page) == ["t7.csv", "t8.csv"]
+    page.evaluate("history.back()")
+    expect(page.locator(".tally").get_by_text("alloc.alignment")).to_be_focused()
+
+
+def test_what_is_cut_from_the_failures_is_counted(many_failures):
+    failed = many_failures.locator("section").first
+    expect(failed.locator(".rest")).to_have_text(["and 58 more errors"] * 4)
+    expect(failed.locator("> div > button.more")).to_contain_text("5 left")
+    failed.locator(".rest a").first.click()
+    card = many_failures.locator("details.current")
+    expect(card).to_contain_text("46 left")
+    expect(card).to_contain_text("10 more are left out")
 
 
 def test_a_withdrawn_report_says_why(example, ipuart, opened):
@@ -133,6 +215,34 @@ def test_back_returns_the_focus_to_the_link(tiles):
     expect(page.locator("details.current > summary")).to_be_focused()
 
 
+def test_back_and_forward_show_what_the_address_names(tiles):
+    page = tiles(60)
+    page.locator(".chip a").nth(41).click()
+    page.get_by_label("Search").press_sequentially("tile 7")
+    page.locator("summary", has_text="tile-7-").click()
+    card, search = page.locator("details.current > summary"), page.get_by_label("Search")
+    for way, wanted, query in [
+        (-1, "#?tile%207", "tile 7"),
+        (-1, "#tile-41.json", ""),
+        (2, "#tile-7.json", "tile 7"),
+    ]:
+        page.evaluate(f"history.go({way})")
+        page.wait_for_url(f"**{wanted}", wait_until="commit")
+        expect(search).to_have_value(query)
+        if "?" in wanted:
+            expect(card).to_have_count(0)
+            assert names(page) == ["tile-7.json"]
+        else:
+            expect(card).to_contain_text(wanted[1:-5] + "-")
+            expect(card).to_be_in_viewport()
+
+
+def test_a_search_has_an_address(tiles, opened):
+    page = tiles(12)
+    page.get_by_label("Search").fill("tile 3")
+    assert names(opened(address=address(page))) == ["tile-3.json"]
+
+
 def test_show_more_takes_the_focus_to_what_it_adds(tiles):
     page = tiles(40)
     page.get_by_text("Show more (20 left)").click()
@@ -183,6 +293,31 @@ def test_every_operator_on_the_cpu_can_be_found_by_name(report):
     expect(register.locator("tbody tr")).to_be_in_viewport()
     register.locator("input").fill("layer900")
     expect(register).to_contain_text("Nothing matches.")
+
+
+def test_search_finds_a_buffer_and_points_it_out(report):
+    long = "/".join(f"block{n}" for n in range(30))
+    rows = "".join(f"tmp_{n},{n},{n + 1},64,0\n" for n in range(200))
+    write("build/a.csv", f"id,lower,upper,size,offset\n{rows}")
+    write("build/b.csv", f"id,lower,upper,size,offset\n{long},0,1,64,0\n")
+    page = report("build")
+    for query in (long, "block15/", f"{long[:40]}...{long[-20:]}"):
+        page.get_by_label("Search").fill(query)
+        assert names(page) == ["b.csv"]
+    page.get_by_label("Search").fill("TMP_17")
+    page.keyboard.press("Enter")
+    card = page.locator("details.current")
+    expect(card.locator(".callout.found")).to_have_text("► 1. buffer tmp_17")
+    expect(card.locator(".span.found")).to_be_in_viewport()
+
+
+def test_search_finds_a_provider(report):
+    write("build/a.log", runtime.detector())
+    write("build/b.log", runtime.log(runtime.library_missing(), runtime.not_created()))
+    page = report("build")
+    for query, found in (("QNNExecutionProvider", ["a.log"]), ("cuda", ["b.log"]), ("coreml", [])):
+        page.get_by_label("Search").fill(query)
+        assert names(page) == found
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -237,6 +372,18 @@ def test_nothing_spills_from_a_phone(report):
         .map((node) => node.outerHTML.slice(0, 80))""")
     assert spilling == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_wide_table_scrolls_on_a_phone(report):
+    runs = partition.classifier(cpu=7, npu=1) + partition.classifier(cpu=2, npu=6)
+    write("build/run.log", partition.render(runs))
+    holder = report("build", width=390).locator("figure .scrolls").first
+    holder.focus()
+    last = holder.locator("th").last
+    expect(last).not_to_be_in_viewport()
+    for _ in range(20):
+        holder.press("ArrowRight")
+    expect(last).to_be_in_viewport(ratio=0.9)
 
 
 def test_a_tap_shows_details(report, browser):

@@ -101,8 +101,9 @@ def fact(card, name):
 
 def bars(card, title):
     """Each bar's label, value, and change from the golden."""
-    cells = figure(card, title).locator(".bars > span").all_text_contents()
-    return [tuple(cells[at : at + 3]) for at in range(0, len(cells), 3)]
+    found = figure(card, title).locator(".bars > div").all()
+    cells = [row.locator("> span").all_text_contents() for row in found]
+    return [(label, value, "".join(change[1:])) for label, value, *change in cells]
 
 
 def rows(card, title):

@@ -54,7 +54,9 @@ def _of_program(
     arenas = alloc.memory.arenas
     if (live := program.usage.curve(on_device(arenas))).steps:
         where = "on the device" if any(each.is_on_host for each in arenas) else "in all the memory"
-        title = f"Live bytes {where}" if len(arenas) > 1 else "Live bytes"
+        title = (
+            f"Live bytes {where}" if len({r.arena for r in alloc.requests}) > 1 else "Live bytes"
+        )
         old = live_bytes_by_memory(golden).get("") if golden else None
         yield _usage(title, maps.steps, live, old, alloc.facts.get("capacity_bytes"))
 

@@ -14,6 +14,7 @@ from .canonical import Operator, Recorded
 from .model import CPU_OPS, OFFLOAD, SUBGRAPHS
 from .operators import is_follower
 from .pairing import Numbered, model_of, pair_up
+from .providers import provider
 from .records import DOCUMENT
 
 NAMES = (
@@ -191,7 +192,10 @@ def _flattened(sides: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> lis
             if not tables:
                 target[field] = value
             for device in sorted({device for table in tables for device in table}):
-                target[f"{noun} on {device}"] = None if value is None else value.get(device, 0)
+                # Unlike a fact, a placement counts the copies to and from an accelerator.
+                has_copies = field == "providers" and not provider(device).is_cpu
+                key = f"{noun}{' and copies' * has_copies} on {device}"
+                target[key] = None if value is None else value.get(device, 0)
     return flat
 
 

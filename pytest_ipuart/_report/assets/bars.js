@@ -5,18 +5,16 @@ import { el, legend, note, paged } from "./dom.js";
 import { largest } from "./lists.js";
 import { number, signed } from "./words.js";
 
+const differs = ([, now, was]) => was !== null && was !== now;
+
 export function barsOf({ rows, unit }) {
   const most = largest(rows.flatMap(([, now, was]) => [now, was ?? 0])) || 1;
-  const compares = rows.some(([, now, was]) => was !== null && was !== now);
+  const compares = rows.some(differs);
   const bar = (value, style) =>
     value > 0 && el("div", { class: style, style: `width: ${(100 * value) / most}%` });
   const movement = (now, was) => [
-    el("span", { class: "number faint" }, was !== null && `was ${number(was)}`),
-    el(
-      "span",
-      { class: `number ${now > was ? "rose" : "fell"}` },
-      was !== null && was !== now && signed(now - was),
-    ),
+    el("span", { class: "number faint" }, `was ${number(was)}`),
+    el("span", { class: `number ${now > was ? "rose" : "fell"}` }, signed(now - was)),
   ];
   const rowOf = ([name, now, was]) =>
     el(
@@ -25,7 +23,7 @@ export function barsOf({ rows, unit }) {
       el("span", { class: "label" }, String(name)),
       el("div", { class: "pair" }, bar(now, "bar"), compares && bar(was, "bar was")),
       el("span", { class: "number" }, number(now)),
-      compares && movement(now, was),
+      differs([name, now, was]) && movement(now, was),
     );
   return [
     rows.length > 0 && [note(`in ${unit}`), paged(rows, 15, rowOf, "bars")],

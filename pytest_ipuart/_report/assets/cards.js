@@ -25,7 +25,11 @@ const TITLE_OF_COMPARISON = {
 function comparisonOf({ status, problem, facts, changes }, linkToMap) {
   const withLink = (change) => {
     const link = linkToMap(topicOf(change.change, change.effect));
-    return changeOf(change, link && el("p", { class: "faint" }, link));
+    return changeOf(
+      change,
+      link && el("p", { class: "faint" }, link),
+      change.effect === "neutral" ? 3 : 6,
+    );
   };
   const columns = ["Fact", capital(against), "This build", "Change"];
   return [

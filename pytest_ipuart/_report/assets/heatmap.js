@@ -48,7 +48,7 @@ function layOutHeat(cells, room) {
 function heatAxes([rowName, columnName], { width, height, bottom, rowTicks, columnTicks }) {
   const { left } = HEAT_MARGIN;
   return [
-    label(rowName, left - 8, 12, "end"),
+    label(rowName, Math.max(left - 8, rowName.length * CHARACTER), 12, "end"),
     rowTicks.map(([key, y]) => label(String(key), left - 8, y + height / 2 + 4, "end")),
     columnTicks.map(([key, x]) => label(String(key), x + width / 2, bottom + 15, "middle")),
     label(columnName, left, bottom + 32, "start"),

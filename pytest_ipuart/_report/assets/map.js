@@ -6,7 +6,7 @@ import { against } from "./data.js";
 import { el, legend, note, onWidth, paged, refilled } from "./dom.js";
 import { distinct, largest } from "./lists.js";
 import { marksOfAll, topicOfSearch, topicsOf } from "./marks.js";
-import { plot, prominentAmong } from "./plot.js";
+import { plot } from "./plot.js";
 import { CLOSER, FURTHER, steer } from "./steering.js";
 import { explorable, hideTip } from "./tips.js";
 import {
@@ -76,12 +76,12 @@ function viewerOf(map, boxes, whole) {
 }
 
 function entryOfMark(mark, click) {
-  const { sort, ordinal, name, text, causes } = mark;
+  const { sort, ordinal, name, place, story, causes } = mark;
   return el(
     "button",
     { class: "entry", click },
     el("span", { class: `badge ${sort}` }, `${SIGNS[sort]} ${ordinal}.`),
-    [" ", el("code", {}, el("strong", {}, cutTo(name, 120))), ` ${text} `],
+    [" ", el("code", {}, el("strong", {}, cutTo(name, 120))), ` ${[place, ...story].join("; ")} `],
     sort !== "found" && el("code", { class: "faint" }, causes.join(", ")),
   );
 }
@@ -117,9 +117,13 @@ function legendOfMap({ ranges, banks }, boxes, marks, { addresses: [low, high] }
     ...Object.entries(WORDS_OF_STYLE).map(
       ([style, words]) => styles.includes(style) && [style || "standard", words],
     ),
+    marks.some(({ operation }) => Number.isInteger(operation)) && [
+      "culprit",
+      "the operation at fault",
+    ],
     has("fault") && ["fault", `${SIGNS.fault} at fault`],
     has("changed") && ["changed", `${SIGNS.changed} changed`],
-    marks.length > prominentAmong(marks).length && ["routine", "changed, but not for the worse"],
+    marks.some(({ isRoutine }) => isRoutine) && ["routine", "changed, but not for the worse"],
     marks.some(({ was }) => was.length) && ["was", `its place in the ${against}`],
     !ranges.some(([from, to]) => from <= low && to >= high) && ["unusable", "not usable"],
     bankSizes && ["", `Thin lines divide banks of ${bankSizes} bytes.`],
@@ -144,7 +148,8 @@ export function memoryOf(map, card) {
   };
   const choose = (topic) => {
     chooser.select.selectedIndex = topic?.sort === "found" ? -1 : topics.indexOf(topic) + 1;
-    listed = (topic?.marks ?? allMarks).map((mark, index) => ({ ...mark, ordinal: index + 1 }));
+    const marks = topic?.marks.map((mark) => ({ ...mark, isRoutine: false })) ?? allMarks;
+    listed = marks.map((mark, index) => ({ ...mark, ordinal: index + 1 }));
     const entries = paged(listed, 6, (mark) => entryOfMark(mark, () => single(mark)));
     refilled(key, topic?.text && el("p", {}, topic.text), entries);
     viewer.look(topic ? viewAround(listed, whole) : whole, listed);

@@ -7,7 +7,7 @@ import { distinct, grouped } from "./lists.js";
 import { counted, hex, holdsAll, joined, wordsOf } from "./words.js";
 
 const FOR_EVER = 2 ** 32 - 1;
-const ROUTINE_EFFECTS = ["neutral", "better"];
+const RISKY_EFFECTS = ["suspect", "worse"];
 
 // Gives the boxes of each of a card's maps, and the map and the boxes of each buffer that drift
 // can name. Drift speaks of steps, so it has no part in a map of an NPU's operations.
@@ -20,7 +20,14 @@ export function atlasOf(figures) {
   return { boxesOn, homes: new Map(homes) };
 }
 
-const markOf = (now, axis) => ({ name: now[0].name, now, was: [], text: placeOf(now, axis) });
+// A mark's `place` says where the buffer is, and its `story` has a phrase for what each change did.
+const markOf = (now, axis) => ({
+  name: now[0].name,
+  now,
+  was: [],
+  place: placeOf(now, axis),
+  story: [],
+});
 
 // Reads a `Spot`, in whose old boxes a null stands for what has not changed.
 function spotOf([record, oldBytes, oldBoxes, space, isElsewhere, name, remark], homes) {
@@ -57,22 +64,15 @@ function changedMark(spot, wasHere) {
   const { home, was, oldBytes, remark } = spot;
   const size = oldBytes !== null && counted(oldBytes, "byte");
   const differences = joined([size, ...(was.length ? placeDifferences(spot) : [])]);
-  const mark = markOf(home.boxes);
-  const story = joined([remark, differences && `was ${differences}`], "; ");
-  return {
-    ...mark,
-    was: wasHere && differences ? was : [],
-    story,
-    text: joined([mark.text, story], "; "),
-  };
+  const story = [remark, differences && `was ${differences}`].filter(Boolean);
+  return { ...markOf(home.boxes), was: wasHere && differences ? was : [], story };
 }
 
 // Gives the mark of a buffer that has left the map, for another one or for good.
 function departedMark({ home, was, name, remark }) {
   const now = home?.boxes[0];
-  const fate = now ? `is now in ${now.allocation || home.map.name} at ${hex(now.offset)}` : remark;
-  const text = `${fate}; was ${placeOf(was)}`;
-  return { name, now: [], was, story: text, text };
+  const place = now ? `is now in ${now.allocation || home.map.name} at ${hex(now.offset)}` : remark;
+  return { name, now: [], was, place, story: [`was ${placeOf(was)}`] };
 }
 
 function markOfSpot(spot, map) {
@@ -83,46 +83,36 @@ function markOfSpot(spot, map) {
 
 function topicWith(about, marks) {
   const { sort, name, isRoutine = false } = about;
-  const own = marks.filter(Boolean).map((mark) => ({ ...mark, sort, isRoutine, causes: [name] }));
-  return { ...about, marks: own };
+  return { ...about, marks: marks.map((mark) => ({ ...mark, sort, isRoutine, causes: [name] })) };
 }
 
-// Gives the topics of a map: its faults, and then its changes, the riskiest first.
-export function topicsOf(map, { atlas, spots: changes, findings }) {
+function topicsOfFaults(map, { atlas, findings }) {
   const boxes = atlas.boxesOn.get(map);
-  const faults = map.faults.map(({ rule, ordinal, records, operation }) => {
+  return map.faults.map(({ rule, ordinal, records, operation }) => {
     const finding = findings.find((each) => each.rule === rule && each.ordinal === ordinal);
-    const about = {
-      sort: "fault",
-      name: rule,
-      key: topicOf(rule, ordinal),
-      text: finding?.lines[0],
-    };
-    const marks = records.filter((record) => boxes.has(record));
-    return topicWith(
-      about,
-      marks.map((record) => ({ ...markOf(boxes.get(record), map.axis), operation })),
-    );
+    const [key, text] = [topicOf(rule, ordinal), finding?.lines[0]];
+    const here = records.filter((record) => boxes.has(record));
+    const marks = here.map((record) => ({ ...markOf(boxes.get(record), map.axis), operation }));
+    return topicWith({ sort: "fault", name: rule, key, text }, marks);
   });
-  const alike = grouped(changes, ({ change, effect }) => topicOf(change, effect));
-  const drift = [...alike].map(([key, parts]) => {
-    const [{ change: name, effect }] = parts;
-    const about = {
-      sort: "changed",
-      name,
-      key,
-      effect,
-      isRoutine: ROUTINE_EFFECTS.includes(effect),
-    };
-    const spots = parts.flatMap((part) => part.spots).map((spot) => spotOf(spot, atlas.homes));
-    return topicWith(
-      about,
-      spots.map((spot) => markOfSpot(spot, map)),
-    );
-  });
-  drift.sort((a, b) => a.isRoutine - b.isRoutine);
-  return [...faults, ...drift].filter(({ marks }) => marks.length);
 }
+
+// A change is routine if it is not for the worse, and another on the card is.
+function topicsOfChanges(map, { atlas, spots: changes }) {
+  const hasRisks = changes.some(({ effect }) => RISKY_EFFECTS.includes(effect));
+  const alike = grouped(changes, ({ change, effect }) => topicOf(change, effect));
+  const topics = [...alike].map(([key, parts]) => {
+    const [{ change: name, effect }] = parts;
+    const isRoutine = hasRisks && !RISKY_EFFECTS.includes(effect);
+    const spots = parts.flatMap((part) => part.spots).map((spot) => spotOf(spot, atlas.homes));
+    const marks = spots.map((spot) => markOfSpot(spot, map)).filter(Boolean);
+    return topicWith({ sort: "changed", name, key, effect, isRoutine }, marks);
+  });
+  return topics.sort((a, b) => a.isRoutine - b.isRoutine);
+}
+
+export const topicsOf = (map, card) =>
+  [...topicsOfFaults(map, card), ...topicsOfChanges(map, card)].filter(({ marks }) => marks.length);
 
 // Gives the topic of the buffers with these words in their names. Whole words count for more.
 export function topicOfSearch(map, { atlas }, words) {
@@ -136,13 +126,16 @@ export function topicOfSearch(map, { atlas }, words) {
 // Gives each buffer once for its faults, and once for its changes.
 export function marksOfAll(topics) {
   const merged = (alike) => ({
-    ...alike.reduce((a, b) => (b.text.length > a.text.length ? b : a)),
+    ...alike[0],
+    story: distinct(alike.flatMap(({ story }) => story)),
     was: alike.find(({ was }) => was.length)?.was ?? [],
     isRoutine: alike.every(({ isRoutine }) => isRoutine),
     causes: distinct(alike.flatMap(({ causes }) => causes)),
   });
   return ["fault", "changed"].flatMap((sort) => {
     const marks = topics.filter((topic) => topic.sort === sort).flatMap((topic) => topic.marks);
-    return [...grouped(marks, (mark) => mark.now[0] ?? mark.text + mark.name).values()].map(merged);
+    return [...grouped(marks, (mark) => mark.now[0] ?? mark.name + mark.story).values()].map(
+      merged,
+    );
   });
 }

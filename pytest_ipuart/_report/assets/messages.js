@@ -32,9 +32,9 @@ export function findingOf({ severity, rule, where, line, lines, cure }, link) {
   return message([badge(severity), " ", headword(rule)], lines, footer);
 }
 
-export function changeOf({ change, effect, tolerated, lines }, footer) {
+export function changeOf({ change, effect, tolerated, lines }, footer, firstLines) {
   const head = [effectBadge(effect), " ", headword(change), tolerated && " (tolerated)"];
-  return message(head, lines, footer);
+  return message(head, lines, footer, firstLines);
 }
 
 export function testOf({ name, wasCollected, lines, details }, links) {

@@ -6,6 +6,7 @@
 
 import { addressed, hashOf, hashOfSearch, readdress } from "./address.js";
 import { openCard, showSought } from "./cards.js";
+import { artifacts } from "./data.js";
 import { el, isPlainKey, refilled } from "./dom.js";
 import { bringIntoList, firstFound, showResults, wordsFoundIn } from "./results.js";
 
@@ -57,6 +58,9 @@ export async function follow({ stays = false } = {}) {
   document.querySelector("details.current")?.classList.remove("current");
   const [card] = await Promise.all([artifact && openCard(artifact), showResults(query.trim())]);
   if (turn !== latestTurn) return;
+  for (const other of artifacts.filter((each) => each.filling && each !== artifact)) {
+    other.filling.then((its) => showSought(its, wordsFoundIn(other)));
+  }
   if (artifact) {
     bringIntoList(artifact);
     artifact.entry.classList.add("current");

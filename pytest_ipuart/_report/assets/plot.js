@@ -14,8 +14,8 @@ const MOST_BANKS = 150;
 const MOST_LANDMARKS = 6;
 const MOST_IN_A_TIP = 3;
 const LEAST_PIXELS = 1.5;
-// Boxes of these styles are meant to hold others, and so lie behind them.
-const BACKDROPS = ["scratch", "tensor"];
+// The bytes at fault lie in front of all, and what is meant to hold other boxes lies behind.
+const DEPTH_OF_STYLE = { harm: -1, scratch: 1, tensor: 1 };
 const WORD_OF_SORT = { fault: "at fault", changed: "changed", found: "found by" };
 let hatches = 0;
 
@@ -45,7 +45,7 @@ function projectionOf({ steps, addresses }, { left, right, top, bottom }) {
 function describeBox({ box, marks }, axis) {
   const range = `[${hex(box.offset)}, ${hex(box.offset + box.size)})`;
   const told = marks.map(({ sort, causes, story }) =>
-    joined([`${WORD_OF_SORT[sort]}: ${causes.join(", ")}`, story], "; "),
+    joined([`${WORD_OF_SORT[sort]}: ${causes.join(", ")}`, ...story], "; "),
   );
   const place = joined([`${sizeOf(box)} at ${range}`, box.allocation], " of ");
   return joined([cutTo(box.name, 200), place, stepsOf(box, axis), ...told], "\n");
@@ -75,7 +75,7 @@ function spansIn(view, boxes, marks, { areaOf }) {
     area: areaOf(box),
     marks: marksOf.get(box)?.map(({ mark }) => mark) ?? [],
   }));
-  const depthOf = ({ box }) => BACKDROPS.includes(box.style);
+  const depthOf = ({ box }) => DEPTH_OF_STYLE[box.style] ?? 0;
   const pixelsOf = ({ area }) => area.width * area.height;
   spans.sort((a, b) => depthOf(a) - depthOf(b) || pixelsOf(a) - pixelsOf(b));
   return { spans, leftOut: inView.length - kept.length };
@@ -124,12 +124,6 @@ function landmarksIn({ landmarks }, { addresses: [low, high] }, { y, across }, {
   }));
 }
 
-// Among many marks, the routine ones get only a pale colour, if there are others.
-export function prominentAmong(marks) {
-  const risky = marks.filter(({ isRoutine }) => !isRoutine);
-  return marks.length > MOST_CALLOUTS && risky.length ? risky : marks;
-}
-
 function oldPlacesIn(view, marks, { areaOf }) {
   const places = marks.flatMap(({ name, was }) =>
     was
@@ -166,11 +160,12 @@ function columnsAtFault({ steps, addresses: [start, end] }, marks, { areaOf }) {
 export function plot(map, boxes, view, marks, frame) {
   const projection = projectionOf(view, frame);
   const { spans, leftOut } = spansIn(view, boxes, marks, projection);
-  const prominent = new Set(prominentAmong(marks));
-  const oldPlaces = oldPlacesIn(view, [...prominent], projection);
+  // Among many marks, the routine ones get no name and no outline.
+  const prominent = marks.filter(({ isRoutine }) => !isRoutine || marks.length <= MOST_CALLOUTS);
+  const oldPlaces = oldPlacesIn(view, prominent, projection);
   const landmarks = landmarksIn(map, view, projection, frame);
   const callouts = [
-    ...calloutsIn(view, [...prominent], projection, frame),
+    ...calloutsIn(view, prominent, projection, frame),
     ...(frame.isNarrow ? [] : landmarks.map(({ callout }) => callout)),
   ];
   const describeAt = (x, y) => {
@@ -179,10 +174,7 @@ export function plot(map, boxes, view, marks, frame) {
   };
   for (const span of spans) {
     const [mark] = span.marks;
-    const style = joined(
-      ["span", span.box.style, mark?.sort, mark && !prominent.has(mark) && "routine"],
-      " ",
-    );
+    const style = joined(["span", span.box.style, mark?.sort, mark?.isRoutine && "routine"], " ");
     span.describe = () => describeBox(span, map.axis);
     span.node = shape("rect", { ...span.area, class: style });
     described(span.node, (...point) => (point.length ? describeAt(...point) : span.describe()));

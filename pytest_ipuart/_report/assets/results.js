@@ -4,7 +4,7 @@ import { entryOf } from "./cards.js";
 import { artifacts, report } from "./data.js";
 import { el, note, paged, refilled } from "./dom.js";
 import { failedTestsOf, overviewOf } from "./overview.js";
-import { indexed, isIndexed, matchingArtifacts, matchingTests } from "./search.js";
+import { indexed, isAnswerable, matchingArtifacts, matchingTests } from "./search.js";
 import { counted, number } from "./words.js";
 
 const SEARCH_HINT =
@@ -30,7 +30,7 @@ function titleOfList({ query, matches, isComplete }, hasTests) {
 }
 
 function list(query) {
-  shown = { query, matches: matchingArtifacts(query), isComplete: !query || isIndexed() };
+  shown = { query, matches: matchingArtifacts(query), isComplete: isAnswerable(query) };
   const [found, tests] = [[...shown.matches.keys()], query ? matchingTests(query) : []];
   const isEmpty = shown.isComplete && !found.length && !tests.length;
   overview.hidden = query !== "";

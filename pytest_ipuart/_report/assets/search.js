@@ -47,7 +47,9 @@ async function indexAll() {
   }
 }
 
-export const isIndexed = () => textsOnCard.size === artifacts.length;
+// Says whether the results for a query are complete, or must wait for the cards.
+export const isAnswerable = (query) =>
+  textsOnCard.size === artifacts.length || !narrowedToCell(query.toLowerCase()).words.length;
 
 // Unpacks the cards for the search, once. Until that is done, it finds only by headings.
 export function indexed() {

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from ...._core.figures import Figure, bars, noted
@@ -48,11 +47,8 @@ class _Side(NamedTuple):
 
 
 def figures(artifact: Module, golden: Form | None) -> Iterator[Figure]:
-    form, known, old = canonical(artifact), dict[Hashable, Devices](), None
-    new = _side(form, known)
-    # The comparison reports a golden whose records are no module's, or contradict each other.
-    with suppress(LookupError, TypeError, ValueError):
-        old = _side(golden, known) if golden else None
+    form, known = canonical(artifact), dict[Hashable, Devices]()
+    new, old = _side(form, known), golden and _side(golden, known)
     old_rows = old.rows if old else {}
     if not (new.rows or old_rows):
         return

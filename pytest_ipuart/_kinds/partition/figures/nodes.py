@@ -15,7 +15,6 @@ from ..records import Compilation, Fallback, Node
 
 FOLLOWERS = "constants and conversions that follow other operators"
 _MOST_AT_A_GLANCE = 10
-_MOST_UNPACKED = 1000
 
 
 class _Alike(NamedTuple):
@@ -140,4 +139,4 @@ def by_name(runs: dict[int, Compilation]) -> Iterator[Figure]:
     title = f"Every {_noun(runs[1])} that the file lists, by name: {sizes.total():,}"
     terms = [f"{size:,} {what}" for what, size in sizes.items() if size]
     whole = noted(register(title, columns, rows), f"{' + '.join(terms)}." if len(terms) > 1 else "")
-    yield together([whole]) if sizes.total() > _MOST_UNPACKED else whole
+    yield together([whole])
