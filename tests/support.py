@@ -137,5 +137,5 @@ def report_data(path, *, with_run=False):
     page = Path(path).read_text(encoding="utf-8")
     data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page)[1])
     for each in data["artifacts"]:
-        each.update(unpacked(each.pop("card")), figures=flat(each["figures"]))
+        each.update(unpacked(each.pop("content")), figures=flat(each["figures"]))
     return data if with_run else data | {"run": None}

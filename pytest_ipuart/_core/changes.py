@@ -31,7 +31,7 @@ class Spot(NamedTuple):
     """The record's position in the new form, or None if it is gone."""
     old_bytes: int | None = None
     """Its old size, if that was another or it has no place now."""
-    old_boxes: tuple[tuple[int | None, ...], ...] = ()
+    old_boxes: tuple[tuple[int | str | None, ...], ...] = ()
     """Each is (first, last, start, size), in today's steps. None stands for what is unchanged."""
     space: str = ""
     """The memory in which the old boxes lie, if the artifact has several."""

@@ -9,6 +9,8 @@ from typing import Any
 from .secrecy import masked
 
 Figure = Mapping[str, Any]
+EXACT_BELOW = 2**53
+"""The page's numbers lose digits from here on."""
 _MOST_ROWS, _LONGEST_TEXT = 400, 500
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from .._core.artifact import Artifact, Origin
 from .._core.files import write_atomically
+from .._core.wording import natural
 from .._report.occasion import FailedTest, Occasion
 from .._report.page import render_page, withdraw
 from .advice import next_step
@@ -104,7 +105,7 @@ class Reporter:
             command=_command(session.config),
             here=survey.project.here,
             subject=survey.project.shown(survey.folder),
-            failed_tests=[self._failed[name] for name in sorted(self._failed)],
+            failed_tests=[self._failed[name] for name in sorted(self._failed, key=natural)],
             passed_tests=len(self._passed - self._failed.keys()),
             has_failed=status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED),
             stop=next((words for code, words in _STOPS.items() if code == status), ""),

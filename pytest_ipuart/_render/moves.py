@@ -49,11 +49,13 @@ def movement(move: Move) -> str:
 
 
 def row(move: Move) -> WordedMove:
-    """Word a move as a row. Of a table of counts, only the entries that differ are shown."""
+    """Word a move as a row. Of a table, the entries that differ show, the largest rise first."""
     name = f"{move.part}: {excerpt(move.fact.name)}" if move.part else excerpt(move.fact.name)
     sides = (move.old, move.new)
     tables = [side if isinstance(side, dict) else {} for side in sides]
     keys = sorted(k for k in {*tables[0], *tables[1]} if tables[0].get(k) != tables[1].get(k))
+    if all(is_number(value) for table in tables for value in table.values()):
+        keys.sort(key=lambda k: tables[0].get(k, 0) - tables[1].get(k, 0))
     old, new = (
         listing([f"{excerpt(k, 30)} {figure(side.get(k, 0))}" for k in keys], 3) or "none"
         if isinstance(side, dict)

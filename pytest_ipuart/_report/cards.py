@@ -40,8 +40,8 @@ def entry(row: Row, *, is_prominent: bool) -> dict[str, Any]:
             for severity in get_args(Severity)
         },
         "changes": list(dict.fromkeys(change.change for change in changes)),
-        "card": card if len(json.dumps(card)) <= longest else packed(card),
-        "figures": json.loads(checked.figures or "[]"),
+        "content": card if len(json.dumps(card)) <= longest else packed(card),
+        "figures": json.loads(checked.figures or "[]", parse_constant=str),
     }
 
 
@@ -100,16 +100,19 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
 
 def _change(change: Change) -> dict[str, Any]:
     effect = effect_of(change)
+    # A change has the effect of its riskiest edit, so each of the others says its own.
+    notes = {edit.text: f" ({edit.effect})" for edit in change.edits if edit.effect != effect}
+    message = "\n".join(line + notes.get(line, "") for line in change.message.split("\n"))
     if effect != "suspect" and change.edits and all(map(_is_on_the_map, change.edits)):
-        told = lines(change.message, "the map lists all", _LINES_BESIDE_A_MAP)
+        told = lines(message, "the map lists all", _LINES_BESIDE_A_MAP)
     else:
-        told = lines(change.message, "ipuart diff -v shows all")
+        told = lines(message, "ipuart diff -v shows all")
     return {"change": change.change, "effect": effect, "tolerated": change.tolerated, "lines": told}
 
 
 def _is_on_the_map(edit: Edit) -> bool:
     """Whether the artifact has one map, whose list says all that the edit's text does."""
-    return any(spot.old_boxes and not spot.space for spot in edit.spots)
+    return any(spot.old_boxes and not (spot.space or spot.label) for spot in edit.spots)
 
 
 def _spots(change: Change) -> Iterator[dict[str, Any]]:

@@ -75,7 +75,7 @@ def test_each_sort_of_change_is_marked_named_and_outlined(report):
     expect(page.locator(".span.changed")).to_have_count(3)
     assert (page.locator(".span").count(), page.locator("rect.was").count()) == (4, 3)
     gone, grown, moved, new = sorted(t[5:] for t in page.locator(".entry").all_text_contents())
-    assert says(gone, "gone ... was 8 bytes ... 0x190 ... 7 to 8 ... alloc.removed")
+    assert says(gone, "gone ... was 8 bytes ... 0x190 ... alloc.removed")
     assert says(grown, "grown ... 96 bytes ... 0x40 ... 0 to 1 ... was 64 ... alloc.resized")
     assert says(moved, "moved ... 24 bytes ... 0xc8 ... 4 to 5 ... was ... 0x40 ... alloc.moved")
     assert says(new, "new ... 300 bytes ... 0x200 ... step 0 ... alloc.added")
@@ -141,7 +141,8 @@ def test_a_map_zooms_and_pans(two_faults):
     page = two_faults
     sound = page.locator(".span:not(.fault)")
     whole = box(sound)
-    sound.dblclick()
+    area = sound.bounding_box()
+    sound.dispatch_event("dblclick", {"clientX": area["x"], "clientY": area["y"]})
     close = box(sound)
     assert close[2:] == pytest.approx([2 * whole[2], 2 * whole[3]], abs=0.1)
     page.locator(".map").scroll_into_view_if_needed()
@@ -199,9 +200,9 @@ def test_a_crowded_map_draws_its_faults_and_says_what_it_leaves_out(report):
     write("build/t.csv", f"{HEADER}{rows}x,0,2,1,0\ny,1,2,1,0\n")
     page = report("build")
     expect(page.locator(".span.fault")).to_have_count(2)
-    expect(page.get_by_text("102 smaller buffers")).to_be_visible()
+    expect(page.get_by_text("102 more buffers")).to_be_visible()
     page.get_by_label("Zoom in").click()
-    expect(page.get_by_text("smaller buffers")).to_have_count(0)
+    expect(page.get_by_text("more buffers")).to_have_count(0)
 
 
 @pytest.mark.parametrize("width", [390, 1280])

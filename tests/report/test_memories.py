@@ -1,13 +1,21 @@
 """What the maps of each format show, and that they agree with the drift and the findings."""
 
+import json
 import re
+from bisect import bisect_right
 from copy import deepcopy
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from generators import alloc, alloc_documents, builds, tflite
+from generators import alloc, alloc_documents, builds, tflite, xla
 from generators.ethos_u import CONSTANTS, SCRATCH, Map, conv, dma
+from pytest_ipuart._kinds.alloc import sweep
+from pytest_ipuart._kinds.alloc.figures import _points
+from pytest_ipuart._kinds.alloc.records import Piece
 
 from ..ethos_u.test_findings import SHAPE, copy, with_skip
 from ..support import configure, report_data, says, write
@@ -76,7 +84,15 @@ def test_the_values_that_grew_an_xla_plan_stand_out(report):
     temp.locator("select").select_option(index=0)
     temp.locator("button.more").click()
     (first,) = [each for each in entries(temp) if "tanh.0" in each]
-    assert says(first, "steps 2 to 17 ... +393,216 bytes ... was steps 2 to 3")
+    assert says(first, "steps 2 to 17 ... 524,288 ... 131,072 ... was steps 2 to 3")
+
+
+def test_values_that_left_the_host_are_outlined_there(report):
+    saved = xla.on_host(xla.temp(xla.Value("saved", 2, 9, 0, 4096)))
+    xla.write(Path("old"), [*xla.training_step(), saved])
+    xla.write(Path("new"), xla.training_step())
+    (gone,) = entries(figure(report("new", "--golden", "old"), "host temp"))
+    assert says(gone, "saved ... gone ... 4,096 bytes")
 
 
 def test_a_lost_donation_is_marked(report):
@@ -129,6 +145,83 @@ def test_a_spill_shows_in_both_memories(report, plan):
         expect(each.locator("rect.was")).to_have_count(outlines)
         expect(each.locator(".span.changed")).to_have_count(marked)
     expect(figure(page, "bytes in dram").locator(".curve.golden")).to_be_attached()
+
+
+@pytest.mark.parametrize("rows", ["a,0,2,8,0,dram\n", "a,0,2,8,0,dram\ntmp_1,2,4,128,512,dram\n"])
+def test_a_memory_that_is_no_longer_used_shows_what_left_it(report, rows):
+    header = f"{HEADER[:-1]},memory\n"
+    write("old/t.csv", f"{header}a,0,2,8,0,dram\ntmp_1,2,4,128,2048,sram\n")
+    write("new/t.csv", header + rows)
+    (left,) = entries(figure(report("new", "--golden", "old"), "map of sram"))
+    assert says(left, "tmp_1 ... was 128 bytes at 0x800")
+
+
+def test_a_renamed_memory_keeps_its_old_curve(report):
+    write("old/a", document_with("sram", 2048))
+    write("new/a", json.dumps(document_with("sram", 2048)).replace("sram", "tcm"))
+    page = report("new", "--golden", "old")
+    expect(figure(page, "bytes in tcm").locator(".curve.golden")).to_be_attached()
+    expect(figure(page, "sram")).to_have_count(0)
+
+
+def test_a_change_of_mixed_effects_says_which_edit_is_no_loss(report):
+    write("old/t.csv", f"{HEADER}up,0,2,64,0\ndown,0,2,64,512\n")
+    write("new/t.csv", f"{HEADER}up,0,2,96,0\ndown,0,2,48,512\n")
+    lines = report("new", "--golden", "old").locator("details.card .finding pre")
+    expect(lines).to_have_text([re.compile(r"up.*\(\+32\)$"), re.compile(r"down.*\(better\)$")])
+
+
+def test_a_buffer_that_had_no_place_has_no_outline(report):
+    write("old/t.csv", "id,lower,upper,size\na,0,2,64\n")
+    write("new/t.csv", f"{HEADER}a,0,2,96,512\n")
+    page = report("new", "--golden", "old")
+    assert says(entries(page)[0], "96 bytes at 0x200 ... was 64 bytes")
+    expect(page.locator(".span.changed")).to_have_count(1)
+    assert page.locator("rect.was, .swatch.unusable").count() == 0
+
+
+def test_an_old_lifetime_says_when_it_is_renumbered(report):
+    rows = "".join(f"b{n},{n},{n + 2},8,{8 * n}\n" for n in range(8))
+    later = "".join(f"b{n},{n + 3},{n + 5},8,{8 * n}\n" for n in range(8))
+    write("old/t.csv", f"{HEADER}{rows}x,2,4,8,512\n")
+    write("new/t.csv", f"{HEADER}{later}x,5,9,8,512\n")
+    (longer,) = [e for e in entries(report("new", "--golden", "old")) if "alloc.longer" in e]
+    assert says(longer, "steps 5 to 8 ... was steps 5 to 6 ... now numbered")
+
+
+@pytest.mark.parametrize("base", [0x8000_0000, 0xFFFF_8000_0000_0000])
+def test_high_addresses_are_drawn_and_exact(report, base):
+    for folder, offset in (("old", 0x101), ("new", 0x303)):
+        buffer = {"name": "a", "size": 255, "offset": base + offset, "first": 0, "last": 1}
+        memory = {"name": "ddr", "reserved": [[0, base]]}
+        write(f"{folder}/a", {"ipuart": "alloc", "memories": [memory], "buffers": [buffer]})
+    page = report("new", "--golden", "old")
+    assert says(entries(page)[0], f"255 bytes at {base + 0x303:#x} ... was at {base + 0x101:#x}")
+    assert box(page.locator(".span"))[3] == pytest.approx(box(page.locator("rect.was"))[3])
+    assert box(page.locator(".span"))[3] > 30
+    assert f"[{base + 0x303:#x}, {base + 0x402:#x})" in tip_at(page.locator(".span"))
+
+
+def test_a_warnings_buffers_are_not_at_fault(report):
+    document = deepcopy(alloc_documents.SAMPLE)
+    del document["memories"][0]["bank_bytes"]
+    write("build/a.json", document)
+    page = report("build")
+    expect(page.locator(".span.doubt")).to_have_count(2)
+    assert page.locator(".span.fault").count() == 0
+
+
+@given(st.lists(st.tuples(st.integers(0, 20_000), st.integers(1, 50), st.integers(1, 999))))
+def test_a_curve_is_off_by_no_more_than_a_pixel(buffers):
+    live = sweep.live_bytes(Piece(first, first + steps, 0, size) for first, steps, size in buffers)
+    points = _points(live)
+    drawn = dict(zip(accumulate(points["steps"]), accumulate(points["totals"]), strict=True))
+    for step, end in pairwise(drawn):
+        near = bisect_right(live.steps, step) - 1, bisect_right(live.steps, end - 1)
+        highest = max(live.totals[slice(*near)])
+        assert highest <= drawn[step] * points["unit"] < max(live.totals) + points["unit"]
+        if end - step > 11:
+            assert drawn[step] * points["unit"] < highest + points["unit"]
 
 
 def test_a_memory_that_is_nearly_empty_is_drawn_at_the_size_of_its_buffers(report):

@@ -103,6 +103,18 @@ def test_a_test_on_a_namesake_from_elsewhere_leaves_the_card_alone(with_own_test
     assert (page.inner_text("h1"), page.locator("details.failed").count()) == ("✕ 1 test failed", 0)
 
 
+def test_many_failures_of_one_test_are_tallied_and_in_order(with_own_test):
+    page = with_own_test("@pytest.mark.parametrize('n', range(12))\ndef test_it(n): assert 0")
+    assert says(page.locator(".tally").text_content(), "test_own.py::test_it12 failures")
+    expect(page.locator(".card.failed .name")).to_contain_text([f"[{n}]" for n in range(4)])
+
+
+def test_the_first_screen_says_which_compilation_is_meant(report):
+    runs = partition.classifier(cpu=7, npu=0) + partition.classifier(cpu=2, npu=6)
+    write("build/run.log", partition.render(runs))
+    expect(report("build").locator("section").first).to_contain_text("compilation 1 of 2")
+
+
 def test_search_finds_a_failed_test(with_own_test):
     page = with_own_test("def test_budget(ipu_patches): assert 0\ndef test_alone(): assert 0")
     for query, cards in (
@@ -235,6 +247,20 @@ def test_back_and_forward_show_what_the_address_names(tiles):
         else:
             expect(card).to_contain_text(wanted[1:-5] + "-")
             expect(card).to_be_in_viewport()
+
+
+def test_a_topic_and_its_search_come_back(report):
+    write("build/t.csv", "id,lower,upper,size,offset\nimage,0,2,64,0\nother,0,2,64,0\n")
+    page = report("build")
+    page.get_by_label("Search").press_sequentially("image")
+    expect(page.locator(".callout.found")).to_be_attached()
+    page.get_by_label("Next").click()
+    assert address(page) == "#t.csv?alloc.overlap:1"
+    page.evaluate("location.hash = '#t.csv'")
+    expect(page.locator("select")).to_have_value("All that is marked")
+    page.evaluate("history.back()")
+    expect(page.get_by_label("Search")).to_have_value("image")
+    expect(page.locator("select")).to_have_value(re.compile("alloc.overlap"))
 
 
 def test_a_search_has_an_address(tiles, opened):
@@ -404,6 +430,13 @@ def test_it_follows_the_dark_scheme(example, browser):
     pages = (example("good", color_scheme=scheme) for scheme in ("light", "dark"))
     colours = {page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages}
     assert len(colours) == 2
+
+
+def test_backticks_in_a_name_stay(report):
+    for folder, name in (("old", "gone`a`b.csv"), ("old", "t.csv"), ("new", "t.csv")):
+        write(f"{folder}/{name}", "id,lower,upper,size,offset\na,0,2,8,0\n")
+    write("new/gone`a`b.csv", "id,lower,upper,size,offset\na,0,2,8,0\nb,0,2,8,0\n")
+    assert "goneab" not in report("new", "--golden", "old").inner_text("main")
 
 
 def test_text_from_artifacts_stays_text(report):

@@ -109,12 +109,11 @@ def _role_edits(
 def _by_argument(old: Sequence[Arena], new: Sequence[Arena], spots: _Spots) -> list[_Line]:
     """Account for the growth of the arguments, each by its name."""
     pairs, gone, came = _pair_arguments(old, new)
-    lines = [
-        _Line(now.size - was.size, f"{_called(now)}, {then}", spots.of_arenas([now], then))
-        for was, now in pairs
-        if was.size != now.size
-        for then in [f"was {plain_shape(was.shape)}"]
-    ]
+    lines = []
+    for was, now in pairs:
+        if growth := now.size - was.size:
+            then = f"was {plain_shape(was.shape)}"
+            lines.append(_Line(growth, f"{_called(now)}, {then}", spots.of_arenas([now], then)))
     lines += [_Line(a.size, _called(a), spots.of_arenas([a], "a new argument")) for a in came]
     return lines + [_Line(-each.size, f"no longer {_called(each)}") for each in gone]
 
@@ -163,8 +162,10 @@ def _by_shape(
             what = f"{len(now.values):,} x {shape} at the peak, was {then}"
             values = _newest_first(was, now)
             names = f": {named(values)}" if now.size > was.size else ""
-            change = f"{now.size - was.size:+,} bytes"
-            marked = spots.of_values(values, f"its shape has {change} at the peak")
+            remark = (
+                f"values of its shape take {now.size:,} bytes at the peak, and took {was.size:,}"
+            )
+            marked = spots.of_values(values, remark)
             lines.append(_Line(now.size - was.size, what + names, marked))
     if rest := growth - sum(line.amount for line in lines):
         lines.append(_Line(rest, "gaps and padding, which no value takes at the peak"))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from math import lcm
 from typing import NamedTuple
 
-from ..._core.figures import Figure
+from ..._core.figures import EXACT_BELOW, Figure
 from ..._core.wording import excerpt
 from .records import FOR_EVER, Request, Span, label, plain_shape
 
@@ -21,7 +22,7 @@ class Box(NamedTuple):
     size: int
     bytes: int
     """The buffer's own size. A box is larger if it has gaps, and smaller if it is a part."""
-    style: str = ""
+    style: str = "plain"
     allocation: int = 0
 
 
@@ -55,21 +56,35 @@ class Map(NamedTuple):
     """The base and the name of each address space, if several are laid end to end."""
 
     def figure(self, title: str) -> Figure:
+        boxes, origin = self.boxes, self._origin
         # Columns pack smaller than rows.
-        boxes = self.boxes
         columns = {
             "record": rises(box.record for box in boxes),
             "first": rises(box.first for box in boxes),
             "length": [None if box.last == FOR_EVER else box.last - box.first for box in boxes],
-            "start": [box.start for box in boxes],
+            "start": [box.start - origin for box in boxes],
             "size": [box.size for box in boxes],
             "bytes": [None if box.bytes == box.size else box.bytes for box in boxes],
             "label": [box.label for box in boxes],
             "style": [box.style for box in boxes],
             "allocation": [box.allocation for box in boxes] if self.allocations else [],
         }
-        drawn = {"boxes": columns, "faults": [each._asdict() for each in self.faults]}
+        drawn = {
+            "boxes": columns,
+            "faults": [each._asdict() for each in self.faults],
+            "origin": str(origin),
+            "ranges": [(low - origin, high - origin) for low, high in self.ranges],
+            "banks": [(low - origin, high - origin, size) for low, high, size in self.banks],
+            "landmarks": [(text, a - origin, b - origin) for text, a, b in self.landmarks],
+        }
         return {"type": "memory", "title": title, **self._asdict(), **drawn}
+
+    @property
+    def _origin(self) -> int:
+        """The address from which the page counts, as its numbers are exact only up to a limit."""
+        if (lowest := min((box.start for box in self.boxes), default=0)) < EXACT_BELOW // 2:
+            return 0
+        return lowest - lowest % lcm(2**32, *(size for *_, size in self.banks))
 
 
 def rises(numbers: Iterable[int]) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
-from ..._core.figures import Figure, bars, register, table, together
+from ..._core.figures import Figure, bars, noted, register, table, together
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by, most_first
@@ -12,13 +12,15 @@ from ..._core.wording import excerpt
 from .causes import named, shares
 from .drawing import rises
 from .maps import Maps
+from .memories import Memories, record_of
 from .model import Alloc
 from .program import Program
 from .recorded import RecordedPlan, live_bytes_by_memory
-from .records import Arena, Span, on_device
+from .records import FOR_EVER, Arena, Span, on_device
 from .sweep import Curve
 
 _MOST_POINTS, _LEVELS = 2000, 256
+_TWO_USES = "An allocation with two uses has a bar of its own, and counts in the facts of both."
 
 
 def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> Iterator[Figure]:
@@ -34,13 +36,26 @@ def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> I
 
 
 def _of_memories(alloc: Alloc, maps: Maps, golden: Form | None) -> Iterator[Figure]:
-    drawn, old = maps.of_memories(), live_bytes_by_memory(golden) if golden else {}
+    drawn, old = maps.of_memories(), _old_curves(alloc, golden) if golden else {}
     for memory in alloc.memories:
         name = memory.name
         if drawn:
             yield drawn[name]
         title = f"Live bytes in {excerpt(name)}" if name else "Live bytes"
-        yield _usage(title, maps.steps, alloc._live[name], old.get(masked(name)), memory.capacity)
+        yield _usage(
+            title, maps.steps, alloc._live[name], old.pop(masked(name), None), memory.capacity
+        )
+    if drawn and alloc.memory.name:
+        yield from (
+            maps.of_former_memory(name) for name, live in old.items() if name and live.steps
+        )
+
+
+def _old_curves(alloc: Alloc, golden: Form) -> dict[str, Curve]:
+    """Give the golden's live bytes in each memory, which goes by its new name if it was renamed."""
+    records = [*map(record_of, alloc.memories)] if alloc.memory.is_of_document else []
+    new_names = Memories(golden, Form({}, {"memories": records})).new_names
+    return {new_names.get(name, name): live for name, live in live_bytes_by_memory(golden).items()}
 
 
 def _of_program(
@@ -52,6 +67,10 @@ def _of_program(
         yield from OperationMaps(programs, alloc.requests, maps.steps).figures(findings)
     yield from maps.of_arenas(program)
     arenas = alloc.memory.arenas
+    former = [
+        a.space for a in (RecordedPlan(golden).arenas if golden else ()) if a.is_working_memory
+    ]
+    yield from map(maps.of_former_memory, sorted({*former} - {arena.space for arena in arenas}))
     if (live := program.usage.curve(on_device(arenas))).steps:
         where = "on the device" if any(each.is_on_host for each in arenas) else "in all the memory"
         title = (
@@ -93,7 +112,8 @@ def _by_role(arenas: Sequence[Arena], golden: Form | None) -> Figure:
 
     now, was = sizes(arenas), sizes(RecordedPlan(golden).arenas) if golden else {}
     rows = [(roles, now.get(roles, 0), was.get(roles, 0) if was else None) for roles in now | was]
-    return bars("Memory by use", "bytes", sorted(rows, key=lambda row: -row[1]))
+    figure = bars("Memory by use", "bytes", sorted(rows, key=lambda row: -row[1]))
+    return noted(figure, _TWO_USES) if any(" and " in roles for roles in now | was) else figure
 
 
 def _usage(title: str, steps: Span, live: Curve, old: Curve | None, capacity: int | None) -> Figure:
@@ -109,8 +129,15 @@ def _usage(title: str, steps: Span, live: Curve, old: Curve | None, capacity: in
 
 
 def _points(curve: Curve) -> dict[str, object]:
-    """No finer than a screen shows it. A long curve keeps the highest total of each stretch."""
-    steps, totals = curve
-    stride, unit = len(steps) // _MOST_POINTS + 1, max(totals, default=0) // _LEVELS + 1
-    highest = (ceil(max(totals[at : at + stride]) / unit) for at in range(0, len(steps), stride))
-    return {"unit": unit, "steps": rises(steps[::stride]), "totals": rises(highest)}
+    """Give a curve no finer than a screen shows it.
+
+    Of each short stretch of steps, this keeps the highest total, and the last one, which lasts.
+    """
+    points = [point for point in zip(*curve, strict=True) if point[0] <= FOR_EVER]
+    stride = (points[-1][0] - points[0][0]) // _MOST_POINTS + 1 if points else 1
+    kept: dict[int, int] = {}
+    for stretch in group_by(points, lambda point: point[0] // stride).values():
+        kept.update([(stretch[0][0], max(total for _, total in stretch)), stretch[-1]])
+    unit = max(curve.totals, default=0) // _LEVELS + 1
+    totals = (ceil(total / unit) for total in kept.values())
+    return {"unit": unit, "steps": rises(kept), "totals": rises(totals)}

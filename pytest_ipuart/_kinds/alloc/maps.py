@@ -51,6 +51,11 @@ class Maps:
             figures[name] = figure if alloc.state == "placed" else noted(figure, _FOUND)
         return figures
 
+    def of_former_memory(self, name: str) -> Figure:
+        """Give an empty map, on which the page outlines what has left the memory."""
+        found = Map(excerpt(name), (), (), self.steps, [(0, UNBOUNDED)], space=name)
+        return found.figure(f"Memory map of {found.name}, which is no longer used")
+
     def of_arenas(self, program: Program) -> Iterator[Figure]:
         """Yield a map for each arena at fault and each working memory, and one for the others."""
         arenas = self._alloc.memory.arenas
@@ -85,8 +90,6 @@ class Maps:
         return noted(found.figure(f"Memory map of {len(held):,} other allocations"), _END_TO_END)
 
     def _map(self, requests: Mapping[int, Request], memory: Memory, live: Curve) -> Map:
-        spans = [*memory.reserved, *(r.span for r in requests.values() if r.span)]
-        top = max((end for _, end in spans), default=0)
         faults = {at for record in requests for at, _ in self._faults_of.get(record, ())}
         regions = zip((0, memory.boundary), (memory.boundary, UNBOUNDED), strict=True)
         banks = zip(regions, memory.element_bytes, strict=True)
@@ -95,7 +98,7 @@ class Maps:
             boxes=_boxes(requests),
             faults=[self._faults[at] for at in sorted(faults)],
             steps=self.steps,
-            ranges=[(low, top if high == UNBOUNDED else high) for low, high in memory.usable],
+            ranges=memory.usable,
             peak=live.peak[::-1],
             banks=[(low, high, size) for (low, high), size in banks if size and low < high],
             landmarks=list(_landmarks(memory)),
@@ -103,13 +106,25 @@ class Maps:
 
 
 def _boxes(requests: Mapping[int, Request], allocation: int = 0) -> list[Box]:
-    return [
-        Box(record, name, p.first, p.last, start + p.low, p.size, r.size, _style(r), allocation)
-        for record, r in requests.items()
-        if r.span
-        for name, (start, end) in [(full_label(r), r.span)]
-        for p in occupancy(r, end - start)
-    ]
+    boxes = []
+    for record, request in requests.items():
+        start, end = request.span or (0, 0)
+        name, style = full_label(request), _style(request)
+        boxes += [
+            Box(
+                record,
+                name,
+                p.first,
+                p.last,
+                start + p.low,
+                p.size,
+                request.size,
+                style,
+                allocation,
+            )
+            for p in (occupancy(request, end - start) if request.span else ())
+        ]
+    return boxes
 
 
 def _landmarks(memory: Memory) -> Iterable[tuple[str, int, int]]:
@@ -128,4 +143,4 @@ def _order(alloc: Alloc) -> Sequence[int]:
 
 
 def _style(request: Request) -> str:
-    return "scratch" if request.is_scratch else "interleaved" if request.interleaved else ""
+    return "scratch" if request.is_scratch else "interleaved" if request.interleaved else "plain"

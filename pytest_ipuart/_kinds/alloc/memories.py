@@ -47,14 +47,14 @@ class Memories:
             for form in (old, new)
         )
         in_place = zip(were, are, strict=False)
-        self._new_names = {was: now for was, now in in_place if was not in are and now not in were}
-        self._old = {self._new_names.get(name, name): memory for name, memory in were.items()}
+        self.new_names = {was: now for was, now in in_place if was not in are and now not in were}
+        self._old = {self.new_names.get(name, name): memory for name, memory in were.items()}
         self._new = are
         self._old_places, self._new_places = _places(self._old), _places(self._new)
 
     def with_new_names(self, old: Form) -> Form:
         """Give each old buffer's memory the name that it has now, so that it has not spilled."""
-        if not (names := self._new_names):
+        if not (names := self.new_names):
             return old
         requests = [
             {**each, "memory": names.get(each["memory"], each["memory"])}

@@ -1,6 +1,7 @@
 """What a request was before it changed, for the report's maps. It comes from drift's pairing."""
 
 from ..._core.changes import Spot
+from ..._core.figures import EXACT_BELOW
 from .entries import Entry
 from .records import FOR_EVER, Piece, Request, span_size
 
@@ -10,9 +11,9 @@ def spot(old: Entry, new: Entry | None, boundary: int) -> Spot:
     start, size = _extent(old, at, boundary)
     last = FOR_EVER if old.last is None else old.last
     pieces = old.pieces or (Piece(old.first, last, 0, size),)
-    boxes: tuple[tuple[int | None, ...], ...] = ()
+    boxes: tuple[tuple[int | str | None, ...], ...] = ()
     if start is not None and _takes_memory(old):
-        boxes = tuple((each.first, each.last, start + each.low, each.size) for each in pieces)
+        boxes = tuple((p.first, p.last, _exactly(start + p.low), p.size) for p in pieces)
     if new is None:
         return Spot(None, old.size, boxes, space, label=old.label or "a buffer", remark="is gone")
     if old.at and not (new.at and _takes_memory(new)):
@@ -20,11 +21,15 @@ def spot(old: Entry, new: Entry | None, boundary: int) -> Spot:
         return Spot(new.position, old.size, boxes, space, label=label, remark="has no place")
     old_bytes = None if old.size == new.size else old.size
     # A plain box is given by what differs, as every request of a chip can move at once.
-    if _is_plain(old) and _is_plain(new):
+    if start is not None and _is_plain(old) and _is_plain(new):
         first = None if old.first == new.first else old.first
-        boxes = ((first, None if old.last == new.last else last, start, old_bytes),)
+        boxes = ((first, None if old.last == new.last else last, _exactly(start), old_bytes),)
     is_elsewhere = bool(old.at) and space != new.at.rpartition("+")[0]
     return Spot(new.position, old_bytes, boxes, space, is_elsewhere)
+
+
+def _exactly(address: int) -> int | str:
+    return address if address < EXACT_BELOW else str(address)
 
 
 def _is_plain(entry: Entry) -> bool:

@@ -34,7 +34,7 @@ class _Patch(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "gone" if self.position is None else f"patches[{self.position}]"
+        return "an old patch" if self.position is None else f"patches[{self.position}]"
 
     @property
     def remarks(self) -> str:

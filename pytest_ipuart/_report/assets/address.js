@@ -36,4 +36,5 @@ export function addressed() {
 }
 
 // Changes the address, with no new entry in the history.
-export const readdress = (hash) => history.replaceState(history.state, "", hash);
+export const readdress = (hash, state = {}) =>
+  history.replaceState({ ...history.state, ...state }, "", hash);

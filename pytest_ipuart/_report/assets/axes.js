@@ -6,6 +6,8 @@ import { number } from "./words.js";
 
 // This is the width of a character in a drawing, in pixels.
 export const CHARACTER = 6.7;
+// A drawing with fewer pixels than this is laid out for a phone.
+export const NARROW = 700;
 const MOST_TICKS = 40;
 
 export const scale = (low, high, from, to) => (value) =>
@@ -33,7 +35,7 @@ export const chart = (title, width, height, ...children) =>
 // Names stand in a margin on the right, where they can hide nothing. A narrow page has room for
 // their numbers only.
 export function frameOf(width, height, widestTick) {
-  const isNarrow = width < 700;
+  const isNarrow = width < NARROW;
   const left = Math.max(widestTick.length * CHARACTER + 10, isNarrow ? 0 : 84);
   const right = width - (isNarrow ? 28 : 260);
   return { width, height, isNarrow, left, right, top: 24, bottom: height - 36 };

@@ -1,21 +1,28 @@
-// A box is a range of addresses during some steps. A buffer takes one box, or several if it has gaps.
+// A box is a range of addresses during some steps. A buffer takes one, or several if it has gaps.
+//
+// A box's `address` is exact, and so a BigInt. Its `start` is the height at which it is drawn. The
+// two differ where allocations are laid end to end, and where addresses are too high for a number.
 
 import { largest, smallest, summed } from "./lists.js";
 import { counted, hex, joined, number } from "./words.js";
 
-// A map of several allocations lays them end to end. A box's `start` is then where it is drawn,
-// and its `offset` is its address within its own allocation.
-export function boxesOf({ boxes: columns, allocations }) {
+const FOR_EVER = 2 ** 32 - 1;
+
+export const lastStep = (step) => (step === FOR_EVER ? Infinity : step);
+export const heightOn = ({ origin }, address) => Number(address - BigInt(origin));
+export const addressOn = ({ origin }, height) => BigInt(Math.round(height)) + BigInt(origin);
+
+export function boxesOf(map) {
+  const { boxes: columns, allocations } = map;
   const [records, firsts] = [summed(columns.record), summed(columns.first)];
   return records.map((record, at) => {
-    const [first, length, offset] = [firsts[at], columns.length[at], columns.start[at]];
     const [base, allocation] = allocations[columns.allocation[at]] ?? [0, ""];
     return {
       record,
-      first,
-      last: length === null ? Infinity : first + length,
-      start: base + offset,
-      offset,
+      first: firsts[at],
+      last: columns.length[at] === null ? Infinity : firsts[at] + columns.length[at],
+      start: base + columns.start[at],
+      address: addressOn(map, columns.start[at]),
       allocation,
       size: columns.size[at],
       bytes: columns.bytes[at] ?? columns.size[at],
@@ -27,31 +34,30 @@ export function boxesOf({ boxes: columns, allocations }) {
 
 // Gives the least box around these.
 export function hull(boxes) {
-  const start = smallest(boxes.map((box) => box.start));
+  const lowest = boxes.reduce((a, b) => (b.start < a.start ? b : a));
   return {
-    ...boxes[0],
+    ...lowest,
     first: smallest(boxes.map((box) => box.first)),
     last: largest(boxes.map((box) => box.last)),
-    start,
-    offset: smallest(boxes.map((box) => box.offset)),
-    size: largest(boxes.map((box) => box.start + box.size)) - start,
+    size: largest(boxes.map((box) => box.start - lowest.start + box.size)),
   };
 }
 
-export function stepsOf({ first, last }, noun = "step") {
+export function describeSteps({ first, last }, noun = "step") {
   if (last === Infinity) return `from ${noun} ${first} for ever`;
   return first === last ? `${noun} ${first}` : `${noun}s ${first} to ${last}`;
 }
 
 // A box is larger than its bytes if they are spread out, and smaller if only some are live.
-export function sizeOf({ size, bytes }) {
+export function describeSize({ size, bytes }) {
   if (bytes > size) return `${number(size)} of its ${counted(bytes, "byte")}`;
   return counted(bytes, "byte") + (bytes < size ? ` in a span of ${number(size)}` : "");
 }
 
-export function placeOf(boxes, noun) {
-  const whole = hull(boxes);
-  const address = joined([hex(whole.offset), whole.allocation], " of ");
+export const describeExtent = (box) =>
+  joined([`${describeSize(box)} at ${hex(box.address)}`, box.allocation], " of ");
+
+export function describePlace(boxes, noun) {
   const pieces = boxes.length > 1 && `in ${boxes.length} pieces`;
-  return joined([`${sizeOf(whole)} at ${address}`, stepsOf(whole, noun), pieces]);
+  return joined([describeExtent(hull(boxes)), describeSteps(hull(boxes), noun), pieces]);
 }

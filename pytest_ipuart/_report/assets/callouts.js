@@ -2,10 +2,11 @@
 
 import { CHARACTER, label } from "./axes.js";
 import { shape } from "./dom.js";
+import { SORTS } from "./topics.js";
 import { cutTo } from "./words.js";
 
 export const MOST_CALLOUTS = 10;
-export const SIGNS = { fault: "✕", changed: "◆", found: "►" };
+const LONGEST_CALLOUT = 34;
 const LINE_HEIGHT = 16;
 const MOST_INNER_NAMES = 80;
 
@@ -31,9 +32,7 @@ export function calloutOf({ sort, ordinal, name }, { x, y, width, height }, isNa
   const tip = isSmall
     ? shape("rect", { ...ring, class: `ring ${sort}` })
     : shape("circle", { cx: from, cy: at, r: 3, class: `dot ${sort}` });
-  const text = isNarrow
-    ? String(ordinal)
-    : cutTo(`${SIGNS[sort]} ${ordinal}. ${briefly(name)}`, 34);
+  const text = isNarrow ? String(ordinal) : `${SORTS[sort].sign} ${ordinal}. ${briefly(name)}`;
   return { text, style: sort, from, at, tip };
 }
 
@@ -50,7 +49,7 @@ export function drawCallouts(callouts, { right, top, bottom, isNarrow }) {
     return [
       tip,
       shape("path", { class: `leader ${style}`, d }),
-      label(text, margin, heights[index] + 4, "start", `callout ${style}`),
+      label(cutTo(text, LONGEST_CALLOUT), margin, heights[index] + 4, "start", `callout ${style}`),
     ];
   });
 }

@@ -2,13 +2,13 @@
 
 import { hashOf, readdress, topicOf } from "./address.js";
 import { against, contentOf, testsOn } from "./data.js";
-import { el, faint, filled, note, paged, withCode } from "./dom.js";
-import { figureOf, textsOfFigure } from "./figures.js";
-import { atlasOf } from "./marks.js";
+import { el, faint, note, paged, withCode } from "./dom.js";
+import { drawFigures } from "./figures.js";
 import { badge, changeOf, effectBadge, findingOf, testOf } from "./messages.js";
 import { tableOf } from "./tables.js";
-import { capital, holdsAll, number } from "./words.js";
+import { capital, number } from "./words.js";
 
+const HOW_TO_SEE_ALL = "`ipuart check -v` and `ipuart diff -v` show all.";
 const MOST_ZEROS_IN_FULL = 5;
 const TITLE_OF_COMPARISON = {
   drifted: `Drift from the ${against}`,
@@ -22,9 +22,11 @@ const TITLE_OF_COMPARISON = {
   pruned: "The golden was deleted",
 };
 
+let current = null;
+
 function comparisonOf({ status, problem, facts, changes }, linkToMap) {
   const withLink = (change) => {
-    const link = linkToMap(topicOf(change.change, change.effect));
+    const link = linkToMap(change.change, change.effect);
     return changeOf(
       change,
       link && el("p", { class: "faint" }, link),
@@ -52,51 +54,38 @@ function factsOf(facts) {
   ];
 }
 
-// Through `card`, figures learn of the findings and the changes. A map adds itself to `maps`, and
-// a figure that can narrow itself to some words adds the function for that to `finders`.
+// Frames the card that the address names, if it names one.
+export function makeCurrent(artifact) {
+  current?.card.classList.remove("current");
+  current = artifact;
+  current?.card.classList.add("current");
+}
+
+// Draws the body of a card, and gives its figures.
 async function fill(artifact) {
-  const { path, facts, findings, omitted, leftOut, golden, figures } = await contentOf(artifact);
-  const card = {
-    findings,
-    spots: golden?.spots ?? [],
-    atlas: atlasOf(figures),
-    maps: [],
-    finders: new Map(),
-    remember: (topic) => readdress(hashOf(artifact, topic)),
-  };
-  const drawn = new Map(figures.map((figure) => [figure, figureOf(figure, card)]));
-  const linkToMap = (topic) =>
-    card.maps.some((map) => map.has(topic)) &&
-    el("a", { href: hashOf(artifact, topic) }, "Show on the map");
-  const withLink = (finding) =>
-    findingOf(finding, linkToMap(topicOf(finding.rule, finding.ordinal)));
-  const rest = `${number(omitted)} more are left out. \`ipuart check -v\` and \`ipuart diff -v\` show all.`;
+  const content = await contentOf(artifact);
+  const { path, facts, findings, omitted, leftOut, golden } = content;
+  const figures = drawFigures(content, (topic) => {
+    readdress(hashOf(artifact, topic));
+    makeCurrent(artifact);
+  });
+  const linkToMap = (name, which) =>
+    figures.hasTopic(name, which) &&
+    el("a", { href: hashOf(artifact, topicOf(name, which)) }, "Show on the map");
+  const withLink = (finding) => findingOf(finding, linkToMap(finding.rule, finding.ordinal));
   const body = el(
     "div",
     { class: "body" },
     artifact.kind && el("p", { class: "faint" }, el("code", {}, path), leftOut && ` · ${leftOut}`),
-    paged(testsOn(artifact), 4, (test) => el("div", {}, testOf(test))),
+    paged(testsOn(artifact), 4, (test) => el("div", { class: "test" }, testOf(test))),
     paged(findings, 4, withLink),
     golden && comparisonOf(golden, linkToMap),
-    omitted > 0 && note(rest),
+    omitted > 0 && note(`${number(omitted)} more are left out. ${HOW_TO_SEE_ALL}`),
     factsOf(facts),
-    [...drawn.values()],
+    figures.nodes,
   );
-  filled(artifact.entry, {}, [body]);
-  return { ...card, drawn, sought: "", topic: "" };
-}
-
-// Narrows a card's figures to the words that the search found in it. Gives the node of the
-// figure that shows them best, if any has them.
-export function showSought(card, words = []) {
-  const hasWords = (figure) =>
-    words.length > 0 && textsOfFigure(figure).some((text) => holdsAll(text.toLowerCase(), words));
-  const holding = [...card.drawn.keys()].filter(hasWords);
-  if (card.sought !== words.join(" ")) {
-    card.sought = words.join(" ");
-    for (const [figure, find] of card.finders) find(holding.includes(figure) ? words : []);
-  }
-  return card.drawn.get(holding.find((figure) => card.finders.has(figure)) ?? holding[0]);
+  artifact.card.append(body);
+  return figures;
 }
 
 function summaryOf({ status, goldenStatus, effect, name, kind }) {
@@ -111,21 +100,22 @@ function summaryOf({ status, goldenStatus, effect, name, kind }) {
 }
 
 // Gives the element of an artifact's card, which is the same in every list.
-export function entryOf(artifact) {
-  if (!artifact.entry) {
-    const toggle = () => artifact.entry.open && openCard(artifact);
-    artifact.entry = el(
+export function cardOf(artifact) {
+  if (!artifact.card) {
+    const toggle = () => artifact.card.open && openCard(artifact);
+    artifact.card = el(
       "details",
       { class: `card ${artifact.status}`, toggle },
       summaryOf(artifact),
     );
-    artifact.entry.artifact = artifact;
+    artifact.card.artifact = artifact;
   }
-  return artifact.entry;
+  return artifact.card;
 }
 
+// Opens a card, and gives its figures once they are drawn.
 export function openCard(artifact) {
-  entryOf(artifact).open = true;
-  artifact.filling ??= fill(artifact);
-  return artifact.filling;
+  cardOf(artifact).open = true;
+  artifact.drawing ??= fill(artifact);
+  return artifact.drawing;
 }

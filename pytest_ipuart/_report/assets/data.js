@@ -1,4 +1,5 @@
-// The report's data, as `content.py` wrote it.
+// The report's data, as `content.py` wrote it. The page adds three fields to an artifact: its
+// `address`, the element of its `card`, and the promise of that card's `drawing`.
 
 export const report = JSON.parse(document.getElementById("data").textContent);
 export const { artifacts, against, tests } = report;
@@ -14,8 +15,8 @@ export function unpacked(value) {
 // Gives all that is on an artifact's card.
 export async function contentOf(artifact) {
   const parts = artifact.figures.map((each) => (each.type === "packed" ? each.figures : each));
-  const [card, ...figures] = await Promise.all([artifact.card, ...parts].map(unpacked));
-  return { ...card, figures: figures.flat() };
+  const [content, ...figures] = await Promise.all([artifact.content, ...parts].map(unpacked));
+  return { ...content, figures: figures.flat() };
 }
 
 export const testsOn = (artifact) => tests.filter((test) => test.files.includes(artifact.name));

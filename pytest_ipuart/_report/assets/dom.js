@@ -34,8 +34,9 @@ export const el = (tag, attributes = {}, ...children) =>
 export const shape = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// Backticks mark code, but not within a word, where they are part of a name.
 export const withCode = (text) =>
-  text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
+  text.split(/\B`([^`]+)`\B/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
 export const faint = (...children) => el("span", { class: "faint" }, children);
 export const row = (...children) => el("div", { class: "row" }, children);
@@ -83,11 +84,12 @@ export function paged(items, firstPage, render, style = "") {
 // Calls back with the node's width whenever that changes, so that a drawing's text keeps its size.
 export function onWidth(node, redraw) {
   let known = 0;
-  const measure = () => {
-    if (!node.clientWidth || node.clientWidth === known) return;
-    known = node.clientWidth;
-    redraw(known);
+  const observe = ([{ contentRect }]) => {
+    const width = Math.round(contentRect.width);
+    if (!width || width === known) return;
+    known = width;
+    requestAnimationFrame(() => redraw(width));
   };
-  new ResizeObserver(() => requestAnimationFrame(measure)).observe(node);
+  new ResizeObserver(observe).observe(node);
   return node;
 }

@@ -2,6 +2,7 @@
 // shaded by its gauge.
 
 import { hashOf } from "./address.js";
+import { NARROW } from "./axes.js";
 import { artifacts, report } from "./data.js";
 import { el, inert, isPlainKey, legend, onWidth, refilled } from "./dom.js";
 import { distinct, grouped, largest, smallest, upTo } from "./lists.js";
@@ -81,7 +82,7 @@ function chipOf(links, noun) {
   const [places, isFew] = [[...links.keys()], links.size <= MOST_NUMBERED_CELLS];
   let columns = 0;
   const layOut = (width) => {
-    const fitting = width < 700 ? 25 : 50;
+    const fitting = width < NARROW ? 25 : 50;
     if (columns === (isFew ? 10 : fitting)) return;
     columns = isFew ? 10 : fitting;
     const headingOf = (offset) =>
@@ -123,13 +124,12 @@ function chipOf(links, noun) {
 function shadingOf(ranked) {
   const [worst, best] = [ranked[0]?.value, ranked.at(-1)?.value];
   const band = (best - worst) / SHADES;
-  const shade = (value) =>
-    band ? Math.max(SHADES - 1 - Math.floor((value - worst) / band), 0) : 1;
-  const keyOf = (index) => [
-    `heat${band ? SHADES - 1 - index : 1}`,
-    number(Math.round(worst + index * band)),
-  ];
-  return { shade, keys: upTo(band ? SHADES : Math.min(ranked.length, 1)).map(keyOf) };
+  if (!band) return { shade: () => 1, keys: ranked.length ? [["heat1", number(worst)]] : [] };
+  const darkest = SHADES - 1;
+  return {
+    shade: (value) => Math.max(darkest - Math.floor((value - worst) / band), 0),
+    keys: upTo(SHADES).map((at) => [`heat${darkest - at}`, number(Math.round(worst + at * band))]),
+  };
 }
 
 function extremesOf({ noun, measure, unit, extreme }, ranked) {
@@ -163,5 +163,5 @@ export function gridOf(grid) {
     ranked.length > 0 && extremesOf(grid, ranked),
   );
   const heading = el("h2", {}, title, " ", of !== "*" && el("code", { class: "faint" }, of));
-  return el("section", { class: "grid" }, heading, card);
+  return el("section", {}, heading, card);
 }

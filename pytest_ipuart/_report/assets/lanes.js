@@ -1,7 +1,7 @@
 // The steps that a finding names, among their neighbours in each thread block.
 
 import { el, faint } from "./dom.js";
-import { badge } from "./messages.js";
+import { numberBadge } from "./messages.js";
 import { counted, joined } from "./words.js";
 
 const skipped = (steps) =>
@@ -11,7 +11,7 @@ const stepOf = ({ text, detail, order, remedy }) =>
   el(
     "div",
     { class: joined(["step", order && "marked", remedy && "remedy"], " ") },
-    order > 0 && badge("error", `(${order}) `),
+    order > 0 && numberBadge(order),
     el("code", {}, text),
     el("p", { class: "faint" }, detail),
     remedy && el("p", { class: "mend" }, el("strong", {}, "To mend:"), ` it ${remedy}`),

@@ -19,6 +19,7 @@ export const STATUS = {
 export const badge = (status, text = STATUS[status]) =>
   el("span", { class: `badge ${status}` }, text);
 export const effectBadge = (effect) => el("span", { class: `effect ${effect}` }, effect);
+export const numberBadge = (ordinal) => badge("error", `(${ordinal}) `);
 export const headword = (text) => el("code", { class: "headword" }, text);
 
 export function message(head, [first, ...rest], footer, firstLines = 6) {
@@ -26,9 +27,14 @@ export function message(head, [first, ...rest], footer, firstLines = 6) {
   return el("div", { class: "finding" }, el("p", {}, head, " ", first), details, footer);
 }
 
-export function findingOf({ severity, rule, where, line, lines, cure }, link) {
+export function describeWhere({ where, line }) {
   const place = joined([where, line && `line ${line}`]);
-  const footer = el("p", { class: "faint" }, place && `At ${place}. `, withCode(cure), " ", link);
+  return place && `At ${place}. `;
+}
+
+export function findingOf(finding, link) {
+  const { severity, rule, lines, cure } = finding;
+  const footer = el("p", { class: "faint" }, describeWhere(finding), withCode(cure), " ", link);
   return message([badge(severity), " ", headword(rule)], lines, footer);
 }
 

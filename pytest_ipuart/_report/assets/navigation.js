@@ -1,11 +1,11 @@
-// Keeps the page and its address in step. Whatever the reader does changes the address first, and
-// `follow` then shows what that names. So Back and Forward need nothing of their own.
+// Keeps the page and its address in step. A link, a search or a click on a card changes the address
+// first, and `follow` then shows what that names. So Back and Forward need nothing of their own.
 //
 // Beside its address, an entry of the history holds the search from which its card was opened,
 // and the element from which the reader left it.
 
 import { addressed, hashOf, hashOfSearch, readdress } from "./address.js";
-import { openCard, showSought } from "./cards.js";
+import { makeCurrent, openCard } from "./cards.js";
 import { artifacts } from "./data.js";
 import { el, isPlainKey, refilled } from "./dom.js";
 import { bringIntoList, firstFound, showResults, wordsFoundIn } from "./results.js";
@@ -14,6 +14,7 @@ import { bringIntoList, firstFound, showResults, wordsFoundIn } from "./results.
 const visit = Math.random();
 const origins = [];
 let latestTurn = 0;
+let queryOnCards = "";
 
 export const notFound = el("p", { class: "remark", role: "status" });
 export const searchBox = el("input", {
@@ -32,20 +33,24 @@ function leave(origin, hash) {
 
 const originOfEntry = () => (history.state?.visit === visit ? origins[history.state.origin] : null);
 
-// Points a card's maps at a topic, or its figures at the search, and gives the figure to look at.
-function pointOut(artifact, card, topic) {
-  const sought = showSought(card, topic ? [] : wordsFoundIn(artifact));
-  if (topic || card.topic) for (const map of sought ? [] : card.maps) map.point(topic);
-  card.topic = topic;
-  return card.maps.find((map) => map.has(topic))?.holder.closest("figure") ?? sought;
+function bringIntoView({ card }, figure, origin) {
+  const summary = card.firstChild;
+  card.style.setProperty("--header", `${summary.offsetHeight}px`);
+  if (card.contains(origin) && origin !== summary) {
+    origin.focus();
+  } else {
+    (figure ?? card).scrollIntoView();
+    (figure?.querySelector(".map") ?? summary).focus({ preventScroll: true });
+  }
 }
 
-function bringIntoView({ entry }, figure, origin) {
-  const summary = entry.firstChild;
-  entry.style.setProperty("--header", `${summary.offsetHeight}px`);
-  if (entry.contains(origin) && origin !== summary) return origin.focus();
-  (figure ?? entry).scrollIntoView();
-  return (figure?.querySelector(".map") ?? summary).focus({ preventScroll: true });
+// The cards that are open show what a new search found in them.
+function showSearchOnCards(query, but) {
+  if (query === queryOnCards) return;
+  queryOnCards = query;
+  for (const artifact of artifacts.filter((each) => each.drawing && each !== but)) {
+    artifact.drawing.then(({ pointOut }) => pointOut({ words: wordsFoundIn(artifact) }));
+  }
 }
 
 // With `stays`, the page neither scrolls nor moves the focus, unless the search leads into a card.
@@ -55,16 +60,13 @@ export async function follow({ stays = false } = {}) {
   const { name, artifact, topic, query = history.state?.query ?? "" } = addressed();
   searchBox.value = query;
   refilled(notFound, name && !artifact && `This report has no artifact called ${name}.`);
-  document.querySelector("details.current")?.classList.remove("current");
-  const [card] = await Promise.all([artifact && openCard(artifact), showResults(query.trim())]);
+  const [figures] = await Promise.all([artifact && openCard(artifact), showResults(query.trim())]);
   if (turn !== latestTurn) return;
-  for (const other of artifacts.filter((each) => each.filling && each !== artifact)) {
-    other.filling.then((its) => showSought(its, wordsFoundIn(other)));
-  }
+  showSearchOnCards(query, artifact);
+  makeCurrent(artifact);
   if (artifact) {
     bringIntoList(artifact);
-    artifact.entry.classList.add("current");
-    const figure = pointOut(artifact, card, topic);
+    const figure = figures.pointOut(topic ? { topic } : { words: wordsFoundIn(artifact) });
     if (figure || !stays) bringIntoView(artifact, figure, originOfEntry());
   } else if (name) {
     notFound.scrollIntoView({ block: "center" });
@@ -75,7 +77,7 @@ export async function follow({ stays = false } = {}) {
 
 // All the keystrokes of one search make one entry of the history.
 function search(query) {
-  if (addressed().query) readdress(hashOfSearch(query));
+  if (addressed().query) readdress(hashOfSearch(query), { query });
   else leave(searchBox, hashOfSearch(query));
   follow({ stays: true });
 }
@@ -85,19 +87,19 @@ async function openFirstFound(event) {
   event.preventDefault();
   const query = searchBox.value.trim();
   await showResults(query);
-  if (!query || !firstFound()) return;
+  if (!query || query !== searchBox.value.trim() || !firstFound()) return;
   leave(searchBox, hashOf(firstFound()));
   follow();
 }
 
 function toggleCard(artifact) {
-  const { entry } = artifact;
-  if (entry.open) {
-    entry.open = false;
+  const { card } = artifact;
+  if (card.open) {
+    card.open = false;
     if (addressed().artifact !== artifact) return;
     readdress(hashOfSearch(searchBox.value));
   } else {
-    leave(entry.firstChild, hashOf(artifact));
+    leave(card.firstChild, hashOf(artifact));
   }
   follow({ stays: true });
 }

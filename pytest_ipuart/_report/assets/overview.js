@@ -2,10 +2,10 @@
 
 import { artifactNamed, hashOfSearch, linkTo, topicOf } from "./address.js";
 import { against, artifacts, unpacked } from "./data.js";
-import { el, faint, filled, inert, paged, row, section, withCode } from "./dom.js";
+import { el, faint, filled, inert, note, paged, row, section, withCode } from "./dom.js";
 import { gridOf, grids } from "./grid.js";
 import { grouped, sum } from "./lists.js";
-import { badge, changeOf, headword, message, testOf } from "./messages.js";
+import { badge, changeOf, describeWhere, headword, message, testOf } from "./messages.js";
 import { capital, counted, number } from "./words.js";
 
 const TONE_SIGNS = { error: "✕", drift: "◆", missing: "○", unchecked: "○", ok: "✓" };
@@ -37,31 +37,45 @@ export function headerOf({ subject, verdict, counts, notes, run }) {
   );
 }
 
+// Each line is a name that leads to its search, and how often it occurs.
+function tallyOf(lines) {
+  const lineOf = ([name, amount]) =>
+    row(el("a", { class: "name", href: hashOfSearch(name) }, name), faint(amount));
+  return el("div", { class: "card tally" }, lines.map(lineOf));
+}
+
+function tallyOfTests(tests) {
+  const functions = [...grouped(tests, ({ name }) => name.split("[")[0])];
+  functions.sort(([, a], [, b]) => b.length - a.length);
+  const repeated = functions.filter(([, cases]) => cases.length > 1);
+  return (
+    repeated.length > 0 &&
+    tallyOf(repeated.map(([name, cases]) => [name, counted(cases.length, "failure")]))
+  );
+}
+
 export function failedTestsOf(tests) {
   const linkOf = (artifact, _, all) =>
     linkTo(artifact, null, all.length > 1 ? artifact.address : "its artifact");
   const linksOf = ({ files }) => files.map(artifactNamed).filter(Boolean).map(linkOf);
-  const cardOf = (test) => el("div", { class: "card failed" }, testOf(test, linksOf(test)));
-  return (
-    tests.length > 0 &&
-    section(`Your own tests that failed (${number(tests.length)})`, paged(tests, 4, cardOf))
+  const list = paged(tests, 4, (test) =>
+    el("div", { class: "card failed" }, testOf(test, linksOf(test))),
   );
+  const title = `Your own tests that failed (${number(tests.length)})`;
+  return tests.length > 0 && section(title, tests.length > 4 && tallyOfTests(tests), list);
 }
 
 const countOfFindings = (artifact, severity) => sum(Object.values(artifact.tally[severity]));
 
 // Shows how often each rule is broken, the commonest first. A rule leads to its artifacts.
-function tallyOf(flagged, severity) {
+function tallyOfRules(flagged, severity) {
   const broken = flagged.flatMap(({ tally }) => Object.entries(tally[severity]));
   const rules = [...grouped(broken, ([rule]) => rule)]
     .map(([rule, each]) => ({ rule, files: each.length, findings: sum(each.map(([, n]) => n)) }))
     .sort((a, b) => b.files - a.files || b.findings - a.findings);
-  const lineOf = ({ rule, files, findings }) =>
-    row(
-      el("a", { class: "name", href: hashOfSearch(rule) }, rule),
-      faint(`${counted(findings, severity)} in ${counted(files, "artifact")}`),
-    );
-  return el("div", { class: "card tally" }, rules.map(lineOf));
+  const amountOf = ({ files, findings }) =>
+    `${counted(findings, severity)} in ${counted(files, "artifact")}`;
+  return tallyOf(rules.map((each) => [each.rule, amountOf(each)]));
 }
 
 // Shows the first findings of an artifact, and how many more are on its card.
@@ -72,11 +86,11 @@ function excerptOf(artifact, severity, most) {
     { class: `card ${status}` },
     row(badge(status), linkTo(artifact), faint(kind)),
   );
-  unpacked(artifact.card).then(({ findings }) => {
+  unpacked(artifact.content).then(({ findings }) => {
     const first = findings.filter((each) => each.severity === severity).slice(0, most);
     const rest = countOfFindings(artifact, severity) - first.length;
     filled(card, {}, [
-      first.map(({ rule, lines }) => message(headword(rule), lines, null, 2)),
+      first.map((each) => message(headword(each.rule), each.lines, note(describeWhere(each)), 2)),
       rest > 0 &&
         el(
           "p",
@@ -97,7 +111,7 @@ function flaggedOf(title, severity, firstPage, findingsOfEach) {
   const list = paged(flagged, firstPage, (each) => excerptOf(each, severity, findingsOfEach));
   return (
     flagged.length > 0 &&
-    section(`${title} (${number(flagged.length)})`, isCut && tallyOf(flagged, severity), list)
+    section(`${title} (${number(flagged.length)})`, isCut && tallyOfRules(flagged, severity), list)
   );
 }
 

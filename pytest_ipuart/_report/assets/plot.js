@@ -1,11 +1,12 @@
 // One view of a memory map, as a drawing: steps across, and addresses up.
 
 import { chart, label, line, peakMark, scale, stepAxis, ticks } from "./axes.js";
-import { sizeOf, stepsOf } from "./boxes.js";
+import { addressOn, describeSize, describeSteps } from "./boxes.js";
 import { calloutOf, drawCallouts, innerNames, MOST_CALLOUTS } from "./callouts.js";
-import { shape } from "./dom.js";
+import { filled, shape } from "./dom.js";
 import { clamp, distinct, grouped, upTo } from "./lists.js";
 import { described } from "./tips.js";
+import { SORTS } from "./topics.js";
 import { meets } from "./view.js";
 import { cutTo, hex, joined, number } from "./words.js";
 
@@ -14,22 +15,34 @@ const MOST_BANKS = 150;
 const MOST_LANDMARKS = 6;
 const MOST_IN_A_TIP = 3;
 const LEAST_PIXELS = 1.5;
+const OVERHANG = 4;
 // The bytes at fault lie in front of all, and what is meant to hold other boxes lies behind.
 const DEPTH_OF_STYLE = { harm: -1, scratch: 1, tensor: 1 };
-const WORD_OF_SORT = { fault: "at fault", changed: "changed", found: "found by" };
-let hatches = 0;
+let idsUsed = 0;
+
+function newId() {
+  idsUsed += 1;
+  return `plot${idsUsed}`;
+}
 
 // Gives the functions from a view's steps and addresses to a frame's pixels.
 function projectionOf({ steps, addresses }, { left, right, top, bottom }) {
   const [along, upward] = [scale(...steps, left, right), scale(...addresses, bottom, top)];
   const x = (step) => along(clamp(step, ...steps));
   const y = (address) => upward(clamp(address, ...addresses));
-  const areaOf = ({ first, last, start, size }) => ({
-    x: x(first),
-    y: y(start + size),
-    width: Math.max(x(last + 1) - x(first), LEAST_PIXELS),
-    height: Math.max(y(start) - y(start + size), LEAST_PIXELS),
-  });
+  const areaOn =
+    (toX, toY) =>
+    ({ first, last, start, size }) => ({
+      x: toX(first),
+      y: toY(start + size),
+      width: Math.max(toX(last + 1) - toX(first), LEAST_PIXELS),
+      height: Math.max(toY(start) - toY(start + size), LEAST_PIXELS),
+    });
+  // A box that goes on outside the view reaches over its edge, and so shows no border there.
+  const outlineOf = areaOn(
+    (step) => clamp(along(step), left - OVERHANG, right + OVERHANG),
+    (address) => clamp(upward(address), top - OVERHANG, bottom + OVERHANG),
+  );
   const band = (from, to, attributes) =>
     shape("rect", {
       x: left,
@@ -39,16 +52,16 @@ function projectionOf({ steps, addresses }, { left, right, top, bottom }) {
       ...attributes,
     });
   const across = (style, address) => line(style, left, y(address), right, y(address));
-  return { x, y, areaOf, band, across };
+  return { x, y, areaOf: areaOn(x, y), outlineOf, band, across };
 }
 
-function describeBox({ box, marks }, axis) {
-  const range = `[${hex(box.offset)}, ${hex(box.offset + box.size)})`;
+function describeBox(box, marks, axis) {
+  const range = `[${hex(box.address)}, ${hex(box.address + BigInt(box.size))})`;
   const told = marks.map(({ sort, causes, story }) =>
-    joined([`${WORD_OF_SORT[sort]}: ${causes.join(", ")}`, ...story], "; "),
+    joined([`${SORTS[sort].words}: ${causes.join(", ")}`, ...story], "; "),
   );
-  const place = joined([`${sizeOf(box)} at ${range}`, box.allocation], " of ");
-  return joined([cutTo(box.name, 200), place, stepsOf(box, axis), ...told], "\n");
+  const place = joined([`${describeSize(box)} at ${range}`, box.allocation], " of ");
+  return joined([cutTo(box.name, 200), place, describeSteps(box, axis), ...told], "\n");
 }
 
 // Several things can be drawn at one point, so a tip tells of all, starting with the topmost.
@@ -62,7 +75,7 @@ function describePoint(layers, x, y) {
 }
 
 // Gives the boxes in view, the topmost first. The smaller lies on top, so that each can be seen.
-function spansIn(view, boxes, marks, { areaOf }) {
+function spansIn(view, boxes, marks, { areaOf }, axis) {
   const pairs = marks.flatMap((mark) => mark.now.map((box) => ({ box, mark })));
   const marksOf = grouped(pairs, ({ box }) => box);
   const isPlain = (box) => !marksOf.has(box);
@@ -70,11 +83,10 @@ function spansIn(view, boxes, marks, { areaOf }) {
   const kept = inView
     .sort((a, b) => isPlain(a) - isPlain(b) || b.size - a.size)
     .slice(0, MOST_SPANS);
-  const spans = kept.map((box) => ({
-    box,
-    area: areaOf(box),
-    marks: marksOf.get(box)?.map(({ mark }) => mark) ?? [],
-  }));
+  const spans = kept.map((box) => {
+    const own = marksOf.get(box)?.map(({ mark }) => mark) ?? [];
+    return { box, area: areaOf(box), marks: own, describe: () => describeBox(box, own, axis) };
+  });
   const depthOf = ({ box }) => DEPTH_OF_STYLE[box.style] ?? 0;
   const pixelsOf = ({ area }) => area.width * area.height;
   spans.sort((a, b) => depthOf(a) - depthOf(b) || pixelsOf(a) - pixelsOf(b));
@@ -83,8 +95,7 @@ function spansIn(view, boxes, marks, { areaOf }) {
 
 // All is hatched, and then the usable ranges are painted over.
 function ground({ ranges }, { addresses }, { band }) {
-  hatches += 1;
-  const id = `hatch${hatches}`;
+  const id = newId();
   const tile = {
     width: 7,
     height: 7,
@@ -116,7 +127,7 @@ function landmarksIn({ landmarks }, { addresses: [low, high] }, { y, across }, {
       .filter((end) => end > low && end < high)
       .map((end) => across("rule", end)),
     callout: {
-      text: cutTo(text, 34),
+      text,
       style: "landmark",
       from: right,
       at: (y(ends[0]) + y(ends[1])) / 2,
@@ -125,12 +136,12 @@ function landmarksIn({ landmarks }, { addresses: [low, high] }, { y, across }, {
 }
 
 function oldPlacesIn(view, marks, { areaOf }) {
-  const places = marks.flatMap(({ name, was }) =>
+  const places = marks.flatMap(({ name, was, place, story }) =>
     was
       .filter((box) => meets(box, view))
       .map((box) => ({
         area: areaOf(box),
-        describe: () => `the old place of ${cutTo(name, 200)}`,
+        describe: () => `the old place of ${cutTo(name, 200)}\n${[place, ...story].join("; ")}`,
       })),
   );
   return places.slice(0, MOST_SPANS);
@@ -155,11 +166,38 @@ function columnsAtFault({ steps, addresses: [start, end] }, marks, { areaOf }) {
     );
 }
 
+// Allocations that are laid end to end have no common addresses, so their axis counts bytes.
+export const addressLabel = (map, height) =>
+  map.allocations.length ? number(height) : hex(addressOn(map, height));
+
+function addressAxis(map, { addresses }, { y }, { left, height }) {
+  const bases = map.allocations.length ? [1, 2, 5, 10] : [1, 2];
+  const heights = ticks(...addresses, height / 48, bases);
+  return heights.map((each) => label(addressLabel(map, each), left - 6, y(each) + 4, "end"));
+}
+
+// The keyboard gets a span's own details, and the pointer those of all that lies under it.
+function nodeOfSpan({ box, marks: [mark], describe }, { outlineOf }, describeAt) {
+  const style = joined(["span", box.style, mark?.sort, mark?.isRoutine && "routine"], " ");
+  const node = shape("rect", { ...outlineOf(box), class: style });
+  return described(node, (x, y) => (x === undefined ? describe() : describeAt(x, y)));
+}
+
+function clippedTo({ left, right, top, bottom }, nodes) {
+  const [id, spare] = [newId(), LEAST_PIXELS];
+  const [width, height] = [right - left + 2 * spare, bottom - top + 2 * spare];
+  const area = shape("rect", { x: left - spare, y: top - spare, width, height });
+  return [shape("clipPath", { id }, area), shape("g", { "clip-path": `url(#${id})` }, nodes)];
+}
+
+const keyboardOrder = (a, b) =>
+  !a.marks.length - !b.marks.length || a.box.first - b.box.first || a.box.start - b.box.start;
+
 // Draws a view with these marks. It also gives the spans' nodes in the keyboard's order, which
 // starts with the marked ones, and the number of boxes that were too many to draw.
 export function plot(map, boxes, view, marks, frame) {
   const projection = projectionOf(view, frame);
-  const { spans, leftOut } = spansIn(view, boxes, marks, projection);
+  const { spans, leftOut } = spansIn(view, boxes, marks, projection, map.axis);
   // Among many marks, the routine ones get no name and no outline.
   const prominent = marks.filter(({ isRoutine }) => !isRoutine || marks.length <= MOST_CALLOUTS);
   const oldPlaces = oldPlacesIn(view, prominent, projection);
@@ -168,45 +206,25 @@ export function plot(map, boxes, view, marks, frame) {
     ...calloutsIn(view, prominent, projection, frame),
     ...(frame.isNarrow ? [] : landmarks.map(({ callout }) => callout)),
   ];
+  const drawing = chart(`${map.title}: ${map.axis}s against addresses`, frame.width, frame.height);
   const describeAt = (x, y) => {
     const corner = drawing.getBoundingClientRect();
     return describePoint([...spans, ...oldPlaces], x - corner.left, y - corner.top);
   };
-  for (const span of spans) {
-    const [mark] = span.marks;
-    const style = joined(["span", span.box.style, mark?.sort, mark?.isRoutine && "routine"], " ");
-    span.describe = () => describeBox(span, map.axis);
-    span.node = shape("rect", { ...span.area, class: style });
-    described(span.node, (...point) => (point.length ? describeAt(...point) : span.describe()));
-  }
+  const nodeOf = new Map(spans.map((span) => [span, nodeOfSpan(span, projection, describeAt)]));
   const outline = oldPlaces.length > 30 ? "was thin" : "was";
-  const addressOf = map.allocations.length ? number : hex;
-  const along = scale(...view.steps, frame.left, frame.right);
-  const drawing = chart(
-    `${map.title}: ${map.axis}s against addresses`,
-    frame.width,
-    frame.height,
+  filled(described(drawing, describeAt), {}, [
     ground(map, view, projection),
     columnsAtFault(view, marks, projection),
-    spans.map(({ node }) => node).reverse(),
+    clippedTo(frame, [...nodeOf.values()].reverse()),
     bankStarts(map, view).map((address) => projection.across("bank", address)),
     landmarks.map(({ lines }) => lines),
     oldPlaces.map(({ area }) => shape("rect", { ...area, class: outline })),
     drawCallouts(callouts, frame),
-    ticks(...view.addresses, frame.height / 48, map.allocations.length ? undefined : [1, 2]).map(
-      (address) => label(addressOf(address), frame.left - 6, projection.y(address) + 4, "end"),
-    ),
-    stepAxis(frame, along, view.steps, map.axis),
-    peakMark(frame, along, map.peak, view.steps),
+    addressAxis(map, view, projection, frame),
+    stepAxis(frame, projection.x, view.steps, map.axis),
+    peakMark(frame, projection.x, map.peak, view.steps),
     innerNames(spans, callouts, frame),
-  );
-  const inOrder = [...spans].sort(
-    (a, b) =>
-      !a.marks.length - !b.marks.length || a.box.first - b.box.first || a.box.start - b.box.start,
-  );
-  return {
-    drawing: described(drawing, describeAt),
-    nodes: inOrder.map(({ node }) => node),
-    leftOut,
-  };
+  ]);
+  return { drawing, nodes: spans.toSorted(keyboardOrder).map((span) => nodeOf.get(span)), leftOut };
 }

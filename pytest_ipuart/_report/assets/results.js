@@ -1,6 +1,6 @@
 // The body of the page: the overview and all the artifacts, or what a search has found.
 
-import { entryOf } from "./cards.js";
+import { cardOf } from "./cards.js";
 import { artifacts, report } from "./data.js";
 import { el, note, paged, refilled } from "./dom.js";
 import { failedTestsOf, overviewOf } from "./overview.js";
@@ -19,7 +19,12 @@ let shown = { query: null, matches: new Map(), isComplete: false };
 
 export const results = [overview, foundTests, listSection];
 export const firstFound = () => [...shown.matches.keys()][0];
-export const wordsFoundIn = (artifact) => shown.matches.get(artifact);
+
+// Gives the words of the search that an artifact's figures should point out, if there are any.
+export function wordsFoundIn(artifact) {
+  const words = shown.matches.get(artifact);
+  return words?.length ? words : undefined;
+}
 
 function titleOfList({ query, matches, isComplete }, hasTests) {
   if (!query) return `Artifacts (${number(matches.size)})`;
@@ -38,7 +43,7 @@ function list(query) {
   listSection.setAttribute("aria-busy", !shown.isComplete);
   refilled(foundTests, failedTestsOf(tests));
   refilled(listTitle, titleOfList(shown, tests.length > 0));
-  refilled(cardList, isEmpty ? note(SEARCH_HINT) : paged(found, 20, entryOf));
+  refilled(cardList, isEmpty ? note(SEARCH_HINT) : paged(found, 20, cardOf));
 }
 
 // Lists at once what the headings match, and the rest when the cards are unpacked. The list then
@@ -51,5 +56,5 @@ export async function showResults(query) {
 
 // A card that is asked for is listed, even if it is beyond the first page or does not match.
 export function bringIntoList(artifact) {
-  if (!entryOf(artifact).isConnected) cardList.prepend(artifact.entry);
+  if (!cardOf(artifact).isConnected) cardList.prepend(artifact.card);
 }

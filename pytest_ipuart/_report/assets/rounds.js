@@ -3,6 +3,7 @@
 import { CHARACTER, chart, label, line } from "./axes.js";
 import { el, faint, legend, note, onWidth, paged, refilled, scrolling, shape } from "./dom.js";
 import { clamp, grouped, largest, smallest } from "./lists.js";
+import { numberBadge } from "./messages.js";
 import { described, explorable } from "./tips.js";
 import { counted } from "./words.js";
 
@@ -191,7 +192,7 @@ const namedTransfer = ({ text, arrow, ordinal }) =>
   el(
     "p",
     { class: "named-transfer" },
-    el("span", { class: "badge error" }, `(${ordinal}) `),
+    numberBadge(ordinal),
     el("code", {}, text),
     arrow === null && faint(" is not drawn"),
   );

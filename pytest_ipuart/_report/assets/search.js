@@ -6,38 +6,35 @@ import { textsOfFigure } from "./figures.js";
 import { grids } from "./grid.js";
 import { distinct } from "./lists.js";
 import { STATUS } from "./messages.js";
-import { holdsAll, joined, wordsOf } from "./words.js";
+import { holdsAll, joined, searchable, wordsOf } from "./words.js";
 
 const CARDS_AT_A_TIME = 64;
 const textsOnCard = new Map();
 let indexing = null;
 
-const headingOfCard = ({ name, unit, kind, effect, status, goldenStatus, tally, changes }) =>
-  joined(
-    [
-      ...[name, unit, kind, effect, STATUS[status], STATUS[goldenStatus]],
-      status === "error" && "failed",
-      goldenStatus === "drift" && "drifted",
-      ...Object.values(tally).flatMap(Object.keys),
-      ...changes,
-    ],
-    " ",
-  ).toLowerCase();
+function headingOfCard({ name, unit, kind, effect, status, goldenStatus, tally, changes }) {
+  const statuses = [STATUS[status], STATUS[goldenStatus], effect];
+  const synonyms = [status === "error" && "failed", goldenStatus === "drift" && "drifted"];
+  const rules = Object.values(tally).flatMap(Object.keys);
+  return searchable(
+    joined([name, unit, kind, ...statuses, ...synonyms, ...rules, ...changes], " "),
+  );
+}
 
-const textOfTest = ({ name, lines }) => [name, ...lines].join(" ").toLowerCase();
+const textOfTest = ({ name, lines }) => searchable([name, ...lines].join(" "));
 
 async function index(artifact) {
   const { facts, findings, golden, figures } = await contentOf(artifact);
-  const texts = [
-    ...testsOn(artifact).map(textOfTest),
-    ...[...findings, ...(golden?.changes ?? [])].flatMap(({ lines }) => lines),
+  const lines = [
+    ...[...findings, ...(golden?.changes ?? [])].flatMap((each) => each.lines),
     ...Object.entries(facts).map((fact) => fact.join(" ")),
-    ...figures.flatMap(textsOfFigure),
   ];
-  textsOnCard.set(
-    artifact,
-    distinct(texts).map((text) => text.toLowerCase()),
-  );
+  const texts = [
+    testsOn(artifact).map(textOfTest),
+    lines.map(searchable),
+    ...figures.map(textsOfFigure),
+  ];
+  textsOnCard.set(artifact, distinct(texts.flat()));
 }
 
 // Only the texts are kept, and only a few cards are unpacked at a time, as a chip's are large.
@@ -77,16 +74,20 @@ export function matchingArtifacts(typed) {
   const query = typed.toLowerCase().replace(/::(check|golden)$/, "");
   const path = `/${query.replaceAll("\\", "/")}`;
   const { among, words } = narrowedToCell(query);
-  const wanting = among.map((artifact) => {
+  const wordsBeyondHeading = (artifact) => {
     const heading = headingOfCard(artifact);
     const isAtPath = [artifact.name, artifact.unit].some((name) =>
       path.endsWith(`/${name.toLowerCase()}`),
     );
-    return [artifact, isAtPath ? [] : words.filter((word) => !heading.includes(word))];
-  });
-  const isOnCard = ([artifact, rest]) =>
-    rest.length > 0 && textsOnCard.get(artifact)?.some((text) => holdsAll(text, rest));
-  return new Map([...wanting.filter(([, rest]) => !rest.length), ...wanting.filter(isOnCard)]);
+    return isAtPath ? [] : words.filter((word) => !heading.includes(word));
+  };
+  const candidates = among.map((artifact) => [artifact, wordsBeyondHeading(artifact)]);
+  const byHeading = candidates.filter(([, rest]) => !rest.length);
+  const byCard = candidates.filter(
+    ([artifact, rest]) =>
+      rest.length && textsOnCard.get(artifact)?.some((text) => holdsAll(text, rest)),
+  );
+  return new Map([...byHeading, ...byCard]);
 }
 
 export const matchingTests = (typed) =>

@@ -3,6 +3,7 @@
 import { CHARACTER, chart, label, scale } from "./axes.js";
 import { el, faint, legend, onWidth, paged, refilled, shape } from "./dom.js";
 import { grouped, sum } from "./lists.js";
+import { numberBadge } from "./messages.js";
 import { described, explorable } from "./tips.js";
 import { joined, number } from "./words.js";
 
@@ -60,7 +61,7 @@ function stripOf(strip) {
     el("p", {}, el("span", { class: "name" }, strip.name), " ", faint(strip.summary)),
     explorable(holder, () => marks),
     paged(faults, 4, ({ ordinal, text }) =>
-      el("p", {}, el("span", { class: "badge error" }, `(${ordinal}) `), el("code", {}, text)),
+      el("p", {}, numberBadge(ordinal), el("code", {}, text)),
     ),
   );
 }

@@ -1,12 +1,12 @@
 // Tables, and registers, which are tables with a search of their own.
 
 import { el, pager, refilled, row, scrolling } from "./dom.js";
-import { holdsAll, number, wordsOf } from "./words.js";
+import { holdsAll, number, searchable, wordsOf } from "./words.js";
 
 const LONGEST_UNBROKEN = 24;
 const MOST_WITHOUT_SEARCH = 12;
 
-export function tableOf({ columns, rows }, firstPage = 15) {
+export function tableOf({ columns, rows, firstPage = 15 }) {
   const isNumber = (value) => /^[-+\d,.% ]*$/.test(value ?? "");
   const areNumbers = columns.map((_, index) => rows.every((cells) => isNumber(cells[index])));
   const cellOf = (value, index) => {
@@ -21,6 +21,8 @@ export function tableOf({ columns, rows }, firstPage = 15) {
   return [scrolling(el("table", {}, head, body)), more];
 }
 
+export const textOfRow = (cells) => cells.join(" ");
+
 export const rowsOfRegister = ({ groups }) =>
   groups.flatMap(([rows, shared]) => rows.map((cells) => [...cells, ...shared]));
 
@@ -31,12 +33,12 @@ export function registerOf(figure, card) {
   const [holder, status] = [el("div"), el("span", { class: "faint", role: "status" })];
   const narrow = () => {
     const words = wordsOf(input.value);
-    const kept = rows.filter((cells) => holdsAll(cells.join(" ").toLowerCase(), words));
+    const kept = rows.filter((cells) => holdsAll(searchable(textOfRow(cells)), words));
     refilled(
       status,
       kept.length ? `${number(kept.length)} of ${number(rows.length)}` : "Nothing matches.",
     );
-    refilled(holder, kept.length > 0 && tableOf({ columns, rows: kept }, 10));
+    refilled(holder, kept.length > 0 && tableOf({ columns, rows: kept, firstPage: 10 }));
   };
   const input = el("input", {
     type: "search",
@@ -44,7 +46,7 @@ export function registerOf(figure, card) {
     "aria-label": `Find in: ${title}`,
     input: narrow,
   });
-  card.finders.set(figure, (words) => {
+  card.pointers.set(figure, ({ words = [] }) => {
     input.value = words.join(" ");
     narrow();
   });

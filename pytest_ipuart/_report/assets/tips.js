@@ -51,7 +51,8 @@ export function explorable(container, nodesNow) {
     const [step, nodes] = [STEP_OF_KEY[event.key], nodesNow()];
     if (!step || !isPlainKey(event) || event.shiftKey || !nodes.length) return;
     event.preventDefault();
-    const from = Math.max(nodes.indexOf(current), -step);
+    // With no current node, the first step forward leads to the first, and one back to the last.
+    const from = nodes.includes(current) ? nodes.indexOf(current) : Math.min(-step, 0);
     current?.classList.remove("current");
     current = nodes.at((from + step) % nodes.length);
     current.classList.add("current");

@@ -48,17 +48,14 @@ export function usageOf(figure) {
   const curves = [now, was].filter(Boolean).map(curveOf);
   const limit = capacity !== null && capacity <= FARTHEST_LIMIT * peak[1] ? capacity : null;
   // The old side may have had more steps.
-  const ends = [
-    ...steps,
-    ...curves.flatMap((curve) => curve.steps.filter((step) => step < 2 ** 31)),
-  ];
-  const whole = { ...figure, steps: [steps[0], largest(ends)] };
+  const end = largest([steps[1], ...curves.map((curve) => curve.steps.at(-1) ?? 0)]);
+  const whole = { ...figure, steps: [steps[0], end] };
   const holder = el("div", { style: `height: ${USAGE_HEIGHT}px` });
   return [
     onWidth(holder, (width) => refilled(holder, drawUsage(whole, curves, limit, width))),
     legend(
       ["heat2", "this build"],
-      was && ["golden", against],
+      was && ["golden", `${against}, in its own steps`],
       capacity !== null && [limit === null ? "" : "limit", `capacity: ${number(capacity)} bytes`],
     ),
   ];

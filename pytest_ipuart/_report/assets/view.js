@@ -4,7 +4,7 @@ import { hull } from "./boxes.js";
 import { clamp, largest, smallest } from "./lists.js";
 
 const LEAST_IN_VIEW = { steps: 4, addresses: 16 };
-// A memory of more than this many times what is used would leave nothing to see, so its top is cut.
+// A memory of more than this many times what is used would leave nothing to see, so it is cut.
 const MOST_ROOM = 8;
 
 const viewFrom = (rangeOn) => ({ steps: rangeOn("steps", 0), addresses: rangeOn("addresses", 1) });
@@ -12,6 +12,7 @@ const viewOfBox = ({ first, last, start, size }) => ({
   steps: [first, last + 1],
   addresses: [start, start + size],
 });
+const rangeOf = (values) => [smallest(values), largest(values)];
 const extentOf = ([from, to]) => to - from;
 
 // Gives what two views have in common, or null.
@@ -29,18 +30,20 @@ export const meets = ({ first, last, start, size }, { steps, addresses }) =>
 export const isZoomed = (view, whole) =>
   Object.keys(whole).some((axis) => extentOf(view[axis]) < extentOf(whole[axis]));
 
+// A memory with no capacity ends beyond every address.
+export const endsOfRanges = ({ ranges }) => ranges.flat().filter((end) => end < 2 ** 65);
+
 export function wholeOf(map, boxes) {
   const steps = boxes.flatMap(({ first, last }) => [first, (last === Infinity ? first : last) + 1]);
-  const used = boxes.flatMap(({ start, size }) => [start, start + size]);
+  const used = rangeOf(boxes.flatMap(({ start, size }) => [start, start + size]));
   const named = map.landmarks.flatMap(([, from, to]) => (from < to ? [from, to] : []));
-  const [low, high] = [smallest, largest].map((end) =>
-    end([...map.ranges.flat(), ...named, ...used]),
-  );
-  const top = largest(used);
-  const isMostlyEmpty = top > low && high - low > MOST_ROOM * (top - low);
+  const [low, high] = rangeOf([...endsOfRanges(map), ...named, ...used]);
+  const margin = extentOf(used) / 4;
+  const isMostlyEmpty = high - low > MOST_ROOM * extentOf(used);
+  const nearUsed = [Math.max(used[0] - margin, low), Math.min(used[1] + margin, high)];
   return {
-    steps: [smallest, largest].map((end) => end([...map.steps, ...steps])),
-    addresses: [low, isMostlyEmpty ? low + 1.25 * (top - low) : high],
+    steps: rangeOf([...map.steps, ...steps]),
+    addresses: isMostlyEmpty ? nearUsed : [low, high],
   };
 }
 

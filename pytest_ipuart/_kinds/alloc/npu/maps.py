@@ -5,7 +5,7 @@ A map has a column for each operation of the NPU, and one for each step that has
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -47,7 +47,9 @@ class OperationMaps:
     def figures(self, findings: Sequence[Finding]) -> Iterator[Figure]:
         """Yield a map for each memory with a fault, and for the arena and the fast scratch."""
         scenes = [(f, mark) for f in findings for mark in f.marks if isinstance(mark, Scene)]
-        shown = self._shown([self._column_of(scene) for _, scene in scenes])
+        shown = self._shown(
+            {self._positions[s.step, offset] for _, s in scenes for offset, _ in s.accesses}
+        )
         self._boxes[ARENA] += self._tensor_boxes()
         for at in shown:
             self._add_accesses(at)
@@ -64,9 +66,9 @@ class OperationMaps:
                 found = Map(memory, boxes, marked, columns, extents[memory], axis="operation")
                 yield noted(found.figure(f"The NPU's operations in {memory}"), note)
 
-    def _shown(self, at_fault: Sequence[int | None]) -> list[int]:
+    def _shown(self, at_fault: Iterable[int]) -> list[int]:
         """Choose the columns to fill, so that a very long program leaves the page small."""
-        near = (range(at - _CONTEXT, at + _CONTEXT) for at in at_fault if at is not None)
+        near = (range(at - _CONTEXT, at + _CONTEXT) for at in at_fault)
         wanted = {*range(_MOST_IN_FULL), *(at for each in near for at in each)}
         return [at for at in range(len(self._columns)) if at in wanted]
 

@@ -22,6 +22,7 @@ _DOUBTS = {
     "partly gone": "{}, with what is on no line now",
     "renamed": "{}, was from another operation",
 }
+_WHAT_IS_SENT = "These add up to `sent_bytes`. The facts of each kind count whole arrays instead."
 _HOW_CARRIED = (
     "Lines shift, so a line's old bytes are those of the operations that it has now. "
     "Lines with an operation in common share a bar."
@@ -55,7 +56,7 @@ def figures(artifact: Module, golden: Form | None) -> Iterator[Figure]:
     sent = _bars(str, new.sent, old.sent if old else None)
     runs = _bars(str, new.runs, old.runs if old else None)
     for figure in (
-        bars("Bytes sent, by collective", "bytes", sent),
+        noted(bars("Bytes sent, by collective", "bytes", sent), _WHAT_IS_SENT),
         # Where nothing drifted, the golden's names may be out of date, and tell nothing.
         _of_lines(new.rows, old_rows if old and golden != form else None),
         bars("Runs, by collective", "runs of instructions", runs),
