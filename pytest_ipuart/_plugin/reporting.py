@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Generator, Iterator
+from linecache import getlines
+from os.path import abspath
 from pathlib import Path
+from traceback import extract_tb, walk_tb
+from typing import cast
 
 import pytest
 
-from .._core.artifact import Artifact, Origin
+from .._core.artifact import Artifact
 from .._core.files import write_atomically
 from .._core.wording import natural
+from .._project.build import File
+from .._project.names import name_within
 from .._report.occasion import FailedTest, Occasion
 from .._report.page import render_page, withdraw
 from .advice import next_step
@@ -30,7 +36,8 @@ def withdraw_report(config: pytest.Config, typed: str, cause: str = "") -> None:
 class Witness:
     """Notes on a failed test's report which artifacts it failed on, in whichever process it ran.
 
-    Those are its parameters, and the artifacts that the statements in its traceback name.
+    Those are its parameters, and what the statements in its traceback name. A name that is no
+    artifact's has no card, and so does no harm.
     """
 
     def __init__(self, root: Path) -> None:
@@ -43,9 +50,11 @@ class Witness:
         report = yield
         if report.failed and isinstance(item, pytest.Function):
             given = item.callspec.params.values() if hasattr(item, "callspec") else ()
-            named = _named_in(call.excinfo) if call.excinfo else ()
-            files = [each for each in (*given, *named) if issubclass(type(each), Origin)]
-            vars(report)[_FILES] = sorted({f.name for f in files if f.path == self._root / f.name})
+            paths = _paths_in(call.excinfo) if call.excinfo else ()
+            names = [each.name for each in given if type(each) is File]
+            vars(report)[_FILES] = sorted(
+                {*names, *filter(None, (name_within(self._root, p) for p in paths))}
+            )
         return report
 
 
@@ -114,12 +123,17 @@ class Reporter:
         )
 
 
-def _named_in(failure: pytest.ExceptionInfo[BaseException]) -> Iterator[Origin]:
-    """A user's object may fail when `isinstance` asks for its class, so this goes by its type."""
-    for entry in failure.traceback:
-        held = {name: v for name, v in entry.locals.items() if issubclass(type(v), Artifact)}
-        words = re.findall(r"\w+", str(entry.statement)) if held and entry.getsource() else ()
-        yield from (held[word]._origin for word in words if word in held)
+def _paths_in(failure: pytest.ExceptionInfo[BaseException]) -> Iterator[Path]:
+    """Yield the paths that the failing statements spell, and those of the artifacts they name."""
+    for (frame, _), place in zip(walk_tb(failure.tb), extract_tb(failure.tb), strict=False):
+        statement = "".join(
+            getlines(place.filename)[(place.lineno or 1) - 1 : place.end_lineno or 0]
+        )
+        spelled = re.findall(r"""["']([^"'\0]+)["']""", statement)
+        named = map(frame.f_locals.get, re.findall(r"\w+", statement))
+        # A user's object may fail when `isinstance` asks for its class, so this goes by its type.
+        held = [cast(Artifact, v)._origin.path for v in named if issubclass(type(v), Artifact)]
+        yield from (Path(abspath(path)) for path in (*spelled, *held) if path)
 
 
 def _command(config: pytest.Config) -> list[str]:

@@ -97,6 +97,21 @@ def test_the_card_on_which_a_users_test_fails_is_red(with_own_test, test, option
     expect(page.locator("details.current")).to_contain_text("assert 2 != 2")
 
 
+@pytest.mark.parametrize("folder", ["build", "link"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "assert not load('{}/allreduce.xml')",
+        "a = load('{}/allreduce.xml')\n assert not (\n a), '" + "x/" * 3000 + "y" * 300 + "'",
+    ],
+    ids=["by its path", "by a variable, beside text that is too long for a path"],
+)
+def test_a_test_that_loads_its_artifact_marks_its_card(with_own_test, body, folder):
+    Path("link").symlink_to("build")
+    page = with_own_test(f"def test_it():\n {body.format(folder)}")
+    expect(page.locator("details.failed > summary .name")).to_have_text("allreduce.xml")
+
+
 def test_a_test_on_a_namesake_from_elsewhere_leaves_the_card_alone(with_own_test):
     builds.example(Path("other"))
     page = with_own_test("def test_it():\n a = load('other/allreduce.xml')\n assert not a.facts")
