@@ -2,7 +2,8 @@
 
 from ..._core.facts import Gauge
 from ..._core.kind import Kind
-from . import canonical, changes, check, figures, model, rules
+from .. import figures_of
+from . import canonical, changes, check, model, rules
 from .npu import rules as npu_rules
 
 KIND = Kind(
@@ -18,5 +19,5 @@ KIND = Kind(
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures.figures,
+    figures=figures_of(__name__),
 )

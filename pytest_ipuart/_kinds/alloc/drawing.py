@@ -6,7 +6,6 @@ from math import lcm
 from typing import NamedTuple
 
 from ..._core.figures import EXACT_BELOW, Figure
-from ..._core.wording import excerpt
 from .records import FOR_EVER, Request, Span, label, plain_shape
 
 _LONGEST_NAME = 500
@@ -94,9 +93,6 @@ def rises(numbers: Iterable[int]) -> list[int]:
 
 def full_label(request: Request) -> str:
     """Name a request with its shape. Unlike a message, a map keeps a long name, for the search."""
-    if request.name is None:
-        return label(request)
-    name = excerpt(request.name, _LONGEST_NAME)
-    if not request.use:
-        return f"buffer {name}"
-    return name if request.is_scratch else f"{name} {plain_shape(request.shape)}".strip()
+    shape = "" if request.is_scratch else plain_shape(request.shape)
+    name = label(request, _LONGEST_NAME)
+    return f"{name} {shape}".strip() if shape else name

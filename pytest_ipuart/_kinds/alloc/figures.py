@@ -28,9 +28,13 @@ def figures(alloc: Alloc, findings: Sequence[Finding], golden: Form | None) -> I
     if not (program := alloc._program):
         yield together(_of_memories(alloc, maps, golden))
         return
-    yield together(
-        [*_of_program(alloc, program, findings, maps, golden), *_costs(alloc, program, golden)]
-    )
+    old_arenas = RecordedPlan(golden).arenas if golden else []
+    drawn = [
+        *_maps_of_program(alloc, program, findings, maps, old_arenas),
+        *_usage_of_program(alloc, program, maps.steps, golden),
+        *_costs(alloc, program, old_arenas),
+    ]
+    yield together(drawn)
     if operators := most_first(program.cpu_operators or {}):
         yield register("Operators on the CPU", ("Type", "Count"), [(operators, ())])
 
@@ -58,31 +62,35 @@ def _old_curves(alloc: Alloc, golden: Form) -> dict[str, Curve]:
     return {new_names.get(name, name): live for name, live in live_bytes_by_memory(golden).items()}
 
 
-def _of_program(
-    alloc: Alloc, program: Program, findings: Sequence[Finding], maps: Maps, golden: Form | None
+def _maps_of_program(
+    alloc: Alloc, program: Program, findings: Sequence[Finding], maps: Maps, old: Sequence[Arena]
 ) -> Iterator[Figure]:
     if programs := program.offload.programs if program.offload else ():
         from .npu.maps import OperationMaps  # a run with no such model need not load it
 
         yield from OperationMaps(programs, alloc.requests, maps.steps).figures(findings)
     yield from maps.of_arenas(program)
+    former = {arena.space for arena in old if arena.is_working_memory}
+    gone = former - {arena.space for arena in alloc.memory.arenas}
+    yield from map(maps.of_former_memory, sorted(gone))
+
+
+def _usage_of_program(
+    alloc: Alloc, program: Program, steps: Span, golden: Form | None
+) -> Iterator[Figure]:
     arenas = alloc.memory.arenas
-    former = [
-        a.space for a in (RecordedPlan(golden).arenas if golden else ()) if a.is_working_memory
-    ]
-    yield from map(maps.of_former_memory, sorted({*former} - {arena.space for arena in arenas}))
     if (live := program.usage.curve(on_device(arenas))).steps:
         where = "on the device" if any(each.is_on_host for each in arenas) else "in all the memory"
         title = (
             f"Live bytes {where}" if len({r.arena for r in alloc.requests}) > 1 else "Live bytes"
         )
         old = live_bytes_by_memory(golden).get("") if golden else None
-        yield _usage(title, maps.steps, live, old, alloc.facts.get("capacity_bytes"))
+        yield _usage(title, steps, live, old, alloc.facts.get("capacity_bytes"))
 
 
-def _costs(alloc: Alloc, program: Program, golden: Form | None) -> Iterator[Figure]:
+def _costs(alloc: Alloc, program: Program, old: Sequence[Arena]) -> Iterator[Figure]:
     arenas = alloc.memory.arenas
-    if len((by_role := _by_role(arenas, golden))["rows"]) > 1:
+    if len((by_role := _by_role(arenas, old))["rows"]) > 1:
         yield by_role
     working = [position for position, arena in on_device(arenas).items() if arena.is_working_memory]
     if holders := shares(program.usage, alloc.requests, working):
@@ -105,12 +113,12 @@ def _roles(arena: Arena) -> str:
     return f"{roles}, on the host" if arena.is_on_host else roles
 
 
-def _by_role(arenas: Sequence[Arena], golden: Form | None) -> Figure:
+def _by_role(arenas: Sequence[Arena], old: Sequence[Arena]) -> Figure:
     def sizes(side: Sequence[Arena]) -> dict[str, int]:
         alike = group_by(side, _roles)
         return {roles: sum(arena.size for arena in each) for roles, each in alike.items()}
 
-    now, was = sizes(arenas), sizes(RecordedPlan(golden).arenas) if golden else {}
+    now, was = sizes(arenas), sizes(old)
     rows = [(roles, now.get(roles, 0), was.get(roles, 0) if was else None) for roles in now | was]
     figure = bars("Memory by use", "bytes", sorted(rows, key=lambda row: -row[1]))
     return noted(figure, _TWO_USES) if any(" and " in roles for roles in now | was) else figure

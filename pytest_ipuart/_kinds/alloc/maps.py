@@ -95,7 +95,7 @@ class Maps:
         banks = zip(regions, memory.element_bytes, strict=True)
         return Map(
             name=excerpt(memory.name),
-            boxes=_boxes(requests),
+            boxes=list(_boxes(requests)),
             faults=[self._faults[at] for at in sorted(faults)],
             steps=self.steps,
             ranges=memory.usable,
@@ -105,26 +105,14 @@ class Maps:
         )
 
 
-def _boxes(requests: Mapping[int, Request], allocation: int = 0) -> list[Box]:
-    boxes = []
+def _boxes(requests: Mapping[int, Request], allocation: int = 0) -> Iterator[Box]:
     for record, request in requests.items():
-        start, end = request.span or (0, 0)
-        name, style = full_label(request), _style(request)
-        boxes += [
-            Box(
-                record,
-                name,
-                p.first,
-                p.last,
-                start + p.low,
-                p.size,
-                request.size,
-                style,
-                allocation,
-            )
-            for p in (occupancy(request, end - start) if request.span else ())
-        ]
-    return boxes
+        if not request.span:
+            continue
+        (start, end), name, style = request.span, full_label(request), _style(request)
+        for first, last, low, high in occupancy(request, end - start):
+            size = high - low
+            yield Box(record, name, first, last, start + low, size, request.size, style, allocation)
 
 
 def _landmarks(memory: Memory) -> Iterable[tuple[str, int, int]]:

@@ -16,6 +16,7 @@ NO_STEP = -1
 """The last step of a value whose lifetime is unknown. Its first is 0."""
 HOST_COLOUR = 5
 """The colour of the host's memory in XLA, which calls it `kHostMemorySpace`."""
+_LONGEST_NAME = 60
 
 
 class Piece(NamedTuple):
@@ -267,13 +268,13 @@ def steps(first: int, last: int | None) -> str:
     return f"step {first}" if first == last else f"steps {first}-{last}"
 
 
-def name_label(name: str, *, of_program: bool) -> str:
-    return ("" if of_program else "buffer ") + excerpt(name, 60)
+def name_label(name: str, *, of_program: bool, longest: int = _LONGEST_NAME) -> str:
+    return ("" if of_program else "buffer ") + excerpt(name, longest)
 
 
-def label(request: Request) -> str:
+def label(request: Request, longest: int = _LONGEST_NAME) -> str:
     if request.name is not None:
-        return name_label(request.name, of_program=bool(request.use))
+        return name_label(request.name, of_program=bool(request.use), longest=longest)
     if request.is_auxiliary:
         return "an auxiliary request"
     root, _ = request.members[0]

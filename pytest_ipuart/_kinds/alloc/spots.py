@@ -10,20 +10,20 @@ def spot(old: Entry, new: Entry | None, boundary: int) -> Spot:
     space, _, at = old.at.rpartition("+")
     start, size = _extent(old, at, boundary)
     last = FOR_EVER if old.last is None else old.last
-    pieces = old.pieces or (Piece(old.first, last, 0, size),)
+    old_bytes = None if new and old.size == new.size else old.size
     boxes: tuple[tuple[int | str | None, ...], ...] = ()
-    if start is not None and _takes_memory(old):
+    if start is not None and new and new.at and _is_plain(old) and _is_plain(new):
+        # A plain box is given by what differs, as every request of a chip can move at once.
+        first = None if old.first == new.first else old.first
+        boxes = ((first, None if old.last == new.last else last, _exactly(start), old_bytes),)
+    elif start is not None and _takes_memory(old):
+        pieces = old.pieces or (Piece(old.first, last, 0, size),)
         boxes = tuple((p.first, p.last, _exactly(start + p.low), p.size) for p in pieces)
     if new is None:
         return Spot(None, old.size, boxes, space, label=old.label or "a buffer", remark="is gone")
     if old.at and not (new.at and _takes_memory(new)):
         label = new.label or "a buffer"
         return Spot(new.position, old.size, boxes, space, label=label, remark="has no place")
-    old_bytes = None if old.size == new.size else old.size
-    # A plain box is given by what differs, as every request of a chip can move at once.
-    if start is not None and _is_plain(old) and _is_plain(new):
-        first = None if old.first == new.first else old.first
-        boxes = ((first, None if old.last == new.last else last, _exactly(start), old_bytes),)
     is_elsewhere = bool(old.at) and space != new.at.rpartition("+")[0]
     return Spot(new.position, old_bytes, boxes, space, is_elsewhere)
 

@@ -1,7 +1,8 @@
 """Collectives: MSCCL schedules, MSCCL++ plans, documents of rounds, and XLA's modules."""
 
 from ..._core.kind import Kind
-from . import canonical, changes, check, figures, model, rules
+from .. import figures_of
+from . import canonical, changes, check, model, rules
 from .modules import model as of_modules
 
 KIND = Kind[model.Collective](
@@ -14,7 +15,7 @@ KIND = Kind[model.Collective](
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures.figures,
+    figures=figures_of(__name__),
     expectations=("collective", "root"),
     cut_short_fact="unknown_loops",
 )

@@ -1,7 +1,8 @@
 """Partitions, by ONNX Runtime or any other compiler: which operators stayed on the CPU."""
 
 from ..._core.kind import Kind
-from . import canonical, changes, check, expectations, figures, model, replacing, rules
+from .. import figures_of
+from . import canonical, changes, check, expectations, model, replacing, rules
 
 KIND = Kind(
     name="partition",
@@ -15,7 +16,7 @@ KIND = Kind(
     parts=canonical.facts_of_each,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures.figures,
+    figures=figures_of(__name__),
     expectations=expectations.KEYS,
     unfit_to_replace=replacing.unfit_to_replace,
 )

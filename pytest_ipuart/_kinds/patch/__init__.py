@@ -1,7 +1,8 @@
 """Patches: where an IPU program rewrites its own exchange code, or a loader any program's bytes."""
 
 from ..._core.kind import Across, Kind
-from . import canonical, changes, check, figures, geometry, model, rules
+from .. import figures_of
+from . import canonical, changes, check, geometry, model, rules
 
 KIND = Kind(
     name="patch",
@@ -15,5 +16,5 @@ KIND = Kind(
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures.figures,
+    figures=figures_of(__name__),
 )

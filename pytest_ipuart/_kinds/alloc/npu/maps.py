@@ -5,7 +5,7 @@ A map has a column for each operation of the NPU, and one for each step that has
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -47,14 +47,11 @@ class OperationMaps:
     def figures(self, findings: Sequence[Finding]) -> Iterator[Figure]:
         """Yield a map for each memory with a fault, and for the arena and the fast scratch."""
         scenes = [(f, mark) for f in findings for mark in f.marks if isinstance(mark, Scene)]
-        shown = self._shown(
-            {self._positions[s.step, offset] for _, s in scenes for offset, _ in s.accesses}
-        )
+        shown = self._shown(at for _, scene in scenes for at, _ in self._accesses_of(scene))
         self._boxes[ARENA] += self._tensor_boxes()
         for at in shown:
             self._add_accesses(at)
         faults = group_by(scenes, lambda each: each[1].memory or ARENA)
-        extents = self._extents()
         note = _COLUMNS
         if len(shown) < len(self._columns):
             near = f"{len(shown):,} of {len(self._columns):,} columns"
@@ -63,7 +60,7 @@ class OperationMaps:
             marked = [self._marked(*each) for each in faults.get(memory, ())]
             if marked or any(box.style != "tensor" for box in self._boxes[memory]):
                 boxes, columns = self._boxes[memory], (0, len(self._columns))
-                found = Map(memory, boxes, marked, columns, extents[memory], axis="operation")
+                found = Map(memory, boxes, marked, columns, self._extents(memory), axis="operation")
                 yield noted(found.figure(f"The NPU's operations in {memory}"), note)
 
     def _shown(self, at_fault: Iterable[int]) -> list[int]:
@@ -98,12 +95,10 @@ class OperationMaps:
 
     def _marked(self, finding: Finding, scene: Scene) -> Marked:
         """Mark the bytes at fault, then the accesses that meet there, and the tensors there."""
-        at = self._column_of(scene)
+        accesses = self._accesses_of(scene)
+        at = accesses[0][0] if accesses else None
         first, last = self._columns_of(scene.step, scene.step) if at is None else (at, at)
-        records = [
-            self._records[self._positions[scene.step, offset]][position]
-            for offset, position in scene.accesses
-        ]
+        records = [self._records[column][position] for column, position in accesses]
         if scene.memory:
             (start, end), record = scene.span, next(self._new_records)
             harm = Box(record, "the bytes at fault", first, last, start, end - start, scene.size)
@@ -114,20 +109,19 @@ class OperationMaps:
         records += [mark for mark in finding.marks if isinstance(mark, int)]
         return Marked(finding.rule, finding.ordinal, records, at)
 
-    def _column_of(self, scene: Scene) -> int | None:
-        return next((self._positions[scene.step, offset] for offset, _ in scene.accesses), None)
+    def _accesses_of(self, scene: Scene) -> list[tuple[int, int]]:
+        """Give each access of a scene as its column, and its position there."""
+        return [(self._positions[scene.step, offset], at) for offset, at in scene.accesses]
 
     def _columns_of(self, first: int, last: int) -> Span:
         """Give the first column of one step, and the last of another."""
         return bisect_left(self._steps, first), bisect_right(self._steps, last) - 1
 
-    def _extents(self) -> Mapping[str, list[Span]]:
-        """Give the ranges of each memory that a region or a tensor covers."""
-        regions = [(r.memory, r.span) for each in self._operators for r in each.regions.values()]
-        extents = defaultdict[str, list[Span]](list)
-        for memory, span in [*regions, *((ARENA, t.span) for t in self._tensors if t.span)]:
-            extents[memory].append(span)
-        return defaultdict(list, {memory: merged(spans) for memory, spans in extents.items()})
+    def _extents(self, memory: str) -> list[Span]:
+        """Give the ranges of a memory that a region or a tensor covers."""
+        regions = (region for each in self._operators for region in each.regions.values())
+        tensors = (tensor.span for tensor in self._tensors if tensor.span and memory == ARENA)
+        return merged([*(region.span for region in regions if region.memory == memory), *tensors])
 
 
 def _columns(step: int, operator: Operator | None) -> list[_Column]:
