@@ -46,34 +46,34 @@ def run(arguments: Namespace) -> bool:
     if arguments.tighten:
         left, added = [checked for checked in outcome.judged if checked.errors], []
         # In a broken build, an error may be missing because its file is.
-        mended = [] if left else amendment.mended()
-        recorded = amendment.tightened() if mended else checker.baseline.recorded
+        fixed = [] if left else amendment.fixed()
+        recorded = amendment.tightened() if fixed else checker.baseline.recorded
     else:
         left, added = list(_refused(outcome)), amendment.added()
-        mended, recorded = amendment.mended(), amendment.rewritten()
-    if mended or not arguments.tighten:
+        fixed, recorded = amendment.fixed(), amendment.rewritten()
+    if fixed or not arguments.tighten:
         console.write_output(file, baseline_format.dump(recorded))
 
     entries = [KnownError(name, e.rule) for name, errors in recorded.errors.items() for e in errors]
     lines = [*flagged_lines(left, verbose=verbose), tally(outcome)]
-    if mended:
-        lines.append(tone.good(f"mended: {by_artifact(mended, verbose=verbose)}"))
+    if fixed:
+        lines.append(tone.good(f"fixed: {by_artifact(fixed, verbose=verbose)}"))
     if added and not is_first:
         lines.append(tone.bad(f"now let pass: {by_artifact(added, verbose=verbose)}"))
     lines.append(f"{shown}: {counted(entries)}")
     notes = [note for note in outcome.notes if arguments.tighten or note != OLDER_BASELINE]
     lines += map(inert, [*notes, *overlooked_settings(project, [path])])
-    if left or is_first or mended or added:
-        advice = _mending(arguments) if left else _committing(project, arguments, is_first=is_first)
+    if left or is_first or fixed or added:
+        advice = _fixing(arguments) if left else _committing(project, arguments, is_first=is_first)
         lines.append(tone.advice(f"next: {advice}"))
     console.say(lines)
     return bool(left)
 
 
-def _mending(arguments: Namespace) -> str:
+def _fixing(arguments: Namespace) -> str:
     if arguments.tighten:
-        return "mend the new errors above, and then tighten"
-    return "mend the errors above, which are of a sort that no baseline holds"
+        return "fix the new errors above, and then tighten"
+    return "fix the errors above, which are of a sort that no baseline holds"
 
 
 def _committing(project: Project, arguments: Namespace, *, is_first: bool) -> str:

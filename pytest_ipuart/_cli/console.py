@@ -19,7 +19,7 @@ from .._project.build import exists, named_file, one_artifact
 from .._project.project import Project
 from .._project.settings_reader import chosen_settings, find_settings
 from .._reading import evaluation
-from .._reading.recognise import PassedOver, Recognised, identify, must_be_artifact, recognise
+from .._reading.recognise import Recognised, Skipped, identify, must_be_artifact, recognise
 from .._render.findings import finding_lines
 from .._render.tone import Toned
 from .._run.opening import open_project
@@ -53,7 +53,7 @@ def require(project: Project, *paths: Path) -> None:
 
 
 def no_artifact(path: Path, project: Project) -> UsageError:
-    why = identify(project, named_file(project, path)).why_passed_over
+    why = identify(project, named_file(project, path)).why_skipped
     return UsageError(f"{path}: {evaluation.no_artifact(why).message}")
 
 
@@ -67,7 +67,7 @@ def load_named(path: Path, project: Project) -> tuple[Recognised, Artifact] | No
         found = recognise(file)
         return found, found.read(project.settings.options(file.name))
     except InputError as error:
-        if isinstance(error, PassedOver) and not must_be_artifact(project, file):
+        if isinstance(error, Skipped) and not must_be_artifact(project, file):
             raise no_artifact(path, project) from None
         warn(finding_lines(project.shown(file.path), error.findings))
         return None

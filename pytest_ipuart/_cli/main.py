@@ -12,6 +12,7 @@ from pathlib import Path
 from .._collector import collector_paused
 from .._core.findings import UsageError
 from .._core.wording import inert
+from .._version import VERSION
 
 _DEFAULT = "(default: the artifacts folder)"
 _INTERRUPTED = 130
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UsageError, OSError) as error:
         warn(f"ipuart: {inert(line)}" for line in str(error).split("\n"))
     except SystemExit as ending:  # its status must not pass for a verdict
-        warn([f"ipuart: an added kind ended the run with {ending!r}; mend it"])
+        warn([f"ipuart: an added kind ended the run with {ending!r}; fix it"])
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 2
@@ -90,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
         meaning = "the settings (default: the nearest ipuart.toml or pyproject.toml)"
         to.add_argument("--config", type=Path, metavar="FILE", default=default, help=meaning)
 
+    parser.add_argument("--version", action="version", version=f"ipuart {VERSION}")
     add_config(parser, None)
     parser.set_defaults(golden=None, is_cached=False, jobs=1)  # for a command with no such option
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -152,7 +154,7 @@ def _parser() -> argparse.ArgumentParser:
         "path", nargs="?", type=Path, metavar="PATH", help=f"the build {_DEFAULT}"
     )
     baseline.add_argument(
-        "--tighten", action="store_true", help="only take out mended errors; fail on new ones"
+        "--tighten", action="store_true", help="only take out fixed errors; fail on new ones"
     )
     add_verbose(baseline)
 

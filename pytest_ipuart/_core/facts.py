@@ -90,7 +90,7 @@ class Part(NamedTuple):
     facts: Facts
     where: str = ""
     line: int | None = None
-    why_unknown: str = "the file does not tell"
+    why_unknown: str = "the file does not say"
     background: str = ""
     why_each_unknown: Mapping[str, str | None] = FrozenDict()
     """Why a fact is unknown, by its name, where `why_unknown` is not the reason."""

@@ -140,7 +140,7 @@ SALVAGED = Rule(
     "It was pasted from a web page or saved from a spreadsheet, or holds a program's other output.",
     "Remove what was dropped, or correct it if it was meant to count.",
 )
-PASSED_OVER = Rule(
+SKIPPED = Rule(
     "input.passed_over",
     "warning",
     "a file was not checked, though it is nearly an artifact, or was named or expected to be one",
@@ -152,7 +152,7 @@ EXPECT_FAILED = Rule(
     "error",
     "an expectation is not met, cannot be answered, or applies to no artifact",
     "The compiler's output got worse, or the file does not hold the figure.",
-    "Mend the regression, or change the expectation.",
+    "Fix the regression, or change the expectation.",
 )
-MAKE_IT_KNOWN = "Check a file that can tell, or change the expectation."
-GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, PASSED_OVER, EXPECT_FAILED)
+MAKE_IT_KNOWN = "Check a file that has this figure, or change the expectation."
+GENERAL_RULES = (UNREADABLE, SCHEMA, LIMIT, SALVAGED, SKIPPED, EXPECT_FAILED)

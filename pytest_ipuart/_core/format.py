@@ -53,7 +53,7 @@ class Format(Generic[A]):
     dismisses: Callable[[Source], str | None] | None = None
     """Says why an unrecognised file is not of this format, though a user may think that it is."""
     spares: Callable[[Source], str | None] | None = None
-    """Says why a file of this format is passed over unless it is asked for, or returns None."""
+    """Says why a file of this format is skipped unless it is asked for, or returns None."""
     write: Callable[[Source, A], str] | None = None
     """Returns the source's text, changed to hold the given artifact."""
     divide: Callable[[Source, A, Finding], Division[Any]] | None = None

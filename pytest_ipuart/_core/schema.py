@@ -54,7 +54,7 @@ def explain(document: Any, schema: Mapping[str, Any]) -> list[Finding]:
         path = tuple(error.absolute_path)
         findings += [SCHEMA.finding(cause, spell(path), pointer=path) for cause in _causes(error)]
     if next(errors, None):
-        findings.append(SCHEMA.finding("more values do not fit; mend these to see the rest"))
+        findings.append(SCHEMA.finding("more values do not fit; fix these to see the rest"))
     return list(dict.fromkeys(findings))
 
 

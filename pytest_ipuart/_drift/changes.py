@@ -131,7 +131,7 @@ def _of_pair(old: Member, new: Member, tolerances: Sequence[Options]) -> Differe
     ]
     is_cut_short = any(Measured(new.kind, facts).is_cut_short for facts in (was, now))
     if is_cut_short or old.has_unrecorded_parts or new.has_unrecorded_parts:
-        was = now = {}  # no budget can be shown to hold for all of it
+        was = now = {}  # no margin can be shown to hold for all of it
     return Difference(
         facts={move.fact.name: (move.old, move.new) for move in of_whole},
         changes=tuple(apply_tolerances(named, was, now, tolerances)),

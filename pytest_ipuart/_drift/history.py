@@ -174,7 +174,7 @@ def _read(content: bytes | None, fact_name: str, stated: set[str]) -> _Reading:
 
 
 def _counted(name: str, reading: _Reading) -> Sequence[Level]:
-    """Of several dumps of one tile only the worst counts, as in a budget."""
+    """Of several dumps of one tile only the worst counts, as in a total."""
     if len(reading.values) < 2 or not (reading.fact and names.are_attempts(name)):
         return reading.values
     return [(min if reading.fact.worse == "lower" else max)(reading.values)]

@@ -25,7 +25,7 @@ def with_new_errors(
     if not comparison.changes:  # then an error's words can differ only in names
         _, fixed, came = match(fixed, came, [lambda error: error.finding.rule])
     new_ids = {id(error) for error in came if not error.finding.is_known}
-    # An error is not mended if the check merely stops before it.
+    # An error is not fixed if the check merely stops before it.
     is_checked_to_the_end = bool(evaluations) and not any(each.stops_early for each in evaluations)
     proofs = [each.is_proved for each in evaluations if each.is_proved is not None]
     correctness = Correctness(

@@ -35,18 +35,18 @@ def apply_tolerances(
     return settled
 
 
-def _excesses(budgets: Options, old: Facts, new: Facts) -> Iterator[str]:
-    for fact, budget in budgets.items():
+def _excesses(margins: Options, old: Facts, new: Facts) -> Iterator[str]:
+    for fact, margin in margins.items():
         was, now = old.get(fact), new.get(fact)
         if not isinstance(was, int | float) or not isinstance(now, int | float):
-            yield f"{fact} is {figure(was)} before and {figure(now)} now, so no budget can hold"
-        elif not _is_within(budget, was, now):
-            yield f"{fact} moved by {now - was:+,.10g}, beyond {budget}"
+            yield f"{fact} is {figure(was)} before and {figure(now)} now, so no margin can hold"
+        elif not _is_within(margin, was, now):
+            yield f"{fact} moved by {now - was:+,.10g}, beyond {margin}"
 
 
-def _is_within(budget: Any, old: float, new: float) -> bool:
-    """Hold a move to a budget in exact decimals, so that a move of just the budget passes."""
-    text = str(budget)
+def _is_within(margin: Any, old: float, new: float) -> bool:
+    """Hold a move to a margin in exact decimals, so that a move of just the margin passes."""
+    text = str(margin)
     if text in ("inf", "nan"):
         return text == "inf"
     was = Fraction(str(float(old) if isinstance(old, bool) else old))

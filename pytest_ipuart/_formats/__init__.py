@@ -141,7 +141,7 @@ def _loaded(group: str, wanted: type[T]) -> Iterator[tuple[str, T]]:
             found = entry.load()
         except Exception as error:
             raise UsageError(
-                f"{source} cannot be loaded: {error!r}; mend or uninstall it"
+                f"{source} cannot be loaded: {error!r}; fix or uninstall it"
             ) from error
         if not isinstance(found, wanted):
             raise UsageError(f"{source} is not a pytest_ipuart.extend.{wanted.__name__}")

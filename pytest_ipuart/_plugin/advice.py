@@ -19,8 +19,8 @@ def next_step(config: pytest.Config, results: Results) -> str:
         return why
     if outcome.has_errors or any(each.correctness.new_errors for each in outcome.comparisons):
         report = "" if config.option.ipu_report else " --ipu-report=report.html"
-        mend = on_errors(outcome, _build_as_typed(config, results))
-        advice = f"{mend}; for every detail: {command} --lf -v{report}"
+        fix = on_errors(outcome, _build_as_typed(config, results))
+        advice = f"{fix}; for every detail: {command} --lf -v{report}"
         ours = _own_commands(config, results)
         return f"{advice}; for the drift: {ours}" if ours else advice
     if any(each.is_stale for each in outcome.comparisons):

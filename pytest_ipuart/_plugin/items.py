@@ -14,6 +14,7 @@ from .._core.groups import group_by
 from .._render.drift import failure_lines
 from .._render.findings import finding_lines
 from .._run.outcome import Result
+from .._version import VERSION
 from . import internals
 from .internals import HooksByFolder
 from .options import is_verbose
@@ -95,7 +96,7 @@ class ArtifactSession:
             "settings": project.settings.file,
         }
         stated = (f"{what}: {project.shown(path)}" for what, path in places.items() if path)
-        return f"ipuart: {', '.join(stated)}"
+        return f"ipuart {VERSION}: {', '.join(stated)}"
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """A stray test or conftest.py among the artifacts must not run."""

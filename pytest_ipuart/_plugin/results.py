@@ -80,11 +80,11 @@ class Results:
         courier: Courier,
         baseline: Baseline,
         subjects: Sequence[Subject],
-        passed_over: Sequence[Result],
+        skipped: Sequence[Result],
         notes: Sequence[str],
     ) -> None:
         self.survey, self.first_notes = survey, notes
-        self._courier, self._baseline, self._passed_over = courier, baseline, passed_over
+        self._courier, self._baseline, self._skipped = courier, baseline, skipped
         self._subjects = {subject.node_id: subject for subject in subjects}
         self._reports: dict[str, pytest.TestReport] = {}
         self.done: dict[str, Done] = {}
@@ -110,19 +110,21 @@ class Results:
     @collector_paused()
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self.done = {name: self._done(name, report) for name, report in self._reports.items()}
-        # A file that was passed over has an item only if it fails. The others count as they are.
-        results = [result for result in self._passed_over if not result.checked[0].errors]
+        # A file that was skipped has an item only if it fails. The others count as they are.
+        results = [result for result in self._skipped if not result.checked[0].errors]
         compared_only: list[Checked] = []
-        of_budgets = None
+        of_whole_build = None
         for subject, result, _ in self.done.values():
             if subject.item == "expect":
-                (of_budgets,) = result.checked
+                (of_whole_build,) = result.checked
             elif subject.item == "golden":
                 compared_only += result.checked
                 results.append(result._replace(checked=()))
             else:
                 results.append(result)
-        outcome = self.outcome = Outcome.of(self.survey.build, results, self._baseline, of_budgets)
+        outcome = self.outcome = Outcome.of(
+            self.survey.build, results, self._baseline, of_whole_build
+        )
         outcome.compared_only = compared_only
         outcome.is_whole &= self.done.keys() == self._subjects.keys()
         if update_mode(session.config) != "compare":

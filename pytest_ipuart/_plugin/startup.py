@@ -85,11 +85,11 @@ def _start(config: pytest.Config) -> None:
 
 def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str]) -> None:
     register = config.pluginmanager.register
-    passed_over = [
-        Result(job, [run.check(file, survey.passed_over[file]) for file in job.new])
-        for job in jobs.each_file(survey.passed_over)
+    skipped = [
+        Result(job, [run.check(file, survey.skipped[file]) for file in job.new])
+        for job in jobs.each_file(survey.skipped)
     ]
-    subjects = list(subjects_of(survey, passed_over, config.rootpath))
+    subjects = list(subjects_of(survey, skipped, config.rootpath))
     if update_mode(config) != "compare":
         jobs.require_right_folder(subject.job for subject in subjects)
     selected = take_selection(config, survey, subjects)
@@ -106,7 +106,7 @@ def _register(config: pytest.Config, run: Run, survey: Survey, notes: list[str])
         register(Witness(run.project.root))
     if is_gathering:
         notes += selected.notes if selected else []
-        results = Results(survey, courier, run.baseline, subjects, passed_over, notes)
+        results = Results(survey, courier, run.baseline, subjects, skipped, notes)
         register(results)
         if config.option.ipu_report and not config.option.collectonly:
             register(Reporter(results))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from .._core.wording import inert
-from .._policy import budgets
+from .._policy import whole_build
 from .._project.build import File
 from .._project.names import relative
 from .._run import jobs
@@ -38,7 +38,7 @@ class Subject(NamedTuple):
         return [self.file] if self.file else self.job.new
 
 
-def subjects_of(survey: Survey, passed_over: Sequence[Result], rootdir: Path) -> Iterator[Subject]:
+def subjects_of(survey: Survey, skipped: Sequence[Result], rootdir: Path) -> Iterator[Subject]:
     """A unit's only file goes by its lasting name, so that its node ids outlast a rebuild."""
     project, settings = survey.project, survey.project.settings
 
@@ -61,11 +61,11 @@ def subjects_of(survey: Survey, passed_over: Sequence[Result], rootdir: Path) ->
                 "check", job, *place(file.name, job.name if is_single else file.name), file
             )
         yield Subject("golden", job, *place(job.new[0].name if is_single else job.name, job.name))
-    for job, (checked,), _ in passed_over:
+    for job, (checked,), _ in skipped:
         if checked.errors:
             yield Subject("check", job, *place(job.name, job.name), *job.new)
     stated = settings.file if survey.build.is_whole else None
-    if stated and budgets.is_at_stake(settings, survey.artifacts, survey.identify):
+    if stated and whole_build.is_at_stake(settings, survey.artifacts, survey.identify):
         yield Subject("expect", Job(project.shown(stated), ()), stated, _node_id(stated, rootdir))
 
 

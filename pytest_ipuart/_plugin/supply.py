@@ -47,7 +47,9 @@ class Supply:
         """A ::golden item updates its golden now, so that a run that stops writes nothing ahead."""
         if subject.item == "expect":
             survey = self._survey
-            return Result(subject.job, [self._run.check_budgets(survey.artifacts, survey.identify)])
+            return Result(
+                subject.job, [self._run.check_whole_build(survey.artifacts, survey.identify)]
+            )
         name = subject.job.name
         _, checked, comparison = self._take(name, subject.node_id)
         if subject.file:
@@ -94,4 +96,4 @@ class Supply:
         """Give a job no old side unless its ::golden item was selected."""
         job = self._selected[name][0].job
         is_compared = any(each.item == "golden" for each in self._selected[name])
-        return job if is_compared else job._replace(old=(), is_held_to_golden=False)
+        return job if is_compared else job._replace(old=(), has_own_golden=False)

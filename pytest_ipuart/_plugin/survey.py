@@ -34,8 +34,8 @@ class Survey:
                 files = [*(file for file in files if file not in unit), *build.asked_for(unit)]
                 self.identify.cache_clear()
                 found |= {file: self.identify(file) for file in build.asked_for(unit)}
-        self.passed_over = {file: each for file, each in found.items() if each.role == "other"}
-        self.artifacts = [file for file in files if file not in self.passed_over]
+        self.skipped = {file: each for file, each in found.items() if each.role == "other"}
+        self.artifacts = [file for file in files if file not in self.skipped]
         if not self.artifacts:
             require_artifacts(project, self.folder, found)
         # The items of an artifact that needs its neighbours come last, as its result does.

@@ -1,1 +1,1 @@
-"""From findings to pass or fail: severities, waivers, the baseline and budgets."""
+"""From findings to pass or fail: severities, waivers, the baseline and totals."""

@@ -50,7 +50,7 @@ class Standing(NamedTuple):
     uncovered: Sequence[Identity] = ()
     """Those of them that the baseline does not let pass."""
     needed: Mapping[int, Identity] = {}
-    """The artifact's entries that are not mended, by their positions, each with its amounts now."""
+    """The artifact's entries that are not fixed, by their positions, each with its amounts now."""
     is_told_in_full: bool = True
     """False if it has an error that no baseline holds, as when it cannot be read."""
 
@@ -133,7 +133,7 @@ class Baseline:
         needed = {at: _lowered(entries[at], fault) for fault, at in both if at is not None}
         is_open = any(each.hides_more and not each.is_known for each in judged)
         if is_open or (evaluation.stops_early and any(f.severity == "error" for f in judged)):
-            needed = dict(enumerate(entries))  # an error is not mended if the check stops before it
+            needed = dict(enumerate(entries))  # an error is not fixed if the check stops before it
         uncovered = [fault for fault, entry in pairs if not entry or fault.growth(entry)]
         return judged, Standing(name, today, uncovered, needed, len(faults) == errors)
 

@@ -1,4 +1,4 @@
-"""What the baseline becomes after a run: without its mended errors, or with today's."""
+"""What the baseline becomes after a run: without its fixed errors, or with today's."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -60,7 +60,7 @@ class Amendment:
             )
 
     def tightened(self) -> BaselineContent:
-        """Take out what is mended. The rest stays as written, so only a mend changes the file."""
+        """Take out what is fixed. The rest stays as written, so only a fix changes the file."""
         needed = {
             name: [each for at in range(len(entries)) if (each := self._needed(name, at))]
             for name, entries in self._recorded.errors.items()
@@ -75,7 +75,7 @@ class Amendment:
         owner = relative(settings, self._baseline.path.parent) if settings else None
         return BaselineContent(unseen | today, self._folder(), owner)
 
-    def mended(self) -> list[KnownError]:
+    def fixed(self) -> list[KnownError]:
         found = []
         for name, entries in self._recorded.errors.items():
             for position, entry in enumerate(entries):
@@ -104,14 +104,14 @@ class Amendment:
             and unread.isdisjoint(project.settings.names_of(name))
             and (not part or name.startswith(f"{part}/"))
             and not project.settings.is_golden_excluded(name)
-            and not any(  # it was passed over
+            and not any(  # it was skipped
                 os.path.lexists((own or folder) / each)
                 for each in (name, *project.settings.unread_file_of(name))
             )
         ]
 
     def _needed(self, name: str, position: int) -> Identity | None:
-        """What is left of an entry, or None if it is mended."""
+        """What is left of an entry, or None if it is fixed."""
         if name in self._unseen:
             return self._unseen[name][position]
         files = self._units.get(name, ())

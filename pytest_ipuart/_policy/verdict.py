@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .. import _formats
 from .._core.artifact import Origin
 from .._core.facts import NO_FACTS, Facts
-from .._core.findings import EXPECT_FAILED, PASSED_OVER, Finding, Rule, worth_showing
+from .._core.findings import EXPECT_FAILED, SKIPPED, Finding, Rule, worth_showing
 from .._core.format import Options
 from .._core.wording import excerpt
 from .._project import names
@@ -19,7 +19,7 @@ from .baseline import Baseline, Siblings, Standing
 
 _NO_WAIVER = (
     "No waiver or severity applies here, as nothing in the file was checked. "
-    "Mend it, or list it under `exclude`."
+    "Fix it, or list it under `exclude`."
 )
 _ARTIFACT_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".log", ".tflite")
 
@@ -107,21 +107,21 @@ def _parts(artifact: Evaluation) -> list[Measured]:
 
 def _if_thought_checked(other: Evaluation, project: Project, name: str) -> Iterator[Finding]:
     """Report a file that is no artifact, if the user may believe that it is checked."""
-    why = other.why_passed_over
+    why = other.why_skipped
     is_beside_the_point = why in (A_BASELINE, A_GOLDEN) or names.is_by_product(name)
     matching = [] if is_beside_the_point else project.settings.expectations(name)
     entries = [entry for entry in matching if entry.get("count") != 0]
 
     def on_entry(rule: Rule, entry: Options) -> Finding:
         stated = f"the `expect` path {quoted_path(entry)} matches this file"
-        return rule.finding(f"{stated}, but {no_artifact(why).message}", cure=PASSED_OVER.cure)
+        return rule.finding(f"{stated}, but {no_artifact(why).message}", cure=SKIPPED.cure)
 
     if meant := [e for e in entries if _is_meant(e, other, name) and not project.skips_others]:
         yield on_entry(EXPECT_FAILED, meant[0])
     elif other.is_near:
-        yield PASSED_OVER.finding(f"not checked: {why}")
+        yield SKIPPED.finding(f"not checked: {why}")
     elif with_path := [entry for entry in entries if "path" in entry]:
-        yield on_entry(PASSED_OVER, with_path[0])
+        yield on_entry(SKIPPED, with_path[0])
 
 
 def _is_meant(entry: Options, other: Evaluation, name: str) -> bool:
@@ -140,7 +140,7 @@ def _if_misnamed(settings: Settings, name: str, *, is_read: bool) -> Iterator[Fi
     other = settings.name_that_would_match(name)
     if other and (is_read or settings.reader_for(other)):
         message = (
-            "nothing tells the folder of this file's build, "
+            "the folder of this file's build is not known, "
             f"and other settings apply if its name there is '{excerpt(other)}'"
         )
         yield EXPECT_FAILED.finding(message, cure="Check that folder, or set `artifacts` to it.")

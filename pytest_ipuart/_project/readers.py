@@ -17,7 +17,7 @@ from .names import relative
 from .settings import Settings
 
 T = TypeVar("T")
-_MEND_IT = "Mend the reader or the file. If it is no artifact, list it under `exclude`."
+_FIX_IT = "Fix the reader or the file. If it is no artifact, list it under `exclude`."
 # The modules that readers have imported from their project, each with that project's folder.
 _imported: dict[str, Path] = {}
 
@@ -44,7 +44,7 @@ def documents(call: str, settings: Settings, data: bytes, name: str) -> dict[str
     """Run a reader on one file. Gives each document by what its name adds to the file's."""
 
     def failure(cause: str) -> InputError:
-        return InputError(UNREADABLE.finding(f"the reader '{call}' failed: {cause}", cure=_MEND_IT))
+        return InputError(UNREADABLE.finding(f"the reader '{call}' failed: {cause}", cure=_FIX_IT))
 
     returned = _run(_folder(settings), partial(load(call, settings), data, name), failure)
     try:

@@ -32,7 +32,7 @@ from .._project.build import File
 from .._project.settings import Settings
 from .evaluate import evaluate_file
 from .evaluation import Beside, Depth, Evaluation
-from .recognise import PassedOver, recognise
+from .recognise import Skipped, recognise
 
 # A file with such a suffix is text, which takes less time to hash than to search for its format.
 _TEXT_SUFFIXES = frozenset({".json", ".csv", ".tsv", ".xml", ".log", ".txt"})
@@ -74,7 +74,7 @@ class Cache:
         """Give what the function of this name does, at this depth or a greater one."""
         try:
             file = replace(file, contents=_contents_to_hash(file))
-        except PassedOver as why:
+        except Skipped as why:
             return why.evaluation
         except (InputError, OSError):  # evaluating the file says what is wrong with it
             pass
@@ -88,7 +88,7 @@ class Cache:
         fresh = evaluate_file(file, settings, depth, drawn_beside)
         is_worth_keeping = fresh.role == "artifact" and fresh.is_repeatable
         if file.is_asked_for and (format_ := _formats.format_named(fresh.kind, fresh.format)):
-            is_worth_keeping &= not format_.spares  # a run on its folder may pass it over
+            is_worth_keeping &= not format_.spares  # a run on its folder may skip it
         if is_worth_keeping and (packed := pack(Entry(fresh, depth, beside))):
             self._folder.write(key, packed)
         return fresh
@@ -96,7 +96,7 @@ class Cache:
     @collector_paused()
     def identity_of(self, file: File, settings: Settings) -> Evaluation | None:
         """Give the kind and the format of an artifact that has an entry, and else None."""
-        with suppress(PassedOver, InputError, OSError):
+        with suppress(Skipped, InputError, OSError):
             file = replace(file, contents=_contents_to_hash(file))
             if file.contents and (entry := self._entry(self._key(file, settings))):
                 kept = entry.evaluation

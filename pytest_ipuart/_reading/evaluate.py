@@ -29,7 +29,7 @@ from .._project.settings import Settings
 from .._store import golden_format, older
 from .._store.golden_format import Member
 from .evaluation import Beside, Depth, Evaluation, unreadable
-from .recognise import PassedOver, recognise
+from .recognise import Skipped, recognise
 
 
 @collector_paused()
@@ -38,7 +38,7 @@ def evaluate_file(
 ) -> Evaluation:
     try:
         found = recognise(file)
-    except PassedOver as why:
+    except Skipped as why:
         return why.evaluation
     except InputError as error:
         return unreadable("artifact", *error.findings)

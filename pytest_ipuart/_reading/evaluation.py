@@ -35,7 +35,7 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
     """The keys of the kind's settings that have no effect, as the file states its own value."""
     is_readable: bool = True
     """If the file is not, the findings say why, and nothing else is filled in."""
-    why_passed_over: str = UNKNOWN_CONTENT
+    why_skipped: str = UNKNOWN_CONTENT
     """For a file whose role is `other`, why it is no artifact."""
     is_near: bool = False
     """Whether such a file is so like an artifact that the user should hear of it."""
@@ -87,7 +87,7 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True):
         """Where there must be an artifact or a golden, all but a spare file is a broken one."""
         if self.is_artifact_or_golden or self.is_spare:
             return self
-        return unreadable("artifact", no_artifact(self.why_passed_over, is_near=self.is_near))
+        return unreadable("artifact", no_artifact(self.why_skipped, is_near=self.is_near))
 
 
 Beside = Evaluation | None
@@ -99,5 +99,5 @@ def unreadable(role: Role, *why: Finding) -> Evaluation:
 
 
 def no_artifact(cause: str, *, is_near: bool = False) -> Finding:
-    cure = "Mend the file. If it is no artifact, list it under `exclude`." if is_near else ""
+    cure = "Fix the file. If it is no artifact, list it under `exclude`." if is_near else ""
     return UNREADABLE.finding(f"this is no artifact of any known kind: {cause}", cure=cure)

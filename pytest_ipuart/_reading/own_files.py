@@ -19,19 +19,19 @@ _EMPTY_GOLDEN = UNREADABLE.finding(
 _POINTER_IN_GIT = UNREADABLE.finding("git holds only a git-lfs pointer; check the revision out")
 
 
-def evaluate_own(project: Project, file: File, passed_over: Evaluation) -> Evaluation:
+def evaluate_own(project: Project, file: File, skipped: Evaluation) -> Evaluation:
     """Validate a file that is no artifact, if it is one of ours."""
     try:
         if file.path.name in _settings_file.NAMES and _settings_file.may_hold_settings(file.path):
-            return passed_over if read_settings(file.path) is None else Evaluation("settings")
-        if passed_over.why_passed_over == A_BASELINE and (source := source_for(file)):
+            return skipped if read_settings(file.path) is None else Evaluation("settings")
+        if skipped.why_skipped == A_BASELINE and (source := source_for(file)):
             baseline_format.parse(source.text)
             return Evaluation("settings")
     except InputError as error:
         return unreadable("settings", *error.findings)
-    if passed_over.why_passed_over == A_GOLDEN:
+    if skipped.why_skipped == A_GOLDEN:
         return evaluate_golden(file)
-    return unreadable("golden", _EMPTY_GOLDEN) if _is_damaged_golden(project, file) else passed_over
+    return unreadable("golden", _EMPTY_GOLDEN) if _is_damaged_golden(project, file) else skipped
 
 
 def evaluate_golden(file: File) -> Evaluation:
@@ -42,7 +42,7 @@ def evaluate_golden(file: File) -> Evaluation:
         if source and source.is_lfs_pointer:
             return unreadable("golden", _POINTER_IN_GIT)
         if not (source and golden_format.is_golden(source.head)):
-            return Evaluation("other", why_passed_over="it is no golden")
+            return Evaluation("other", why_skipped="it is no golden")
         text = source.text
         golden = Evaluation("golden", form=text.encode())
         members = members_of(golden)
@@ -68,7 +68,7 @@ def is_surely_golden(stored: Evaluation) -> bool:
 def holds_something(project: Project, file: File) -> bool:
     """Whether a file is an artifact or a golden, sound or broken."""
     found = identify(project, file)
-    is_golden = found.why_passed_over == A_GOLDEN or _is_damaged_golden(project, file)
+    is_golden = found.why_skipped == A_GOLDEN or _is_damaged_golden(project, file)
     return found.role == "artifact" or found.is_spare or is_golden
 
 

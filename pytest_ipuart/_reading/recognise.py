@@ -27,11 +27,11 @@ _TEXT_SUFFIXES = ("", ".json", ".csv", ".tsv", ".xml", ".log", ".txt", names.GOL
 _POINTER = "a git-lfs pointer, not the file itself"
 
 
-class PassedOver(InputError):
+class Skipped(InputError):
     """No format recognises the file. That is an error only where there must be an artifact."""
 
     def __init__(self, cause: str, **more: Any) -> None:
-        self.evaluation = Evaluation("other", why_passed_over=cause, **more)
+        self.evaluation = Evaluation("other", why_skipped=cause, **more)
         super().__init__(no_artifact(cause, is_near=self.evaluation.is_near))
 
 
@@ -66,15 +66,15 @@ class Recognised(NamedTuple):
 
 @collector_paused()
 def recognise(file: File, among: Sequence[Format[Any]] = ()) -> Recognised:
-    """Ask the formats in turn. Raises PassedOver, or InputError if the file cannot be looked at."""
+    """Ask the formats in turn. Raises Skipped, or InputError if the file cannot be looked at."""
     if source := source_for(file):
         found = _format_of(source, among or _formats.formats())
         if found.spares and not file.is_asked_for and (cause := found.spares(source)):
-            raise PassedOver(cause, is_spare=True)
+            raise Skipped(cause, is_spare=True)
         return Recognised(file, found, source)
     if os.path.isdir(file.path):
         raise InputError(UNREADABLE.finding("this folder cannot be listed", cure=GIVE_ACCESS))
-    raise PassedOver("it is a dead link, a pipe or a device, or it is gone")
+    raise Skipped("it is a dead link, a pipe or a device, or it is gone")
 
 
 def source_for(file: File) -> Source | None:
@@ -91,7 +91,7 @@ def identify(project: Project, file: File) -> Evaluation:
     """Find a file's role, kind and format, without reading its records."""
     try:
         found = recognise(file)
-    except PassedOver as why:
+    except Skipped as why:
         return why.evaluation.required() if must_be_artifact(project, file) else why.evaluation
     except InputError as error:
         return unreadable("artifact", *error.findings)
@@ -115,11 +115,11 @@ def _format_of(source: Source, formats: Sequence[Format[Any]]) -> Format[Any]:
         raise InputError(UNREADABLE.finding(message, line=1, cure=cure))
     if source.is_lfs_pointer:
         is_near = any(each.resembles(source) for each in formats if each.resembles)
-        raise PassedOver(f"it is {_POINTER}", is_near=is_near)
+        raise Skipped(f"it is {_POINTER}", is_near=is_near)
     if golden_format.is_golden(source.head):
-        raise PassedOver(A_GOLDEN)
+        raise Skipped(A_GOLDEN)
     if baseline_format.is_baseline(source.name, source.head):
-        raise PassedOver(A_BASELINE)
+        raise Skipped(A_BASELINE)
     askable = [each for each in formats if each.is_binary or not source.is_binary]
     doubts: list[str] = []
 
@@ -139,8 +139,8 @@ def _format_of(source: Source, formats: Sequence[Format[Any]]) -> Format[Any]:
         doubts.append(f"only its first {limits.SEARCHED_BYTES:,} bytes were searched")
     for each in askable:
         if cause := each.resembles and ask(each.resembles):
-            raise PassedOver(cause, is_near=True, meant_for=each.kind)
+            raise Skipped(cause, is_near=True, meant_for=each.kind)
     if doubts:
-        raise PassedOver(doubts[0], is_near=True)
+        raise Skipped(doubts[0], is_near=True)
     dismissals = (each.dismisses(source) for each in formats if each.dismisses)
-    raise PassedOver(next(filter(None, dismissals), UNKNOWN_CONTENT))
+    raise Skipped(next(filter(None, dismissals), UNKNOWN_CONTENT))

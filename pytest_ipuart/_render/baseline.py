@@ -19,15 +19,15 @@ def baseline_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
     if known := _known(outcome):
         line = f"baseline: {counted(known)}"
         yield tone.doubtful(line if verbose else f"{line}; {SEE_ALL}")
-    if outcome.mended:
-        line = f"mended since the baseline: {by_artifact(outcome.mended, verbose=verbose)}"
+    if outcome.fixed:
+        line = f"fixed since the baseline: {by_artifact(outcome.fixed, verbose=verbose)}"
         tighten = command("baseline", [], config=outcome.config)
         yield tone.good(f"{line}; to keep it so: {tighten} --tighten")
 
 
 def on_errors(outcome: Outcome, paths: Sequence[str]) -> str:
     """Advise what to do about errors. A baseline is offered only if nothing is recorded yet."""
-    comparisons, advice = outcome.comparisons, "mend or waive the errors"
+    comparisons, advice = outcome.comparisons, "fix or waive the errors"
     can_be_known = any(each.standing and each.standing.today for each in outcome.checked)
     is_first_run = comparisons and not any(each.before for each in comparisons)
     if can_be_known and is_first_run and len(paths) <= 1 and not _known(outcome):

@@ -27,12 +27,12 @@ def check_data(outcome: Outcome) -> dict[str, Any]:
         }
         for c in outcome.judged
     ]
-    data = {"artifacts": artifacts, "passed_over": outcome.passed_over, "notes": outcome.notes}
-    mended = [
+    data = {"artifacts": artifacts, "passed_over": outcome.skipped, "notes": outcome.notes}
+    fixed = [
         {"name": each.artifact, "rule": each.rule} | ({"in_part": True} if each.is_smaller else {})
-        for each in outcome.mended
+        for each in outcome.fixed
     ]
-    return data | {"mended": mended} if mended else data
+    return data | {"mended": fixed} if fixed else data
 
 
 def diff_data(comparisons: Sequence[Comparison]) -> dict[str, Any]:

@@ -40,8 +40,8 @@ def tally(outcome: Outcome) -> str:
         parts.append(f"{count(kinds.total(), 'artifact')} checked ({by_kind})")
     elif not outcome.comparisons:
         parts.append("0 artifacts checked")
-    if outcome.passed_over:
-        parts.append(f"{count(outcome.passed_over, 'other file')} passed over")
+    if outcome.skipped:
+        parts.append(f"{count(outcome.skipped, 'other file')} skipped")
     return "; ".join(parts)
 
 

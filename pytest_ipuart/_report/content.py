@@ -17,6 +17,7 @@ from .._render.groups import ShortNames, message_lines
 from .._render.review import by_fate, fact_lines, problem_lines
 from .._run.outcome import Outcome
 from .._store import git
+from .._version import VERSION
 from . import cards
 from .grids import grids
 from .occasion import FailedTest, Occasion
@@ -39,6 +40,7 @@ def content(outcome: Outcome, occasion: Occasion) -> dict[str, Any]:
     return {
         "run": {
             "time": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC",
+            "version": VERSION,
             "commit": git.head(occasion.here),
             "command": mask(typed(map(mask, occasion.command))),
             "advice": mask(occasion.advice),

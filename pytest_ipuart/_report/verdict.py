@@ -63,7 +63,7 @@ def counts(outcome: Outcome, rows: Sequence[Row], occasion: Occasion) -> list[st
         f"{compared:,} compared with {occasion.other_build}": occasion.other_build,
         f"{count(compared, 'golden')} compared": not occasion.other_build,
         f"{count(occasion.passed_tests, 'test')} passed": occasion.passed_tests,
-        f"{count(outcome.passed_over, 'other file')} passed over": outcome.passed_over,
+        f"{count(outcome.skipped, 'other file')} skipped": outcome.skipped,
     }
     return [phrase for phrase, applies in phrases.items() if applies]
 

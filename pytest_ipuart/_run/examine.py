@@ -65,7 +65,7 @@ class Examiner:
         project = self.project
         evaluate = self.cache.evaluate_file if self.cache else evaluate_file
         found = evaluate(file, project.settings, depth, beside)
-        if found.role == "other" and not (job.is_held_to_golden or job.are_artifacts):
+        if found.role == "other" and not (job.has_own_golden or job.are_artifacts):
             found = own_files.evaluate_own(project, file, found)
         if found.role == "other" and (job.are_artifacts or must_be_artifact(project, file)):
             return found.required()
@@ -74,7 +74,7 @@ class Examiner:
     def _read_old(self, job: Job, file: File) -> Evaluation:
         if file.name.endswith(GOLDEN_SUFFIX):
             stored = own_files.stored_golden(file)
-            if job.is_held_to_golden or own_files.is_surely_golden(stored):
+            if job.has_own_golden or own_files.is_surely_golden(stored):
                 return stored
         # Git's copy of a file in the goldens' folder is no artifact.
         if file.contents and not file.is_made:
@@ -85,7 +85,7 @@ class Examiner:
         self, depth: Depth, job: Job, old: list[Evaluation], new: list[Evaluation]
     ) -> Examined:
         comparison = None
-        if depth >= Depth.COMPARE and job.is_held_to_golden:
+        if depth >= Depth.COMPARE and job.has_own_golden:
             comparison = self._with_golden(job, old[0], new)
         elif depth >= Depth.COMPARE and any(each.is_artifact_or_golden for each in old + new):
             old, new = list(map(_required, job.old, old)), list(map(_required, job.new, new))

@@ -25,7 +25,7 @@ class Job(NamedTuple):
     new: Sequence[File]
     old: Sequence[File] = ()
     """A golden on disk or in git, another build's files, or nothing."""
-    is_held_to_golden: bool = False
+    has_own_golden: bool = False
     """Whether the old side is the path of the unit's own golden, which an update would write."""
     are_artifacts: bool = False
     """Whether the new files were already taken for artifacts, so that anything else is an error."""
@@ -46,7 +46,7 @@ def against_goldens(planned: Build) -> list[Job]:
 
     def job(name: str, new: Sequence[File], golden: Path, orphan: Orphan | None = None) -> Job:
         old = [File(name + GOLDEN_SUFFIX, golden)]
-        return Job(name, new, old, is_held_to_golden=True, orphan=orphan)
+        return Job(name, new, old, has_own_golden=True, orphan=orphan)
 
     stored = {
         n: names.counterpart(n, units, lambda n: project.golden_path(n).is_file()) for n in units
@@ -103,7 +103,7 @@ def part_of_build(project: Project, typed: Sequence[Path]) -> Build:
             golden = project.golden_path(names.lasting(name_within(root, path) or ""))
             if golden_format.may_be_golden_file(golden) and fits_the_goldens(root):
                 return root
-        raise NoGoldenError(f"nothing tells which golden {project.shown(path)} has; {_ADVICE}")
+        raise NoGoldenError(f"it is not known which golden {project.shown(path)} has; {_ADVICE}")
 
     folders = [path for path in paths if path.is_dir()]
     alone = [path for path in paths if not any(path.is_relative_to(each) for each in folders)]

@@ -76,7 +76,7 @@ class Neighbours:
             if each and each.kind == rule.kind and each.footprint is not None
         }
         gaps = [
-            f"it could not be held to {excerpt(file.path.name)}, as {cause_of(each.findings)}"
+            f"it was not checked against {excerpt(file.path.name)}, as {cause_of(each.findings)}"
             for file, each in read.items()
             if not (each.is_readable or each.is_repeatable)
         ]

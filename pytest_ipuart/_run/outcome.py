@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._core.wording import count
 from .._drift.comparison import Comparison
-from .._policy import budgets, idle
+from .._policy import idle, whole_build
 from .._policy.baseline import Baseline
 from .._policy.tightening import Amendment, KnownError
 from .._policy.verdict import Checked
@@ -33,15 +33,15 @@ class Outcome:
     """The verdicts on artifacts."""
     comparisons: list[Comparison] = field(default_factory=list)
     unattached: list[Checked] = field(default_factory=list)
-    """Findings on files that are no artifacts: settings, goldens, and those passed over."""
+    """Findings on files that are no artifacts: settings, goldens, and those skipped."""
     compared_only: list[Checked] = field(default_factory=list)
     """For the report: files that were read for a comparison, and whose check was not asked for."""
-    mended: list[KnownError] = field(default_factory=list)
+    fixed: list[KnownError] = field(default_factory=list)
     """The entries that the baseline no longer needs, or not in full."""
     config: str | None = None
     """What a command needs after --config to have this run's settings."""
     notes: list[str] = field(default_factory=list)
-    passed_over: int = 0
+    skipped: int = 0
     """How many files are no artifacts."""
     unchecked: int = 0
     """How many artifacts this run left out."""
@@ -54,13 +54,13 @@ class Outcome:
         build: Build,
         results: Sequence[Result],
         baseline: Baseline,
-        of_budgets: Checked | None,
+        of_whole_build: Checked | None,
         *,
         were_rules_applied: bool = True,
     ) -> "Outcome":
         """Put together the results of some or all of a build's files.
 
-        ``of_budgets`` is the verdict on the build's counts and totals, if they were judged.
+        ``of_whole_build`` is the verdict on the build's counts and totals, if they were judged.
         """
         files = [checked for result in results for checked in result.checked]
         ours = [each for each in files if each.role in ("golden", "settings")]
@@ -69,9 +69,11 @@ class Outcome:
             results=results,
             checked=[each for each in files if each.role == "artifact"],
             comparisons=[result.comparison for result in results if result.comparison],
-            unattached=[each for each in (*ours, *others, of_budgets) if each and each.findings],
+            unattached=[
+                each for each in (*ours, *others, of_whole_build) if each and each.findings
+            ],
             config=build.project.config,
-            passed_over=len(others),
+            skipped=len(others),
             unchecked=len(build.files) - len(files),
             is_whole=build.is_whole,
         )
@@ -80,10 +82,10 @@ class Outcome:
             outcome.notes.append(f"{what} valid")
         if were_rules_applied:
             settings = build.project.settings
-            outcome.mended = _mended(build, files, baseline)
+            outcome.fixed = _fixed(build, files, baseline)
             if any(e.is_older for entries in baseline.recorded.errors.values() for e in entries):
                 outcome.notes.append(OLDER_BASELINE)
-            outcome.notes += [] if of_budgets else budgets.unjudged_notes(settings)
+            outcome.notes += [] if of_whole_build else whole_build.unjudged_notes(settings)
             if build.is_whole and not outcome.unchecked:
                 outcome.notes += idle.notes(settings, outcome.judged)
         return outcome
@@ -101,7 +103,7 @@ class Outcome:
         return self.has_errors or any(each.fails_the_run for each in self.comparisons)
 
 
-def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[KnownError]:
+def _fixed(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[KnownError]:
     """List the entries that are no longer needed, for the units whose files were all judged."""
     if not baseline.recorded.errors:
         return []
@@ -112,4 +114,4 @@ def _mended(build: Build, files: Sequence[Checked], baseline: Baseline) -> list[
     alone = [file.name for file in build.files if file not in listed]
     in_part = left_out | ({*map(names.lasting, alone)} - {*alone})
     of_whole_units = (each for each in files if names.lasting(each.name) not in in_part)
-    return Amendment(baseline, of_whole_units, [] if left_out else build.folders).mended()
+    return Amendment(baseline, of_whole_units, [] if left_out else build.folders).fixed()

@@ -84,7 +84,7 @@ class Reducer:
         guesses = map(set, [(), *division.guesses, optional])
         starts = ([piece for piece in optional if piece in guess] for guess in guesses)
         if (start := next(filter(holds, starts), None)) is None:
-            raise IndivisibleError("the fault lies in how the file is written, and a copy mends it")
+            raise IndivisibleError("the fault lies in how the file is written, and a copy fixes it")
         kept, is_minimal = shrink(start, holds, lambda: time.monotonic() > deadline)
 
         text, remark = division.spell(needed.union(kept)), division.remark

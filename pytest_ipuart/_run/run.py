@@ -8,14 +8,14 @@ from itertools import chain
 from pathlib import Path
 
 from .._core.artifact import Origin
-from .._core.findings import PASSED_OVER, UsageError
+from .._core.findings import SKIPPED, UsageError
 from .._core.groups import group_by
 from .._core.progress import Progress
 from .._core.wording import inert
 from .._drift.compare import Side
 from .._drift.comparison import Comparison
 from .._drift.new_errors import with_new_errors
-from .._policy import budgets, idle
+from .._policy import idle, whole_build
 from .._policy.baseline import Baseline, Faults, faults_of
 from .._policy.verdict import Checked, under_settings, verdict
 from .._project.build import BUILD_IT, Build, File
@@ -99,8 +99,8 @@ class Run:
                 found[file.name] = self._faults[path]
         return found
 
-    def check_budgets(self, artifacts: Sequence[File], identify: idle.Identify) -> Checked:
-        return budgets.judge(self.project, artifacts, identify, self._evaluated)
+    def check_whole_build(self, artifacts: Sequence[File], identify: idle.Identify) -> Checked:
+        return whole_build.judge(self.project, artifacts, identify, self._evaluated)
 
     def _evaluated(self, files: Sequence[File]) -> dict[File, Evaluation]:
         """A file that has no job here, as when another xdist worker took it, is read now."""
@@ -126,12 +126,12 @@ class Run:
         if not self.project.skips_others and all(each.role == "other" for each in met.values()):
             results = [self._nothing_checked(result, met) for result in results]
         artifacts = [file for file, each in met.items() if each.role == "artifact"]
-        were_applied, of_budgets = bool(artifacts) and depth >= Depth.CHECK, None
+        were_applied, of_whole_build = bool(artifacts) and depth >= Depth.CHECK, None
         if were_applied and build.is_whole and self.project.settings.file:
-            of_budgets = self.check_budgets(artifacts, met.__getitem__)
+            of_whole_build = self.check_whole_build(artifacts, met.__getitem__)
         build = build._replace(files=list(met))
         return Outcome.of(
-            build, results, self.baseline, of_budgets, were_rules_applied=were_applied
+            build, results, self.baseline, of_whole_build, were_rules_applied=were_applied
         )
 
     def differences(
@@ -151,27 +151,25 @@ class Run:
             return comparisons
         rest = [each for result in results if not result.comparison for each in result.checked]
         if is_whole and self.project.settings.file:
-            rest.append(self.check_budgets(artifacts, met.__getitem__))
+            rest.append(self.check_whole_build(artifacts, met.__getitem__))
         failed = (each for each in rest if each.errors)
         return comparisons + [
             with_new_errors(Comparison(c.name, "same"), [], [c], []) for c in failed
         ]
 
     def _nothing_checked(self, result: Result, met: Mapping[File, Evaluation]) -> Result:
-        """Fail each file that was passed over, in a run that had no other."""
+        """Fail each file that was skipped, in a run that had no other."""
 
         def failed(file: File, checked: Checked) -> Checked:
-            message = f"nothing was checked, as {no_artifact(met[file].why_passed_over).message}"
-            finding = PASSED_OVER.finding(message)._replace(severity="error")
+            message = f"nothing was checked, as {no_artifact(met[file].why_skipped).message}"
+            finding = SKIPPED.finding(message)._replace(severity="error")
             return checked if checked.errors else checked._replace(findings=(finding,))
 
         return result._replace(checked=list(map(failed, result.job.new, result.checked)))
 
     def _examined(self, jobs: Sequence[Job], depth: Depth) -> Generator[Examined]:
         """Examine jobs. A run that has used workers keeps to them, as a job may kill its own."""
-        sizes = [
-            _size_of(job.new if job.is_held_to_golden else [*job.old, *job.new]) for job in jobs
-        ]
+        sizes = [_size_of(job.new if job.has_own_golden else [*job.old, *job.new]) for job in jobs]
         self._workers = max(self._workers, pool.workers_for(sizes, self.project.processes))
         work, if_lost = (
             partial(f, depth) for f in (self._examiner.examine, self._examiner.after_death)
@@ -193,10 +191,10 @@ def require_artifacts(project: Project, folder: Path, found: Mapping[File, Evalu
     counted = f" (files of no known kind: {len(others):,})" if others else ""
     lines = [f"the folder {project.shown(folder)} holds no artifacts{counted}; {BUILD_IT}"]
     near = [(file, each) for file, each in others if each.is_near]
-    by_cause = group_by(others, lambda other: other[1].why_passed_over)
+    by_cause = group_by(others, lambda other: other[1].why_skipped)
     explained = [first for why, (first, *_) in by_cause.items() if why != UNKNOWN_CONTENT]
     lines += [
-        f"{project.shown(file.path)} was passed over: {each.why_passed_over}"
+        f"{project.shown(file.path)} was skipped: {each.why_skipped}"
         for file, each in (near or explained)[:3]
     ]
     lines += idle.readers(project.settings, ())

@@ -17,7 +17,7 @@ def accept(comparison: Comparison) -> Comparison:
     if update is None:
         return comparison
     if broken := ", ".join(update.broken_rules):
-        problem = f"not recorded, because of errors ({broken}); mend or waive them first"
+        problem = f"not recorded, because of errors ({broken}); fix or waive them first"
         return comparison._replace(status="refused", problem=problem)
     try:
         if update.content is None:
@@ -46,7 +46,7 @@ def finish_update(project: Project, comparisons: Iterable[Comparison]) -> Iterat
 def with_only(names: Collection[str]) -> Choice:
     """Choose the comparisons whose changes are all named.
 
-    Tolerated changes must be named too, as recording one starts its budget anew.
+    Tolerated changes must be named too, as recording one starts its margin anew.
     """
 
     def is_chosen(comparison: Comparison) -> bool:

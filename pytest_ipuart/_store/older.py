@@ -25,6 +25,12 @@ NOTE = (
     "if the build is unchanged, this drift comes from the upgrade, so accept it"
 )
 _ABSENT = object()
+# A fault with no identity of its own goes by its message, and these words have changed since.
+_REWORDED = {
+    "; mend those": "; fix those",
+    "the plan has no": "the dump has no",
+    "the plan lacks the": "the dump lacks the",
+}
 _TWO_LIFETIMES = re.compile(r"(\d{1,19})-(\d{1,19}|end), (\d{1,19})-(\d{1,19}|end)")
 
 
@@ -155,7 +161,8 @@ def entry_from_format_1(entry: Mapping[str, Any]) -> dict[str, Any]:
         first = max(map(int, lives.group(1, 3)))
         ends = [int(last) for last in lives.group(2, 4) if last != "end"]
         known |= {"shared_steps": min(ends) - first + 1} if ends and min(ends) >= first else {}
-    return {**entry, "what": excerpt(entry["what"], 10_000), "amounts": known, "older": True}
+    what = re.sub("|".join(_REWORDED), lambda found: _REWORDED[found[0]], entry["what"])
+    return {**entry, "what": excerpt(what, 10_000), "amounts": known, "older": True}
 
 
 def fault_in_format_1(fault: Identity) -> Identity:

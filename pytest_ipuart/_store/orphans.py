@@ -123,7 +123,7 @@ def _doubt(project: Project, golden: Path, its_names: Sequence[str], disk: "_Dis
     if trace := next(disk.traces(project.root, its_names), None):
         place = project.shown(trace.path)
         if trace.obstacle:
-            return f"its artifact may still exist, as {place} {trace.obstacle}; mend that first"
+            return f"its artifact may still exist, as {place} {trace.obstacle}; fix that first"
         advice = "if the golden is of no more use, delete it by hand"
         return f"{place} exists, but is not checked under this name; {advice}"
     try:

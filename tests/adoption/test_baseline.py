@@ -116,14 +116,14 @@ def test_a_known_error_is_new_in_another_file(ipuart):
     assert failing(ipuart("check", "--format", "json")) == ["alloc.overlap"]
 
 
-def test_tightening_takes_out_what_is_mended_and_adds_nothing(ipuart):
+def test_tightening_takes_out_what_is_fixed_and_adds_nothing(ipuart):
     table(1, 2)
     ipuart("baseline")
     table(2)
     ran = ipuart("check")
-    assert (ran.status, says(ran.out, "mended ... 1 alloc.overlap")) == (0, True)
-    mended = ipuart("check", "--format", "json").json["mended"]
-    assert mended == [{"name": "plan.csv", "rule": "alloc.overlap"}]
+    assert (ran.status, says(ran.out, "fixed ... 1 alloc.overlap")) == (0, True)
+    fixed = ipuart("check", "--format", "json").json["mended"]
+    assert fixed == [{"name": "plan.csv", "rule": "alloc.overlap"}]
     table(2, 5)
     assert (ipuart("baseline", "--tighten").status, len(entries())) == (1, 2)
     assert says(ipuart("check").out, "known error ... gone")
@@ -242,7 +242,7 @@ def test_a_missing_library_is_known_by_its_name_and_not_its_folder(ipuart, libra
     assert ipuart("check").status == status
 
 
-def test_an_error_that_was_not_looked_for_is_not_mended(ipuart):
+def test_an_error_that_was_not_looked_for_is_not_fixed(ipuart):
     table()
     write("build/run.log", partition.render(partition.swallowed_fatal()))
     ipuart("baseline")
@@ -364,7 +364,7 @@ def test_a_known_miss_passes_an_assertion_that_repeats_the_limit(ipuart):
 
 
 @pytest.mark.parametrize("workers", [[], ["-n2"]])
-def test_pytest_records_known_errors_and_reports_the_mended(pytester, ipuart, workers):
+def test_pytest_records_known_errors_and_reports_the_fixed(pytester, ipuart, workers):
     configure('artifacts = "build"')
     table(1, 2)
     pytester.runpytest().stdout.fnmatch_lines(["next: *today's pass*ipuart baseline*"])
@@ -373,7 +373,7 @@ def test_pytest_records_known_errors_and_reports_the_mended(pytester, ipuart, wo
     table(1, 3)
     result = pytester.runpytest(*workers)
     result.assert_outcomes(failed=2)
-    result.stdout.fnmatch_lines(["baseline: 1 known error*", "mended*: 1 *"])
+    result.stdout.fnmatch_lines(["baseline: 1 known error*", "fixed*: 1 *"])
     assert "today's pass" not in result.stdout.str()
 
 

@@ -145,7 +145,7 @@ def test_a_wrong_sum_is_told_first_and_as_in_the_original(reduce):
     assert (told, len(small.steps) <= 31) == (original, True)
 
 
-def test_an_error_that_a_copy_would_mend_gives_way_to_the_next(ipuart):
+def test_an_error_that_a_copy_would_fix_gives_way_to_the_next(ipuart):
     configure('collective = { runtime = "rccl" }')
     path = write("ring.xml", made.to_xml(made.hanging_ring(3)).replace("  <gpu", "\t<gpu"))
     ipuart("reduce", path, "-o", "small")

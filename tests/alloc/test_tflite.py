@@ -303,7 +303,7 @@ def test_a_model_is_read_from_a_file_packed_or_not_and_under_any_name():
         assert load(write(name, data)) == loads(content)
 
 
-def test_a_model_with_no_plan_is_passed_over_whatever_its_size(ipuart, monkeypatch):
+def test_a_model_with_no_plan_is_skipped_whatever_its_size(ipuart, monkeypatch):
     write("build/a_vela.tflite", COMPILED)
     write("build/a_summary_Ethos_U55.csv", "experiment,network\ndefault,a\n")
     write("build/._a_vela.tflite", b"\0\5\x16\7" + bytes(50))
@@ -320,7 +320,7 @@ def test_a_model_with_no_plan_is_passed_over_whatever_its_size(ipuart, monkeypat
     [large(plan=False), b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n"],
     ids=["no plan", "a pointer"],
 )
-def test_a_model_with_velas_name_is_not_passed_over_in_silence(ipuart, content):
+def test_a_model_with_velas_name_is_not_skipped_in_silence(ipuart, content):
     write("build/a_vela.tflite", COMPILED)
     write("build/b_vela.tflite", content)
     assert "b_vela.tflite: warning input.passed_over" in ipuart("check", "build").out

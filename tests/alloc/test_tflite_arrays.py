@@ -86,7 +86,7 @@ def test_what_is_no_byte_is_named_with_its_line(wrong):
     assert (finding.rule, finding.line, wrong in finding.message) == ("input.unreadable", 41, True)
 
 
-def test_other_sources_are_passed_over_without_being_read_whole(ipuart, monkeypatch):
+def test_other_sources_are_skipped_without_being_read_whole(ipuart, monkeypatch):
     write("build/a_vela.cc", c_array(SOUND))
     write("build/a_vela.h", "extern const unsigned char model[];\n")
     write("build/image.c", c_array(bytes(range(256)) * 2000))
@@ -101,7 +101,7 @@ def test_other_sources_are_passed_over_without_being_read_whole(ipuart, monkeypa
 @pytest.mark.parametrize(
     "text", [c_array(NO_PLAN), "version https://git-lfs.github.com/spec/v1\n"], ids=["plain", "lfs"]
 )
-def test_a_source_with_velas_name_is_not_passed_over_in_silence(ipuart, text):
+def test_a_source_with_velas_name_is_not_skipped_in_silence(ipuart, text):
     write("build/a_vela.tflite", SOUND)
     write("build/b_vela.tflite.cc", text)
     assert "b_vela.tflite.cc: warning input.passed_over" in ipuart("check", "build").out

@@ -277,7 +277,7 @@ def test_a_single_file_that_is_cut_is_never_silent():
         ("size 65536", f"size {10**20}", "input.schema", 5, "overflows"),
         ("<4 grad.0 @0> (", "<4 tanh.0 @0> (", "input.unreadable", 9, "again, after line 8"),
         ("x.1{}:1-19", "x.1{}:1-0", "input.schema", 166, "before its first"),
-        ("\nTotal", "\nBufferAssignment:\nTotal", "input.unreadable", 25, "a second plan"),
+        ("\nTotal", "\nBufferAssignment:\nTotal", "input.unreadable", 25, "a second"),
     ],
 )
 def test_damage_is_named_with_its_line(old, new, rule, line, words):
@@ -400,7 +400,7 @@ def test_a_floor_on_donations_names_the_arguments_that_are_kept():
 
 
 def test_a_plan_within_other_output_and_a_by_product_say_what_they_are(ipuart):
-    assert says(refusal("compiling\n" + text(*STEP)).message, "XLA plan ... start")
+    assert says(refusal("compiling\n" + text(*STEP)).message, "XLA ... start")
     by_product = write("module_0004.jit_f.debug_options", "xla_dump_to: 'build'\n")
     assert "only the plan" in ipuart("check", by_product).out
 

@@ -197,9 +197,9 @@ def test_a_binary_file_costs_one_small_read(monkeypatch, content):
         "",
     ],
 )
-def test_other_files_are_passed_over_and_counted(ipuart, text):
+def test_other_files_are_skipped_and_counted(ipuart, text):
     ran = ipuart("check", "--skip-others", write("other.json", text))
-    assert (ran.status, says(ran.out, "1 other file ... passed over")) == (0, True)
+    assert (ran.status, says(ran.out, "1 other file ... skipped")) == (0, True)
 
 
 def test_an_empty_file_named_like_a_dump_is_an_error(ipuart):

@@ -170,7 +170,7 @@ def test_the_warning_can_be_made_an_error(check):
 def test_a_folder_of_near_misses_says_why_it_holds_no_artifact(ipuart):
     write("build/times.csv", NEAR["times.csv"][0])
     ran = ipuart("check", "build")
-    assert (ran.status, says(ran.err, "build/times.csv ... passed over ... buffer table")) == (
+    assert (ran.status, says(ran.err, "build/times.csv ... skipped ... buffer table")) == (
         2,
         True,
     )

@@ -98,6 +98,6 @@ def test_a_plain_dump_is_parsed_once(monkeypatch):
         {"type": ["string", "null"], "pattern": "a"},
     ],
 )
-def test_a_keyword_that_no_type_enforces_is_never_passed_over(stated):
+def test_a_keyword_that_no_type_enforces_is_never_skipped(stated):
     with pytest.raises(TypeError, match="no type"):
         typed.read("2", Path(write("own.json", stated)).resolve())

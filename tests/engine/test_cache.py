@@ -262,8 +262,8 @@ def test_damage_only_costs_time(ipuart, evaluated, damage):
     DAMAGES[damage]()
     evaluated()
     assert (ipuart("check", "build"), bool(evaluated())) == (before, True)
-    is_mended = damage not in ("folders", "a file")
-    assert (ipuart("check", "build"), not evaluated()) == (before, is_mended)
+    is_fixed = damage not in ("folders", "a file")
+    assert (ipuart("check", "build"), not evaluated()) == (before, is_fixed)
 
 
 @pytest.mark.parametrize("error", [PermissionError(13, "read-only"), OSError(28, "full")])

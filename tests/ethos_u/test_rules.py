@@ -552,8 +552,8 @@ def test_a_dma_must_not_carry_an_undefined_byte_to_the_cpu(defined, wanted):
     step = on_the_npu([fill(SPARE, defined), dma(SPARE, 128, 144)], [IMAGE], [RESULT])
     assert broken(graph(step)) == wanted
     assert broken(graph(step, on_the_cpu([RESULT], [LAST]))) == wanted
-    mends = on_the_npu([fill(255, 1), copy(128, 384)], [RESULT], [LAST])
-    assert broken(graph(step, mends)) == []
+    fixes = on_the_npu([fill(255, 1), copy(128, 384)], [RESULT], [LAST])
+    assert broken(graph(step, fixes)) == []
 
 
 def test_the_scratch_begins_at_its_offset_in_the_arena():

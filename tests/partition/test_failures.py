@@ -91,7 +91,7 @@ def outcome(text):
     return [each.rule for each in findings(partition)], partition.facts["failed_providers"]
 
 
-def is_passed_over(text):
+def is_skipped(text):
     return "no artifact of any known kind" in refusal(text).message
 
 
@@ -143,7 +143,7 @@ def test_an_error_of_unknown_wording_is_a_failure(place, text, blamed):
     assert outcome(f"{log(*SOUND)}[W:onnxruntime:, {place}] {text}\n") == ([], [])
 
 
-def test_a_fatal_of_unknown_wording_is_not_passed_over():
+def test_a_fatal_of_unknown_wording_is_not_skipped():
     assert outcome(log(("F", "It went wrong"))) == (["partition.fatal"], [])
 
 
@@ -172,7 +172,7 @@ def test_a_fatal_of_unknown_wording_is_not_passed_over():
     ],
 )
 def test_what_is_no_failure(line):
-    assert is_passed_over(f"{line}\n")
+    assert is_skipped(f"{line}\n")
     assert outcome(f"{log(*SOUND)}{line}\n") == ([], [])
 
 
@@ -214,7 +214,7 @@ def test_a_later_line_does_not_excuse_a_failure():
     assert outcome(log(*SOUND, ("E", ""), (None, on_cpu))) == ([], [])
 
 
-def test_a_failed_node_of_no_known_provider_is_not_passed_over_in_silence(ipuart):
+def test_a_failed_node_of_no_known_provider_is_not_skipped_in_silence(ipuart):
     write("build/a.log", log(node_failed("Gather", "g", "bad")))
     write("build/b.log", log(*SOUND))
     assert "a.log: warning input.passed_over" in ipuart("check", "build").out
@@ -225,7 +225,7 @@ def test_an_exception_that_blames_nobody_is_a_failure_unless_the_session_was_mad
     raised = (None, BINDINGS[binding].format("builder.cc:7 Register Unable to get a shape"))
     assert outcome(log(logs.capability(2, 9, 8), raised)) == ([FAILED], [])
     assert outcome(log(*SOUND, raised)) == ([], [])
-    assert is_passed_over(log(raised))
+    assert is_skipped(log(raised))
 
 
 @pytest.mark.parametrize(
@@ -337,7 +337,7 @@ def test_our_own_findings_are_no_log(ipuart, output):
     for number, (cause, _) in enumerate(CAUSES):
         write(f"build/{number}.log", log(("E", cause)))
     write("build/doubt.log", log(logs.SOME_ON_CPU, node_failed("Gather", "g", "bad")))
-    assert is_passed_over(ipuart("check", "build", "-v", "--format", output).out)
+    assert is_skipped(ipuart("check", "build", "-v", "--format", output).out)
 
 
 def test_our_own_reports_are_no_logs(pytester, ipuart):

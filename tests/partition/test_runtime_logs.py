@@ -243,7 +243,7 @@ def test_a_retry_that_a_buffer_held_back_belongs_to_its_session(number):
     assert loads(buffered).facts["compilations"] == number
 
 
-def test_a_log_that_says_nothing_of_nodes_is_passed_over_with_the_remedy():
+def test_a_log_that_says_nothing_of_nodes_is_skipped_with_the_remedy():
     assert says(refusal(log(START)).message, "log_severity_level ... 0")
 
 

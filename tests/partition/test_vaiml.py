@@ -88,7 +88,7 @@ def test_a_plan_is_no_result():
         logs.glog("F", "Check failed: a == b").replace("pass.cpp", "pass_main.cpp"),
     ],
 )
-def test_a_line_that_says_that_compiling_failed_is_never_passed_over(line):
+def test_a_line_that_says_that_compiling_failed_is_never_skipped(line):
     filler = "step done\n" * 8000
     for text in (f"{line}\n", f"{filler}{line}\n{filler}", render([*logs.load(), *bare(line)])):
         assert [finding.rule for finding in findings(text)] == ["partition.fatal"]

@@ -228,7 +228,7 @@ def test_what_is_nearly_an_artifact_is_named_in_the_summary(recorded, workers):
     result.stdout.fnmatch_lines(["4 artifacts checked *", "*near.csv: warning input.passed_over*"])
 
 
-def test_a_file_passed_over_has_an_item_once_that_is_an_error(recorded):
+def test_a_file_skipped_has_an_item_once_that_is_an_error(recorded):
     write("build/near.csv", NEARLY_A_TABLE)
     configure('severity = { "input.passed_over" = "error" }')
     result = recorded("--ipu-report=r.html")

@@ -131,7 +131,7 @@ def test_line_ends_from_git_are_no_drift(recorded):
 
 
 @pytest.mark.parametrize(
-    ("damage", "words", "is_mended"),
+    ("damage", "words", "is_fixed"),
     [
         (
             lambda text: text.replace(b'golden": 2', b'golden": 3'),
@@ -148,12 +148,12 @@ def test_line_ends_from_git_are_no_drift(recorded):
         ),
     ],
 )
-def test_a_golden_that_cannot_be_read_says_why(recorded, damage, words, is_mended):
+def test_a_golden_that_cannot_be_read_says_why(recorded, damage, words, is_fixed):
     good = CALLS.read_bytes()
     write(CALLS, damage(good))
     recorded().stdout.fnmatch_lines([words, "*1 failed, 7 passed*"])
     recorded("--snapshot-update")
-    assert CALLS.read_bytes() == (good if is_mended else damage(good))
+    assert CALLS.read_bytes() == (good if is_fixed else damage(good))
 
 
 def test_tolerated_drift_passes_is_reported_and_is_refreshed_by_an_update(recorded):

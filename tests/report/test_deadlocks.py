@@ -1,4 +1,4 @@
-"""A deadlock's figure has the step to mend, though that step is not stuck itself."""
+"""A deadlock's figure has the step to fix, though that step is not stuck itself."""
 
 from generators import collective, plans
 from generators.collective import block, schedule, step

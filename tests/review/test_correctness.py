@@ -45,7 +45,7 @@ def test_a_new_error_needs_no_drift(compare):
     assert rules(ran, "new_errors") == [("a", "collective.structure")]
 
 
-def test_a_mended_error_is_told(compare):
+def test_a_fixed_error_is_told(compare):
     ran = compare({"a": RACY}, {"a": schedule()})
     assert ran.out.startswith("fixed error collective.race: old/a:")
     assert "now proved: a" in ran.out
@@ -54,7 +54,7 @@ def test_a_mended_error_is_told(compare):
 @pytest.mark.parametrize(
     "new", [{"a": RACY.replace('dstoff="1"', 'dstoff="77"')}, {"a": RACY[:400]}, {}]
 )
-def test_an_error_that_was_not_looked_for_is_not_mended(compare, new):
+def test_an_error_that_was_not_looked_for_is_not_fixed(compare, new):
     ran = compare({"a": RACY}, new, "--format", "json")
     assert (ran.status, ran.json["fixed_errors"]) == (1, [])
 

@@ -99,7 +99,7 @@ class Loading:
                     f"it has no offset, but the runtime looks at entry {number} of the whole plan, "
                     f"which is {self._entries[number]:,}, and takes it to have one"
                 )
-                cure = "Give the variable an offset in the plan, or move it to subgraph 0."
+                cure = "Give the variable an offset in the memory plan, or move it to subgraph 0."
                 yield _at(variable, rules.MISSING.finding(message, cure=cure))
 
     def _variables_planned_over(self) -> Iterator[Finding]:
@@ -150,7 +150,7 @@ class Loading:
             lines.append(f"it sets {count(self._bytes_set_aside, 'byte')} aside for variables")
         short = amounts(missed_by=self.needed_bytes - capacity)
         identity = Identity("what the runtime adds", amounts=short)
-        finding = rules.RANGE.finding("\n".join(lines), "the plan", cure=TOO_LARGE)
+        finding = rules.RANGE.finding("\n".join(lines), "the memory plan", cure=TOO_LARGE)
         yield finding.identified([identity])
 
     def _is_used(self, buffer: PlannedBuffer) -> bool:

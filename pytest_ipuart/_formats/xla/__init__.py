@@ -26,20 +26,20 @@ _OF_LIFETIMES = ("peak_bytes", "peak_step", "temp_peak_bytes", "fragmentation")
 _RECORDED = (*_SIZES, "requests", *_OF_LIFETIMES)
 _FACTS = ("verdict", *_RECORDED, "host_bytes", "capacity_bytes", "headroom_bytes")
 _MAY_BE_CUT = (
-    "the plan may be cut short, as no total of XLA's confirms it; keep the file that ends in "
-    f"{files.USES} or {files.REPORT} beside it"
+    "the buffer assignment may be cut short, as no total of XLA's confirms it; "
+    f"keep the file that ends in {files.USES} or {files.REPORT} beside it"
 )
 _TOO_LARGE = (
     "Make the program smaller, as with a checkpoint, a donation or more sharding, or raise "
     "`alloc.capacity` if the device has more."
 )
-_NO_RANGES = "the plan has no live ranges"
+_NO_RANGES = "the dump has no live ranges"
 _WITH_ANALYSIS = (
     "Dump without --xla_dump_buffer_assignment_analysis=false, and keep the files that end in "
     f"{files.USES} and {files.LIVE_RANGES} beside this one."
 )
 _REPORT_IT = (
-    "If the plan's files come from one compilation, XLA planned it wrongly, and results may be "
+    "If these files come from one compilation, XLA placed the buffers wrongly, and results may be "
     "wrong. Try another jaxlib, and report it with this dump."
 )
 _CURES = {
@@ -60,19 +60,18 @@ def resembles(source: Source) -> str | None:
         stem = files.stem(source.name, part)
         if stem is not None and source.head.lstrip().startswith(OPENINGS[part]):
             main = excerpt(stem + files.ADDRESSES, 160)
-            return (
-                f"it is a part of an XLA plan, and its main file {main} is missing or was not given"
-            )
+            lack = f"its main file {main} is missing or was not given"
+            return f"it is a part of an XLA buffer assignment, and {lack}"
     if f"\n{OPENINGS[files.ADDRESSES]}" in source.head and "\nallocation 0: " in source.head:
-        return "it holds an XLA plan, but does not start with it"
+        return "it holds an XLA buffer assignment, but does not start with it"
     return None
 
 
 def dismisses(source: Source) -> str | None:
     if files.is_by_product(source.name) and not hlo.dismisses(source):
         return (
-            f"of an XLA dump, only the plan and the optimised module are checked, whose names end "
-            f"in {files.ADDRESSES} and {files.OPTIMISED}; "
+            "of an XLA dump, only the buffer assignment and the optimised module are checked, "
+            f"whose names end in {files.ADDRESSES} and {files.OPTIMISED}; "
             "if you ask XLA for another form of dump, add --xla_dump_hlo_as_text to get them"
         )
     return None
@@ -92,7 +91,7 @@ def read(source: Source, options: Options) -> Alloc:
         requests=values.requests,
         memories=(Memory((), arenas=values.arenas),),
         state="placed",
-        _places=Places("the plan"),
+        _places=Places("the buffer assignment"),
         _notes=(
             *_missing_parts(parts, values, source.name, is_whole=is_whole),
             *_wrong_total(parts, document),
@@ -142,7 +141,7 @@ def _lower_bounds(parts: Parts, *, is_whole: bool, has_all_ranges: bool) -> dict
     if not is_whole:
         return dict.fromkeys((*_RECORDED, "host_bytes"), _MAY_BE_CUT)
     if not parts.uses:
-        cause = "the last allocation may lack values; dump the plan with its uses"
+        cause = "the last allocation may lack values; dump the program with its uses"
         return dict.fromkeys(("requests", *_OF_LIFETIMES), cause)
     cause = "some values have no live range; dump the program again"
     return {} if has_all_ranges else dict.fromkeys(("peak_bytes", "temp_peak_bytes"), cause)
@@ -154,12 +153,12 @@ def _beyond_capacity(needed: int, capacity: int | None, *, is_whole: bool) -> It
     stated = f"`alloc.capacity` is {capacity:,}"
     if needed > capacity:
         short = needed - capacity
-        message = f"the plan needs {needed:,} bytes of the device's memory, and {stated}"
+        message = f"the program needs {needed:,} bytes of the device's memory, and {stated}"
         finding = rules.RANGE.finding(f"{message}: {count(short, 'byte')} short", cure=_TOO_LARGE)
         extent = amounts(missed_by=short, reasons_for_doubt=int(not is_whole))
         yield finding.identified([Identity("the plan is beyond the capacity", amounts=extent)])
     elif not is_whole:
-        finding = unanswered(f"{stated}, but it is unknown whether the plan fits: {_MAY_BE_CUT}")
+        finding = unanswered(f"{stated}, but it is unknown whether the program fits: {_MAY_BE_CUT}")
         yield finding.identified([Identity("the plan may be beyond the capacity")])
 
 
@@ -175,7 +174,7 @@ def _missing_parts(parts: Parts, values: Values, name: str, *, is_whole: bool) -
         yield finding.hiding_more()
     elif lacking := values.without_uses:
         what = f"the uses of {count(lacking, 'value')}"
-        message = f"the plan lacks {what}, so late reads and products in place are not checked"
+        message = f"the dump lacks {what}, so late reads and products in place are not checked"
         yield rules.UNDECIDED.finding(message, cure=_WITH_ANALYSIS).hiding_more()
     is_complete = parts.uses and (parts.live_ranges or parts.are_ranges_withheld)
     if (present := parts.uses or parts.live_ranges) and not is_complete:
@@ -183,7 +182,7 @@ def _missing_parts(parts: Parts, values: Values, name: str, *, is_whole: bool) -
         if present.companion:
             message = f"{excerpt(f'{files.stem(name)}{lost}', 160)} is missing"
         else:
-            message = f"the plan is cut short: it has no line '{OPENINGS[lost]}'"
+            message = f"the buffer assignment is cut short: it has no line '{OPENINGS[lost]}'"
         yield UNREADABLE.finding(message, cure=DUMP_AGAIN)
 
 

@@ -36,7 +36,7 @@ def is_from_cache(source: Source) -> bool:
 
 def refusal() -> InputError:
     message = (
-        "this program came from JAX's compilation cache, so XLA wrote no plan for it; "
-        "any plan of its name in this folder is that of another compilation"
+        "this program came from JAX's compilation cache, so XLA wrote no buffer assignment for it; "
+        "any buffer assignment of its name in this folder is that of another compilation"
     )
     return InputError(UNREADABLE.finding(message, cure=_CURE))

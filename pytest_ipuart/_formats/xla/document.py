@@ -46,7 +46,9 @@ def document_of(parts: Parts) -> Data:
         document |= {"total": grammar.total(parts.uses), "uses": grammar.uses(parts.uses)}
         _require_same_values(values, document["uses"], parts)
     elif not document["allocations"][-1]["values"]:
-        raise parts.addresses.refusal("the plan is cut short: its last allocation holds nothing")
+        raise parts.addresses.refusal(
+            "the buffer assignment is cut short: its last allocation holds nothing"
+        )
     elif parts.report:
         document |= _total_from(parts.report, parts.addresses, allocated_bytes(document))
     if parts.live_ranges:
@@ -65,7 +67,9 @@ def _total_from(report: Source, addresses: PlanPart, allocated: int) -> Data:
     reported = grammar.reported_total(plain(report.text))
     if reported > allocated:
         stated = f"{excerpt(report.name, 160)} states {reported:,}"
-        raise addresses.refusal(f"the plan is cut short: it has {allocated:,} bytes, and {stated}")
+        raise addresses.refusal(
+            f"the buffer assignment is cut short: it has {allocated:,} bytes, and {stated}"
+        )
     return {"total": reported} if reported == allocated else {}
 
 

@@ -15,7 +15,7 @@ OPENINGS = {
     files.LIVE_RANGES: "HloLiveRange",
 }
 _WITHHELD = "HloLiveRange not available"
-DUMP_AGAIN = "Dump the program again into an empty folder, and keep all three files of its plan."
+DUMP_AGAIN = "Dump the program again into an empty folder, and keep all of its files."
 
 
 class PlanPart(NamedTuple):
@@ -58,7 +58,9 @@ def parts_of(source: Source) -> Parts:
             if name not in found and files.stem(companion.name, name) is not None:
                 found[name] = _of_companion(companion, OPENINGS[name])
     if files.ADDRESSES not in found:
-        raise PlanPart("").refusal(f"the plan is cut short within '{OPENINGS[files.ADDRESSES]}'", 1)
+        raise PlanPart("").refusal(
+            f"the buffer assignment is cut short within '{OPENINGS[files.ADDRESSES]}'", 1
+        )
     ranges = found.get(files.LIVE_RANGES)
     is_withheld = ranges is not None and ranges.text.lstrip().startswith(_WITHHELD)
     reports = (c for c in source.companions if files.stem(c.name, files.REPORT) is not None)
@@ -76,7 +78,8 @@ def _split(whole: PlanPart) -> dict[str, PlanPart]:
     for name, opening in OPENINGS.items():
         places = [each.start() for each in re.finditer(rf"\n[ \t]*+{re.escape(opening)}", text)]
         if len(places) > 1:
-            message = f"a second plan starts here, with '{opening}'; keep each in a file of its own"
+            second = f"a second buffer assignment starts here, with '{opening}'"
+            message = f"{second}; keep each in a file of its own"
             raise whole.refusal(message, whole.line_at(places[1]))
         starts.update(dict.fromkeys(places, name))
     return {

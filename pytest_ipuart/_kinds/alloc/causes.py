@@ -1,4 +1,4 @@
-"""What a program's memory goes to, for a budget that fails and for a plan that grew."""
+"""What a program's memory goes to, for a limit that fails and for a plan that grew."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

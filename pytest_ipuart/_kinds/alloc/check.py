@@ -83,7 +83,7 @@ def _without_banks(alloc: Alloc) -> Finding:
 
 
 def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
-    """No placement can mend this, so it is not among the rules that a solver's answer must pass."""
+    """No placement can fix this, so it is not among the rules that a solver's answer must pass."""
     for index, request in enumerate(alloc.requests):
         for root, offset in request.members:
             if offset and offset >= request.size and offset >= span_size(request, in_region1=True):
@@ -93,7 +93,7 @@ def _members_outside(alloc: Alloc) -> Iterator[legality.Fault]:
 
 
 def _stray_reads(alloc: Alloc) -> Iterator[legality.Fault]:
-    """No placement can mend this either."""
+    """No placement can fix this either."""
     if not ((program := alloc._program) or alloc.memory.is_of_document):
         return
     for index, step, reach in (stray_reads if program else stray_uses)(alloc.requests):

@@ -14,7 +14,7 @@ def by_request(alloc: Alloc, finding: Finding, spell: Callable[[Set[int]], str])
     """The pieces are positions among the requests. The small go first, so that few are left."""
     if finding.rule in (rules.UNPLACED.name, rules.UNDECIDED.name) and not finding.marks:
         raise IndivisibleError(
-            "it tells of a search that failed on all the requests together; "
+            "it reports a search that failed on all the requests together; "
             "`ipuart fit` says whether they have a placement"
         )
     requests = alloc.requests

@@ -222,7 +222,7 @@ def _overlaps(
         message = f"{fault.message}\n{first.cause}".rstrip("\n")
         yield fault._replace(message=message, amounts=_extent(of_pair, last_step))
     if has_stopped:
-        more = f"the search stopped after {MOST_OVERLAPS} overlaps; mend those to see the rest"
+        more = f"the search stopped after {MOST_OVERLAPS} overlaps; fix those to see the rest"
         yield Fault(rules.OVERLAP, more)
 
 

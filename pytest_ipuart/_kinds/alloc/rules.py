@@ -6,8 +6,8 @@ MISSING = Rule(
     "alloc.missing",
     "error",
     "the placement is said to be complete, but lacks a span or a lifetime",
-    "A value was added after placement, or dropped from the allocator's result.",
-    "Place every request, or report the placement as failed.",
+    "A buffer was added after placement, or dropped from the allocator's result.",
+    "Place every buffer, or report the placement as failed.",
 )
 GROUP = Rule(
     "alloc.group",
@@ -19,8 +19,8 @@ GROUP = Rule(
 SIZE = Rule(
     "alloc.size",
     "error",
-    "a span's length is not the request's size (members x stride, if strided in region 1)",
-    "The request was resized after placement, or the stride was left out.",
+    "a span's length is not the buffer's size (members x stride, if strided in region 1)",
+    "The buffer was resized after placement, or the stride was left out.",
     "Compute the span's end from the final size and the region that it starts in.",
 )
 RANGE = Rule(
@@ -35,7 +35,7 @@ ALIGNMENT = Rule(
     "error",
     "a start is no multiple of the alignment or, if strided, of the element size",
     "A free block was reused without rounding its start up.",
-    "Round the start up to the alignment before testing whether the request fits.",
+    "Round the start up to the alignment before testing whether the buffer fits.",
 )
 REGION = Rule(
     "alloc.region",
@@ -49,7 +49,7 @@ SCRATCH = Rule(
     "error",
     "data that lives from step 0, or for ever, touches the host scratch range",
     "The host overwrites that range between runs, and this data must survive then.",
-    "Keep such requests out of the scratch range.",
+    "Keep such buffers out of the scratch range.",
 )
 OVERLAP = Rule(
     "alloc.overlap",
@@ -82,9 +82,9 @@ UNPLACED = Rule(
 INFEASIBLE = Rule(
     "alloc.infeasible",
     "error",
-    "no placement exists, whether none is given or one leaves out auxiliary requests",
+    "no placement exists, whether none is given or one leaves out auxiliary buffers",
     "The program needs more memory, or more elements, than the tile has.",
-    "Shrink or reschedule the requests named: no allocator can place them.",
+    "Shrink or reschedule the buffers named: no allocator can place them.",
 )
 REFUSED = Rule(
     "alloc.refused",
@@ -96,7 +96,7 @@ REFUSED = Rule(
 UNDECIDED = Rule(
     "alloc.undecided",
     "warning",
-    "neither a placement nor a proof was found in time, or a plan lacks what a rule needs",
+    "neither a placement nor a proof was found in time, or a file lacks what a rule needs",
     "The problem is tight, a document has `apart_from` and no `bank_bytes`, or an NPU operator "
     "cannot be proved.",
     "For a tight problem, run `ipuart fit FILE --time-limit 60`, which needs the `solve` extra.",

@@ -11,7 +11,7 @@ from ..._core.groups import group_by
 from .model import Collective, Provable
 from .modules import figures as of_modules
 from .modules.model import Module
-from .records import Lane, Step, ToMend
+from .records import Lane, Step, ToFix
 from .rounds import figures as of_rounds
 from .rounds.model import Rounds
 
@@ -43,7 +43,7 @@ def figures(
 
 def _lanes(artifact: Provable, finding: Finding, title: str) -> Figure:
     named = [mark for mark in finding.marks if isinstance(mark, Step)]
-    remedies = {each.step: each.why for each in finding.remedies if isinstance(each, ToMend)}
+    remedies = {each.step: each.why for each in finding.remedies if isinstance(each, ToFix)}
     by_block = list(group_by([*named, *remedies], lambda step: (step.gpu, step.tb)).values())
     note = "The numbered steps are named in the finding."
     if len(by_block) > _MOST_BLOCKS:

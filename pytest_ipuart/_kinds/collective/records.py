@@ -48,7 +48,7 @@ class Cited(NamedTuple):
         return f"{self.place} ({self.operation}, line {self.step.line})"
 
 
-class ToMend(NamedTuple):
+class ToFix(NamedTuple):
     """A step that would end a wait of a deadlock, and what keeps it from doing so."""
 
     step: Step

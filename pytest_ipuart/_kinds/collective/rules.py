@@ -59,7 +59,7 @@ UNPROVED = Rule(
     "error",
     "the proof cannot decide, or a fault that stops it is waived or demoted",
     "A plan has rival waits or breaks an assumption, or a waived fault may hide others.",
-    "Mend the fault named. To use the schedule with no proof, waive `collective.unproved` too.",
+    "Fix the fault named. To use the schedule with no proof, waive `collective.unproved` too.",
 )
 SUM_ORDER = Rule(
     "collective.sum_order",

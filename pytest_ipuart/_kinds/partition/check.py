@@ -17,7 +17,7 @@ from .providers import provider
 from .records import Compilation, pointer, unknown_devices, why_nothing_is_offloaded
 
 _FATAL_CURES = {
-    "log": "Mend or re-quantise the operator named. "
+    "log": "Fix or re-quantise the operator named. "
     "XLNX_ENABLE_SKIP_FATAL=0 makes the run itself fail.",
     "vaiml": "Read VAIML's messages before that line, and change the layer or option named.",
     "crash": "Run it again with an empty cache. If it crashes again, send the log to the vendor.",
@@ -72,7 +72,7 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
     if idle:
         message = "\n".join(explain.background(run))
         usual = _OFFLOAD_IT if run.is_document else ""
-        cure = "Mend the failure first." if run.failures or run.fatals else usual
+        cure = "Fix the failure first." if run.failures or run.fatals else usual
         place = pointer(run, "operators")
         yield rules.NO_OFFLOAD.finding(message, where, line=run.line, pointer=place, cure=cure)
     elif not (run.fatals or run.failures):

@@ -128,7 +128,7 @@ def why_no_time(run: Compilation) -> str:
         return "a document holds no times"
     if run.session and run.session.source == "profile":
         return "the first run is left out, so run the session at least twice"
-    return "only a profile tells it; set the session's enable_profiling"
+    return "only a profile has it; set the session's enable_profiling"
 
 
 def for_reasons(run: Compilation) -> str:

@@ -7,14 +7,14 @@ FATAL = Rule(
     "error",
     "a fatal error, a swallowed exception, a failed compile or a crash was logged",
     "The provider catches the compiler's crash and runs the model on the CPU, so the run passes.",
-    "Mend what the message names.",
+    "Fix what the message names.",
 )
 PROVIDER_FAILED = Rule(
     "partition.provider_failed",
     "error",
     "an execution provider failed to load, to start or to run, or ONNX Runtime logged an error",
     "A library, the driver or the device is missing or at fault, and the program goes on without.",
-    "Mend what the message names, and check the provider's options.",
+    "Fix what the message names, and check the provider's options.",
 )
 TRUNCATED = Rule(
     "partition.truncated",

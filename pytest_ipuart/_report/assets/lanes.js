@@ -14,7 +14,7 @@ const stepOf = ({ text, detail, order, remedy }) =>
     order > 0 && numberBadge(order),
     el("code", {}, text),
     el("p", { class: "faint" }, detail),
-    remedy && el("p", { class: "mend" }, el("strong", {}, "To mend:"), ` it ${remedy}`),
+    remedy && el("p", { class: "fix" }, el("strong", {}, "To fix:"), ` it ${remedy}`),
   );
 
 function laneOf({ title, subtitle, length, steps }) {

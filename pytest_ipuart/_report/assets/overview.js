@@ -24,12 +24,13 @@ function ageRemarks(time) {
 
 export function headerOf({ subject, verdict, counts, notes, run }) {
   document.title = inert(`${verdict.text}: ipuart report${subject && ` on ${subject}`}`);
+  const title = `ipuart ${run.version} report`;
   const stated = (name) => run[name] && el("span", {}, `${name} `, el("code", {}, run[name]));
   const remarkOf = (text) => el("p", { class: "remark" }, withCode(text));
   return el(
     "header",
     {},
-    el("p", { class: "faint" }, "ipuart report", subject && [" on ", el("code", {}, subject)]),
+    el("p", { class: "faint" }, title, subject && [" on ", el("code", {}, subject)]),
     el("h1", { class: verdict.tone }, `${TONE_SIGNS[verdict.tone]} ${verdict.text}`),
     subject && el("p", {}, counts.join(" · ")),
     el("p", { class: "faint run" }, el("span", {}, run.time), stated("commit"), stated("command")),

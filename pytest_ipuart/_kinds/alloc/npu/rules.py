@@ -45,7 +45,7 @@ INCOMPLETE = Rule(
     "npu.incomplete",
     "error",
     "the NPU writes no byte of an output, or has not written all of it when the CPU reads it",
-    "The stream is blank or writes elsewhere, or the plan was changed after compiling.",
+    "The stream is blank or writes elsewhere, or the memory plan was changed after compiling.",
     _RECOMPILE,
 )
 CLOBBER = Rule(

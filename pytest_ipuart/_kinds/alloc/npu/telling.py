@@ -53,7 +53,7 @@ def place(operator: Operator) -> str:
 
 
 def more_of(rule: Rule) -> Finding:
-    message = f"the search stopped after {MOST_FAULTS} such faults; mend those to see the rest"
+    message = f"the search stopped after {MOST_FAULTS} such faults; fix those to see the rest"
     return rule.finding(message).hiding_more()
 
 

@@ -8,7 +8,7 @@ from ...._core.groups import group_by
 from ...._core.identity import Identity, amounts
 from ...._core.wording import count, runs
 from .. import rules
-from ..records import Cited, ToMend
+from ..records import Cited, ToFix
 
 
 class Stuck(NamedTuple):
@@ -18,7 +18,7 @@ class Stuck(NamedTuple):
     why: str
     behind: int | None
     """The block that could release it, if any could."""
-    remedy: ToMend | None = None
+    remedy: ToFix | None = None
 
 
 def explain(

@@ -81,7 +81,7 @@ def incomplete(computation: Computation, wrong: list[Wrong]) -> Iterator[Finding
         yield finding._replace(where=where).identified(map(identity, in_order))
     if rest := [each for group in groups[_MOST_EXPLAINED:] for each in group]:
         message = f"{count(_chunks_in(layout, rest), 'more output chunk')} wrong"
-        cure = "Mend the chunks above, to see the others."
+        cure = "Fix the chunks above, to see the others."
         yield rules.INCOMPLETE.finding(message, cure=cure).identified(map(identity, rest))
 
 

@@ -62,7 +62,7 @@ class _Builder:
         if by_id.keys() == set(range(len(of_gpu))):
             kept = [b for b in of_gpu if b in self._steps_in or b in self._whole or b in in_vain]
             ids = {block: number for number, block in enumerate(kept)}
-        else:  # a fault, which new numbers would mend
+        else:  # a fault, which new numbers would fix
             ids = {block: old[block].id for block in of_gpu}
 
         def spelled(wait: Wait) -> tuple[int, int]:

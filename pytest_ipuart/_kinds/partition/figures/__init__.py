@@ -60,7 +60,7 @@ def _of_compilation(
         yield shares.chart(run, golden)
     elif not (is_gap_told or why_nothing_is_offloaded(run)):
         gap = [("offload", explain.why_unknown(run))]
-        yield table("what the file does not tell", ("Fact", "Why it is unknown"), gap)
+        yield table("what the file does not say", ("Fact", "Why it is unknown"), gap)
     yield from ledger.ledger(run)
     if lost := [(short_name(f.provider or "unknown"), f.text, f.line) for f in run.failures]:
         yield table("providers that failed", ("Provider", "Message", "Line"), lost)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from ....._core.findings import Finding
 from ...proof import cycles
-from ...records import ToMend
+from ...records import ToFix
 from ..wording import Listing
 from .matching import describe
 from .program import Action, Counter, Program
@@ -25,7 +25,7 @@ def explain(program: Program, stalls: Mapping[int, Stall], listing: Listing) -> 
             return cycles.Stuck(listing.cite(action.operation), on, why, None)
         of = "packets from " if action.sort == "move" else ""
         waiting, awaited = listing.cite(action.operation), listing.cite(releaser.operation)
-        remedy = ToMend(awaited.step, f"never runs, and {waiting.place} waits for it")
+        remedy = ToFix(awaited.step, f"never runs, and {waiting.place} waits for it")
         return cycles.Stuck(waiting, on, f"waits for {of}{awaited}", releaser.block, remedy)
 
     blocks = {block: stuck(stall) for block, stall in stalls.items()}

@@ -53,7 +53,7 @@ class Hazards:
         self._order, self._listing = order, listing
 
     def races(self, races: Sequence[Race], *, has_shared_counters: bool) -> Iterator[Finding]:
-        """One finding for the races that one edit would mend, and for causes that are alike."""
+        """One finding for the races that one edit would fix, and for causes that are alike."""
         causes = linked(self._cases(races), self._causes)
         for first, *others in group_by(causes, lambda cause: self._likeness(cause[0])).values():
             case, race = first[0], first[0].races[0]

@@ -63,15 +63,15 @@ class Prover:
         ]
         trials = [[quirk] for quirk in suspects] + ([suspects] if suspects[1:] else [])
         blamed: dict[Finding, list[Quirk]] = {}
-        for mended in trials:
+        for fixed in trials:
             if len(blamed) == len(attempt.errors):
                 break
-            without = self._stages(size, THE_KERNEL.difference(mended))
+            without = self._stages(size, THE_KERNEL.difference(fixed))
             if len(without.left) <= len(attempt.left):
                 faults = {fault for each in without.errors for fault in identities_of(each)}
                 for error in attempt.errors:
                     if identities_of(error)[0] not in faults:
-                        blamed.setdefault(error, mended)
+                        blamed.setdefault(error, fixed)
 
         def with_blame(finding: Finding) -> Finding:
             headline, *details = finding.message.split("\n")

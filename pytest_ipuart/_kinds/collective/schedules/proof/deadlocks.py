@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ....._core.findings import Finding
 from ....._core.wording import count
 from ...proof import cycles
-from ...records import ToMend, message_size
+from ...records import ToFix, message_size
 from ..program import NEVER, Program
 from ..records import RECEIVES, SENDS, Header, Step, cite
 from ..runtimes import MAX_COUNT, Fifo
@@ -69,7 +69,7 @@ def explain(
         yield finding._replace(cure=_SEND_LESS) if safe_chunks else finding
 
 
-def _remedy(program: Program, stalls: dict[int, Stall], stall: Stall) -> ToMend | None:
+def _remedy(program: Program, stalls: dict[int, Stall], stall: Stall) -> ToFix | None:
     waiting = cite(program.steps[stall.step]).place
     steps: Iterable[Step]
     if stall.awaited and stall.block == NEVER:
@@ -85,7 +85,7 @@ def _remedy(program: Program, stalls: dict[int, Stall], stall: Stall) -> ToMend 
         to_come = program.steps[stalls[stall.block].step : program.extents[stall.block].stop]
         steps = (step for step in to_come if step.type in types and step.cnt)
         why = f"never {verb}, and {waiting} waits for it"
-    return next((ToMend(step, why) for step in steps), None)
+    return next((ToFix(step, why) for step in steps), None)
 
 
 def _size_note(header: Header, fifo: Fifo, safe_chunks: int | None) -> list[str]:

@@ -19,7 +19,7 @@ from .idle import Identify
 from .verdict import Checked
 
 _TOTALS = {"min_total": "min", "max_total": "max"}
-_BUDGETS = ("count", *_TOTALS)
+_KEYS = ("count", *_TOTALS)
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(\D*)")
 _RECOUNT = "Build what is missing, remove what is stale, or change the count."
 
@@ -30,12 +30,12 @@ Evaluate = Callable[[Sequence[File]], Mapping[File, Evaluation]]
 def unjudged_notes(settings: Settings) -> list[str]:
     """Say what a run on a part of the build has left unjudged."""
     note = "`count` and totals were not judged, as that takes a run on the whole build"
-    return [note] if _has_budgets(settings) else []
+    return [note] if _has_totals(settings) else []
 
 
 def is_at_stake(settings: Settings, artifacts: Sequence[File], identify: Identify) -> bool:
     """Whether ``judge`` could find anything. This reads no file's records."""
-    return _has_budgets(settings) or any(idle.limits(settings, artifacts, identify))
+    return _has_totals(settings) or any(idle.limits(settings, artifacts, identify))
 
 
 def judge(
@@ -47,7 +47,7 @@ def judge(
     findings = list(idle.limits(settings, artifacts, identify))
     severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
     for position, entry in enumerate(settings.values.get("expect", ())):
-        if files := idle.files_of(settings, entry, artifacts) if entry.keys() & _BUDGETS else []:
+        if files := idle.files_of(settings, entry, artifacts) if entry.keys() & _KEYS else []:
             # By folder too, as two builds that are checked together have the same names.
             units = [*group_by(files, lambda f: (f.path.parent, names.lasting(f.name))).values()]
             found = [*_miscounts(entry, units), *_beyond_totals(entry, units, identify, evaluate)]
@@ -56,8 +56,8 @@ def judge(
     return Checked(name=shown, path=shown, findings=tuple(findings), role="settings")
 
 
-def _has_budgets(settings: Settings) -> bool:
-    return any(entry.keys() & _BUDGETS for entry in settings.values.get("expect", ()))
+def _has_totals(settings: Settings) -> bool:
+    return any(entry.keys() & _KEYS for entry in settings.values.get("expect", ()))
 
 
 def _miscounts(entry: Options, units: Sequence[Sequence[File]]) -> Iterator[Finding]:
