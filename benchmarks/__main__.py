@@ -6,12 +6,12 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import chip, documents, drift, history, hlo, kinds, npu
+from . import chip, documents, drift, history, hlo, kinds, npu, timing
 
 PARTS = {
     "chip": chip.whole_chip,
     "start-up": chip.start_up,
-    "fresh-job": chip.fresh_job,
+    "rewriting": chip.rewriting,
     "scaling": chip.scaling,
     "allocations": kinds.allocations,
     "plans": kinds.plans,
@@ -40,6 +40,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part: {', '.join(sorted(unknown))}")
+    timing.set_up_as_in_ci()
     results = []
     for name in arguments.parts or PARTS:
         # A child's peak memory starts at its parent's, so each part gets a fresh parent.

@@ -1,7 +1,6 @@
 """A whole chip: checks, goldens and drift, against merely parsing its JSON."""
 
 import shutil
-from pathlib import Path
 
 from generators import alloc, builds
 
@@ -98,12 +97,12 @@ def whole_chip(folder, rounds):
     yield against("floor", f"the floor: json.loads of {megabytes:.0f} MB", "floor")
     yield against("floor", f"pytest alone, on {items:,} empty items", "empty")
     yield row(f"jsonschema with plain syrupy, from {_SAMPLE} tiles", _by_hand(folder) / floor)
-    yield against("floor", "pytest, checks and goldens, empty cache", "pytest", 4)
+    yield against("floor", "pytest, checks and goldens, empty cache", "pytest", 3.5)
     yield row("  its memory in all", megabytes_in_all(commands["pytest"], folder), 500, " MB")
-    yield against("empty", "the same again, against the empty items", "again", 1.4)
+    yield against("empty", "the same again, against the empty items", "again", 1.25)
     yield against("floor", "every tile drifted, empty cache", "drifted", 8)
     yield against("floor", "ipuart check, nothing changed", "check", 1)
-    yield against("floor", "ipuart diff golden build, nothing changed", "diff", 1)
+    yield against("floor", "ipuart diff golden build, nothing changed", "diff", 0.6)
     yield against("floor", "ipuart check --jobs 1 --no-cache", "alone", 3.5)
     yield row(
         "goldens on disk, against the artifacts",
@@ -153,27 +152,14 @@ def start_up(folder, rounds):
     )
 
 
-def fresh_job(folder, rounds):
-    """A CI job has the bytecode that pip compiled, and none that pytest wrote."""
-    python, project = str(folder / ".venv" / "bin" / "python"), str(Path(__file__).parents[1])
-    as_in_ci = {
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "",
-        "PYTHONPATH": "",
-    }
-
-    def module(*arguments):
-        return Command([python, "-m", *arguments], environment=as_in_ci)
-
-    run(Command([PYTHON, "-m", "venv", ".venv"]), folder)
-    run(module("pip", "install", project), folder)
+def rewriting(folder, rounds):
     builds.write(folder / "build" / "plan.csv", "id,lower,upper,size,offset\nx,0,9,512,0\n")
-    run(module("pytest_ipuart", "accept", "build"), folder)
-    pytest = ("pytest", "-q", "--ipu-artifacts=build")
-    commands = {"usual": module(*pytest), "plain": module(*pytest, "--assert=plain")}
+    run(Command([IPUART, "accept", "build"]), folder)
+    pytest = [*PYTEST, "--ipu-artifacts=build"]
+    commands = {"usual": Command(pytest), "plain": Command([*pytest, "--assert=plain"])}
     costs = side_by_side(commands, folder, 7 * rounds)
     yield row(
-        "CPU for one CSV in a fresh job, against --assert=plain",
+        "CPU for one CSV with its golden, against --assert=plain",
         costs["usual"].against(costs["plain"], "cpu_seconds"),
         1.2,
         detail=f"{costs['usual'].seconds:.2f} s",

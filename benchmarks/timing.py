@@ -9,12 +9,24 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PYTHON = sys.executable
-IPUART = str(Path(PYTHON).with_name("ipuart"))
-# Other plugins would pad both sides of a ratio, or only ours.
-_ONLY_OURS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-BARE_PYTEST = [PYTHON, "-m", "pytest", "-q", "-p", "syrupy"]
-PYTEST = [*BARE_PYTEST, "-p", "ipuart"]
+_CHECKOUT = Path(__file__).parents[1]
+_INSTALLED = _CHECKOUT / ".venv-bench"
+PYTHON, IPUART = (str(_INSTALLED / "bin" / name) for name in ("python", "ipuart"))
+PYTEST = [PYTHON, "-m", "pytest", "-q"]
+BARE_PYTEST = [*PYTEST, "-p", "no:ipuart"]
+_AS_IN_CI = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ""}
+
+
+def set_up_as_in_ci():
+    """Install a wheel of the checkout, and keep to two cores.
+
+    A fresh CI job has the bytecode that pip compiled, and none that pytest wrote.
+    """
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", f"{_CHECKOUT}[solve]"]
+    for command in ([sys.executable, "-m", "venv", _INSTALLED], pip):
+        subprocess.run(command, env=os.environ | _AS_IN_CI, check=True)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 
 
 class Command(NamedTuple):
@@ -23,7 +35,6 @@ class Command(NamedTuple):
     """A run that ends otherwise has measured something else."""
     is_cached: bool = False
     """Whether it may find what earlier commands left in the cache."""
-    environment: dict[str, str] | None = None
 
 
 class Cost(NamedTuple):
@@ -54,9 +65,7 @@ class Costs(NamedTuple):
 
 
 def _start(command, folder, output, **options):
-    environment = os.environ | _ONLY_OURS
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    environment |= command.environment or {}
+    environment = os.environ | _AS_IN_CI
     return subprocess.Popen(
         command.arguments, cwd=folder, env=environment, stdout=output, stderr=output, **options
     )

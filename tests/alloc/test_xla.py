@@ -402,7 +402,7 @@ def test_a_floor_on_donations_names_the_arguments_that_are_kept():
 def test_a_plan_within_other_output_and_a_by_product_say_what_they_are(ipuart):
     assert says(refusal("compiling\n" + text(*STEP)).message, "XLA ... start")
     by_product = write("module_0004.jit_f.debug_options", "xla_dump_to: 'build'\n")
-    assert "only the plan" in ipuart("check", by_product).out
+    assert "only the buffer assignment" in ipuart("check", by_product).out
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ OVERLAPPING = {"calls": [call(words=2), call(address=0x61004)]}
         ('tolerate = [{ changes = ["alloc.move"] }]', "'alloc.move' ... 'alloc.moved'"),
         (
             'tolerate = [{ changes = ["alloc.moved"], within = { words = "2 pct" } }]',
-            "2 pct ... budget",
+            "2 pct ... margin",
         ),
         ('collective = { runtime = "rcll" }', "'rcll' ... 'rccl'"),
         ("patch = { executable = [9, 1] }", "above the start"),

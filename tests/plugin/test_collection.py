@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pytest_ipuart._reading import evaluate
+from pytest_ipuart._version import VERSION
 
 from ..samples import SAMPLES
 from ..support import configure, write
@@ -19,7 +20,7 @@ def test_two_items_an_artifact_and_one_summary(recorded):
     result = recorded("-v")
     result.assert_outcomes(passed=8)
     result.stdout.fnmatch_lines([
-        "ipuart: artifacts: build, goldens: golden",
+        f"ipuart {VERSION}: artifacts: build, goldens: golden",
         "build/dist/ring.xml::check PASSED*",
         "build/dist/ring.xml::golden PASSED*",
         "4 artifacts *1 alloc, 1 collective, 1 partition, 1 patch* 1 other file*",
