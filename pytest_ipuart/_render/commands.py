@@ -1,6 +1,7 @@
 """Commands for the user to run next."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 
@@ -14,9 +15,13 @@ from .._run.update import with_only
 
 def typed(words: Iterable[str]) -> str:
     """Join words into a command line, quoted as the user's shell needs."""
-    if os.name == "nt":
-        return inert(" ".join(f'"{word}"' if " " in word else word for word in words))
-    return inert(shlex.join(words))
+    return inert(" ".join(map(_quoted_for_windows if os.name == "nt" else shlex.quote, words)))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Quote for both cmd and PowerShell. A last backslash would escape the closing quote."""
+    inner = word.replace('"', '""') + "\\" * word.endswith("\\")
+    return word if re.fullmatch(r"[\w./\\:=+-]+", word) else f'"{inner}"'
 
 
 def command(name: str, paths: Sequence[str], **options: str | None) -> str:
