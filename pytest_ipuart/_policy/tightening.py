@@ -126,7 +126,7 @@ class Amendment:
         """Choose the folder to record. The old one stays if this run's names counted from it."""
         project, own, home = self._project, self._baseline.folder, self._baseline.path.parent
         if stated := project.settings.folder("artifacts"):
-            return relative(stated, home)
+            return relative(project.locate(stated), home)
         if own and _are_nested(own, project.root):
             return self._recorded.folder
         within = name_within(home, project.root)

@@ -42,7 +42,9 @@ class Project:
         """A path as the user would type it."""
         if path == self.here:
             return "."
-        return str(path).removeprefix(os.path.join(self.here, "")).replace(os.sep, "/")
+        text, here = str(path), os.path.join(self.here, "")
+        is_below = os.path.normcase(text).startswith(os.path.normcase(here))
+        return (text[len(here) :] if is_below else text).replace(os.sep, "/")
 
     def name_of(self, path: Path) -> str:
         """The name of a file that was given on its own."""
@@ -61,4 +63,6 @@ class Project:
 
 def normal(path: Path) -> Path:
     """Take out each `..`, and keep links, so that a linked file has the name it is known by."""
-    return Path(os.path.normpath(path))
+    path = Path(os.path.normpath(path))
+    # On Windows, paths that differ only in case are equal. Names take the case that is on disk.
+    return real if os.name == "nt" and (real := Path(os.path.realpath(path))) == path else path
