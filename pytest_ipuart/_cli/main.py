@@ -23,6 +23,8 @@ def as_process() -> None:
         if getattr(sys, name) is None:  # it was closed, and no other file must take its number
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
             os.set_inheritable(getattr(sys, name).fileno(), True)
+    if isinstance(sys.stdin, io.TextIOWrapper):  # PowerShell pipes UTF-8, with a byte order mark
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     status = main()
     if status == _INTERRUPTED:
         os._exit(status)  # a solver that is still searching would fill the screen as Python ends

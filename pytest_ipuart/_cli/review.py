@@ -112,5 +112,4 @@ def _read(question: str) -> str | None:
         line = sys.stdin.readline() if sys.stdin else ""
     if not (line and sys.stdin.isatty() and sys.stdout.isatty()):
         console.say([inert(line.strip())])  # no terminal has echoed it
-    # PowerShell starts what it pipes with a byte order mark.
-    return line.strip().removeprefix("\ufeff").lower() if line else None
+    return line.strip().lower() if line else None

@@ -170,7 +170,7 @@ def test_with_nothing_to_accept_the_call_is_wrong(ipuart, arguments):
     [
         ("y\ny\n", 0),
         ("n\ny\n", 2),
-        ("\ufeffN\r\n Yes \r\n", 2),
+        ("N\r\n Yes \r\n", 2),
         ("d\n?\n\nn\nd\nd\ny\n", 2),
         ("y\nn\n", TILES),
         ("y\nq\ny\n", TILES),
