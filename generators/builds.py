@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from . import alloc, collective, partition, patch, plans, runtime, tflite, xla
+from . import alloc, collective, partition, patch, plans, tflite, xla
 
 
 def write(path, content):
@@ -124,19 +124,6 @@ def example(folder, variant="good"):
     write(folder / "buffers.32768.csv", alloc.table(12, lanes=4))
 
 
-def legacy(folder, overlapping=(2, 5)):
-    """A build that had faults before anyone checked it."""
-    for number in range(8):
-        dump = alloc.tile(number)
-        if number in overlapping:
-            free_too_early(dump)
-        write_tile(folder, dump, indent=1)
-
-
-def hanging_ring(folder):
-    write(folder / "ring.xml", collective.to_xml(collective.hanging_ring(64)))
-
-
 def execution_plans(folder, *, faulty=False):
     """The fault is a signal that no longer waits for the threads that put."""
     allgather = plans.direct_allgather(4)
@@ -144,25 +131,6 @@ def execution_plans(folder, *, faulty=False):
         del allgather["blocks"][1][0][4]
     write(folder / "allgather.json", plans.to_json(allgather))
     write(folder / "allreduce.json", plans.to_json(plans.packet_allreduce(4)))
-
-
-def failed_tiles(folder):
-    """Problems without a placement, one for each way to be diagnosed."""
-    fits = alloc.tile(7, 40) | {"placed": False, "assigned_root_spans": {}}
-    write(folder / "allocator-missed.json", fits)
-    write(
-        folder / "too-large.json",
-        fits | {"requests": [*fits["requests"], alloc.request(9, 20, 22, 230_000)]},
-    )
-    rivals = [alloc.request(root, root, root, 64, conflicts=[1, 2, 3]) for root in (1, 2, 3)]
-    write(folder / "too-few-elements.json", alloc.problem(rivals, [[0x80000, 0x90000]]))
-    write(folder / "tight.json", alloc.dense(1, spare=False))
-
-
-def providers(folder):
-    """A log of a provider that did not load, and one of a model that QNN took only in part."""
-    write(folder / "gpu.log", runtime.log(runtime.library_missing(), runtime.not_created()))
-    write(folder / "npu.log", runtime.detector(batch_is_dynamic=True))
 
 
 def jax_dump(folder, **program):

@@ -187,8 +187,3 @@ def sharded_step(layers=4, *, wrong_constraint=False):
     )
     forward = Loop(layers, [gather] if wrong_constraint else [])
     return module(forward, loss, Loop(layers, [gradient]))
-
-
-def write_sharded_step(folder, **program):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "train_step.hlo").write_text(sharded_step(**program), encoding="utf-8", newline="\n")

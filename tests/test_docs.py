@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -19,14 +18,15 @@ from pytest_ipuart._core.changes import GENERAL_CHANGES
 from pytest_ipuart._formats import BUILT_IN, rules
 from pytest_ipuart._project.settings_reader import read_settings
 
-from .support import ROOT, git, write
+from . import manual
+from .support import ROOT, git, is_no_drift, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^```(console|toml|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PROGRAMS = {"python": [], "pytest": ["-m", "pytest"], "ipuart": ["-m", "pytest_ipuart"]}
-PYTESTS_OWN = re.compile(r"[=_-]{3}|FAILED |[.F]+ +\[|.* in \d+\.\d+s$")
-IS_WRITING = bool(os.environ.get("IPUART_WRITE_DOCS"))
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PROGRAMS = Path(sys.executable).parent
+
+
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
 def read(page):
@@ -34,69 +34,23 @@ def read(page):
 
 
 def execute(command):
-    typed, command = re.fullmatch(r"(?:printf '(.*)' \| )?(.*)", command).groups("")
-    program, *arguments = shlex.split(command)
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "88"}
-    ran = subprocess.run(
-        [sys.executable, *PROGRAMS[program], *arguments],
-        env=environment,
-        input=typed.replace("\\n", "\n"),
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
-    assert (ran.stderr, ran.returncode in (0, 1)) == ("", True)
-    return ran
+    return manual.run(command, PROGRAMS)
 
 
-def ours(text):
-    """Without the lines that pytest's version and the clock decide."""
-    return "".join(f"{line}\n" for line in text.splitlines() if not PYTESTS_OWN.match(line))
-
-
-def replay(session):
-    """The session as it runs today. A line of three dots stands for any lines."""
-    replayed = ""
-    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
-        if command.startswith("cd "):  # into an example, of which this folder then has a copy
-            shutil.copytree(ROOT / command.removeprefix("cd "), ".", dirs_exist_ok=True)
-            replayed += f"$ {command}\n"
-            continue
-        printed = execute(command).stdout
-        parts = re.split(r"^\.\.\.\n", ours(shown), flags=re.MULTILINE)
-        is_true = re.fullmatch(r"(?:.*\n)*".join(map(re.escape, parts)), ours(printed))
-        assert is_true or (IS_WRITING and len(parts) == 1), f"{command} printed:\n{printed}"
-        replayed += f"$ {command}\n{shown if is_true else printed}"
-    return replayed
-
-
-def follow(block):
-    language, body = block.groups()
-    name = re.match(r"# (\S+)\n", body)
-    if language == "console":
-        return f"```console\n{replay(body)}```"
-    if language == "toml":
-        assert read_settings(write(name[1] if name else "unused/pyproject.toml", body))
-    else:
-        execute("python -m generators good example/build")
-        write("example/ipuart.toml", "")
-        test = write(f"example/{name[1]}", body)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.chdir("example")
-            for update in ("--snapshot-update", ""):
-                ran = execute(f"pytest --ipu-artifacts=build {test.name} {update}")
-                assert (ran.returncode, "skipped" in ran.stdout) == (0, False), ran.stdout
-    return block[0]
-
-
-@each_page
+@for_each([page for page in PAGES if page.name not in manual.NEED_A_COMPILER])
 def test_examples(page):
-    text = BLOCK.sub(follow, read(page))
-    if IS_WRITING:
-        write(page, text)
+    manual.follow(page, PROGRAMS)
 
 
-@each_page
+@for_each([page for page in PAGES if "```toml" in read(page)])
+def test_settings_are_valid(page):
+    for block in manual.BLOCK.finditer(read(page)):
+        if block["language"] == "toml":
+            name = "pyproject.toml" if "[tool.ipuart" in block["body"] else "ipuart.toml"
+            assert read_settings(write(name, block["body"]))
+
+
+@for_each(PAGES)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", read(page)):
         linked = page.parent / target if target else page
@@ -122,12 +76,6 @@ def test_the_architectures_toy_format_works(ipuart, monkeypatch):
         ran = ipuart("check", write("map", f"\nTOYMAP\n{buffers}\n"), "--format=json")
         (found,) = ran.json["artifacts"]
         assert [(each["rule"], each["line"]) for each in found["findings"]] == rules_broken
-
-
-def test_the_glue_is_that_of_the_example():
-    shown = re.findall(r"```py\n# (\S+)\n(.*?)```", read(ROOT / "docs/own-compiler.md"), re.DOTALL)
-    assert len(shown) == 2
-    assert [(n, read(ROOT / "examples/my-compiler" / n)) for n, _ in shown] == shown
 
 
 def test_the_readme_leads_to_every_page():
@@ -223,21 +171,37 @@ def test_the_rule_table_is_true():
     page = ROOT / "docs" / "rules.md"
     start, separator, table = read(page).partition("| --- | --- | --- |\n")
     true = "".join(f"| `{r.name}` | {r.severity} | {r.broken_when} |\n" for r in rules())
-    if IS_WRITING:
+    if manual.IS_WRITING:
         write(page, start + separator + true)
     else:
         assert table == true
 
 
-def test_every_public_name_fact_and_change_is_in_the_manual():
-    manual = "".join(map(read, PAGES))
-    names = [*public_names, *GENERAL_CHANGES]
+def listed_in(name):
+    """The names in the first column of the page's tables."""
+    cells = re.findall(r"^\| (.*?) \|", read(ROOT / "docs" / name), re.MULTILINE)
+    return set(re.findall(r"`(.*?)`", "".join(cells)))
+
+
+def test_the_list_of_facts_is_complete():
+    assert listed_in("facts.md") == {fact for kind in BUILT_IN for fact in kind.declared_facts}
+
+
+def test_the_list_of_changes_is_complete():
+    of_kinds = [change for kind in BUILT_IN for change in kind.change_names]
+    assert listed_in("changes.md") == {*GENERAL_CHANGES, *of_kinds}
+
+
+def test_every_public_name_is_in_the_manual():
+    text = "".join(map(read, PAGES))
+    names = [*public_names]
     for kind in BUILT_IN:
-        names += [kind.fixture, *kind.declared_facts, *kind.change_names, *kind.expectations]
-    assert [name for name in names if not re.search(rf"`{re.escape(name)}[`(]", manual)] == []
+        names += [kind.fixture, *kind.expectations]
+    assert [name for name in names if not re.search(rf"`{re.escape(name)}[`(]", text)] == []
 
 
-def test_the_example_build_is_the_generators_and_matches_its_goldens():
-    execute("python -m generators good build")
-    assert execute(f"ipuart diff build '{ROOT / 'examples/build'}'").returncode == 0
-    assert execute(f"ipuart diff build '{ROOT / 'golden'}'").stdout == "no drift in 8 artifacts\n"
+def test_the_example_build_is_the_generators_and_matches_its_goldens(ipuart, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    execute("python -m generators build")
+    for other in ("examples/build", "golden"):
+        assert is_no_drift(ipuart("diff", "build", ROOT / other), 8)

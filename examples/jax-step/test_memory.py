@@ -7,7 +7,7 @@ from train_step import DEVICES, inputs, make_train_step
 
 from pytest_ipuart import assert_alloc_legal, diff, load
 
-TEMP_BUDGET = 3 * 2**20
+TEMP_LIMIT = 3 * 2**20
 
 
 @pytest.fixture
@@ -38,14 +38,14 @@ def test_the_step_keeps_to_its_memory(plan_of):
     plan = plan_of(make_train_step())
     weights, _ = inputs()
     assert_alloc_legal(plan)
-    assert plan.facts["temp_bytes"] <= TEMP_BUDGET
+    assert plan.facts["temp_bytes"] <= TEMP_LIMIT
     assert plan.facts["alias_bytes"] == weights.nbytes // DEVICES
 
 
 def test_a_lost_checkpoint_would_be_caught(plan_of):
     """Each layer's intermediate values are then kept for the way back."""
     before, after = plan_of(make_train_step()), plan_of(make_train_step(checkpoint=False))
-    assert after.facts["temp_bytes"] > TEMP_BUDGET
+    assert after.facts["temp_bytes"] > TEMP_LIMIT
     assert "x f32[12,256,128] at the peak" in str(diff(before, after))
 
 
