@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from generators import alloc, builds, collective, partition, xla
+from generators import alloc, builds, collective, partition, runtime, xla
 from generators.plans import compiled, packet_allreduce, pipelined_alltoall, to_json
 from pytest_ipuart import check, loads
 
@@ -97,7 +97,7 @@ def schedules(folder, rounds):
     yield row(
         "a ring of 130,048 steps, against ElementTree",
         ratio,
-        8,
+        3,
         detail=f"{costs['check'].seconds:.2f} s",
     )
     yield row("  its memory", costs["check"].megabytes, 500, " MB")
@@ -140,22 +140,45 @@ def execution_plans(folder, rounds):
     yield row("  its memory, whole process", cost.megabytes, 1024, " MB", f"{cost.seconds:.2f} s")
 
 
-def logs(folder, rounds):
-    def log(megabytes, name):
-        lines = megabytes * 10**6 // (200 + len(name))
-        return partition.render(
-            partition.classifier([partition.unsupported(f"{name}{n}", "div") for n in range(lines)])
-        )
+def _compiler_log(megabytes, name):
+    lines = megabytes * 10**6 // (200 + len(name))
+    fallbacks = [partition.unsupported(f"{name}{n}", "div") for n in range(lines)]
+    return partition.render(partition.classifier(fallbacks))
 
-    for what, name in (
-        ("lines of 200 bytes", "/layer/Div_"),
-        ("lines of 5 MB", "xir::Op{name = (" * 312_500),
-    ):
-        yield _growth(
-            f"a 100 MB log, against 10 MB, in {what}",
-            folder,
-            rounds,
-            log(11, name),
-            log(101, name),
-            12,
-        )
+
+def _runtime_log(megabytes):
+    """Sessions at verbose level, as saved on Windows, with one coloured line that is not ASCII."""
+    nodes = [("Conv", f"/model/layers.{n}/Conv") for n in range(200)]
+    session = runtime.log(
+        runtime.START,
+        *(runtime.optimiser(f"Fusion{n}", False) for n in range(100)),
+        *(line for node in nodes for line in runtime.validation(*node)),
+        *(("V", f"Tensor: {name}_{end} created.") for _, name in nodes for end in ("in", "out")),
+        *runtime.placements({runtime.QNN: runtime.fused(runtime.QNN), runtime.CPU: nodes[:20]}),
+        runtime.MADE,
+    ).replace("\n", "\r\n")
+    return session * (megabytes * 10**6 // len(session)) + "\x1b[32mdone 🙂\x1b[m\r\n"
+
+
+_LOGS = {
+    "in lines of 200 bytes": lambda megabytes: _compiler_log(megabytes, "/layer/Div_"),
+    "in lines of 5 MB": lambda megabytes: _compiler_log(megabytes, "xir::Op{name = (" * 312_500),
+    "of ONNX Runtime's sessions": _runtime_log,
+}
+
+
+def _write_log(path, what, megabytes):
+    return builds.write(path, _LOGS[what](megabytes)).stat().st_size
+
+
+def logs(folder, rounds):
+    sizes = {"small": 11, "large": 101}
+    commands = {name: Command([IPUART, "check", name]) for name in sizes}
+    for what in _LOGS:
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts at its parent's
+            _, size = [pool.submit(_write_log, folder / n, what, sizes[n]).result() for n in sizes]
+        small, large = side_by_side(commands, folder, rounds).values()
+        detail = f"{large.seconds:.2f} s"
+        yield row(f"a 100 MB log, against 10 MB, {what}", large.against(small), 12, detail=detail)
+        detail = f"{large.megabytes:.0f} MB"
+        yield row("  its memory, over its size", large.megabytes * 2**20 / size, 3, detail=detail)

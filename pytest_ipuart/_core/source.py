@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 from . import jsontext, limits, schema
 from .findings import GIVE_ACCESS, UNREADABLE, InputError
-from .text import decode, is_binary
+from .text import decode, decode_in_pieces, is_binary
 
 _HEAD_BYTES = 4096
 _STRETCH_BYTES = 2**20
@@ -95,6 +95,10 @@ class Source:
     @cached_property
     def text(self) -> str:
         return decode(self._read_all())  # not from `data`, which would double the memory held
+
+    def pieces(self) -> Iterator[str]:
+        """All of the text, cut anywhere and with any NULs, for a reader that need not hold it."""
+        return decode_in_pieces(self._read_all())
 
     def has_json_key(self, *keys: str) -> bool:
         """Whether this is a JSON object, even a broken one, with one of the keys at its top."""

@@ -2,11 +2,15 @@
 
 import codecs
 import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 
 from .findings import UNREADABLE, Finding
 
 # Latin-1 takes any bytes, so the result never depends on which guessing library is installed.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+_PIECE_BYTES = 2**17
 # ONNX Runtime on Windows writes wide lines, with no mark, among narrow ones. A longer run of
 # NULs is a hole that a crash left, and stays for the reader to refuse.
 _PADDING = re.compile("\0(?<!\0\0)\0{0,2}(?!\0)")
@@ -21,6 +25,24 @@ def decode(data: bytes) -> str:
 
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     return _PADDING.sub("", text) if "\0" in text else text
+
+
+def decode_in_pieces(data: bytes) -> Iterator[str]:
+    """As ``decode``, but NULs stay. One wide character makes a whole text up to 4 times larger."""
+    from bs4.dammit import EncodingDetector
+
+    start = data[:_PIECE_BYTES]
+    detector = EncodingDetector(start, user_encodings=_ENCODINGS)
+    offsets = range(len(start) - len(detector.markup), len(data), _PIECE_BYTES)  # past any mark
+
+    def pieces(encoding: str) -> Iterator[str]:
+        return codecs.iterdecode((data[at : at + _PIECE_BYTES] for at in offsets), encoding)
+
+    for encoding in detector.encodings:
+        with suppress(UnicodeDecodeError):
+            deque(pieces(encoding), maxlen=0)
+            break
+    return pieces(encoding)
 
 
 def is_binary(head: str) -> bool:

@@ -217,7 +217,9 @@ def test_text_past_the_size_limit_is_searched_in_little_memory(check, monkeypatc
 
 def test_one_word_does_not_send_a_file_through_the_log_reader(check, monkeypatch):
     read, messages = [], lines.messages
-    monkeypatch.setattr(lines, "messages", lambda text: read.append(len(text)) or messages(text))
+    monkeypatch.setattr(
+        lines, "messages", lambda pages: messages(read.append(len(p)) or p for p in pages)
+    )
     write("build/notes.txt", b"vitis\n" + FILLER * 3 + b"vitis\n")
     assert check() == (0, [])
     assert sum(read) < 20_000

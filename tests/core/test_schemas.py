@@ -14,6 +14,7 @@ from generators import runtime, tflite
 from pytest_ipuart import ArtifactError, loads
 from pytest_ipuart._core import schema
 from pytest_ipuart._core.source import source_of
+from pytest_ipuart._formats.onnxruntime.document import as_data
 from pytest_ipuart._formats.onnxruntime.log.reading import Log
 from pytest_ipuart._formats.tflite import document as tflite_document
 from pytest_ipuart._formats.xla import document as xla_document
@@ -43,8 +44,11 @@ DOCUMENTS = [
     ("alloc-tflite", tflite_document.document_of(tflite.model(*tflite.branching()))),
     ("golden", json.loads(form(tflite.compiled()))),
     ("patch", json.loads(SAMPLES["patch"])),
-    ("partition", {"compilations": Log(SAMPLES["log"]).compilations()}),
-    ("partition", {"compilations": Log(runtime.detector()).compilations()}),
+    *(
+        ("partition", json.loads(json.dumps(data)))
+        for log in (SAMPLES["log"], runtime.detector())
+        for data in as_data(Log([log]).compilations())
+    ),
     ("patch-document", json.loads(SAMPLES["patch document"])),
     ("partition-document", json.loads(SAMPLES["partition document"])),
     ("partition-profile", json.loads(runtime.profile([(runtime.CPU, "Det", "d", 5)], runs=1))),

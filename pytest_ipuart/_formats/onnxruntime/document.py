@@ -1,11 +1,12 @@
 """Compilations as the data of ``partition.schema.json``, which each format here produces."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from boltons.dictutils import FrozenDict
-from boltons.iterutils import partition
+from boltons.iterutils import chunked_iter, partition
 
 from ..._core import schema
 from ..._kinds.partition.model import Partition
@@ -13,6 +14,8 @@ from ..._kinds.partition.records import Compilation, Counts, Failure, Fallback, 
 
 SCHEMA_FILE = schema.SCHEMAS / "partition.schema.json"
 Document = dict[str, Any]
+"""A compilation's nodes can be very many, so its lists of them hold records, which are smaller."""
+_NO_NODES: Document = {"fallbacks": [], "also_named": [], "other_nodes": []}
 
 
 def blank_compilation(line: int | None) -> Document:
@@ -34,8 +37,16 @@ def note_subgraphs(document: Document, counts: Mapping[str, int]) -> None:
             document["device_subgraphs"] = (document["device_subgraphs"] or {}) | {device: number}
 
 
-def fallback(node: Node, reasons: Iterable[str] = ()) -> Document:
-    return node._asdict() | {"reasons": list(reasons)}
+def fallback(node: Node, reasons: Iterable[str] = ()) -> Fallback:
+    return Fallback(
+        node.name, node.type, _sorted(frozenset(reasons)), node.line, None, node.provider
+    )
+
+
+@lru_cache(maxsize=256)
+def _sorted(reasons: frozenset[str]) -> tuple[str, ...]:
+    """Many nodes have the same reasons, and so can share one tuple."""
+    return tuple(sorted(reasons))
 
 
 def named(nodes: Iterable[Node], is_fallback: Callable[[Node], bool]) -> Document:
@@ -57,9 +68,18 @@ def _frozen(fields: Document) -> Document:
     }
 
 
+def as_data(compilations: Sequence[Document]) -> Iterator[Document]:
+    """Yield what the schema judges: first all but the nodes, then the fallbacks, some at a time."""
+    yield {"compilations": [each | _NO_NODES for each in compilations]}
+    for key in ("fallbacks", "also_named"):
+        fallbacks = (node._asdict() for each in compilations for node in each[key])
+        for some in chunked_iter(fallbacks, 1000):
+            yield {"compilations": [blank_compilation(None) | {key: some}]}
+
+
 def to_partition(compilations: Sequence[Document]) -> Partition:
-    # The other nodes are many, and are records already, which hold no number that could be wrong.
-    schema.validate({"compilations": [c | {"other_nodes": []} for c in compilations]}, SCHEMA_FILE)
+    for data in as_data(compilations):
+        schema.validate(data, SCHEMA_FILE)
     return Partition(tuple(map(_compilation, compilations)))
 
 
@@ -70,11 +90,6 @@ def _session(document: Document) -> Session:
 def _compilation(document: Document) -> Compilation:
     fields = _frozen(document)
     fields |= {key: tuple(Quote(**q) for q in document[key]) for key in ("fatals", "unrecognized")}
-    for key in ("fallbacks", "also_named"):
-        fields[key] = tuple(
-            Fallback(**each | {"reasons": tuple(sorted(set(each["reasons"])))})
-            for each in document[key]
-        )
     fields["failures"] = tuple(Failure(**each) for each in document["failures"])
     fields["session"] = document["session"] and _session(document["session"])
     return Compilation(**fields)

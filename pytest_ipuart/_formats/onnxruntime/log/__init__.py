@@ -25,7 +25,7 @@ def resembles(source: Source) -> str | None:
 
 
 def read(source: Source, options: Options) -> Partition:
-    return to_partition(search.log_of(clean(source.text)).compilations())
+    return to_partition(search.log_of(clean(source.pieces())).compilations())
 
 
 FORMAT = Format(

@@ -1,6 +1,7 @@
 """From a log's messages to what ONNX Runtime says about its providers."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from sys import intern
 from typing import NamedTuple
 
 from ...._kinds.partition.providers import full_name
@@ -20,7 +21,7 @@ from .runtime_wordings import (
     failure_within,
 )
 from .stamps import MOST_QUOTED, Message, is_mention
-from .wording import Understood, understand
+from .wording import Understood
 
 _QNN = full_name("QNN")
 
@@ -76,11 +77,32 @@ class Optimised(NamedTuple):
     has_changed_graph: bool
 
 
-Content = Lost | Error | Capability | Refused | KeptOnCpu | Placed | Mark | Chosen | Optimised
+class Unrecognized(NamedTuple):
+    """A message of a known wording, whose numbers make no sense."""
+
+    message: Message
+
+
+Content = (
+    Lost
+    | Error
+    | Capability
+    | Refused
+    | KeptOnCpu
+    | Placed
+    | Mark
+    | Chosen
+    | Optimised
+    | Unrecognized
+)
 
 
 class Event(NamedTuple):
-    message: Message
+    """What a message means. Its text is left behind, as a log can have very many."""
+
+    line: int
+    logger: str
+    level: str
     content: Content
 
 
@@ -89,14 +111,14 @@ def events(messages: Sequence[Message]) -> Iterator[Event]:
     while index < len(messages):
         message, length = messages[index], 1
         content: Content | None
-        if known := understand(message.text, WORDINGS):
+        if known := WORDINGS.understand(message.text):
             content = _content(messages, index, known)
         elif loss := printed.loss_at(messages, index):
             content, length = _printed(loss, message), loss.length
         else:
             content = _within_error(message) or _relayed(message) or error_at(messages, index)
         if content is not None:
-            yield Event(message, content)
+            yield Event(message.line, message.logger, message.level, content)
         index += length
 
 
@@ -106,7 +128,7 @@ def is_evidence(event: Event) -> bool:
         case Chosen() | Optimised() | Mark(event="start" | "made"):
             return False
         case Mark(event="placements"):
-            return event.message.logger == "ort"
+            return event.logger == "ort"
         case Error(sort=sort):
             return sort == "failure"
     return True
@@ -143,7 +165,7 @@ def _content(messages: Sequence[Message], index: int, known: Understood) -> Cont
         case "device":
             return Chosen(provider, fields["device"])
         case "optimiser":
-            return Optimised(fields["name"], fields["changes"] == "1")
+            return Optimised(intern(fields["name"]), fields["changes"] == "1")
         case "noise":
             return None
         case "start" | "made" if not message.logger:
@@ -189,16 +211,18 @@ def _relayed(message: Message) -> Lost | None:
         cause, is_echo = EXCEPTION.split(text)[-1], True
     else:
         return None
-    known = understand(cause, WORDINGS)
+    known = WORDINGS.understand(cause)
     lost = known and _content([message._replace(text=cause)], 0, known)
     return lost._replace(is_echo=is_echo) if isinstance(lost, Lost) else None
 
 
-def _capability(provider: str, fields: dict[str, str], message: Message) -> Capability | Mark:
+def _capability(
+    provider: str, fields: dict[str, str], message: Message
+) -> Capability | Unrecognized:
     nodes = int(fields["nodes"]) if "nodes" in fields else None
     supported = int(fields.get("supported", 0))
     if supported > (nodes or 0):
-        return Mark("unrecognized")
+        return Unrecognized(message)
     is_compiled = "PartitionCtxModel" in message.place
     return Capability(provider, int(fields["subgraphs"]), supported, nodes, is_compiled)
 
@@ -229,9 +253,9 @@ def _listed(messages: Sequence[Message], index: int, provider: str, number: int)
     """
     heading = messages[index]
     for message in _following(messages, index):
-        if not number or understand(message.text, WORDINGS):
+        if not number or WORDINGS.understand(message.text):
             return
         is_alike = (message.logger, message.level) == (heading.logger, heading.level)
         if is_alike and (found := NODE.fullmatch(message.text)):
             number -= 1
-            yield Node(provider, found["type"], found["name"], message.line)
+            yield Node(provider, intern(found["type"]), found["name"], message.line)

@@ -14,10 +14,10 @@ _MOST_FAILURES = 100
 
 def add_losses(events: Iterable[Event], compilations: Sequence[Document]) -> None:
     """Add the failures of known wording to compilations that Vitis AI's messages set apart."""
-    for message, content in events:
+    for line, _, _, content in events:
         if isinstance(content, Lost):
             is_for_next = content.is_at_loading and not content.is_retry
-            compilation = _compilation(message.line, compilations, is_for_next=is_for_next)
+            compilation = _compilation(line, compilations, is_for_next=is_for_next)
             compilation["failures"] += [each._asdict() for each in content.failures]
 
 
@@ -25,15 +25,15 @@ def add_errors(events: Sequence[Event], compilations: Sequence[Document]) -> Non
     """Add the errors of no known wording. A failure that is told in several ways counts once."""
     holders_of = _holders(events)
     errors = [
-        (message.line, settled)
-        for message, content in events
+        (line, settled)
+        for line, _, _, content in events
         if isinstance(content, Error) and (settled := _with_holder(content, holders_of))
     ]
     last_loss: dict[str | None, int] = {}
-    for message, content in events:
+    for line, _, _, content in events:
         if isinstance(content, Lost):
             names = (None, *(failure.provider for failure in content.failures))
-            last_loss |= dict.fromkeys(names, message.line)
+            last_loss |= dict.fromkeys(names, line)
     for line, error in sorted(errors, key=lambda each: not each[1].providers):
         compilation = _compilation(line, compilations, is_for_next=error.is_at_loading)
         is_placed = bool(compilation["providers"] or compilation["devices"])
@@ -71,15 +71,17 @@ def _is_told(name: str | None, error: Error, compilation: Document) -> bool:
     return any(name in (None, each["provider"]) for each in compilation["failures"])
 
 
-def _holders(events: Iterable[Event]) -> Callable[[tuple[str, str]], set[str]]:
-    """Make a look-up of the providers that may hold a node, in any session of the log."""
+def _holders(events: Sequence[Event]) -> Callable[[tuple[str, str]], set[str]]:
+    """Make a look-up of the providers that may hold a failed node, in any session of the log."""
     listed, of_all = defaultdict[tuple[str, ...], set[str]](set), set()
-    for _, content in events:
+    failed = {e.content.node for e in events if isinstance(e.content, Error)}
+    for *_, content in events:
         if isinstance(content, Placed):
             if content.nodes is None and not provider(content.provider).compiles:
                 of_all.add(content.provider)
             for node in content.nodes or ():
-                listed[node.type, "".join(node.name.split())].add(node.provider)
+                if (key := (node.type, "".join(node.name.split()))) in failed:
+                    listed[key].add(node.provider)
     return lambda node: listed.get(node, set()) | of_all
 
 

@@ -5,17 +5,20 @@ from functools import cached_property
 from ...._kinds.partition.providers import LOG_PLACEMENTS
 from ..document import Document, blank_compilation
 from . import buffering, events, failures, lines, relays, sessions, vaiml, vitis
+from .cleaning import Pages
 from .errors import Error
+from .packing import Packed
 from .stamps import Message
 
 
 class Log:
-    def __init__(self, text: str) -> None:
+    def __init__(self, pages: Pages) -> None:
         """Read the messages of a text that has been through ``cleaning.clean``."""
-        self._ends_mid_line = not text.rstrip(" ").endswith(("\n", "\r"))
-        self._messages = list(lines.messages(relays.as_logged(text)))
+        self._ends_mid_line = _ends_mid_line(pages)
+        self._messages = Packed(lines.messages(relays.as_logged(pages)), Message.characters)
         # The bulk of a long log is about XIR operators, which only Vitis AI's reader knows.
-        self._not_of_xir = [each for each in self._messages if not each.text.startswith("xir::Op{")]
+        not_of_xir = (each for each in self._messages if not each.text.startswith("xir::Op{"))
+        self._not_of_xir = Packed(not_of_xir, Message.characters)
 
     @cached_property
     def _events(self) -> list[events.Event]:
@@ -44,9 +47,9 @@ class Log:
         if any(said.event == "preliminary" for said in self._said_by_vaiml):
             return "it is VAIML's plan, and no result; check final-vaiml-pass-summary.txt"
         lack = f"but does not say where nodes run; {LOG_PLACEMENTS}"
-        for message, content in self._events:
+        for line, _, _, content in self._events:
             if isinstance(content, Error) and content.sort != "exception":
-                return f"it holds an error of ONNX Runtime on line {message.line}, {lack}"
+                return f"it holds an error of ONNX Runtime on line {line}, {lack}"
         is_of_session = any(map(_is_of_a_session, self._messages))
         return f"it is ONNX Runtime's log, {lack}" if is_of_session else None
 
@@ -63,6 +66,10 @@ class Log:
         failures.add_losses(self._events, compilations)
         failures.add_errors(self._events, compilations)
         return compilations
+
+
+def _ends_mid_line(pages: Pages) -> bool:
+    return not "".join(pages[-2:]).rstrip(" ").endswith(("\n", "\r"))
 
 
 def _is_of_a_session(message: Message) -> bool:

@@ -1,11 +1,14 @@
 """Logs whose messages another program has passed on, with a stamp of its own."""
 
 import re
+from collections.abc import Iterable, Iterator
 
+from .cleaning import Pages
 from .stamps import LONGEST_PREFIX, RECORD, without_any
 
 _LEVELS = {"TRACE": "V", "DEBUG": "V"}
 _CHROMIUM = re.compile(r"\[ORT\] \[(?P<level>[A-Z]++): [^,\]]{0,80}+,")
+_BROKEN_CHROMIUM = re.compile(_CHROMIUM.pattern.removesuffix(",") + r"\Z")
 # The Rust binding: `WARN ort::logging: `, perhaps with spans between, or in brackets.
 _RUST = re.compile(
     r"\b(?P<level>TRACE|DEBUG|INFO|WARN|ERROR) ++"
@@ -33,16 +36,33 @@ _MOST_TRIES = 20
 _LONGEST_MESSAGE = 2000
 
 
-def as_logged(text: str) -> str:
+def as_logged(pages: Pages) -> Iterator[str]:
     """Swap the stamps of known relays for ONNX Runtime's, and take off any other relay's."""
+    restamped = map(_restamped, _with_whole_stamps(pages))
+    if not (prefix := _unknown_prefix(map(_restamped, _with_whole_stamps(pages)))):
+        return restamped
+    # Its words and numbers differ from line to line. VAIML's lines need their level.
+    shape = re.sub(r"(?:\\ )++", " ++", re.sub(r"\w++", r"\\w++", re.escape(prefix.strip())))
+    stamp = re.compile(rf"(?m)^ *+{shape}(?! *+\[(?:VAI|aiecompiler))")
+    return (stamp.sub("", page) for page in restamped)
+
+
+def _with_whole_stamps(pages: Pages) -> Iterator[str]:
+    """Join a page to the next if it ends within a stamp of Chromium's that a console has broken."""
+    held = ""
+    for page in pages:
+        held += page
+        if not _BROKEN_CHROMIUM.search(held[-LONGEST_PREFIX:]):
+            yield held
+            held = ""
+    yield held
+
+
+def _restamped(text: str) -> str:
     if "[ORT] [" in text:
         text = _CHROMIUM.sub(lambda found: _stamp(found, ","), text)
     if " ort::" in text:
         text = _RUST.sub(lambda found: _stamp(found, f", {found['place'] or ''}]"), text)
-    if prefix := _unknown_prefix(text):
-        # Its words and numbers differ from line to line. VAIML's lines need their level.
-        shape = re.sub(r"(?:\\ )++", " ++", re.sub(r"\w++", r"\\w++", re.escape(prefix.strip())))
-        text = re.sub(rf"(?m)^ *+{shape}(?! *+\[(?:VAI|aiecompiler))", "", text)
     return text
 
 
@@ -52,13 +72,9 @@ def _stamp(found: re.Match[str], ending: str) -> str:
     return f"[{level}:onnxruntime:".ljust(len(found[0]) - len(ending)) + ending
 
 
-def _unknown_prefix(text: str) -> str | None:
-    for message in _UNMISTAKABLE:
-        at = -1
-        for _ in range(_MOST_TRIES):
-            if (at := text.find(message, at + 1)) < 0:
-                break
-            reach = text[max(at - _LONGEST_MESSAGE, 0) : at]
+def _unknown_prefix(pages: Iterable[str]) -> str | None:
+    for reaches in _before_each_unmistakable(pages):
+        for reach in reaches:
             if RECORD.search(reach) or "[UNILOG]" in reach:
                 break  # a logger's own stamps are there, and need no help
             _, _, before = reach.rpartition("\n")
@@ -69,3 +85,17 @@ def _unknown_prefix(text: str) -> str | None:
             ):
                 return before
     return None
+
+
+def _before_each_unmistakable(pages: Iterable[str]) -> Iterable[list[str]]:
+    """For each of those messages, list the text that leads up to it in its first few places."""
+    found: dict[str, list[str]] = {message: [] for message in _UNMISTAKABLE}
+    earlier = ""
+    for page in pages:
+        text = earlier + page
+        for message, reaches in found.items():
+            at = len(earlier) - 1
+            while len(reaches) < _MOST_TRIES and (at := text.find(message, at + 1)) >= 0:
+                reaches.append(text[max(at - _LONGEST_MESSAGE, 0) : at])
+        earlier = text[-_LONGEST_MESSAGE:]
+    return found.values()

@@ -3,7 +3,7 @@
 import re
 
 from .stamps import MOST_QUOTED
-from .wording import Wording, row
+from .wording import Table, Wording, row
 
 _FULL_NAME = r"(?P<provider>\w+ExecutionProvider)"
 _NODE = r"Operator type: \[(?P<type>[^\]]*+)\] index: \[<n>\] name: \[(?P<name>.*?)\]"
@@ -21,7 +21,7 @@ PLACEMENTS = (
         r"Number of nodes: (?P<count><n>)", is_open=True),
     row("some_on_cpu", r"Some nodes were not assigned to the preferred execution.*", is_open=True),
 )  # fmt: skip
-WORDINGS = (
+WORDINGS = Table(
     *PLACEMENTS,
     row("start", r"Initializing session\."),
     row("made", r"Session successfully initialized\."),

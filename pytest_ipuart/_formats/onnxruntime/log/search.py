@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from .cleaning import clean
+from .cleaning import Pages, clean
 
 if TYPE_CHECKING:
     from .reading import Log
@@ -88,26 +88,26 @@ _MARGIN = 2**11
 
 
 def is_log(text: str) -> bool:
-    text = clean(text)
+    text = "".join(clean([text]))
     if not any(clues.search(text) for clues in _by_first_character(*map(re.escape, _CLUES))):
         return False
     # A console may have wrapped a message inside its anchor, which matters in a short log.
     excerpts = [text] if len(text) <= _READ_WHOLE else _around_anchors(text)
-    return any(log_of(excerpt).is_of_partitions for excerpt in excerpts)
+    return any(log_of([excerpt]).is_of_partitions for excerpt in excerpts)
 
 
 def why_it_is_nearly_a_log(text: str) -> str | None:
-    text = clean(text[:_READ_WHOLE])
+    text = "".join(clean([text[:_READ_WHOLE]]))
     if not any(clue in text for clue in ("AI EP", "VAIML", ":onnxruntime", "Non-zero status")):
         return None
-    return log_of(text).why_it_falls_short
+    return log_of([text]).why_it_falls_short
 
 
-def log_of(text: str) -> "Log":
+def log_of(pages: Pages) -> "Log":
     """Read a log. The reader is imported only here, as its patterns are slow to compile."""
     from .reading import Log
 
-    return Log(text)
+    return Log(pages)
 
 
 @cache

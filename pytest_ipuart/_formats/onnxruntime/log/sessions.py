@@ -10,17 +10,27 @@ from boltons.iterutils import partition
 
 from ...._kinds.partition.operators import BRANCHING, has_lost_its_name, names, origins
 from ...._kinds.partition.providers import CPU_PROVIDER, NO_ACCELERATORS
-from ...._kinds.partition.records import Counts, Node, Session
+from ...._kinds.partition.records import Counts, Fallback, Node, Session
 from .. import counting
 from ..counting import Capability
 from ..document import Document, blank_compilation, fallback, position_around, session_document
 from . import failures
 from .errors import Error
-from .events import Chosen, Content, Event, KeptOnCpu, Lost, Mark, Optimised, Placed, Refused
+from .events import (
+    Chosen,
+    Content,
+    Event,
+    KeptOnCpu,
+    Lost,
+    Mark,
+    Optimised,
+    Placed,
+    Refused,
+    Unrecognized,
+)
 from .runtime_wordings import WORDINGS
 from .stamps import Message, quote
 from .vitis_wordings import PLAINLY_FALLBACK
-from .wording import understand
 
 _NOT_ASSIGNED = re.compile(r"\S++ node `<op>` will not be assigned to QNN EP")
 _MOST_BUFFERED = 100
@@ -73,7 +83,7 @@ def _sessions(events: Iterable[Event]) -> list["_Session"]:
             waiting.take(event, devices)
         else:
             if not sessions or sessions[-1].ends_before(content):
-                sessions.append(_Session(event.message.line))
+                sessions.append(_Session(event.line))
             sessions[-1].take(event, devices)
     return sessions
 
@@ -119,7 +129,7 @@ def _around(line: int, compilations: Sequence[Document]) -> Document:
 def _looks_like_fallback(message: Message) -> bool:
     is_warning = message.logger == "ort" and message.level in ("W", "E")
     is_alike = is_warning and PLAINLY_FALLBACK.search(message.text)
-    return bool(is_alike) and not understand(message.text, WORDINGS)
+    return bool(is_alike) and not WORDINGS.understand(message.text)
 
 
 def _stage(content: Content) -> _Stage:
@@ -185,9 +195,9 @@ class _Session:
             self._optimisers = (self._optimisers or set()) | changed
 
     def take(self, event: Event, devices: Mapping[str, str]) -> None:
-        message, content = event
+        content = event.content
         self._stage = max(self._stage, _stage(content))
-        self._document["verbose"] |= message.level in ("I", "V")
+        self._document["verbose"] |= event.level in ("I", "V")
         match content:
             case Lost():
                 self._losses.append(content)
@@ -204,8 +214,8 @@ class _Session:
                 self.has_start = True
             case Mark(event="placements"):
                 self._has_heading = True
-            case Mark(event="unrecognized"):
-                self._document["unrecognized"].append(quote(message))
+            case Unrecognized():
+                self._document["unrecognized"].append(quote(content.message))
 
     def _note_refusal(self, refused: Refused) -> None:
         reason = refused.reason
@@ -271,7 +281,7 @@ class _Session:
         with_cpu = (each for each in devices if "CPU" in each or each == "AUTO")
         return next((each for each in with_cpu if not _CPU.fullmatch(each)), None)
 
-    def _with_reasons(self, nodes: Sequence[Node]) -> list[Document]:
+    def _with_reasons(self, nodes: Sequence[Node]) -> list[Fallback]:
         """Make a fallback of each node, with the reasons for which it was refused.
 
         A refusal gives the node's type and name as they were before the CPU renamed it.

@@ -50,6 +50,9 @@ class Line(NamedTuple):
             return ""
         return _DATE.sub("", self.text[: self.start])
 
+    def characters(self) -> int:
+        return len(self.text)
+
 
 class Message(NamedTuple):
     line: int
@@ -59,6 +62,9 @@ class Message(NamedTuple):
     text: str
     place: str = ""
     """The stamp, which names the source file and the function."""
+
+    def characters(self) -> int:
+        return len(self.place) + len(self.text)
 
 
 def quote(message: Message) -> dict[str, str | int]:

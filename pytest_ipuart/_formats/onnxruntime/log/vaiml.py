@@ -36,9 +36,15 @@ class Said(NamedTuple):
 
 
 def sayings(messages: Sequence[Message]) -> Iterator[Said]:
+    """Of the messages that show only that VAIML runs, yield the first with each tag."""
+    tags = set[str]()
     for index, message in enumerate(messages):
         if known := understand_vaiml(message):
             event, fields = known.wording.event, known.fields
+            if event == "other" and fields["tag"] in tags:
+                continue
+            if event == "other":
+                tags.add(fields["tag"])
             counts = {}
             if "counts" in fields:
                 counts = counts_in(fields["counts"].strip()) | _rows(messages, index + 1)
@@ -51,10 +57,10 @@ def is_evidence(said: Said) -> bool:
     return said.event in _EVIDENCE or "VAIP" in tag or (said.event == "failed" and bool(tag))
 
 
-def others(messages: Sequence[Message], said: Sequence[Said]) -> list[Message]:
-    """List the messages that are left to the reader of Vitis AI's other messages."""
+def others(messages: Sequence[Message], said: Sequence[Said]) -> Iterator[Message]:
+    """Give the messages that are left to the reader of Vitis AI's other messages."""
     taken = {each.message for each in said if each.event != "other"}
-    return [message for message in messages if message not in taken]
+    return (message for message in messages if message not in taken)
 
 
 def add(

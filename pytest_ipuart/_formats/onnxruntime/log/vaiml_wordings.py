@@ -3,7 +3,7 @@
 import re
 
 from .stamps import MOST_QUOTED, Message, is_quoted
-from .wording import Understood, Wording, row, understand
+from .wording import Table, Understood, Wording, row
 
 _LEVEL = r"(?i:DEBUG\d?|INFO|WARNING|CRITICAL[ -]WARNING|(?P<is_error>ERROR|FATAL|CRITICAL)) ?: *+"
 _TAG = r"(?P<tag>\[(?:VAIML|VAIP-VAIML|aiecompiler)[^\]]{0,40}+\]) *+"
@@ -14,7 +14,7 @@ _SUBGRAPH = r"(?P<subgraph>vaiml_par_\w++)"
 _NUMBER_OF = r"Number of {}: *+(?P<count><n>)"
 
 # These messages are known with or without a tag.
-_PLAIN = (
+_PLAIN = Table(
     row("failed_subgraph", rf"Failed to compile subgraph {_SUBGRAPH}.*"),
     row("failed_subgraph", rf"{_SUBGRAPH} failed to compile.*"),
     row("partial", rf"Subgraph {_SUBGRAPH} .*It will fall back to CPU\."),
@@ -38,7 +38,7 @@ _PLAIN = (
     row("frame", r"(?:#\d++ ++)?(?:0x[0-9A-Fa-f]{8}.{0,600}?)?[\w-]*?"
         r"(?:vitisai|vaip|vaiml|flexml|xcompiler)[\w-]*+\.(?:dll|so)(?:[(!+].*)"),
 )  # fmt: skip
-_UNDER_A_TAG = (
+_UNDER_A_TAG = Table(
     row("operators", r"No\. of Operators ?:(?P<counts>.*)"),
     row("subgraphs", r"No\. of Subgraphs ?:(?P<counts>.*)"),
     row("partitioned", r"vaiml_get_capability\w*+::total completed.*"),
@@ -47,8 +47,8 @@ _UNDER_A_TAG = (
     row("plan", r"Partition completed with .*"),
     row("unsupported", r"Node: (?P<name>.*) \((?P<type>[\w.:]++)\) - in unsupported_ops list"),
     *_PLAIN,
-    row("failed", r"(?i).*\bfailed to compile.*"),
-    row("failed", r"(?i).*\bcompil(?:e|ation|ing)\b.{0,60}?(?<!\b0) failed.*"),
+    row("failed", r"(?i:.*\bfailed to compile.*)"),
+    row("failed", r"(?i:.*\bcompil(?:e|ation|ing)\b.{0,60}?(?<!\b0) failed.*)"),
     row("other", r".*"),
 )  # fmt: skip
 _ERROR: Wording = row("error", r".*")
@@ -73,7 +73,7 @@ def understand_vaiml(message: Message) -> Understood | None:
         opening = _OPENING.match(message.text)
         assert opening is not None
     tag, rest = " ".join((opening["tag"] or "").split()), message.text[opening.end() :]
-    known = understand(rest, _UNDER_A_TAG if tag else _PLAIN)
+    known = (_UNDER_A_TAG if tag else _PLAIN).understand(rest)
     is_error = tag and (opening["is_error"] or message.level == "E")
     if is_error and known and known.wording.event != "failed_subgraph":
         known = Understood(_ERROR, {})

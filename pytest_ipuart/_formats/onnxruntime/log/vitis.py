@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from sys import intern
 
 from ...._kinds.partition.providers import CPU_PROVIDER, VITIS_PROVIDER
-from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES, Node
+from ...._kinds.partition.records import CPU_DEVICES, KNOWN_DEVICES, Fallback, Node
 from ..document import Document, blank_compilation, fallback, named, note_subgraphs
 from .stamps import Message, quote
 from .vitis_wordings import (
@@ -16,7 +17,7 @@ from .vitis_wordings import (
     WORDINGS,
     counts_in,
 )
-from .wording import Wording, understand
+from .wording import Wording
 
 _MENTIONS_VITIS = re.compile(
     r"xir::|(?i:vitis|vaip|xcompiler|vaiml|flexml|xclbin)|deployment only installation"
@@ -30,7 +31,7 @@ _PLACES_AN_OPERATOR = re.compile(
 
 def is_evidence(message: Message) -> bool:
     """Whether this message alone shows that the file is a log of Vitis AI's."""
-    if known := understand(message.text, WORDINGS):
+    if known := WORDINGS.understand(message.text):
         if known.wording.event == "provider":
             return known.fields["provider"] == VITIS_PROVIDER
         is_generic = known.wording.event in (*_NOISE, "header", "begin", "done", "placements")
@@ -55,7 +56,7 @@ def read(messages: Iterable[Message], *, ends_mid_line: bool) -> list[Document]:
 
 
 def is_summary(message: Message) -> bool:
-    known = "No. of Operators" in message.text and understand(message.text, WORDINGS)
+    known = "No. of Operators" in message.text and WORDINGS.understand(message.text)
     return bool(known)
 
 
@@ -83,7 +84,9 @@ class _Reader:
         self._reset()
 
     def _reset(self) -> None:
-        self._fallbacks: dict[str, Document] = {}
+        self._fallbacks: dict[str, Fallback] = {}
+        self._later_reasons: dict[str, set[str]] = {}
+        """For an operator that is named again, the reasons given after the first time."""
         self._nodes: list[Node] = []
         self._has_header = self._is_compiling = self._lists_nodes = False
         self._open_fatal: Message | None = None
@@ -101,7 +104,7 @@ class _Reader:
         self._last = None
         if message.level == "F":
             self._fatal(message)
-        elif known := understand(message.text, WORDINGS):
+        elif known := WORDINGS.understand(message.text):
             if known.wording.event not in _NOISE:
                 self._sequel = ""
                 getattr(self, f"_on_{known.wording.event}")(message, known.fields, known.wording)
@@ -132,6 +135,9 @@ class _Reader:
             return
         if self._is_truncated(current):
             current["ending"], current["devices"] = "truncated", None
+        for name, later in self._later_reasons.items():
+            first = self._fallbacks[name]
+            self._fallbacks[name] = first._replace(reasons=tuple(sorted({*first.reasons, *later})))
         if self._lists_nodes:
             current["listing"] = "placements"
             current |= named(self._nodes, lambda node: node.provider == CPU_PROVIDER)
@@ -153,7 +159,7 @@ class _Reader:
         if sequel in ("inputs", "outputs"):
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
         else:
-            self._nodes.append(Node(sequel, found["type"], found["name"], message.line))
+            self._nodes.append(Node(sequel, intern(found["type"]), found["name"], message.line))
         return True
 
     def _continues_table(self, message: Message, current: Document) -> bool:
@@ -220,12 +226,12 @@ class _Reader:
     def _on_fallback(self, message: Message, fields: Document, wording: Wording) -> None:
         current, name = self._compilation(message), fields["name"]
         current["target"] = current["target"] or fields.get("target")
-        if name not in self._fallbacks:
-            self._fallbacks[name] = fallback(Node(CPU_PROVIDER, fields["type"], name, message.line))
-        reasons = self._fallbacks[name]["reasons"]
         reason = wording.reason + _without_name(fields.get("reason", ""), name, fields["type"])
-        if reason and reason not in reasons[:8]:
-            reasons.append(reason)
+        if name not in self._fallbacks:
+            node = Node(CPU_PROVIDER, intern(fields["type"]), name, message.line)
+            self._fallbacks[name] = fallback(node, [reason] if reason else ())
+        elif reason and reason not in self._fallbacks[name].reasons:
+            self._later_reasons.setdefault(name, set()).add(reason)
 
     def _on_compiled(self, message: Message, fields: Document, wording: Wording) -> None:
         self._compilation(message)["compiled_subgraphs"] = int(fields["count"])

@@ -4,7 +4,7 @@ import re
 
 from ...._kinds.partition.records import OP
 from .runtime_wordings import PLACEMENTS
-from .wording import NUMBER, Wording, row
+from .wording import NUMBER, Table, Wording, row
 
 _SUMMARY = r"(?:\[Vitis AI EP\] *+)?No\. of"
 # Name and count are each padded to six columns, so a long one touches its neighbour.
@@ -21,7 +21,7 @@ def _row(event: str, pattern: str, reason: str = "", *, is_open: bool = False) -
 
 
 _UNSUPPORTED = "not supported by the target"
-WORDINGS = (
+WORDINGS = Table(
     _row("fallback", r"<op> is not supported by current target\. Target name: (?P<target>[^,]++), "
          r"target type: \S+\. Assign it to CPU\.", _UNSUPPORTED),
     _row("fallback", r"<op> is partitioned to CPU as ?: *+doesn't supported by target "

@@ -5,17 +5,18 @@ Either way the pieces join with nothing between them, unless an editor has trimm
 """
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise, takewhile
 
 from . import runtime_wordings, vitis_wordings
+from .packing import Packed
 from .stamps import Line, unstamp, without
-from .wording import understand
+from .wording import Table
 
 MOST_PIECES = 64
 _WIDEST_CONSOLE = 400
 _USUAL_WIDTHS = [w - margin for w in (72, 80, 100, 120, 132, 150, 160, 200) for margin in (0, 1)]
-_WORDINGS = (*vitis_wordings.WORDINGS, *runtime_wordings.WORDINGS)
+_WORDINGS = Table(*vitis_wordings.WORDINGS, *runtime_wordings.WORDINGS)
 _SEQUELS = (
     vitis_wordings.TENSOR,
     runtime_wordings.NODE,
@@ -25,22 +26,21 @@ _SEQUELS = (
 _STACK_FRAME = re.compile(r"\*\*\* |\s++@ |0x[0-9A-Fa-f]{8}")
 
 
-def prepare(lines: list[Line]) -> tuple[list[Line], int | None]:
+def prepare(lines: Sequence[Line]) -> tuple[Sequence[Line], int | None]:
     """The lines with trimmed spaces put back, and the console's width if they were wrapped.
 
     If a console wrapped the log, its longest logged line is about as wide as that console. The
     width is believed once some message could go on in the next line, and would break just there.
     """
-    tagged = [at for at, line in enumerate(lines) if line.start is not None]
     # PowerShell wraps what loggers write to stderr, but not the summary on stdout.
-    logged = [at for at in tagged if not lines[at].text.startswith("[Vitis", lines[at].start)]
-    width = max((len(lines[at].text) for at in logged or tagged), default=0)
+    is_measured = _is_logged if any(map(_is_logged, lines)) else _is_tagged
+    width = max((len(line.text) for line in lines if is_measured(line)), default=0)
     if not 0 < width <= _WIDEST_CONSOLE:
         return lines, None
-    suspects = list(_maybe_unfinished(lines, logged or tagged))
+    suspects = list(_maybe_unfinished(lines, is_measured))
     is_trimmed = not any(lines[at].text.endswith(" ") for at, is_cut in suspects if is_cut)
     if is_trimmed and any(is_cut and _lost_its_space(lines, at) for at, is_cut in suspects):
-        return list(_with_spaces(lines, width)), width
+        return Packed(_with_spaces(lines, width), Line.characters), width
     for at, is_unfinished in suspects:
         line, following = lines[at].text, lines[at + 1].text
         # A whole message that merely is the longest must not take in the line after it.
@@ -52,8 +52,16 @@ def prepare(lines: list[Line]) -> tuple[list[Line], int | None]:
     return lines, None
 
 
+def _is_tagged(line: Line) -> bool:
+    return line.start is not None
+
+
+def _is_logged(line: Line) -> bool:
+    return _is_tagged(line) and not line.text.startswith("[Vitis", line.start)
+
+
 def whole_message(
-    lines: list[Line], index: int, start: int, prefix: str, width: int | None
+    lines: Sequence[Line], index: int, start: int, prefix: str, width: int | None
 ) -> list[str]:
     """The pieces of the message that starts at this line and column."""
     pieces = [lines[index].text[start:]]
@@ -79,7 +87,7 @@ def whole_message(
 def _is_complete(pieces: list[str]) -> bool | None:
     """Whether the joined pieces are a known message that cannot go on. None if it is unknown."""
     message = unstamp(0, "".join(pieces))
-    if known := understand(message.text, _WORDINGS):
+    if known := _WORDINGS.understand(message.text):
         return not known.wording.is_open
     is_known = (
         message.level == "F"
@@ -89,16 +97,17 @@ def _is_complete(pieces: list[str]) -> bool | None:
     return False if is_known else None
 
 
-def _maybe_unfinished(lines: list[Line], logged: list[int]) -> Iterator[tuple[int, bool]]:
+def _maybe_unfinished(
+    lines: Sequence[Line], is_measured: Callable[[Line], bool]
+) -> Iterator[tuple[int, bool]]:
     """Yield each logged line that the next could continue, and whether it means nothing alone."""
-    for at in logged:
-        line = lines[at]
-        has_sequel = at + 1 < len(lines) and lines[at + 1].start is None
+    for at, (line, following) in enumerate(pairwise(lines)):
+        has_sequel = following.start is None and is_measured(line)
         if has_sequel and not (is_complete := _is_complete([line.text[line.start :]])):
             yield at, is_complete is None
 
 
-def _is_any_error(lines: list[Line], at: int) -> bool:
+def _is_any_error(lines: Sequence[Line], at: int) -> bool:
     """Whether this is an error that has no known wording, even with the lines after it."""
     pieces = _pieces(lines, at)
     first = unstamp(0, pieces[0])
@@ -106,14 +115,14 @@ def _is_any_error(lines: list[Line], at: int) -> bool:
     return is_error and all(_is_complete(pieces[:n]) is None for n in range(2, len(pieces) + 1))
 
 
-def _pieces(lines: list[Line], at: int) -> list[str]:
+def _pieces(lines: Sequence[Line], at: int) -> list[str]:
     """A logged line, and the few that may continue it."""
     first = lines[at]
     rest = takewhile(lambda line: line.start is None, lines[at + 1 : at + 5])
     return [first.text[first.start :], *(without(first.prefix, line.text) for line in rest)]
 
 
-def _lost_its_space(lines: list[Line], at: int) -> bool:
+def _lost_its_space(lines: Sequence[Line], at: int) -> bool:
     """Whether the message that starts here is whole only with spaces between its pieces."""
     pieces = _pieces(lines, at)
     joins = [pieces[:number] for number in range(2, len(pieces) + 1)]
@@ -130,8 +139,8 @@ def _may_break(line: str, following: str, width: int) -> bool:
     return len(line) >= width or (line.endswith(" ") and len(line) + len(next_word) >= width - 1)
 
 
-def _with_spaces(lines: list[Line], width: int) -> Iterator[Line]:
-    for line, following in zip(lines, [*lines[1:], lines[0]], strict=True):
+def _with_spaces(lines: Sequence[Line], width: int) -> Iterator[Line]:
+    for line, following in pairwise(chain(lines, lines[:1])):
         word = line.text.rpartition(" ")[2] + following.text.partition(" ")[0]
         is_inside_word = len(line.text) >= width and len(word) > width
         yield line if is_inside_word else line._replace(text=f"{line.text} ")
