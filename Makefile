@@ -4,7 +4,7 @@ BIN = .venv/$(SCRIPTS)
 LOWEST = .venv-lowest/$(SCRIPTS)
 LIVE = .venv-live/$(SCRIPTS)
 
-.PHONY: demo test test-lowest test-live lint bench
+.PHONY: demo test test-lowest test-live test-windows lint bench
 
 demo: .venv/installed
 	$(BIN)/pytest --ipu-artifacts=examples/build examples
@@ -17,6 +17,9 @@ test-lowest: .venv-lowest/installed
 
 test-live: .venv-live/installed
 	JAX_PLATFORMS=cpu $(LIVE)/pytest tests/live examples/model-zoo examples/jax-step
+
+test-windows: .venv/installed-dev
+	.ci/windows
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

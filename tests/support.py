@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import zlib
 from base64 import b64decode
@@ -111,6 +112,8 @@ def waive(*rules):
 
 
 def git(*arguments, check=True):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
     command = ["git", *identity, "-c", "core.autocrlf=false", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=check).stdout
