@@ -77,32 +77,3 @@ def most_alike(
                     shared[j] += min(times, after[j][trait])
         candidates += [(-both / (size + sizes[j] - both), i, j) for j, both in shared.items()]
     return match_cheapest(old, new, candidates)
-
-
-class DisjointSets:
-    """Disjoint sets, each known by one of its members."""
-
-    def __init__(self) -> None:
-        self._parent: dict[Hashable, Hashable] = {}
-
-    def find(self, key: Hashable) -> Hashable:
-        parent = self._parent
-        while (above := parent.get(key, key)) != key:
-            parent[key] = parent.get(above, above)
-            key = parent[key]
-        return key
-
-    def join(self, one: Hashable, other: Hashable) -> None:
-        self._parent[self.find(one)] = self.find(other)
-
-
-def linked(items: Iterable[T], keys: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
-    """Groups of items that share a key, directly or through others, in their first order."""
-    sets, anchored = DisjointSets(), []
-    for item in items:
-        first, *rest = keys(item)
-        for key in rest:
-            sets.join(key, first)
-        anchored.append((first, item))
-    groups = group_by(anchored, lambda pair: sets.find(pair[0]))
-    return [[item for _, item in group] for group in groups.values()]

@@ -1,10 +1,9 @@
 """Recognising an error in another build, where ids, lines and order are all different."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .groups import group_by, match
+from .groups import match
 
 Circumstances = tuple[tuple[str, str], ...]
 Amounts = tuple[tuple[str, int | float], ...]
@@ -59,15 +58,3 @@ def pair_up(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
     movable = sorted({name for fault in (*old, *new) for name, _ in fault.at})
     pairs, _, _ = match(before, after, [lambda item: item[1], *map(without, [None, *movable])])
     return {now: then for (then, _), (now, _) in pairs}
-
-
-def name_key(name: str) -> str:
-    """Return a name less the digits at its end, which a rebuild may renumber."""
-    return name.rstrip("0123456789")
-
-
-def ranks(sorts: Sequence[Hashable], places: Sequence[Any]) -> list[int]:
-    """Rank each record by place, from 1, among those of its sort. A shift changes no rank."""
-    alike = group_by(range(len(sorts)), sorts.__getitem__)
-    ordered = {sort: sorted(places[index] for index in indices) for sort, indices in alike.items()}
-    return [bisect_left(ordered[sort], at) + 1 for sort, at in zip(sorts, places, strict=True)]

@@ -8,6 +8,9 @@ from importlib import import_module
 from typing import Any
 
 
-def figures_of(package: str) -> Callable[..., Any]:
-    """Give a kind's `figures.figures`, which is loaded only by a run that writes a report."""
-    return lambda *arguments: import_module(f"{package}.figures").figures(*arguments)
+def deferred(package: str, name: str) -> Callable[..., Any]:
+    """Give the function `name` of the module `name`, which is loaded only at its first call.
+
+    Every run declares all kinds, and most need little of them, so this keeps start-up short.
+    """
+    return lambda *arguments: getattr(import_module(f"{package}.{name}"), name)(*arguments)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_ipuart._core import limits
 from pytest_ipuart._core.findings import InputError
-from pytest_ipuart._core.labelling import canonical_order
+from pytest_ipuart._kinds.shared.labelling import canonical_order
 
 
 def shape(colours, edges, order):

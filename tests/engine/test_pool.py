@@ -168,7 +168,7 @@ def test_a_table_fails_if_a_neighbour_that_it_needs_was_lost(start_method):
         (*PYTEST, "--ipu-jobs=2", "-k", "patch and check"),
     ):
         status, output = probe.run(*command)
-        assert (status, "could not be held to tile-1-" in output) == (1, True)
+        assert (status, "was not checked against tile-1-" in output) == (1, True)
 
 
 @on_posix

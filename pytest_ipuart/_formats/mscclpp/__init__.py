@@ -1,22 +1,12 @@
 """The JSON execution plans that the DSL of MSCCL++ writes."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from ..._core import jsontext
-from ..._core import schema as schema
-from ..._core.findings import SCHEMA as SCHEMA
-from ..._core.findings import InputError as InputError
 from ..._core.format import Format, Options
 from ..._core.source import Source
-from ..._kinds.collective.model import FACT_NAMES
-from ..._kinds.collective.plans.language import SIZE_KEYS
-from ..._kinds.collective.plans.model import Plan
-from ..._kinds.collective.plans.wording import Listing
-from ..._kinds.collective.size_limits import refuse_beyond_limits
-from .document import Data, document_of
-from .resolving import resolve
+from ..._kinds.collective.model import FACT_NAMES, Collective
 
 _OF_A_GPU = re.compile(r'"threadblocks"\s*+:\s*+\[|"input(?:_c|C)hunks"\s*+:\s*+\d')
 _PART_OF_A_PLAN = re.compile(r'"input_chunks"\s*+:\s*+\d.*"threadblocks"\s*+:\s*+\[', re.DOTALL)
@@ -40,23 +30,10 @@ def resembles(source: Source) -> str | None:
     return None
 
 
-def read(source: Source, options: Options) -> Plan:
-    document = document_of(source.text)
-    _refuse_beyond_limits(document["gpus"])
-    header, gpus, flaws = resolve(document)
-    operations = [each for gpu in gpus for block in gpu.blocks for each in block]
-    return Plan(
-        header,
-        gpus,
-        _listing=Listing(operations, source.text),
-        _flaws=flaws,
-        _max_bytes=options.get("max_bytes"),
-    )
+def read(source: Source, options: Options) -> Collective:
+    from .reading import plan_of  # most runs meet no such file, and need not load all this
 
-
-def _refuse_beyond_limits(gpus: Sequence[Data]) -> None:
-    largest = max((gpu.get(key, 0) for gpu in gpus for key in SIZE_KEYS.values()), default=0)
-    refuse_beyond_limits(len(gpus), largest, in_all=0, line=None)
+    return plan_of(source, options)
 
 
 FORMAT = Format[Any](

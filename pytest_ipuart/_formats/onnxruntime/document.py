@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from boltons.dictutils import FrozenDict
-from boltons.iterutils import chunked_iter, partition
 
 from ..._core import schema
 from ..._kinds.partition.model import Partition
@@ -51,6 +50,8 @@ def _sorted(reasons: frozenset[str]) -> tuple[str, ...]:
 
 def named(nodes: Iterable[Node], is_fallback: Callable[[Node], bool]) -> Document:
     """Return the two fields of a compilation that name these nodes."""
+    from boltons.iterutils import partition  # slow to load, and most runs meet no log
+
     fallbacks, others = partition(nodes, is_fallback)
     return {"fallbacks": list(map(fallback, fallbacks)), "other_nodes": others}
 
@@ -70,6 +71,8 @@ def _frozen(fields: Document) -> Document:
 
 def as_data(compilations: Sequence[Document]) -> Iterator[Document]:
     """Yield what the schema judges: first all but the nodes, then the fallbacks, some at a time."""
+    from boltons.iterutils import chunked_iter
+
     yield {"compilations": [each | _NO_NODES for each in compilations]}
     for key in ("fallbacks", "also_named"):
         fallbacks = (node._asdict() for each in compilations for node in each[key])

@@ -49,8 +49,9 @@ _OTHERS: tuple[tuple[str, Ending | None, str, str], ...] = (
     ("alignment", None, "alignment|align", _OF_MEMORY),
     ("lifetime", None, "lifetime|liveness|liverange|interval|duration|steps", "live|steps"),
 )
+# These are slow to compile, so that waits until a file has a heading.
 _PATTERNS = [
-    (re.compile(f"(?:{beside}){{0,3}}(?:{main})(?:{beside}){{0,3}}"), Meaning(column, rank, ending))
+    (f"(?:{beside}){{0,3}}(?:{main})(?:{beside}){{0,3}}", Meaning(column, rank, ending))
     for rank, (column, ending, main, beside) in enumerate(_OTHERS, 1)
 ]
 # We read no column whose heading ends in one of these words, but we know what it does not hold.
@@ -85,7 +86,7 @@ def plain(cell: str) -> str:
 def meaning(name: str) -> Meaning | None:
     """Look up a plain heading. What stands between its words is ignored, so `firstUse` is known."""
     letters = re.sub(r"[_.()\[\]]", "", name)
-    others = (meant for pattern, meant in _PATTERNS if pattern.fullmatch(letters))
+    others = (meant for pattern, meant in _PATTERNS if re.fullmatch(pattern, letters))
     return OF_MINIMALLOC.get(name) or next(others, None)
 
 

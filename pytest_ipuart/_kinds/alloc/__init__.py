@@ -2,7 +2,7 @@
 
 from ..._core.facts import Gauge
 from ..._core.kind import Kind
-from .. import figures_of
+from .. import deferred
 from . import canonical, changes, check, model, rules
 from .npu import rules as npu_rules
 
@@ -19,5 +19,5 @@ KIND = Kind(
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures_of(__name__),
+    figures=deferred(__name__, "figures"),
 )

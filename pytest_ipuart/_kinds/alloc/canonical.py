@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ..._core.form import Form, Record
 from ..._core.groups import group_by
-from ..._core.identity import name_key
-from ..._core.labelling import canonical_order, distinct_names
 from ..._core.secrecy import masked
+from ..shared.labelling import canonical_order, distinct_names
+from ..shared.lasting import name_key
 from . import memories
 from .model import Alloc
 from .records import (

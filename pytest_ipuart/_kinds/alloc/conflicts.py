@@ -6,8 +6,8 @@ from ..._core.changes import Change, Edit, Scale, Spot, grouped
 from ..._core.facts import Effect
 from ..._core.form import Form
 from ..._core.groups import group_by
-from ..._core.labelling import canonical_order
 from ..._core.wording import count
+from ..shared.labelling import canonical_order
 from .edits import name_of
 from .entries import Entry, meaning
 from .pairing import Pairing

@@ -5,7 +5,8 @@ from itertools import pairwise
 from math import lcm
 from typing import NamedTuple
 
-from ..._core.figures import EXACT_BELOW, Figure
+from ..._core.figures import Figure
+from ..shared.figures import EXACT_BELOW
 from .records import FOR_EVER, Request, Span, label, plain_shape
 
 _LONGEST_NAME = 500

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..._core.form import Form, Record
-from ..._core.identity import name_key
+from ..shared.lasting import name_key
 from .recorded import RecordedPlan, is_document, texts
 from .records import NO_STEP, Piece, name_label
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
-from ..._core.figures import Figure, bars, noted, register, table, together
+from ..._core.figures import Figure, bars, table
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by, most_first
 from ..._core.secrecy import masked
 from ..._core.wording import excerpt
+from ..shared.figures import noted, register, together
 from .causes import named, shares
 from .drawing import rises
 from .maps import Maps

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..._core.identity import Identity, name_key, ranks
+from ..._core.identity import Identity
 from ..._core.wording import excerpt
+from ..shared.lasting import name_key, ranks
 from .records import FOR_EVER, Request, plain_shape
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain
 
-from ..._core.figures import Figure, noted
+from ..._core.figures import Figure
 from ..._core.findings import Finding, InputError
 from ..._core.groups import group_by
 from ..._core.secrecy import masked
 from ..._core.wording import addresses, count, excerpt
+from ..shared.figures import noted
 from .canonical import record_order
 from .drawing import Box, Map, Marked, full_label
 from .model import Alloc

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from ..._core.form import Form
 from ..._core.groups import group_by
-from ..._core.identity import name_key
 from ..._core.wording import natural
+from ..shared.lasting import name_key
 from .entries import shape_of
 from .lifetimes import renumbered
 from .pairing import Pairing, pair_by

@@ -1,7 +1,7 @@
 """What a request was before it changed, for the report's maps. It comes from drift's pairing."""
 
 from ..._core.changes import Spot
-from ..._core.figures import EXACT_BELOW
+from ..shared.figures import EXACT_BELOW
 from .entries import Entry
 from .records import FOR_EVER, Piece, Request, span_size
 

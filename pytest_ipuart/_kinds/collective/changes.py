@@ -7,6 +7,7 @@ from ..._core.facts import RISKIEST_FIRST
 from ..._core.form import Form
 from ..._core.groups import group_by
 from ..._core.wording import excerpt, runs
+from .change_names import OF_STEPS
 from .edits import OnGpu, records_by_gpu
 from .modules import changes as of_modules
 from .modules.canonical import is_module
@@ -16,15 +17,6 @@ from .rounds import changes as of_rounds
 from .rounds.canonical import is_document
 from .schedules import changes as of_schedules
 
-_HEADLINES = {
-    "collective.header": "the header",
-    "collective.connections": "connections",
-    "collective.steps": "steps",
-    "collective.waits": "waits",
-    "collective.buffers": "buffer sizes",
-}
-NAMES = (*_HEADLINES, *of_modules.NAMES)
-
 
 def changes(old: Form, new: Form) -> Iterator[Change]:
     if (was := _language(old)) != (now := _language(new)):
@@ -33,7 +25,7 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
     if is_module(new):
         yield from of_modules.changes(old, new)
         return
-    edits: dict[str, list[Edit]] = {name: [] for name in _HEADLINES}
+    edits: dict[str, list[Edit]] = {name: [] for name in OF_STEPS}
     edits["collective.header"] += field_edits(old.sections["header"][0], new.sections["header"][0])
     if is_document(new):
         found = of_rounds.edits(old, new)
@@ -44,7 +36,7 @@ def changes(old: Form, new: Form) -> Iterator[Change]:
         of_steps = Scale(unit="step", whole=steps)
     for name, edit in found:
         edits[name].append(edit)
-    for name, what in _HEADLINES.items():
+    for name, what in OF_STEPS.items():
         edits[name].sort(key=lambda edit: RISKIEST_FIRST.index(edit.effect))
         scale = Scale(unit="wait") if name == "collective.waits" else of_steps
         yield from grouped(name, f"{what} changed in {len(edits[name])} ways", edits[name], scale)

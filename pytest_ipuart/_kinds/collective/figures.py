@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._core.figures import Figure, heatmap, noted
+from ..._core.figures import Figure, heatmap
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by
+from ..shared.figures import noted
 from .model import Collective, Provable
 from .modules import figures as of_modules
 from .modules.model import Module

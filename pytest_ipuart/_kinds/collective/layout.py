@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 PROVABLE = (
     "allgather",
     "allreduce",
@@ -26,7 +28,7 @@ def normal_name(collective: str | None) -> str | None:
     return "reduce_scatter" if collective == "reducescatter" else collective
 
 
-class Sum(NamedTuple):
+class Sum(Struct, frozen=True, gc=False):
     """One input chunk, summed over some GPUs."""
 
     chunk: int

@@ -1,7 +1,7 @@
 """Partitions, by ONNX Runtime or any other compiler: which operators stayed on the CPU."""
 
 from ..._core.kind import Kind
-from .. import figures_of
+from .. import deferred
 from . import canonical, changes, check, expectations, model, replacing, rules
 
 KIND = Kind(
@@ -16,7 +16,7 @@ KIND = Kind(
     parts=canonical.facts_of_each,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures_of(__name__),
+    figures=deferred(__name__, "figures"),
     expectations=expectations.KEYS,
     unfit_to_replace=replacing.unfit_to_replace,
 )

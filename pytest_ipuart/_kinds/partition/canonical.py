@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ..._core.facts import Facts
 from ..._core.form import Form, Record
-from ..._core.identity import name_key
 from ..._core.secrecy import masked
+from ..shared.lasting import name_key
 from .explain import lasting_reason
 from .masking import mask, mask_name
 from .model import CPU_TIME_SHARE, Partition

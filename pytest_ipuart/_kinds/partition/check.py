@@ -7,8 +7,9 @@ from itertools import chain
 from ..._core.findings import Finding, identities_of
 from ..._core.format import Options
 from ..._core.groups import group_by
-from ..._core.identity import Identity, amounts, name_key
+from ..._core.identity import Identity, amounts
 from ..._core.wording import count, excerpt
+from ..shared.lasting import name_key
 from . import explain, rules
 from .expectations import unmet
 from .masking import mask

@@ -1,7 +1,7 @@
 """Patches: where an IPU program rewrites its own exchange code, or a loader any program's bytes."""
 
 from ..._core.kind import Across, Kind
-from .. import figures_of
+from .. import deferred
 from . import canonical, changes, check, geometry, model, rules
 
 KIND = Kind(
@@ -16,5 +16,5 @@ KIND = Kind(
     canonical=canonical.canonical,
     changes=changes.changes,
     change_names=changes.NAMES,
-    figures=figures_of(__name__),
+    figures=deferred(__name__, "figures"),
 )

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from ..._core.findings import Finding, JsonPath, Rule
 from ..._core.format import Options
-from ..._core.identity import Amounts, Identity, amounts, ranks
+from ..._core.identity import Amounts, Identity, amounts
 from ..._core.kind import Locate
 from ..._core.wording import addresses, count, excerpt, runs
+from ..shared.lasting import ranks
 from . import rules
 from .geometry import Geometry, bytes_outside
 from .model import Patches

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
-from ..._core.figures import Figure, bars, heatmap, noted, together
+from ..._core.figures import Figure, bars, heatmap
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.secrecy import masked
 from ..._core.wording import count, natural
+from ..shared.figures import noted, together
 from . import strips
 from .canonical import calls_of
 from .model import Patches

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from ..._core.identity import name_key
 from ..._core.wording import addresses, count, excerpt
+from ..shared.lasting import name_key
 
 K = TypeVar("K")
 WORD_BYTES = 4

@@ -8,12 +8,13 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..._core.figures import Figure, noted, register, table
+from ..._core.figures import Figure, table
 from ..._core.findings import Finding
 from ..._core.form import Form
 from ..._core.groups import group_by
 from ..._core.secrecy import masked
 from ..._core.wording import addresses, count, excerpt
+from ..shared.figures import noted, register
 from .canonical import calls_of, canonical, sections_of
 from .geometry import Layout, bytes_outside
 from .model import Patches

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from ...._core.figures import Figure, noted
+from ...._core.figures import Figure
 from ...._core.findings import Finding
 from ...._core.groups import group_by
+from ...shared.figures import noted
 from ..drawing import Box, Map, Marked, full_label
 from ..records import Request, Span, covered, merged
 from .records import ARENA, FAST_SCRATCH, UNBOUND, Operation, Operator, Scene

@@ -13,25 +13,12 @@ from ...._core.facts import Effect, Facts
 from ...._core.form import Form
 from ...._core.groups import group_by
 from ...._core.wording import count, excerpt
+from ..change_names import OF_MODULES
 from . import suspects
 from .canonical import Row, rows_of
 from .model import fact_of
 from .records import OPS, Devices, element_bytes, runs_of, worded_places
 from .surplus import Key, Surplus, Unexplained, total_bytes
-
-_HEADLINES = {
-    "collective.reducer": "other reductions",
-    "collective.groups": "other groups of devices",
-    "collective.unreduced": "lost reductions",
-    "collective.added": "new collectives",
-    "collective.removed": "collectives that are gone",
-    "collective.runs": "other numbers of runs",
-    "collective.resized": "other sizes",
-    "collective.type": "other element types",
-    "collective.kind": "other kinds of collective",
-    "collective.combined": "arrays that are combined in another way",
-}
-NAMES = tuple(_HEADLINES)
 
 _Named = tuple[str, Edit]
 # Two rows with the same surplus of runs are one collective if they differ only in such a field.
@@ -61,7 +48,7 @@ def changes(old: Form, new: Form) -> list[Change]:
     return [
         change
         for name, alike in group_by(edits, lambda named: named[0]).items()
-        for change in grouped(name, _HEADLINES[name], [edit for _, edit in alike], scale)
+        for change in grouped(name, OF_MODULES[name], [edit for _, edit in alike], scale)
     ]
 
 

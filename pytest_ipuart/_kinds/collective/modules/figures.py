@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
-from ...._core.figures import Figure, bars, noted
+from ...._core.figures import Figure, bars
 from ...._core.form import Form
 from ...._core.wording import count, listing, natural
+from ...shared.figures import noted
 from .canonical import Row, Tally, canonical, rows_of
 from .lines import Senders, by_line, by_line_with_old, has_all_sites
 from .model import Module, fact_of

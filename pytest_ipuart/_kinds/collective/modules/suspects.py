@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...._core.groups import group_by, linked
+from ...._core.groups import group_by
+from ...shared.linking import linked
 from .canonical import Row
 from .records import Devices
 from .surplus import Surplus, Unexplained, total_bytes

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from ...._core.form import Form, Record
 from ...._core.groups import group_by
-from ...._core.labelling import canonical_order
 from ...._core.wording import runs
+from ...shared.labelling import canonical_order
 from .model import Plan
 from .records import Operation
 from .wording import position, spell

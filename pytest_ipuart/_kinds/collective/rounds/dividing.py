@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 
 from ...._core.division import Division, IndivisibleError
 from ...._core.findings import Finding
-from ...._core.groups import linked
+from ...shared.linking import linked
 from .. import rules
 from ..records import Step
 from .model import Rounds

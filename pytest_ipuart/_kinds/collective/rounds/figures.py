@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ...._core.figures import Figure, heatmap, together
+from ...._core.figures import Figure, heatmap
 from ...._core.findings import Finding
 from ...._core.groups import group_by
 from ...._core.wording import count, listing
+from ...shared.figures import together
 from .model import Rounds
 from .records import Place, Round, Transfer, cite, cited_in
 

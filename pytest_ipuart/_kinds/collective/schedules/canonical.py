@@ -6,7 +6,7 @@ from typing import Any
 
 from ...._core.form import Form, Record
 from ...._core.groups import group_by
-from ...._core.labelling import canonical_order, distinct_names
+from ...shared.labelling import canonical_order, distinct_names
 from ..layout import PROVABLE, normal_name
 from .model import Schedule
 from .program import NEVER, Program

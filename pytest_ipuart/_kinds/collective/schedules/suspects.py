@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from ...._core.groups import linked
+from ...shared.linking import linked
 from .model import Schedule
 from .program import NEVER, Program
 from .proof.execution import execute

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from ...._core.figures import Figure, noted, register, table, together
+from ...._core.figures import Figure, table
 from ...._core.groups import group_by
 from ...._core.wording import excerpt, listing
+from ...shared.figures import noted, register, together
 from .. import explain
 from ..operators import is_follower
 from ..providers import provider, short_name

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...._core.figures import Figure, bars, noted
+from ...._core.figures import Figure, bars
 from ...._core.groups import most_first
 from ...._core.wording import count, listing
+from ...shared.figures import noted
 from .. import explain
 from ..canonical import Recorded, lasting_device
 from ..doubts import why_more_than_counted

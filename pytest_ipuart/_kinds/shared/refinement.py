@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .groups import group_by
+from ..._core.groups import group_by
 
 Graph = Mapping[int, list[tuple[int, int]]]
 """For each vertex, the label and the other end of each of its edges."""

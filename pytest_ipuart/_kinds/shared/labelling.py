@@ -10,8 +10,8 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from . import limits
-from .groups import DisjointSets
+from ..._core import limits
+from .linking import DisjointSets
 from .refinement import Colouring, Graph
 
 Edge = tuple[int, int, Any]
