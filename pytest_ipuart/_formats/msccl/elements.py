@@ -1,9 +1,12 @@
 """Parse a schedule's XML into records, and check it against the XSD in the same pass."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
+from operator import itemgetter
+from sys import intern
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ..._core import limits
 from ..._core.findings import CORRECT_IT, UNREADABLE, Finding, InputError
@@ -13,9 +16,11 @@ from ..._kinds.collective.schedules.records import Block, Gpu, Header, Step
 from . import xsd
 from .markup import Excerpt
 
-_NESTED_TAGS = ("algo", "gpu", "tb", "step")
+_CHILD_OF = {"algo": "gpu", "gpu": "tb", "tb": "step", "step": None}
 _FROM_TAG_TO_TAG = re.compile("<[^<]*|[^<]+")
-_Attributes = Mapping[str, str]
+_Attributes = dict[str, str]
+# Between its place and its line, a step's fields are its attributes.
+_step_attributes = itemgetter(*Step._fields[2:-1])
 
 
 class Parsed(NamedTuple):
@@ -30,11 +35,11 @@ def parse(xml: str) -> Parsed:
     builder = _Builder()
     parser: Any = etree.XMLParser(target=builder, schema=xsd.validator(), **xsd.SAFE_PARSING)  # type: ignore[arg-type]
     # Only bad input is parsed again, as a tree, to word what is wrong with it.
-    with suppress(etree.XMLSyntaxError, KeyError, ValueError):
+    with suppress(etree.XMLSyntaxError, KeyError, ValueError, msgspec.ValidationError):
         # libxml2 keeps no line above 65,535, so tags are fed one by one and we count.
-        for piece in _FROM_TAG_TO_TAG.finditer(xml):
-            parser.feed(piece[0])
-            builder.line += piece[0].count("\n")
+        for piece in _FROM_TAG_TO_TAG.findall(xml):
+            parser.feed(piece)
+            builder.line += piece.count("\n")
         parsed: Parsed = parser.close()
         if not parser.feed_error_log.filter_from_errors():
             return parsed
@@ -67,52 +72,58 @@ class _Builder:
 
     def __init__(self) -> None:
         self.line = 1
-        self._depth = 0
-        # How many of the open elements are algo, gpu, tb and step, in that order.
-        self._known = 0
+        self._awaited: list[str | None] = ["algo"]
+        """For the document and each open element, the tag of the children that count, if any."""
         self._stray_text: list[Excerpt] = []
         self._header: Header
+        self._place: tuple[int, int]
         self._gpus: list[Gpu] = []
         self._blocks: list[Block] = []
-        self._steps: list[Step] = []
+        self._steps: list[tuple[int | str, ...]] = []
+        """Those of the open block, with their numbers still as text."""
 
     def start(self, tag: str, attributes: _Attributes) -> None:
-        if self._depth >= limits.NESTING:
-            what = "the XML is nested too deeply"
-            raise limits.beyond(what, limits.NESTING, "levels", self.line)
-        if self._depth == self._known < len(_NESTED_TAGS) and tag == _NESTED_TAGS[self._known]:
-            self._known += 1
-            if tag == "step":
-                self._steps.append(_step(self._blocks[-1], attributes, self.line))
-            elif tag == "tb":
-                self._blocks.append(_block(self._gpus[-1], attributes, self.line))
-            elif tag == "gpu":
-                self._gpus.append(_gpu(attributes, self.line))
-            else:
-                self._header = _header(attributes, self.line)
-        self._depth += 1
+        awaited = self._awaited
+        if tag != awaited[-1]:
+            if len(awaited) > limits.NESTING:
+                what = "the XML is nested too deeply"
+                raise limits.beyond(what, limits.NESTING, "levels", self.line)
+            awaited.append(None)
+            return
+        awaited.append(_CHILD_OF[tag])
+        if tag == "step":
+            attributes["type"] = intern(attributes["type"])
+            self._steps.append(self._place + _step_attributes(attributes) + (self.line,))
+        elif tag == "tb":
+            self._blocks.append(block := _block(self._gpus[-1], attributes, self.line))
+            self._place = (block.gpu, block.id)
+        elif tag == "gpu":
+            self._gpus.append(_gpu(attributes, self.line))
+        else:
+            self._header = _header(attributes, self.line)
 
     def end(self, tag: str) -> None:
-        self._depth -= 1
-        if self._depth >= self._known:
+        if not self._awaited.pop():
             return
-        self._known -= 1
         if tag == "tb":
-            self._blocks[-1] = self._blocks[-1]._replace(steps=tuple(self._steps))
+            steps = msgspec.convert(self._steps, tuple[Step, ...], strict=False)
+            self._blocks[-1] = self._blocks[-1]._replace(steps=steps)
             self._steps.clear()
         elif tag == "gpu":
             self._gpus[-1] = self._gpus[-1]._replace(blocks=tuple(self._blocks))
             self._blocks.clear()
 
     def data(self, text: str) -> None:
-        if not text.isspace() and self._depth == self._known < len(_NESTED_TAGS):
+        if not text.isspace() and self._awaited[-1]:
             self._stray_text.append(Excerpt(self.line, text.strip()))
 
     def close(self) -> Parsed | None:
         """Return what was parsed, or None if an error came before the header."""
         if not hasattr(self, "_header"):
             return None
-        return Parsed(self._header, tuple(self._gpus), self._stray_text)
+        # lxml's parser lies in a cycle, so all that stays here waits for the garbage collector.
+        gpus, self._gpus = tuple(self._gpus), []
+        return Parsed(self._header, gpus, self._stray_text)
 
 
 def _header(attributes: _Attributes, line: int) -> Header:
@@ -155,22 +166,4 @@ def _block(gpu: Gpu, attributes: _Attributes, line: int) -> Block:
         chan=int(attributes["chan"]),
         line=line,
         steps=(),
-    )
-
-
-def _step(block: Block, attributes: _Attributes, line: int) -> Step:
-    return Step(
-        gpu=block.gpu,
-        tb=block.id,
-        s=int(attributes["s"]),
-        type=attributes["type"],
-        srcbuf=attributes["srcbuf"],
-        srcoff=int(attributes["srcoff"]),
-        dstbuf=attributes["dstbuf"],
-        dstoff=int(attributes["dstoff"]),
-        cnt=int(attributes["cnt"]),
-        depid=int(attributes["depid"]),
-        deps=int(attributes["deps"]),
-        hasdep=attributes["hasdep"] == "1",
-        line=line,
     )

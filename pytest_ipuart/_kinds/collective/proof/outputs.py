@@ -34,6 +34,11 @@ class Outputs:
     def held(self, gpu: int, offset: int) -> Value | None:
         return self._memory.held(self._bases[gpu]["o"] + offset)
 
+    def on_each_gpu(self, offset: int) -> list[Value]:
+        """What this output chunk holds, on the GPUs where it holds anything."""
+        chunks = [bases["o"] + offset for bases in self._bases]
+        return list(filter(None, map(self._memory.held, chunks)))
+
     def written(self, gpu: int) -> list[int]:
         """The offsets in a GPU's output that some step wrote."""
         base, size = self._bases[gpu]["o"], self._layout.sizes[gpu]["o"]
@@ -76,7 +81,8 @@ class Outputs:
         own_share = [min(share * self._layout.unit, size) for share in (gpu, gpu + 1)]
         edges = {0, size, *own_share, *written, *(offset + 1 for offset in written)}
         for start, end in pairwise(sorted(edges)):
-            last = min(start + self._one_by_one, end) - 1
-            for offset in range(start, last):
+            offset = start
+            while offset + 1 < end and offset + 1 < start + self._one_by_one:
                 yield offset, 1
-            yield last, end - last
+                offset += 1
+            yield offset, end - offset

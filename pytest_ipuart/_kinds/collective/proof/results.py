@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from ...._core.findings import Finding
-from ...._core.groups import group_by, linked
+from ...._core.groups import group_by
 from ...._core.identity import Identity, amounts
 from ...._core.wording import count, runs
+from ...shared.linking import linked
 from .. import rules
 from ..layout import Layout
 from ..records import Cited
@@ -60,7 +61,7 @@ def incomplete(computation: Computation, wrong: list[Wrong]) -> Iterator[Finding
     groups.sort(key=lambda group: any(_NOTHING_ARRIVED in keys(output) for output in group))
     for group in groups[:_MOST_EXPLAINED]:
         output, history = _nearest_to_cause(group, wording.most_traced)
-        chunk, ranks = output.promised
+        chunk, ranks = output.promised.chunk, output.promised.gpus
         terms = Counter((chunk, r) for r in range(ranks.bit_length()) if ranks >> r & 1)
         should, holds = _spell(layout, wording, terms), "is never written"
         if output.held:
@@ -109,7 +110,7 @@ def _chunks_in(layout: Layout, wrong: Iterable[Wrong]) -> int:
 def _identity(layout: Layout, wording: Wording, output: Wrong) -> Identity:
     held = "nothing"
     if output.held:
-        chunk, gpus = output.held.sum
+        chunk, gpus = output.held.sum.chunk, output.held.sum.gpus
         of = {GARBAGE: "unwritten memory", MIXED: "a mixed sum"}.get(chunk)
         of = of or wording.input(layout, gpus.bit_length() - 1, chunk)
         held = f"{of} of the {wording.member}s {wording.fingerprint(gpus)}"
@@ -165,7 +166,7 @@ def sum_order(computation: Computation, outputs: Outputs) -> Iterator[Finding]:
     layout = computation.memory.layout
     differing = []
     for offset in range(layout.unit):
-        held = [value for gpu in range(layout.gpus) if (value := outputs.held(gpu, offset))]
+        held = outputs.on_each_gpu(offset)
         unlike = (gpu for gpu, value in enumerate(held) if value.bracketing != held[0].bracketing)
         if odd := next(unlike, None):
             differing.append((offset, odd, held[0], held[odd]))

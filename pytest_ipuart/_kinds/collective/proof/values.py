@@ -8,6 +8,8 @@ right. So a value need not keep its whole multiset of terms: a ``Sum`` decides e
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..layout import Layout, Sum, owner
 from ..records import Cited
 from .wording import Wording
@@ -19,7 +21,9 @@ GARBAGE = -2
 NO_STEP = -1
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
+    """A run makes one or two for each step, and a struct is made far sooner than a named tuple."""
+
     sum: Sum
     bracketing: int
     """Equal for sums that were added in the same order. An input's is the number of its GPU."""
@@ -66,7 +70,8 @@ class Memory:
         if chunk != other.sum.chunk or one.sum.gpus & other.sum.gpus:
             chunk = min(chunk, other.sum.chunk, MIXED)
         # Adding floats is commutative, and not associative.
-        both = (min(one.bracketing, other.bracketing), max(one.bracketing, other.bracketing))
+        left, right = one.bracketing, other.bracketing
+        both = (left, right) if left < right else (right, left)
         bracketing = known.setdefault(both, self.layout.gpus + len(known))
         return Value(Sum(chunk, one.sum.gpus | other.sum.gpus), bracketing, step, (one, other))
 

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ....._core.findings import Finding
-from ....._core.groups import group_by, linked
+from ....._core.groups import group_by
 from ....._core.identity import Identity
 from ....._core.wording import count, runs
+from ....shared.linking import linked
 from ... import rules
 from ...records import chunks
 from .. import language

@@ -8,13 +8,8 @@ from ..records import READS_SRC, WRITES_DST, Step
 
 _NOTHING = range(0)
 
-
-class Access(NamedTuple):
-    """The chunks that a step touches, by their numbers in the layout."""
-
-    reads: range
-    """Its source. `re` also reads what it writes."""
-    writes: range
+Access = tuple[range, range]
+"""The chunks that a step reads and writes, by their numbers. `re` also reads what it writes."""
 
 
 class Execution(NamedTuple):
@@ -33,11 +28,13 @@ def execute(program: Program, order: list[int], layout: Layout, *, in_place: boo
 
 
 def _access(step: Step, base: dict[str, int]) -> Access:
+    kind, count = step.type, step.cnt
     src, dst = base[step.srcbuf] + step.srcoff, base[step.dstbuf] + step.dstoff
-    is_onto_itself = step.type == "cpy" and src == dst
-    reads = range(src, src + step.cnt) if step.type in READS_SRC else _NOTHING
-    does_write = step.type in WRITES_DST and not is_onto_itself
-    return Access(reads, range(dst, dst + step.cnt) if does_write else _NOTHING)
+    does_write = kind in WRITES_DST and not (kind == "cpy" and src == dst)
+    return (
+        range(src, src + count) if kind in READS_SRC else _NOTHING,
+        range(dst, dst + count) if does_write else _NOTHING,
+    )
 
 
 class Relevance(NamedTuple):
@@ -58,8 +55,8 @@ def relevance(execution: Execution) -> Relevance:
     steps, senders = execution.program.steps, execution.program.senders
     live = {
         chunk
-        for step, access in zip(steps, execution.accesses, strict=True)
-        for chunk in access.writes
+        for step, (_, writes) in zip(steps, execution.accesses, strict=True)
+        for chunk in writes
         if 0 <= chunk - execution.bases[step.gpu]["o"] < execution.layout.sizes[step.gpu]["o"]
     }
     found = Relevance(set(), set(live))

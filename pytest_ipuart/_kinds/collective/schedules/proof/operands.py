@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....._core.findings import Finding
-from ....._core.groups import linked
 from ....._core.identity import Identity
 from ....._core.wording import count
+from ....shared.linking import linked
 from ... import rules
 from ...layout import Layout
 from ...proof.bounds import Overreach, grouped, leaves
@@ -30,11 +30,12 @@ def _overreaches(
     steps: Sequence[Step], sizes: Sequence[dict[str, int]], declared: Sequence[dict[str, int]]
 ) -> Iterator[Overreach]:
     for step in steps:
+        gpu, number = step.gpu, step.cnt
         for buffer, offset in operands(step):
-            true, stated = sizes[step.gpu][buffer], declared[step.gpu][buffer]
-            if step.cnt and not 0 <= offset <= true - step.cnt:
-                yield Overreach(buffer, cite(step), leaves(chunks(buffer, offset, step.cnt), true))
-            elif step.type != "rrc" and not -1 <= offset < stated:  # the parsers do not test `rrc`
+            true, stated = sizes[gpu][buffer], declared[gpu][buffer]
+            if number and not 0 <= offset <= true - number:
+                yield Overreach(buffer, cite(step), leaves(chunks(buffer, offset, number), true))
+            elif not -1 <= offset < stated and step.type != "rrc":  # the parsers do not test `rrc`
                 refusal = f"the parser refuses offset {offset}, as {buffer}_chunks is {stated}"
                 yield Overreach(f"{buffer}_chunks", cite(step), refusal)
 

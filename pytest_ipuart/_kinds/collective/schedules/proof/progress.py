@@ -9,7 +9,8 @@ waiting for: a move that is possible stays possible until it is made. Every inte
 ends in the same state, and one greedy run decides for all of them.
 """
 
-from collections import deque
+from collections import OrderedDict
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from ..program import NEVER, Program, Wait
@@ -36,14 +37,21 @@ def run(program: Program, slots: int, per_piece: int) -> Run:
     return _Machine(program, slots, per_piece).run()
 
 
+def _transfer(per_piece: int, kind: str, chunks: int) -> tuple[bool, bool, int]:
+    """Whether such a step takes pieces from a FIFO, whether it gives them to one, and how many."""
+    return kind in RECEIVES, kind in SENDS, -(-chunks // per_piece)
+
+
 class _Machine:
     """A block leaves the queue only when it is stuck, and whatever could free it puts it back."""
 
     def __init__(self, program: Program, slots: int, per_piece: int) -> None:
-        self._program, self._slots, self._per_piece = program, slots, per_piece
+        self._program, self._slots = program, slots
+        transfer = cache(partial(_transfer, per_piece))
+        self._transfers = [transfer(step.type, step.cnt) for step in program.steps]
         self._blocks = range(len(program.blocks))
-        self._receiver_of: dict[int, int] = {}
-        self._sender_of: dict[int, int] = {}
+        self._receiver_of = [NEVER for _ in self._blocks]
+        self._sender_of = [NEVER for _ in self._blocks]
         for connection, sends in program.sends.items():
             source = program.block_of[sends[0]]
             target = program.block_of[program.receives[connection][0]]
@@ -54,60 +62,50 @@ class _Machine:
         self._inbox = [0 for _ in self._blocks]
         self._ended: dict[int, None] = {}
 
-        self._queue = deque(self._blocks)
-        self._queued = set(self._blocks)
+        self._queue = OrderedDict[int, None].fromkeys(self._blocks)
+        """A block that is put in again keeps its place."""
         self._asleep_on: dict[int, list[int]] = {}
 
     def run(self) -> Run:
-        while self._queue:
-            block = self._queue.popleft()
-            self._queued.remove(block)
-            self._advance(block)
+        self._empty_the_queue()
         extents = self._program.extents
         stuck = (block for block in self._blocks if self._next_step[block] in extents[block])
         return Run(list(self._ended), {block: self._stall(block) for block in stuck})
 
-    def _advance(self, block: int) -> None:
-        program = self._program
-        for index in range(self._next_step[block], program.extents[block].stop):
-            if index in program.waits and (wait := self._open_wait(index)):
-                self._asleep_on.setdefault(wait.target, []).append(block)
-                return
-            if not self._transfer(block, program.steps[index]):
-                return
-            self._ended[index] = None
-            self._next_step[block] += 1
-            for sleeper in self._asleep_on.pop(index, ()):
-                self._wake(sleeper)
+    def _empty_the_queue(self) -> None:
+        queue, inbox, slots, waits = self._queue, self._inbox, self._slots, self._program.waits
+        next_step, pieces_moved, transfers = self._next_step, self._pieces_moved, self._transfers
+        stops = [extent.stop for extent in self._program.extents]
+        while queue:
+            block, _ = queue.popitem(last=False)
+            sender, receiver = self._sender_of[block], self._receiver_of[block]
+            while (index := next_step[block]) < stops[block]:
+                if index in waits and (wait := self._open_wait(index)):
+                    self._asleep_on.setdefault(wait.target, []).append(block)
+                    break
+                takes, gives, pieces = transfers[index]
+                moving = left = pieces - pieces_moved[block]
+                if takes and inbox[block] < moving:
+                    moving = inbox[block]
+                if gives and slots - inbox[receiver] < moving:
+                    moving = slots - inbox[receiver]
+                if takes and moving:
+                    inbox[block] -= moving
+                    queue[sender] = None
+                if gives and moving:
+                    inbox[receiver] += moving
+                    queue[receiver] = None
+                if moving < left:
+                    pieces_moved[block] += moving
+                    break
+                self._ended[index] = None
+                next_step[block], pieces_moved[block] = index + 1, 0
+                if index in self._asleep_on:
+                    queue.update(dict.fromkeys(self._asleep_on.pop(index)))
 
     def _open_wait(self, index: int) -> Wait | None:
         waits = self._program.waits.get(index, ())
         return next((wait for wait in waits if wait.target not in self._ended), None)
-
-    def _transfer(self, block: int, step: Step) -> bool:
-        """Move as many of the step's pieces as can move, and say whether that was all."""
-        takes, gives = step.type in RECEIVES, step.type in SENDS
-        if not step.cnt or not (takes or gives):
-            return True
-        inbox = self._inbox
-        moving = left = -(-step.cnt // self._per_piece) - self._pieces_moved[block]
-        if takes:
-            moving = min(moving, inbox[block])
-        if gives:
-            moving = min(moving, self._slots - inbox[self._receiver_of[block]])
-        if takes and moving:
-            inbox[block] -= moving
-            self._wake(self._sender_of[block])
-        if gives and moving:
-            inbox[self._receiver_of[block]] += moving
-            self._wake(self._receiver_of[block])
-        self._pieces_moved[block] = 0 if moving == left else self._pieces_moved[block] + moving
-        return moving == left
-
-    def _wake(self, block: int) -> None:
-        if block not in self._queued:
-            self._queued.add(block)
-            self._queue.append(block)
 
     def _stall(self, block: int) -> Stall:
         program, index = self._program, self._next_step[block]

@@ -10,8 +10,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ....._core.findings import Finding
-from ....._core.groups import linked
 from ....._core.identity import Identity
+from ....shared.linking import linked
 from ... import rules
 from ...records import chunks
 from ..records import cite
@@ -177,7 +177,8 @@ class _Role(NamedTuple):
 
 def _role(execution: Execution, index: int, chunk: int) -> _Role:
     step = execution.program.steps[index]
-    is_write = chunk in execution.accesses[index].writes
+    _, writes = execution.accesses[index]
+    is_write = chunk in writes
     buffer = step.dstbuf if is_write else step.srcbuf
     name = chunks(buffer, chunk - execution.bases[step.gpu][buffer])
     return _Role("writes" if is_write else "reads", name)

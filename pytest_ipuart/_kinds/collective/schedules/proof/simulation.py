@@ -30,8 +30,8 @@ def simulate(execution: Execution) -> Computation:
             in_flight[index] = results
 
     def name(index: int, chunk: int) -> str:
-        step = steps[index]
-        buffer = step.srcbuf if chunk in execution.accesses[index].reads else step.dstbuf
+        step, (reads, _) = steps[index], execution.accesses[index]
+        buffer = step.srcbuf if chunk in reads else step.dstbuf
         return chunks(buffer, chunk - execution.bases[step.gpu][buffer])
 
     links = [(link.sender, link.receiver) for link in execution.program.sends]

@@ -71,9 +71,9 @@ def _prove_placements(
         execution = execute(program, order, layout, in_place=in_place)
         found, root = _prove_placement(execution, root)
         if not in_place:
-            writes = zip(program.steps, execution.accesses, strict=True)
+            steps = zip(program.steps, execution.accesses, strict=True)
             found += results.overwritten_input(
-                [cite(step) for step, access in writes if step.dstbuf == "i" and access.writes]
+                [cite(step) for step, (_, writes) in steps if writes and step.dstbuf == "i"]
             )
         placed += [(finding, _PLACEMENTS[in_place]) for finding in found]
     findings = []

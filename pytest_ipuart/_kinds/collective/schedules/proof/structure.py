@@ -22,7 +22,7 @@ from ..records import (
     cite,
     place,
 )
-from ..runtimes import LOOSEST, Runtime
+from ..runtimes import LOOSEST, MAX_COUNT, MAX_OFFSET, Runtime
 from ..sizes import lay_out
 
 
@@ -199,20 +199,32 @@ def _block_flaws(header: Header, block: Block, runtime: Runtime) -> Iterator[Fla
 
 def _step_flaws(block: Block, lengths: dict[int, int], runtime: Runtime) -> Iterator[Flaw]:
     most_steps = max(runtime.steps, len(block.steps))
+    lack_a_peer = {*(SENDS if block.send < 0 else ()), *(RECEIVES if block.recv < 0 else ())}
     waiting_nop = None
     for step in block.steps:
+        kind = step.type
         if not 0 <= step.s < most_steps:
             yield Flaw("s", step, f"s={step.s} is outside 0 to {most_steps - 1}", is_fatal=False)
         if step.depid >= 0:
             yield from _wait_flaws(step, lengths, runtime)
-        if step.type == "nop":
+        if kind == "nop":
             waiting_nop = step if step.depid >= 0 else waiting_nop
             continue
         if waiting_nop and step.depid < 0:
             message = f"it follows a nop that waits ({place(waiting_nop)}), so it needs a depid too"
             yield Flaw("nop", step, message, is_fatal=False)
         waiting_nop = None
-        yield from _operation_flaws(block, step, runtime)
+        if kind == "ra":
+            yield Flaw("ra", step, "no kernel runs the type 'ra': the thread block would exit here")
+        if kind in lack_a_peer:
+            peers = f"its block has send={block.send} recv={block.recv}"
+            yield Flaw("no peer", step, f"a step of type '{kind}' lacks a peer: {peers}")
+        if not 0 <= step.cnt <= MAX_COUNT:
+            yield Flaw("cnt", step, f"cnt={step.cnt} is outside 0 to {MAX_COUNT}")
+        if step.srcoff > MAX_OFFSET and kind in READS_SRC:
+            yield from _over(step, "srcoff", step.srcoff, MAX_OFFSET, runtime)
+        if step.dstoff > MAX_OFFSET and kind in WRITES_DST:
+            yield from _over(step, "dstoff", step.dstoff, MAX_OFFSET, runtime)
 
 
 def _wait_flaws(step: Step, lengths: dict[int, int], runtime: Runtime) -> Iterator[Flaw]:
@@ -223,21 +235,6 @@ def _wait_flaws(step: Step, lengths: dict[int, int], runtime: Runtime) -> Iterat
         message = f"depid={depid} deps={step.deps} names no step: {why}"
         yield Flaw("dangling", step, message, is_fatal=not exists)
     yield from _over(step, "depid", depid, runtimes.MAX_DEPID, runtime)
-
-
-def _operation_flaws(block: Block, step: Step, runtime: Runtime) -> Iterator[Flaw]:
-    kind = step.type
-    if kind == "ra":
-        yield Flaw("ra", step, "no kernel runs the type 'ra': the thread block would exit here")
-    if (kind in SENDS and block.send < 0) or (kind in RECEIVES and block.recv < 0):
-        peers = f"send={block.send} recv={block.recv}"
-        yield Flaw("no peer", step, f"a step of type '{kind}' lacks a peer: its block has {peers}")
-    if not 0 <= step.cnt <= runtimes.MAX_COUNT:
-        yield Flaw("cnt", step, f"cnt={step.cnt} is outside 0 to {runtimes.MAX_COUNT}")
-    if kind in READS_SRC:
-        yield from _over(step, "srcoff", step.srcoff, runtimes.MAX_OFFSET, runtime)
-    if kind in WRITES_DST:
-        yield from _over(step, "dstoff", step.dstoff, runtimes.MAX_OFFSET, runtime)
 
 
 def _fusion_flaws(block: Block, runtime: Runtime) -> Iterator[Flaw]:
