@@ -96,6 +96,11 @@ class Source:
     def text(self) -> str:
         return decode(self._read_all())  # not from `data`, which would double the memory held
 
+    @property
+    def text_so_far(self) -> str:
+        """All of the text if a reader has asked to hold it, and otherwise the head."""
+        return self.text if vars(self).keys() & {"text", "data"} else self.head
+
     def pieces(self) -> Iterator[str]:
         """All of the text, cut anywhere and with any NULs, for a reader that need not hold it."""
         return decode_in_pieces(self._read_all())

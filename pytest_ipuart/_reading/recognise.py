@@ -42,9 +42,12 @@ class Recognised(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The text in which findings' lines are looked up. It is empty if they have none."""
+        """The text in which findings' lines are looked up. It is empty if they have none.
+
+        A reader that takes its file in pieces numbers the lines itself, so the head will do.
+        """
         has_lines = self.format.has_lines and not (self.format.is_binary or self.file.is_made)
-        return self.source.text if has_lines else ""
+        return self.source.text_so_far if has_lines else ""
 
     @property
     def overrides(self) -> tuple[str, ...]:
