@@ -171,6 +171,20 @@ def test_node_placements():
     assert found == [2, None, {"Conv": 1, "Resize": 1}]
 
 
+def test_a_plugin_provider_may_have_any_name():
+    texts = [
+        "Node placements",
+        " Node(s) placed on [VitisAIExecutionProvider]. Number of nodes: 1",
+        "  super_layer (fused)",
+        " Node(s) placed on [example_ep]. Number of nodes: 1",
+        "scores : [1x1000]",
+        "  Mul (/m)",
+        " Node(s) placed on [CPUExecutionProvider]. Number of nodes: 1",
+        "  Resize (/r)",
+    ]
+    assert facts([("V", text) for text in texts], "cpu_by_type", stamp=logs.ort) == [{"Resize": 1}]
+
+
 def test_a_report_alone_or_inside_a_context():
     report = {
         "deviceStat": [

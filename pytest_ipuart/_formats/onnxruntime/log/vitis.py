@@ -152,11 +152,12 @@ class _Reader:
         current, text, sequel = self._compilation(message), message.text, self._sequel
         if sequel in ("devices", "device_subgraphs"):
             return self._continues_table(message, current)
-        found = (NODE if sequel.endswith("Provider") else TENSOR).fullmatch(text)
+        lists_tensors = sequel in ("inputs", "outputs")
+        found = (TENSOR if lists_tensors else NODE).fullmatch(text)
         if not found or not self._left:
             return False
         self._left -= 1
-        if sequel in ("inputs", "outputs"):
+        if lists_tensors:
             current[sequel].append(f"{found['name'].strip()}: {found['shape']}")
         else:
             self._nodes.append(Node(sequel, intern(found["type"]), found["name"], message.line))
