@@ -56,6 +56,13 @@ def test_a_compressed_module_is_read():
     assert load(write("step.hlo.gz", gzip.compress(STEP.encode()))) == loads(STEP)
 
 
+@pytest.mark.parametrize("text", [STEP, module(all_reduce("f32[8]", groups="{{0}}"), partitions=1)])
+def test_a_module_pasted_with_no_break_spaces_is_read(found_in_build, text):
+    path = write("build/step.hlo", text.replace(" ", "\N{NO-BREAK SPACE}"))
+    assert found_in_build() == ["step.hlo"]
+    assert load(path) == loads(text)
+
+
 def test_a_long_header_hides_nothing(found_in_build):
     layout = f"entry_computation_layout={{({', '.join(['f32[8,8]{1,0}'] * 9000)})->()}}"
     write("build/step.hlo", module().replace("num_partitions", f"{layout}, num_partitions"))

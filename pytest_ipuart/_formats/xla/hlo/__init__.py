@@ -29,11 +29,11 @@ _COMPILE_IT = (
 
 def recognise(source: Source) -> bool:
     is_other_stage = files.is_by_product(source.name) and not files.is_optimised(source.name)
-    return source.head.lstrip().startswith(_OPENING) and not is_other_stage
+    return plain(source.head).lstrip().startswith(_OPENING) and not is_other_stage
 
 
 def dismisses(source: Source) -> str | None:
-    start = source.head.lstrip()
+    start = plain(source.head).lstrip()
     if start.startswith("module @"):
         return "it is MLIR, which is not optimised yet; take the text after `.compile()`"
     return _NOT_OPTIMISED if start.startswith(_OPENING) and _is_unscheduled(start) else None
@@ -44,7 +44,7 @@ def spares(source: Source) -> str | None:
         return _NOT_OPTIMISED
     if not header or re.search(_SEVERAL_DEVICES, header):
         return None
-    names = [f" {opcode}(" for opcode in OP_BY_OPCODE]
+    names = [f"{opcode}(" for opcode in OP_BY_OPCODE]
     if source.mentions(*names) and re.search(_COLLECTIVE, plain(source.text)):
         return None
     return "the module is for one device, and has no collective"
