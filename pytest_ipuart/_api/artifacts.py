@@ -15,7 +15,7 @@ from .._core.format import A, Options
 from .._drift.changes import difference
 from .._drift.comparison import Difference, Move
 from .._formats.onnxruntime import live_session
-from .._formats.xla import hlo
+from .._formats.xla import live_program
 from .._kinds.alloc.buffers import from_rows
 from .._kinds.alloc.model import Alloc
 from .._kinds.collective.modules.model import Module
@@ -131,7 +131,7 @@ def collectives_of(compiled: Any) -> Artifact:
     __tracebackhide__ = True
     if isinstance(compiled, Module):
         return compiled
-    return _without_file("<compiled>", partial(hlo.of_compiled, compiled), context.default())
+    return _without_file("<compiled>", partial(live_program.read, compiled), context.default())
 
 
 def check(artifact: Artifact) -> list[Finding]:

@@ -7,7 +7,6 @@ from ..._core.findings import Finding
 from ..._core.format import Format, Options
 from ..._core.source import Source
 from ..._kinds.collective.model import FACT_NAMES, Collective
-from ..._kinds.collective.schedules import dividing
 from . import markup
 
 
@@ -28,6 +27,7 @@ def read(source: Source, options: Options) -> Collective:
 
 
 def divide(source: Source, schedule: Any, finding: Finding) -> Division[Any]:
+    from ..._kinds.collective.schedules import dividing
     from .writing import to_xml
 
     return dividing.divide(schedule, finding, to_xml)

@@ -8,6 +8,7 @@ from . import cells, headings
 
 Rows = Sequence[Sequence[str]]
 REQUIRED = ("id", "lower", "upper", "size")
+NUMBERS = ("lower", "upper", "size", "alignment", "offset")
 
 
 @dataclass(frozen=True)

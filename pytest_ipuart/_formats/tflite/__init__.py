@@ -10,9 +10,9 @@ from ..._core.format import Format, Options
 from ..._core.source import Source
 from ..._kinds.alloc import fallbacks
 from ..._kinds.alloc.model import MODEL_FACTS, NPU_FACTS, Alloc
-from .arrays import Array, is_c, models_in
-from .document import MARK, Planned, has_plan, planned_of
-from .tables import Bytes, damaged
+from .arrays import is_c, models_in, planned_arrays
+from .document import MARK, Planned, may_have_plan, planned_of
+from .flatbuffer import damaged
 
 FACTS = ("verdict", *MODEL_FACTS, *NPU_FACTS, "capacity_bytes", "headroom_bytes")
 _SUMMARY = re.compile(r".+_summary_.+\.csv")
@@ -26,7 +26,7 @@ def recognise(source: Source) -> bool:
         return _is_named(source, ".tflite")
     try:
         with source.mapped() as data:
-            return _may_have_plan(data)
+            return may_have_plan(data)
     except InputError:
         return True
 
@@ -48,17 +48,9 @@ def read(source: Source, options: Options) -> Alloc:
 
 
 def _allocation(models: list[Planned], options: Options) -> Alloc:
-    from .reading import allocation  # most runs meet no model, and need not load all this
+    from .reading import allocation_of  # most runs meet no model, and need not load all this
 
-    return allocation(models, options.get("capacity"))
-
-
-def _may_have_plan(data: Bytes) -> bool:
-    """Whether a model has a plan. One too damaged to tell counts, so that reading it fails."""
-    try:
-        return has_plan(data)
-    except InputError:
-        return True
+    return allocation_of(models, options.get("capacity"))
 
 
 def _has_mark(source: Source) -> bool:
@@ -75,28 +67,13 @@ def _is_by_product(name: str) -> bool:
     return bool(_SUMMARY.fullmatch(name))
 
 
-def _planned_arrays(source: Source) -> list[Array]:
-    """List the arrays that are models with a plan. One that the source holds twice counts once."""
-    distinct = {(array.data, array.fault): array for array in models_in(source)}
-    return [array for array in distinct.values() if _may_have_plan(array.data)]
-
-
 def _resembles_arrays(source: Source) -> str | None:
     is_near = "_vela" in source.name.lower() and is_c(source)
     return _NO_PLAN_FROM_VELA if is_near and (source.is_lfs_pointer or models_in(source)) else None
 
 
 def _read_arrays(source: Source, options: Options) -> Alloc:
-    return _allocation(list(map(_planned, _planned_arrays(source))), options)
-
-
-def _planned(array: Array) -> Planned:
-    if array.fault:
-        raise InputError(array.fault)
-    try:
-        return planned_of(array.data, array.line)
-    except InputError as error:
-        raise InputError(error.findings[0]._replace(line=array.line)) from None
+    return _allocation([array.planned() for array in planned_arrays(source)], options)
 
 
 FORMAT = Format(
@@ -114,7 +91,7 @@ FORMAT = Format(
 C_FORMAT = Format(
     name="tflite-c",
     kind="alloc",
-    recognise=lambda source: bool(_planned_arrays(source)),
+    recognise=lambda source: bool(planned_arrays(source)),
     read=_read_arrays,
     resembles=_resembles_arrays,
     dismisses=lambda source: _NOT_COMPILED if models_in(source) else None,

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from ..._core.findings import UNREADABLE, Finding
+from ..._core.findings import UNREADABLE, Finding, InputError
 from ..._core.source import Source
 from ..._core.wording import excerpt
-from .document import MARK
+from .document import MARK, Planned, may_have_plan, planned_of
 
 _SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ino")
 _STARTS_LIKE_C = re.compile(
@@ -48,6 +48,14 @@ class Array(NamedTuple):
     fault: Finding | None = None
     """Why the data stops before the array's end, if it does."""
 
+    def planned(self) -> Planned:
+        if self.fault:
+            raise InputError(self.fault)
+        try:
+            return planned_of(self.data, self.line)
+        except InputError as error:
+            raise InputError(error.findings[0]._replace(line=self.line)) from None
+
 
 _found: WeakKeyDictionary[Source, Sequence[Array]] = WeakKeyDictionary()
 
@@ -65,6 +73,12 @@ def models_in(source: Source) -> Sequence[Array]:
         has_mark = any(mark.search(text) for text in source.stretches() for mark in _SPELLED_MARKS)
         _found[source] = list(_arrays(source.text)) if has_mark else ()
     return _found[source]
+
+
+def planned_arrays(source: Source) -> list[Array]:
+    """List the arrays that are models with a plan. One that the source holds twice counts once."""
+    distinct = {(array.data, array.fault): array for array in models_in(source)}
+    return [array for array in distinct.values() if may_have_plan(array.data)]
 
 
 class _Values(dict[str, bytes]):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..._core import schema
 from ..._core.findings import InputError
 from . import codes
-from .tables import Bytes, Table, damaged
+from .flatbuffer import Bytes, Table, damaged
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-tflite.schema.json"
 Data = dict[str, Any]
@@ -52,8 +52,12 @@ def planned_of(data: Bytes, line: int | None = None) -> Planned:
     return Planned(document := document_of(data), _payloads(data, document), line)
 
 
-def has_plan(data: Bytes) -> bool:
-    return _plan_entry(Table.root(data)) is not None
+def may_have_plan(data: Bytes) -> bool:
+    """Whether a model has a plan. One too damaged to tell counts, so that reading it fails."""
+    try:
+        return _plan_entry(Table.root(data)) is not None
+    except InputError:
+        return True
 
 
 def document_of(data: Bytes) -> Data:

@@ -98,7 +98,7 @@ def _in_order(clash: Clash) -> tuple[object, ...]:
     return clash.first, clash.shared, clash.pair
 
 
-def allocation(every: Sequence[Planned], capacity: int | None) -> Alloc:
+def allocation_of(every: Sequence[Planned], capacity: int | None) -> Alloc:
     models: list[_Judged] = []
     steps = positions = 0
     for planned in every:

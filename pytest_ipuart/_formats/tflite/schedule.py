@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..._core import limits
 from .document import ABSENT, NPU, Data, TensorId
-from .tables import damaged
+from .flatbuffer import damaged
 
 SCRATCH, _FAST_SCRATCH = 2, 3
 """The positions of the two scratch tensors among the NPU operator's inputs."""

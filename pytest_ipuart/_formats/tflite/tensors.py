@@ -9,8 +9,8 @@ from ..._core.wording import count, excerpt
 from ..._kinds.alloc.records import Request, Reuse, Span, Use, plain_shape
 from . import codes
 from .document import NPU, Data, TensorId
+from .flatbuffer import damaged
 from .schedule import Schedule
-from .tables import damaged
 
 ALIGNMENT = 16
 ONLINE = -1

@@ -7,9 +7,9 @@ from ..._core import schema
 from ..._core.findings import SCHEMA, Finding, InputError
 from ..._core.source import Source
 from ..._core.wording import count, excerpt, listing
-from . import grammar
-from .grammar import Data
+from . import syntax
 from .parts import Parts, PlanPart, plain
+from .syntax import Data
 
 SCHEMA_FILE = schema.SCHEMAS / "alloc-xla.schema.json"
 Key = tuple[str, str]
@@ -39,11 +39,11 @@ def has_all_allocations(document: Data) -> bool:
 
 
 def document_of(parts: Parts) -> Data:
-    document: Data = {"allocations": grammar.allocations(parts.addresses)}
+    document: Data = {"allocations": syntax.allocations(parts.addresses)}
     values = [value for allocation in document["allocations"] for value in allocation["values"]]
     _require_distinct(values, parts.addresses)
     if parts.uses:
-        document |= {"total": grammar.total(parts.uses), "uses": grammar.uses(parts.uses)}
+        document |= {"total": syntax.total(parts.uses), "uses": syntax.uses(parts.uses)}
         _require_same_values(values, document["uses"], parts)
     elif not document["allocations"][-1]["values"]:
         raise parts.addresses.refusal(
@@ -52,7 +52,7 @@ def document_of(parts: Parts) -> Data:
     elif parts.report:
         document |= _total_from(parts.report, parts.addresses, allocated_bytes(document))
     if parts.live_ranges:
-        schedule, ranges, is_closed = grammar.live_ranges(parts.live_ranges)
+        schedule, ranges, is_closed = syntax.live_ranges(parts.live_ranges)
         document |= {"schedule": schedule, "live_ranges": ranges}
         _require_sound_ranges(document, parts.live_ranges, is_closed)
     try:
@@ -64,7 +64,7 @@ def document_of(parts: Parts) -> Data:
 
 def _total_from(report: Source, addresses: PlanPart, allocated: int) -> Data:
     """Take the plan's total from the report. One that is too low was cut, and shows nothing."""
-    reported = grammar.reported_total(plain(report.text))
+    reported = syntax.reported_total(plain(report.text))
     if reported > allocated:
         stated = f"{excerpt(report.name, 160)} states {reported:,}"
         raise addresses.refusal(

@@ -16,8 +16,8 @@ from ..._kinds.alloc.usage import Usage
 from . import cached, files
 from .document import allocated_bytes, document_of, has_all_allocations
 from .fact_names import OF_LIFETIMES, RECORDED
-from .grammar import Data
 from .parts import DUMP_AGAIN, OPENINGS, Parts, parts_of
+from .syntax import Data
 from .values import ROLES, Values
 
 _MAY_BE_CUT = (

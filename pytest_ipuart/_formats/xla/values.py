@@ -7,7 +7,7 @@ from ..._core import limits
 from ..._core.wording import excerpt
 from ..._kinds.alloc.records import HOST_COLOUR, NO_STEP, Arena, Request, Use, plain_shape
 from .document import is_thread_local, key_of, spelled
-from .grammar import Data
+from .syntax import Data
 
 ROLES = {
     "preallocated-temp": "temp",

@@ -1,13 +1,10 @@
 """XLA's optimised HLO, from a dump or from `compiled.as_text()`."""
 
 import re
-from dataclasses import replace
-from typing import Any
 
 from ...._core.findings import UNREADABLE, InputError
 from ...._core.format import Format, Options
-from ...._core.source import Source, source_of
-from ...._core.wording import excerpt
+from ...._core.source import Source
 from ...._kinds.collective.modules.model import FACTS, Module
 from .. import files
 from ..parts import plain
@@ -21,7 +18,7 @@ _NOT_OPTIMISED = (
     "the module is not optimised yet, so it lacks the collectives that the partitioner adds: "
     "its header has no `is_scheduled=true`"
 )
-_COMPILE_IT = (
+COMPILE_IT = (
     "Take `compiled.as_text()` after `.lower(...).compile()`, or the file of a dump that ends in "
     f"{files.OPTIMISED}."
 )
@@ -54,28 +51,8 @@ def read(source: Source, options: Options) -> Module:
     from .reading import module_of  # its patterns are slow to compile
 
     if _is_unscheduled(_header(source)):
-        raise InputError(UNREADABLE.finding(_NOT_OPTIMISED, line=1, cure=_COMPILE_IT))
+        raise InputError(UNREADABLE.finding(_NOT_OPTIMISED, line=1, cure=COMPILE_IT))
     return module_of(plain(source.text))
-
-
-def of_compiled(compiled: Any) -> Module:
-    """Read a `jax.stages.Compiled`. Only its `as_text` is called, so JAX is never imported."""
-    __tracebackhide__ = True
-    if not hasattr(compiled, "as_text"):
-        got = excerpt(repr(compiled), 80)
-        needed = (
-            "what `jax.jit(f).lower(...).compile()` returns, or a module from `load` or `loads`"
-        )
-        raise TypeError(f"this needs {needed}, and got {got}")
-    if not isinstance(text := compiled.as_text(), str):
-        message = "`as_text()` gives no text, as in old versions of jaxlib with no device"
-        cure = f"Upgrade jaxlib, or dump the program and load its {files.OPTIMISED}."
-        raise InputError(UNREADABLE.finding(message, cure=cure))
-    source = source_of(text.encode(errors="replace"), "")
-    if not recognise(source):
-        message = dismisses(source) or f"`as_text()` gives no HLO: '{excerpt(source.head, 60)}'"
-        raise InputError(UNREADABLE.finding(message, cure=_COMPILE_IT))
-    return replace(read(source, {}), _reader=FORMAT.name)
 
 
 def _is_unscheduled(header: str | None) -> bool:
