@@ -93,6 +93,14 @@ def test_a_smaller_model_has_lost_no_donation(old, new, words):
     assert told is None if words is None else says(told, words)
 
 
+def test_a_lost_donation_and_a_gained_one_each_have_their_own_bytes():
+    told = changes(arguments(-96, 40), arguments(96, -40))["alloc.donation"]
+    lost, _, gained, _ = told.split("\n")
+    assert says(lost, "lost ... 96")
+    assert says(gained, "gained ... 40")
+    assert "56" not in told
+
+
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
@@ -154,6 +162,15 @@ def test_losing_the_live_ranges_is_one_change(groups):
     sizes_only = xla.parts(*xla.training_step())[0]
     assert groups(STEP, sizes_only) == [("worse", "alloc.placement")]
     assert "8 x f32[256,64]" in changes(sizes_only, GROWN)["alloc.memory"]
+
+
+def test_a_plan_that_does_not_fit_its_model_has_saved_nothing(groups):
+    tensors = [tflite.Tensor("in", 0), tflite.Tensor("out", 64)]
+    graph = tflite.Subgraph(tensors, [tflite.Operator("MUL", [0], [1])], [0], [1])
+    whole, broken = tflite.model(graph), tflite.model(graph, plan=[0, 1])
+    of_facts = {("neutral", "artifact.changed")}
+    assert {*groups(whole, broken)} - of_facts == {("worse", "alloc.placement")}
+    assert {*groups(broken, whole)} - of_facts == {("better", "alloc.placement")}
 
 
 @pytest.mark.parametrize(("budget", "status"), [("+200%", 0), ("+199%", 1)])

@@ -39,6 +39,15 @@ _OF_LIFETIMES = {"alloc.shorter", "alloc.longer"}
 
 
 def changes(old: Form, new: Form) -> list[Change]:
+    found = list(npu.npu_changes(old, new))
+    if _has_plan(old) == _has_plan(new):
+        found += _placement_changes(old, new)
+    else:
+        found.append(_plan_change(does_fit=_has_plan(new)))
+    return sorted(found, key=lambda change: NAMES.index(change.change))
+
+
+def _placement_changes(old: Form, new: Form) -> list[Change]:
     was, now = (form.sections["memory"][0]["state"] for form in (old, new))
     found = [] if was == now else [_state_change(was, now)]
     memories = Memories(old, new)
@@ -51,15 +60,13 @@ def changes(old: Form, new: Form) -> list[Change]:
             found.append(_lifetimes_change(are_known=_has_lifetimes(new)))
             old, new = (_with_requests(form, first=0, last=NO_STEP) for form in (old, new))
         found += cost_changes(RecordedPlan(old), RecordedPlan(new))
-    found += npu.npu_changes(old, new)
     pairing = pair_up(old, new)
     boundary = int(old.sections["memory"][0].get("region_boundary", "0"), 16)
     edits = list(request_edits(pairing, memories, boundary, with_moves=was == now))
     by_name = group_by(_in_a_program(edits, pairing) if is_program else edits, lambda e: e.change)
     found += _step_changes(pairing.alignment.shifts, by_name.pop("alloc.steps", []))
     found += _request_changes(by_name, old, of_document=is_document(new))
-    found += conflict_changes(old, new, pairing)
-    return sorted(found, key=lambda change: NAMES.index(change.change))
+    return found + conflict_changes(old, new, pairing)
 
 
 def _request_changes(
@@ -100,6 +107,11 @@ def _in_a_program(edits: list[RequestEdit], pairing: Pairing) -> Iterator[Reques
             yield each._replace(edit=each.edit._replace(effect="neutral"))
 
 
+def _has_plan(form: Form) -> bool:
+    """Whether its memory is known. That of a model is not, if its plan does not fit it."""
+    return form.facts.get("arena_bytes", 0) is not None
+
+
 def _has_lifetimes(form: Form) -> bool:
     return form.facts.get("peak_bytes") is not None
 
@@ -112,6 +124,13 @@ def _with_requests(form: Form, **fields: object) -> Form:
     """Give all requests these fields, so that they are not compared."""
     alike = [{**each, **fields} for each in form.sections["requests"]]
     return replace(form, sections={**form.sections, "requests": alike})
+
+
+def _plan_change(*, does_fit: bool) -> Change:
+    if does_fit:
+        return single("alloc.placement", Edit("the plan now fits the model", "better", ("state",)))
+    text = "the plan no longer fits the model, so its memory is not compared"
+    return single("alloc.placement", Edit(text, "worse", ("state",)))
 
 
 def _lifetimes_change(*, are_known: bool) -> Change:

@@ -201,14 +201,17 @@ def _cost(switched: _Pair) -> int:
 def _donation_edits(
     old: Sequence[Arena], new: Sequence[Arena], switched: Sequence[_Pair], spots: _Spots
 ) -> Iterator[Edit]:
-    movement = _movement("alias_bytes", _donated_bytes(old), _donated_bytes(new))
+    before, after = _donated_bytes(old), _donated_bytes(new)
     alike = group_by(new, attrgetter("size", "shape", "roles"))
     for way in _WAYS:
         if not (pairs := [pair for pair in switched if pair[1].is_donated == way.to_donated]):
             continue
         what = "a donation was" if len(pairs) == 1 else f"{len(pairs):,} donations were"
-        text = f"{what} {way.verb}: {movement}"
-        yield Edit(text, way.effect, ("donation",), sum(map(_cost, pairs)))
+        cost = sum(map(_cost, pairs))
+        movement = _movement("alias_bytes", before, after)
+        if cost != before - after:  # other donations moved the fact too
+            movement = f"that alone changes alias_bytes by {-cost:+,}"
+        yield Edit(f"{what} {way.verb}: {movement}", way.effect, ("donation",), cost)
         by_sort = group_by(pairs, lambda pair: (pair[1].size, pair[1].shape, pair[1].roles))
         for sort, same in sorted(by_sort.items(), reverse=True):
             is_sure = all(a.name == b.name != "" or a.label == b.label != "" for a, b in same)
