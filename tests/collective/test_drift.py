@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from generators import collective as made
 from generators.collective import block, step
+from pytest_ipuart import diff
 
-from ..support import changes, errors, form, says
+from ..support import artifact, changes, errors, form, says
 from .edits import BASES
 from .interleavings import READS, WRITES
 
@@ -99,6 +100,16 @@ def test_a_dropped_wait_names_both_steps():
     found = changes(made.allpairs_allreduce(3), new)
     assert list(found) == ["collective.waits"]
     assert says(found["collective.waits"], "gpu 1 ... removed ... s i[1] ... re s[2] -> i[1]")
+
+
+def test_a_wait_for_another_step_is_not_one_wait_fewer():
+    def waiting_for(number):
+        copies = [step("cpy", signals=True), step("re", signals=True)]
+        blocks = [block(copies), block([step("cpy", after=(0, number))])]
+        return artifact(made.schedule("custom", 1, (1, 1, 0), [blocks]))
+
+    (change,) = diff(waiting_for(1), waiting_for(0))
+    assert (change.change, [edit.amount for edit in change.edits]) == ("collective.waits", [None])
 
 
 def test_an_inserted_step_touches_few_lines_and_no_wait():

@@ -121,5 +121,5 @@ def _wait_edit(step: Step, lost: Sequence[str], gained: Sequence[str], effect: E
         detail=f"'{step.id}' {' and '.join(phrases)}",
         subjects=(("waits", step.id),),
         effect=effect,
-        amount=-len(lost) or len(gained),
+        amount=len(gained) - len(lost),
     )
