@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generators import partition as logs
+from generators import runtime
 from generators.partition import classifier, render
 
 from ..support import changes, form
@@ -114,6 +115,16 @@ def test_operators_do_not_come_back_when_the_whole_model_falls():
     found = changes(render(classifier()), render(logs.swallowed_fatal()))
     assert next(iter(found)) == "partition.fatals"
     assert "partition.from_cpu" not in found
+
+
+def test_a_node_with_no_name_is_no_empty_example():
+    def placed(*on_cpu):
+        nodes = {runtime.CUDA: [("Conv", "c")], runtime.CPU: [("Det", "d"), *on_cpu]}
+        return runtime.log(*runtime.placements(nodes))
+
+    told = changes(placed(), placed(("Relu", "")))["partition.to_cpu"]
+    assert "Relu" in told
+    assert not told.rstrip().endswith("such as")
 
 
 def test_a_change_in_an_earlier_compilation_is_drift():

@@ -170,7 +170,8 @@ def tally(types: Counter[str]) -> str:
 
 
 def examples(names: Sequence[str]) -> str:
-    return ", ".join(excerpt(name, 80) for name in nsmallest(_MOST_EXAMPLES, names))
+    first = nsmallest(_MOST_EXAMPLES, filter(None, names))
+    return ", ".join(excerpt(name, 80) for name in first) or "an unnamed node"
 
 
 def place(listed_by: str | None) -> str:
@@ -191,7 +192,7 @@ def breakdown(fallbacks: Sequence[Fallback], run: Compilation) -> list[str]:
         names = [each.name for each in group] if run.is_document else [example.name]
         lines += [
             f"{len(group):,} {where}: {excerpt(reason, 200) or 'no reason is given'}",
-            f"  {tally(types)}; such as {examples(names) or 'an unnamed node'}{line}",
+            f"  {tally(types)}; such as {examples(names)}{line}",
         ]
     if rest := [len(group) for _, group in groups[len(told) :]]:
         lines.append(f"{sum(rest):,} more {where}, for {count(len(rest), 'other reason')}")
