@@ -1,4 +1,7 @@
-"""The names of the changes, each with what its headline says has changed."""
+"""The names of the changes, each with the words of its headline.
+
+They stand apart from `changes.py`, so that the kind can be declared without loading that.
+"""
 
 OF_STEPS = {
     "collective.header": "the header",

@@ -87,8 +87,8 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
 
 def _on_unknown_devices(run: Compilation, where: str) -> Iterator[Finding]:
     for device, number in unknown_devices(run).items():
-        name, noun = excerpt(device, 40), "operator" if run.is_document else "node"
-        message = f"counted as offloaded: {count(number, noun)} on '{name}'"
+        name = excerpt(device, 40)
+        message = f"counted as offloaded: {count(number, explain.noun(run))} on '{name}'"
         finding = rules.UNKNOWN_DEVICE.finding(message, where, line=run.line)
         if run.unlisted:
             place = pointer(run, "operators", run.unlisted[device])

@@ -29,7 +29,7 @@ def why_more_than_counted(run: Compilation) -> str | None:
     if run.devices is not None:
         return None
     if VITIS_PROVIDER in (run.providers or ()):
-        return f"Vitis AI runs some of the nodes that it takes on the CPU; {explain.REPORT}"
+        return f"{explain.HIDES_CPU_NODES}; {explain.REPORT}"
     if run.listing == "compiler":
         return f"the compiler does not announce every fallback; {explain.SUMMARY}"
     return None

@@ -80,8 +80,8 @@ def _provider_failure(run: Compilation, part: Part, wanted: str) -> Finding | No
     spellings = (each for name in providers for each in (name, short_name(name)))
     if any(fnmatchcase(spelling.lower(), wanted.lower()) for spelling in spellings):
         return None
-    noun = "operators" if run.is_document else "nodes"
-    return _failed(f"{stated} fails: the {noun} off the CPU are on {excerpt(listing(providers))}")
+    holders = excerpt(listing(providers))
+    return _failed(f"{stated} fails: the {explain.noun(run)}s off the CPU are on {holders}")
 
 
 def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterator[Finding]:

@@ -29,6 +29,7 @@ RECORD = (
     'call add_session_config_entry("session.record_ep_graph_assignment_info", "1") on its options'
 )
 FROM_SESSION = "use partition_from_session, with session.record_ep_graph_assignment_info on"
+HIDES_CPU_NODES = "Vitis AI runs some of the nodes that it takes on the CPU"
 LIST_ALL_NODES = f"{LOG_PLACEMENTS}, or {FROM_SESSION}"
 _MOST_REASONS, _MOST_EXAMPLES = 20, 3
 
@@ -83,7 +84,7 @@ def _session_gap(run: Compilation, session: Session) -> Gap:
             "OpenVINO moved the model to its own CPU device, which the placements do not show"
         )
     if VITIS_PROVIDER in placed:
-        return Gap("Vitis AI runs some of the nodes that it takes on the CPU", REPORT)
+        return Gap(HIDES_CPU_NODES, REPORT)
     if session.source == "profile" and not run.providers:
         return Gap("the profile holds no run", "run the session before end_profiling()")
     if not run.providers and not session.claimed:
@@ -172,6 +173,10 @@ def tally(types: Counter[str]) -> str:
 def examples(names: Sequence[str]) -> str:
     first = nsmallest(_MOST_EXAMPLES, filter(None, names))
     return ", ".join(excerpt(name, 80) for name in first) or "an unnamed node"
+
+
+def noun(run: Compilation) -> str:
+    return "operator" if run.is_document else "node"
 
 
 def place(listed_by: str | None) -> str:

@@ -41,9 +41,8 @@ def npu_changes(old: Form, new: Form) -> Iterator[Change]:
     pairs.sort(key=lambda pair: pair[1].position)
     yield from grouped(ACCELERATOR, "other accelerators", _accelerator_edits(old, new, pairs))
     kernels = [edit for was, now in pairs for edit in _kernel_edits(was, now)]
-    kernels += [_whole("is new", each) for each in came] + [
-        _whole("is gone", each) for each in gone
-    ]
+    kernels += [_whole("is new", each) for each in came]
+    kernels += [_whole("is gone", each) for each in gone]
     order = [was.position for was, _ in pairs]
     if order != sorted(order) and old.sections["npu"] != new.sections["npu"]:
         kernels.append(Edit("the NPU's operators run in another order"))

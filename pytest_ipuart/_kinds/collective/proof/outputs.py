@@ -35,7 +35,7 @@ class Outputs:
         return self._memory.held(self._bases[gpu]["o"] + offset)
 
     def on_each_gpu(self, offset: int) -> list[Value]:
-        """What this output chunk holds, on the GPUs where it holds anything."""
+        """List by GPU what this output chunk holds. Each GPU must hold a value there."""
         chunks = [bases["o"] + offset for bases in self._bases]
         return list(filter(None, map(self._memory.held, chunks)))
 

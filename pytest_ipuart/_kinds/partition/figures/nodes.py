@@ -47,11 +47,8 @@ def by_type(run: Compilation) -> Iterator[Figure]:
         sorts = group_by(_of_nodes(held, run), lambda g: (g.reason or g.type, g.place))
         rows = [(_size(alike), *sort, alike[0].nodes[0].name) for sort, alike in sorts.items()]
         places = excerpt(listing(list(dict.fromkeys(place for _, place in sorts))))
-        yield _tally(f"{_noun(run)}s on {places}", ("Count", "Type", "Placed on", "Example"), rows)
-
-
-def _noun(run: Compilation) -> str:
-    return "operator" if run.is_document else "node"
+        what = f"{explain.noun(run)}s on {places}"
+        yield _tally(what, ("Count", "Type", "Placed on", "Example"), rows)
 
 
 def _size(groups: Iterable[_Alike]) -> int:
@@ -137,7 +134,7 @@ def by_name(runs: dict[int, Compilation]) -> Iterator[Figure]:
         for number, each in groups
     )
     columns = [name for name, is_kept in (own | shared).items() if is_kept]
-    title = f"Every {_noun(runs[1])} that the file lists, by name: {sizes.total():,}"
+    title = f"Every {explain.noun(runs[1])} that the file lists, by name: {sizes.total():,}"
     terms = [f"{size:,} {what}" for what, size in sizes.items() if size]
     whole = noted(register(title, columns, rows), f"{' + '.join(terms)}." if len(terms) > 1 else "")
     yield together([whole])

@@ -9,7 +9,6 @@ from ....._core.identity import Identity
 from ....._core.wording import count, runs
 from ....shared.linking import linked
 from ... import rules
-from ...records import chunks
 from .. import language
 from ..wording import Listing
 from .gaps import Gap, Paths
@@ -206,7 +205,4 @@ class Hazards:
             yield "outside that kernel, the buffer is the caller's"
 
     def _name(self, access: Access) -> str:
-        region, parts = access.region, self._order.events.program.layout.parts
-        return (
-            f"{chunks(region.buffer, (region.offset + access.cell) // parts)} of gpu {region.gpu}"
-        )
+        return self._order.events.program.chunk_name(access.region, access.cell)

@@ -10,7 +10,6 @@ from ....._core.identity import Identity
 from ....._core.wording import count, runs
 from ....shared.linking import linked
 from ... import rules
-from ...records import chunks
 from ..wording import Listing
 from .program import Action, Counter, Program
 
@@ -114,10 +113,7 @@ def _packets(moves: Sequence[Action], program: Program) -> Iterator[_Mismatch]:
             if not region.is_packets or written.issuperset(slots):
                 continue
             cell = next(cell for cell, slot in enumerate(slots) if slot not in written)
-            name = (
-                f"{chunks('s', (region.offset + cell) // program.layout.parts)} of gpu {region.gpu}"
-            )
-            if name not in told:
+            if (name := program.chunk_name(region, cell)) not in told:
                 told.add(name)
                 headline = f"packets in {name} are read, but nothing writes them"
                 yield _Mismatch("packets", f"packets in {name}", headline, [move], [-1])

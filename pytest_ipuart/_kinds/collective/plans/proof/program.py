@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from ...layout import BUFFER_ROOM, Layout, shares
+from ...records import chunks
 from .. import language
 from ..language import Flow, Use
 from ..records import Gpu, Header, Link, Operation
@@ -91,6 +92,11 @@ class Program(NamedTuple):
     halves_differ: bool
     """Whether some operands change halves from call to call, and others do not."""
 
+    def chunk_name(self, region: Region, cell: int) -> str:
+        """Name the file's chunk in which a cell of a region lies. Baselines hold these words."""
+        chunk = (region.offset + cell) // self.layout.parts
+        return f"{chunks(region.buffer, chunk)} of gpu {region.gpu}"
+
 
 def barrier_members(program: Program) -> dict[Hashable, int]:
     """How many blocks meet each barrier."""
@@ -108,7 +114,7 @@ def in_first_half(cell: int) -> int:
 def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None, size: Size) -> Layout:
     """In cells. ``expected`` stands in where the file names no result."""
     collective, parts = header.promise or expected, size.chunk // size.cell
-    sizes = [{buffer: chunks * parts for buffer, chunks in gpu.sizes.items()} for gpu in gpus]
+    sizes = [{buffer: number * parts for buffer, number in gpu.sizes.items()} for gpu in gpus]
     unit = sizes[0]["i"] // (shares(collective, len(gpus))["i"] if collective else 1)
     return Layout(collective, len(gpus), unit, sizes, parts)
 

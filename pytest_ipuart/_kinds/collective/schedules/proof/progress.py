@@ -38,7 +38,7 @@ def run(program: Program, slots: int, per_piece: int) -> Run:
 
 
 def _transfer(per_piece: int, kind: str, chunks: int) -> tuple[bool, bool, int]:
-    """Whether such a step takes pieces from a FIFO, whether it gives them to one, and how many."""
+    """Say whether such a step takes from a FIFO and gives to one, and count its pieces."""
     return kind in RECEIVES, kind in SENDS, -(-chunks // per_piece)
 
 
