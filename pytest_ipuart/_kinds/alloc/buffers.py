@@ -92,7 +92,7 @@ def _pieces(first: int, last: int, size: int, gaps: list[dict[str, Any]]) -> lis
 
 
 def _joined(stretches: list[Piece]) -> list[Piece]:
-    """Without the empty ones, and with neighbours that take the same bytes made one."""
+    """Drop the empty stretches, and join neighbours that take the same bytes."""
     pieces: list[Piece] = []
     for piece in stretches:
         if piece.first > piece.last or not piece.size:

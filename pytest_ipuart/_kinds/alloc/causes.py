@@ -22,7 +22,7 @@ class Share(NamedTuple):
 
 
 def shares(usage: Usage, requests: Iterable[Request], arenas: Sequence[int]) -> dict[str, Share]:
-    """By shape, the largest first. No byte counts twice, so they add up to the peak.
+    """Divide the peak by shape, the largest first. No byte counts twice.
 
     Where no lifetime is known, all values count as alive at once.
     """
@@ -37,7 +37,7 @@ def shares(usage: Usage, requests: Iterable[Request], arenas: Sequence[int]) -> 
 
 
 def _own_bytes(requests: Sequence[Request]) -> Iterator[tuple[Request, int]]:
-    """Each with those of its bytes that none before it covers, from the lowest address up."""
+    """Yield each request, from the lowest up, with the bytes that none before it covers."""
     for within in group_by(requests, attrgetter("arena")).values():
         placed = sorted(filter(attrgetter("span"), within), key=_lowest_and_largest)
         reached = _start(placed[0]) if placed else 0

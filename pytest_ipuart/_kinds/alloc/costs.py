@@ -173,7 +173,7 @@ def _by_shape(
 
 
 def _newest_first(was: Share, now: Share) -> list[Request]:
-    """Those with an old value's origin, or else its place, are the least likely to be new."""
+    """Sort the values, with those that have an old one's origin, or else its place, last."""
     origins, taken = {value.use for value in was.values}, {value.span for value in was.values}
     return sorted(now.values, key=lambda value: (value.use in origins, value.span in taken))
 

@@ -158,7 +158,7 @@ def _address(entry: Entry) -> str:
 
 
 def name_of(entry: Entry, old: Entry | None = None) -> str:
-    """With its address, and the old one if that was another."""
+    """Describe a request with its address, and with the old one if that was another."""
     places = [f"at {_address(entry)}"] if entry.at else []
     if old and old.at and old.at != entry.at:
         places.append(f"was at {_address(old)}")
@@ -249,7 +249,7 @@ def _class(entry: Entry) -> str:
 
 
 def _gaps(entry: Entry) -> list[Piece]:
-    """Unlike the pieces, these stay as they are when the size or the lifetime changes."""
+    """List the gaps. Unlike the pieces, they outlast a change of size or lifetime."""
     holes = [
         Piece(before.last + 1, after.first - 1, 0, 0)
         for before, after in pairwise(entry.pieces)

@@ -7,7 +7,7 @@ from .records import Request, Reuse
 
 
 def is_handover(old: Request, new: Request) -> bool:
-    """For two that share bytes: whether the program means them to."""
+    """Say whether the program means two values that share bytes to do so."""
     if not (old.span and new.span):
         return False
     match allowed_reuse(old, new):
@@ -48,7 +48,7 @@ class StrayRead(NamedTuple):
 
 
 def stray_uses(requests: Sequence[Request]) -> Iterator[StrayRead]:
-    """For each of a document's buffers that is used outside its lifetime, give the furthest use."""
+    """Give the furthest use of each of a document's buffers that is used outside its lifetime."""
     for index, request in enumerate(requests):
         if steps := request.used_at:
             early, late = request.first - steps[0], steps[-1] - request.last
@@ -57,7 +57,7 @@ def stray_uses(requests: Sequence[Request]) -> Iterator[StrayRead]:
 
 
 def stray_reads(requests: Sequence[Request]) -> list[StrayRead]:
-    """For each value that is read before its first step or beyond its reach, one such read.
+    """Give one read of each value that is read before its first step or beyond its reach.
 
     A loop's or a branch's value goes on under other names. So a value reaches to its last step,
     and on through each value at the same address that starts exactly there.

@@ -40,7 +40,7 @@ def check(artifact: Collective, expectations: Sequence[Options]) -> Iterator[Fin
 
 
 def is_proved(artifact: Collective, findings: Sequence[Finding]) -> bool | None:
-    """These are the findings before any waiver, as a waiver proves nothing."""
+    """Say whether the proof holds, by the findings before any waiver: a waiver proves nothing."""
     if not isinstance(artifact, Provable):
         return None
     return not any(

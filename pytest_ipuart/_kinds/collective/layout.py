@@ -48,14 +48,14 @@ class Layout(NamedTuple):
     """Where steps work on less than a file's chunk, each counts as this many of those above."""
 
     def name(self, buffer: str, offset: int) -> str:
-        """In the file's own chunks."""
+        """Name a chunk as the file counts them."""
         chunk, part = divmod(offset, self.parts)
         return f"{buffer}[{chunk}]" + (
             f" (part {part + 1} of {self.parts})" if self.parts > 1 else ""
         )
 
     def locate(self, chunk: int, bases: dict[str, int]) -> tuple[str, int]:
-        """Of an input's or output's two names in place, the one in the buffer that holds both."""
+        """Give a chunk's buffer and offset. In place, that is the buffer that holds the other."""
         sizes = self.sizes[owner(chunk)]
         holding = [name for name in "ios" if 0 <= chunk - bases[name] < sizes[name]]
         buffer = max(holding, key=sizes.__getitem__)

@@ -36,7 +36,7 @@ class Cited(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """Without the numbers of its block and its line, which mean nothing."""
+        """The step without the numbers of its block and its line, which mean nothing."""
         return f"gpu {self.step.gpu} {self.operation}"
 
     @property

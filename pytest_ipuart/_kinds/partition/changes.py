@@ -111,7 +111,7 @@ def _failure_changes(old: Recorded, new: Recorded) -> list[Change]:
 
 
 def _effect(name: str, old: Recorded, new: Recorded) -> Effect:
-    """Of a change to fields: that of the first of its facts that tells."""
+    """Judge a change to fields by the first of its facts that got better or worse."""
     if new.figures["truncated"]:
         return "suspect" if name == "partition.log" and not old.figures["truncated"] else "neutral"
     facts = {"partition.offload": (OFFLOAD, CPU_OPS), "partition.subgraphs": (SUBGRAPHS,)}

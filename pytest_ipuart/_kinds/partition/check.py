@@ -122,7 +122,7 @@ def _cause(text: str) -> str:
 
 
 def _quoting(text: str) -> Identity:
-    """Without the paths, times and counters that differ from run to run. A library's name stays."""
+    """Identify a fault by its text, less paths, times and counters. A library's name stays."""
     masked = mask(_FOLDER_OF_LIBRARY.sub("", text))
     return Identity(excerpt(_PATH_AND_PUNCTUATION.sub("<path>", masked), 1000))
 

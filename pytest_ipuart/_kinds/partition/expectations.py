@@ -124,7 +124,7 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
 
 
 def _reasons(key: str, fallback: Fallback, run: Compilation) -> dict[str, int]:
-    """As amounts, so that a known operator passes for no other reason than those that it had."""
+    """Give reasons as amounts, so that a known operator passes for no others than it had."""
     reasons = fallback.reasons if key == "allowed_reasons" else ()
     return {f"reason: {excerpt(explain.lasting_reason(each, run), 1000)}": 1 for each in reasons}
 

@@ -103,7 +103,7 @@ def _session_gap(run: Compilation, session: Session) -> Gap:
 
 
 def why_no_subgraphs(run: Compilation) -> str | None:
-    """For providers of which no source can tell them, and for a document that lacks a label."""
+    """Explain missing subgraphs, if a document lacks a label or no source can tell them."""
     if run.unlabelled is not None:
         return (
             f"operators[{run.unlabelled}] has no `subgraph`; give one to each that is off the CPU"

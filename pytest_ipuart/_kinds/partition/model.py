@@ -58,7 +58,7 @@ class Partition(Artifact):
 
     @property
     def fallbacks(self) -> tuple[Fallback, ...]:
-        """Those of the last compilation."""
+        """The operators that the last compilation places on the CPU."""
         return self.compilations[-1].fallbacks
 
     def measure(self) -> Facts:

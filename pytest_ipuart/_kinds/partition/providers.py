@@ -89,7 +89,7 @@ def short_name(name: str) -> str:
 
 
 def full_name(word: str) -> str:
-    """Of a provider as a message or a library's name calls it: cuda, TensorRT, nv_tensorrt_rtx."""
+    """Give the full name of a provider that is called cuda, TensorRT or nv_tensorrt_rtx."""
     if word.endswith(_SUFFIX):
         return word
     return SPELLINGS.get(word.lower().replace("_", ""), word) + _SUFFIX

@@ -59,7 +59,7 @@ class Failure(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """None stands for what the source cannot tell."""
+    """How many operators run where. None stands for what the source cannot tell."""
 
     total_ops: int | None = None
     cpu_ops: int | None = None
@@ -224,7 +224,7 @@ def _subgraphs(run: Compilation, accelerator_ops: int | None) -> int | None:
 
 
 def why_nothing_is_offloaded(run: Compilation) -> str | None:
-    """None unless the file shows that the accelerator runs nothing."""
+    """Say why the accelerator runs nothing, or give None unless the file shows that."""
     counts = run.counts
     if run.ending == "refused" and not counts.accelerator_ops:
         return "the compiler never ran: it does not take the model for a supported CNN"

@@ -36,7 +36,7 @@ def check(patches: Patches, expectations: Sequence[Options]) -> Iterator[Finding
 
 
 def _faults(patches: Patches) -> Iterator[_Fault]:
-    """In the order of addresses, a call can only run into the one that reaches furthest so far."""
+    """Find the faults by address. A call can only run into the one that reaches furthest so far."""
     calls = patches.calls
     # Which of several like patches is named with which must not depend on their order.
     places = [(call.tile, call.address, call.end, call.width and call.key) for call in calls]

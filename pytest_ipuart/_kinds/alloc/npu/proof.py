@@ -49,7 +49,7 @@ class _Run(NamedTuple):
 
 
 class Proof:
-    """It is told of each subgraph's operators in their order, after the subgraphs that it calls."""
+    """The state of a proof. It is told of a subgraph's operators in order, after its callees'."""
 
     def __init__(self, tensors: Mapping[int, Request], meter: Meter) -> None:
         self._tensors, self._meter = tensors, meter

@@ -34,7 +34,7 @@ def search(problem: Problem, deadline: float) -> Outcome:
 
 
 def _element_options(problem: Problem) -> _Options | None:
-    """For each request, the elements that can hold it whole; None if one has no such element."""
+    """List the elements that can hold each request whole, or give None if one has none."""
     memory = problem.memory
     if memory.is_flat or covered(memory.ranges) > _MOST_ELEMENTS * min(memory.element_bytes):
         return None

@@ -86,7 +86,7 @@ def _searched(problem: Problem, seconds: float, deadline: float) -> Verdict:
 
 
 def _time_for_stacking(seconds: float) -> float:
-    """It succeeds early or not at all, and only the complete search can show that nothing fits."""
+    """Give stacking its share of the time. It succeeds early or not at all, and proves nothing."""
     return max(min(0.7 * seconds, 3), 0.2 * seconds)
 
 
@@ -95,7 +95,7 @@ def _installing(libraries: Sequence[str]) -> str:
 
 
 def _fits(problem: Problem, spans: list[Span], finder: str) -> Verdict | None:
-    """No finder is trusted: its answer is held to the same rules as any placement."""
+    """Hold a finder's answer to the same rules as any placement, as no finder is trusted."""
     if any(legality.faults([problem.memory], placed_at(problem.requests, spans), problem.pairs)):
         return None
     return Verdict("fits", f"{finder} found a placement, and it passes every rule", tuple(spans))

@@ -10,7 +10,7 @@ _POLL_SECONDS = 0.1  # Windows delivers no Ctrl-C during a wait
 
 
 def interruptibly(search: Callable[[], T], stop: Callable[[], object] | None = None) -> T:
-    """It runs in a thread. With no way to ``stop`` it, an interrupted one is left to run out."""
+    """Run a search in a thread. With no way to ``stop`` it, an interrupted one runs out."""
     # Not an executor's, which we would not have if Ctrl-C came while the thread starts.
     running: Future[T] = Future()
 

@@ -179,7 +179,7 @@ def _of_loss(each: Surplus, remark: str = "", effect: Effect | None = None) -> E
 def _edit(
     amount: int | None, text: str, of: Surplus, effect: Effect | None, tense: str = ""
 ) -> Edit:
-    """With no effect given, the amount of bytes sent decides it."""
+    """Make an edit. With no effect given, the amount of bytes sent decides it."""
     if places := worded_places((site.place for site in of.sites), ", or "):
         text += f"; {tense}{places}"
     if amount:

@@ -73,7 +73,7 @@ def canonical(plan: Plan) -> Form:
 
 
 def _block_name(block: _Block) -> str:
-    """For the reader of a golden. It follows from the operations."""
+    """Name a block for the reader of a golden. The name follows from the operations."""
     peers = {gpu for each in block.operations for operand in each.operands for gpu in operand.gpus}
     peers |= {link.peer for each in block.operations for link in each.links}
     peers -= {block.gpu}
@@ -95,7 +95,7 @@ def _used_by(operation: Operation) -> Iterator[_Shared]:
 
 
 def _ordered(blocks: Sequence[_Block]) -> list[_Block]:
-    """By GPU and content, and then by what they share with which others."""
+    """Sort blocks by GPU and content, and then by what they share with which others."""
     colours: dict[int, Any] = {at: ("", b.gpu, b.texts) for at, b in enumerate(blocks)}
     if len(set(colours.values())) == len(colours):
         return sorted(blocks, key=lambda block: (block.gpu, block.texts))

@@ -99,7 +99,7 @@ def movement(operation: Operation) -> Movement:
 
 
 def flows(operation: Operation) -> Iterator[Flow]:
-    """For an operation whose operands have the right shape. One that moves no data has none."""
+    """Yield the flows of an operation whose operands have the right shape, if it moves data."""
     if operation.name not in MOVEMENTS:
         return
     form = movement(operation)

@@ -45,7 +45,7 @@ class Block(NamedTuple):
 
 
 class Alignment(NamedTuple):
-    """Of a block and its partner. Steps go by their positions in them."""
+    """What became of a block's steps in its partner. Steps go by their positions."""
 
     old: Block
     new: Block

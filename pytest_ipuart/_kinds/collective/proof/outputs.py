@@ -56,7 +56,7 @@ class Outputs:
         return wrong
 
     def likeliest_root(self) -> int | None:
-        """No attribute names the root, so it is the one that fits best."""
+        """Find the root that fits best, for a file that names none."""
         gpus = range(self._layout.gpus)
         # Where no root fits, the flow of data shows which was meant.
         senders = {sender for sender, _ in self._links}

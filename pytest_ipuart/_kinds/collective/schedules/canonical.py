@@ -75,7 +75,7 @@ def _gpu_records(program: Program, blocks: Sequence[int], texts: Sequence[str]) 
 
 
 def _block_order(program: Program, blocks: Sequence[int], texts: Sequence[str]) -> list[int]:
-    """By peers and channel, then by content, then by who waits for whom."""
+    """Sort blocks by peers and channel, then by content, then by who waits for whom."""
     extents, block_of = program.extents, program.block_of
     connection = attrgetter("send", "recv", "chan")
     colours = {

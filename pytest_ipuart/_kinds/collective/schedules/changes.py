@@ -73,7 +73,7 @@ def _step_edits(pairing: Pairing) -> Iterator[OnGpu]:
 
 
 def _all_of(*steps: Step) -> list[Hashable]:
-    """As subjects: the steps, and what they wait for."""
+    """List the subjects that stand for these steps, and for what they wait for."""
     return [subject for step in steps for subject in (step.id, ("waits", step.id))]
 
 

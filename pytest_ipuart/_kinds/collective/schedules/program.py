@@ -42,7 +42,7 @@ class Program(NamedTuple):
 
 
 def assemble(gpus: Sequence[Gpu]) -> Program:
-    """This must cope with any structure, as faulty schedules have canonical forms too."""
+    """Resolve a schedule of any structure, as faulty ones have canonical forms too."""
     program = Program(
         steps=[], blocks=[], extents=[], block_of=[], waits={}, sends={}, receives={}, senders={}
     )

@@ -10,7 +10,7 @@ from .sizes import lay_out
 
 
 def silent(program: Program, marked: Sequence[int]) -> list[int]:
-    """Those that should have raised a flag for which a marked step waits in vain."""
+    """List the steps that should have raised a flag for which a marked step waits in vain."""
     waits = (wait for index in marked for wait in program.waits.get(index, ()))
     stated = (wait.stated_by for wait in waits if wait.target == NEVER)
     named = {(step.gpu, step.depid, step.deps) for step in stated}

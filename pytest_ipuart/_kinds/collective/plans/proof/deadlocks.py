@@ -33,7 +33,7 @@ def explain(program: Program, stalls: Mapping[int, Stall], listing: Listing) -> 
 
 
 def _releasers(program: Program, stalls: Mapping[int, Stall]) -> dict[Hashable, Action]:
-    """For each thing that is awaited, an action not yet done that would supply it.
+    """Find, for each thing that is awaited, an action not yet done that would supply it.
 
     A block that waits for a counter itself is named last, as another may be holding it like a lock.
     """

@@ -180,7 +180,7 @@ class Events:
         return self.edges[event][0]
 
     def are_plainly_ordered(self, early: int, late: int) -> bool:
-        """By one thread, or by one block with a sync between them."""
+        """Whether two events are of one thread, or of one block with a sync between them."""
         if self.lane[early] == self.lane[late]:
             return True
         one, other = self.stretch[early], self.stretch[late]

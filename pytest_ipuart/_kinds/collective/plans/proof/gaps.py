@@ -53,7 +53,7 @@ class Paths:
                 self._instances.setdefault(instance, []).append(event)
 
     def gaps(self, race: Race) -> list[Gap] | None:
-        """None if no `nop` or flush can order it, so that a signal and a wait are missing.
+        """Find what would order a race. None means that only a signal and a wait can.
 
         This is a breadth-first search in which free edges go to the front of the queue, and the
         others to its back. So nodes leave it by rising cost, and the first path is a cheapest.
@@ -107,7 +107,7 @@ class Paths:
                     yield Gap("fence", self._operation(known[0]), self._operation(known[-1]))
 
     def _instance(self, event: int) -> tuple[int, int] | None:
-        """For the work of a block's threads: the block, and the instance of the operation."""
+        """Give the block and the operation's instance, if a block's threads do this event."""
         if self._events.stretch[event].block is None:
             return None
         action = self._events.action_of(event)

@@ -85,7 +85,7 @@ class Growth:
                 yield Ceiling(chunk, number, "scratch wraps", cause)
 
     def trials(self) -> Iterator[Trial]:
-        """In rising order, for all sizes from the ordinary ones up to the ceiling."""
+        """Yield the trials, in rising order, from the ordinary sizes up to the ceiling."""
         if self.ordinary_up_to >= self._top:
             return
         sizes, (model, grid) = self._sizes, self._model()
@@ -114,7 +114,7 @@ class Growth:
                     yield Trial(true_low, size)
 
     def _edges(self, model: Mapping[int, int]) -> dict[int, int]:
-        """For each true edge, the highest that stands for it in the model."""
+        """Map each true edge to the highest that stands for it in the model."""
         edges: dict[int, int] = {}
         for stream in self._streams:
             slots = (stream.slot, model[stream.slot])
@@ -124,7 +124,7 @@ class Growth:
         return edges
 
     def _model(self) -> tuple[dict[int, int], int]:
-        """For each true slot the one that stands for it, and the step between sizes of chunk."""
+        """Map each true slot to the one that stands for it, and give the step between chunks."""
         sizes, true_slots = self._sizes, sorted(set(self._slots) - {0})
         units = {pipeline.unit_bytes for pipeline in sizes.pipelines} or {sizes.even}
         turns = SPARE_TURNS + sizes.pacing.lead if sizes.pipelines else 1

@@ -41,7 +41,7 @@ def out_of_bounds(
 
 
 def _room(header: Header, declared: int, is_packets: bool) -> int:
-    """In scratch. LL doubles the buffer, and packets take twice their size."""
+    """Count the chunks that fit in scratch. LL doubles it, and packets take twice their size."""
     if header.reuse_resources:
         return declared
     plain = 2 * declared if header.protocol == "LL" else declared

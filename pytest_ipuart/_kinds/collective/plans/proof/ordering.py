@@ -71,7 +71,7 @@ class Order:
         return Order(self.events, fenced, by_packets=by_packets)
 
     def unordered(self, pairs: Iterable[Pair]) -> set[Pair]:
-        """Of pairs in one call, in the order that was run."""
+        """Pick the pairs that no path orders. Each is of one call, in the order that was run."""
         events, stretch = self.events, self.events.stretch
         around = {
             (early, late): (stretch[early].closer, stretch[late].opener)
@@ -111,7 +111,7 @@ class Order:
 
     @cached_property
     def doors(self) -> list[tuple[list[int], list[int]]]:
-        """For each, the events that lead out by it and those to which it leads. GPUs come first."""
+        """The events that lead out by each door, and those to which it leads. GPUs come first."""
         events = self.events
         kernels = [([end], [start]) for start, end in zip(events.starts, events.ends, strict=True)]
         queues = events.requests.values()

@@ -47,7 +47,7 @@ class Region(Struct, frozen=True, gc=False):
         return self.stride == PACKET_STRIDE
 
     def numbers(self, cells: int) -> range:
-        """Those in the layout of its first so many cells."""
+        """Give the numbers in the layout of its first so many cells."""
         return range(self.start, self.start + self.stride * cells, self.stride)
 
 
@@ -112,7 +112,7 @@ def in_first_half(cell: int) -> int:
 
 
 def lay_out(header: Header, gpus: Sequence[Gpu], expected: str | None, size: Size) -> Layout:
-    """In cells. ``expected`` stands in where the file names no result."""
+    """Lay the buffers out in cells. ``expected`` stands in where the file names no result."""
     collective, parts = header.promise or expected, size.chunk // size.cell
     sizes = [{buffer: number * parts for buffer, number in gpu.sizes.items()} for gpu in gpus]
     unit = sizes[0]["i"] // (shares(collective, len(gpus))["i"] if collective else 1)

@@ -114,7 +114,7 @@ class _Machine:
         return key in self._raised and self._raised[key] > self._taken[key]
 
     def serving_each(self, blocks: list[int]) -> Iterator["_Machine"]:
-        """For each of these blocks, a copy of this machine in which it has ended its wait."""
+        """Yield, for each of these blocks, a copy of this machine in which its wait has ended."""
         for block in blocks:
             twin = copy(self)
             twin._raised, twin._taken = dict(self._raised), dict(self._taken)

@@ -71,7 +71,7 @@ _BUFFER_CODES: dict[int | None, str] = dict(enumerate("ios"))
 
 
 def as_run(operation: Operation, quirks: Set[Quirk]) -> Operation:
-    """With the operands that the kernel really uses."""
+    """Give an operation the operands that the kernel really uses."""
     if operation.name == "get" and CROSSED_GET in quirks:
         return _with_crossed_offsets(operation)
     if operation.name in ("re", "res") and operation.pipeline and WRONG_WRAP in quirks:
@@ -121,14 +121,14 @@ def _is_indirect(operation: Operation, operand: Operand) -> bool:
 
 
 def changes_halves(operation: Operation, use: Use, quirks: Set[Quirk]) -> bool:
-    """For an operand in a double scratch buffer."""
+    """Whether an operand in a double scratch buffer is in the other half in the next call."""
     return use.is_packets or not _is_indirect(operation, use.operand) or FIRST_HALF not in quirks
 
 
 def displacement(
     operation: Operation, operand: Operand, owner: int, layout: Layout, quirks: Set[Quirk]
 ) -> int:
-    """In place: how far from its true place the kernel seeks an operand on this owner."""
+    """Say how far from its true place on this owner the kernel seeks an operand, in place."""
     if operand.buffer != layout.inner or not _is_indirect(operation, operand):
         return 0
     sought_at = 0 if operand.reach == "l" else operation.gpu

@@ -25,7 +25,7 @@ class Access(Struct, gc=False):
 
 
 class Race(NamedTuple):
-    """With the caller, both sides are the one access that strays outside the kernel."""
+    """Two unordered accesses. In a race with the caller, both are the one that strays."""
 
     sort: Literal["in a call", "across calls", "before the start", "after the end", "under packets"]
     early: Access
@@ -35,7 +35,7 @@ class Race(NamedTuple):
 
 
 class Accesses:
-    """Those of one call. A repeat changes no byte, so it counts as a read."""
+    """The accesses of one call. A repeat changes no byte, so it counts as a read."""
 
     def __init__(self, program: Program, events: Events, repeats: Set[tuple[int, int]]) -> None:
         self.neighbours: list[tuple[Access, Access]] = []
@@ -108,7 +108,7 @@ def find(order: Order, calls: Sequence[Accesses], *, is_double: bool) -> list[Ra
 
 
 def unfenced(order: Order, calls: Sequence[Accesses]) -> list[Race]:
-    """In a plan with no race: the writes that no fence orders before their next use.
+    """Find the writes that no fence orders before their next use, in a plan with no race.
 
     Relaxed signals fence nothing, and a packet publishes only its own payload. Packets do count as
     an order between two writes, on which MSCCL++'s default reduce-scatter relies. The end of a

@@ -30,7 +30,7 @@ def unreached(edges: Edges, pairs: Collection[Pair]) -> set[Pair]:
 
 
 def forward(edges: Edges, bits: Mapping[int, int], events: range | None = None) -> list[int]:
-    """For each event, a mask of its own bit and those of all that lead to it."""
+    """Give each event a mask of its own bit and those of all that lead to it."""
     known = [0] * len(edges)
     for event in events or range(len(edges)):
         mask = 1 << bits[event] if event in bits else 0
@@ -42,7 +42,7 @@ def forward(edges: Edges, bits: Mapping[int, int], events: range | None = None) 
 
 
 def backward(edges: Edges, masks: Mapping[int, int]) -> list[int]:
-    """For each event, the union of its own mask and those of all that it leads to."""
+    """Give each event the union of its own mask and those of all that it leads to."""
     ahead = [0] * len(edges)
     for event, mask in masks.items():
         ahead[event] = mask

@@ -17,7 +17,7 @@ _CURE = "Give each waiting block, and each waiting thread, a channel or a semaph
 
 
 def needs_of(order: Order, counters: Iterable[Counter]) -> dict[int, int]:
-    """By its action, each wait's need: all waits on its counter but those that begin after it."""
+    """Map each wait's action to its need: the waits on its counter, but those that begin later."""
     events = order.events
     begun_after: dict[int, int] = {}
     masks: dict[Counter, int] = {}

@@ -124,7 +124,7 @@ class Sizes:
         return max((ceil(turns * each.stride) for each in self.pipelines), default=1)
 
     def _turns(self, chunk: int) -> tuple[int, ...]:
-        """Those that each pipeline makes, and those that each operand in one would need."""
+        """Count the turns that each pipeline makes, and that each operand in one would need."""
         return tuple(ceil(chunk / stride) for stride in self._strides)
 
     def _like(self, chunk: int) -> Size:
@@ -181,7 +181,7 @@ def accesses(operations: Sequence[Operation], size: Size) -> int:
 
 
 def _accesses(operation: Operation, size: Size) -> int:
-    """In one call. Each turn of each id counts as one, and so does a sync."""
+    """Count an operation's accesses in one call. Each turn of an id, or of a sync, is one."""
     turns = size.turns(operation.pipeline)
     ids = turns * (len(operation.links) or 1)
     if not operation.sources:

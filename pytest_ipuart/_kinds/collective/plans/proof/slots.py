@@ -26,7 +26,7 @@ def slots_of(header: Header, gpus: Sequence[Gpu]) -> list[int]:
 
 
 def offset_of(operand: Operand, chunk: int, slot: int, before: int, done: int) -> int:
-    """In bytes. Those ``before`` are other blocks' slices, and those ``done`` are earlier turns."""
+    """Give a byte offset. ``before`` is other blocks' slices, and ``done`` is earlier turns."""
     spacing = min(chunk, slot) if operand.is_spaced_by_slots else chunk
     return operand.first * spacing + before + (done % slot if operand.wraps else done)
 
@@ -60,7 +60,7 @@ class Stream(NamedTuple):
         share, unit, operand = self.share, self.unit, self.operand
 
         def slot_starts(speed: Fraction, last: int) -> range:
-            """Those that an end passes, which moves so many bytes for each that a chunk grows."""
+            """List the slots that an end comes to, if it moves so fast as a chunk grows."""
             passed = min(ceil(last * speed / self.slot) + 1, int(speed) + MOST_EDGES + 1)
             return range((int(speed) + 1) * slot, (passed + 1) * slot if speed else 0, slot)
 

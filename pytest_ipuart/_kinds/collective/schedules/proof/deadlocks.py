@@ -18,7 +18,7 @@ _SEND_LESS = (
 
 
 def least_that_runs(program: Program, fifo: Fifo) -> int | None:
-    """For a run that got stuck: the fewest chunks in a piece with which it would not.
+    """Find the fewest chunks in a piece with which a run that got stuck would not.
 
     Smaller messages put more chunks into a piece, which only makes room. So the sizes that hang
     lie above some size, and bisection finds it.

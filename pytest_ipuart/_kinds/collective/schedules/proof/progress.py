@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 def run(program: Program, slots: int, per_piece: int) -> Run:
-    """With FIFOs of ``slots`` pieces, each of ``per_piece`` chunks."""
+    """Run a schedule with FIFOs of ``slots`` pieces, each of ``per_piece`` chunks."""
     return _Machine(program, slots, per_piece).run()
 
 

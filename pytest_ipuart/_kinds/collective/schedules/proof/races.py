@@ -30,7 +30,7 @@ class Race(NamedTuple):
 
 
 def find(execution: Execution, relevant: Relevance | None = None) -> list[Race]:
-    """With ``relevant``, only among the accesses on which the outputs depend."""
+    """Find the races. With ``relevant``, only accesses on which the outputs depend count."""
     doubts, races = _conflicts(execution, relevant)
     # Most pairs are ordered within their GPU, where a few bits say what has happened. Only
     # the rest need bits that travel with the messages.
