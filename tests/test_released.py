@@ -1,12 +1,14 @@
 """Goldens and baselines that a release wrote must open, whole, in every later one."""
 
+import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from pytest_ipuart._store import golden_format, older
+from pytest_ipuart._formats import BUILT_IN, format_named
+from pytest_ipuart._store import baseline_format, golden_format, older
 
 from .support import ROOT, stored, write
 
@@ -29,7 +31,7 @@ def test_released_goldens_still_match_their_artifacts(pytester, folder):
     assert (failed, bool(result.ret)) == (FAULTS.get(folder.name, []), folder.name in FAULTS)
     unchanged = len(stored(folder / "golden")) - sum("::golden" in each for each in failed)
     result.stdout.fnmatch_lines([f"goldens: {unchanged} unchanged*"])
-    assert "mended" not in result.stdout.str()
+    assert "fixed" not in result.stdout.str()
 
 
 def released(name):
@@ -113,3 +115,114 @@ def test_what_readers_learned_is_guarded_after_an_update(ipuart):
     assert ipuart("accept").status == 0
     edit("build/two.csv", "192,sram", "192,dram")
     assert drift(ipuart) == {"two.csv": ["alloc.spilled"]}
+
+
+def test_a_format_1_baseline_knows_faults_whose_messages_were_reworded(ipuart, monkeypatch):
+    released("baseline-1-reworded")
+
+    def errors():
+        found = ipuart("check", "--format=json").json["artifacts"]
+        return [f["rule"] for each in found for f in each["findings"] if f["severity"] == "error"]
+
+    assert errors() == []
+    rewordings = older._REWORDED
+    for lacking in rewordings:
+        monkeypatch.setattr(older, "_REWORDED", rewordings | {lacking: lacking})
+        assert len(errors()) == 1
+
+
+def members(golden):
+    """The JSON of each file that a golden holds."""
+    return golden.get("set", [golden])
+
+
+def test_format_2_is_pinned_in_full_and_in_brief_for_each_of_the_16_formats():
+    for sort, content in (("full", "sections"), ("brief", "digest")):
+        folder = ROOT / "tests" / "released" / "format-2" / "golden" / sort
+        goldens = list(map(json.loads, stored(folder).values()))
+        held = [member for golden in goldens for member in members(golden)]
+        readers = {(each["kind"], each["reader"].partition("/")[0]) for each in held}
+        assert (len(readers), {each["ipuart_golden"] for each in goldens}) == (16, {2})
+        assert all(format_named(*reader) for reader in readers)
+        assert all(content in each for each in held)
+        assert len(held) > len(goldens)
+
+
+def test_format_2_goldens_lose_nothing_when_they_are_opened():
+    released("format-2")
+    for text in (*stored().values(), *stored("__snapshots__").values()):
+        written = golden_format.dump(golden_format.parse(text.decode()))
+        assert members(json.loads(written)) == members(json.loads(text))
+
+
+def without_one_record(golden):
+    """Yield a golden once for each section of each member, less that section's last record."""
+    for member in members(golden):
+        for records in filter(None, member["sections"].values()):
+            last = records.pop()
+            yield golden
+            records.append(last)
+
+
+def test_every_section_of_a_format_2_golden_is_compared(ipuart):
+    released("format-2")
+    assert ipuart("diff", "golden", "build").status == 0
+    damaged = {
+        name: list(map(json.dumps, without_one_record(json.loads(text))))
+        for name, text in stored("golden/full").items()
+    }
+    assert all(damaged.values())
+    for turn in range(max(map(len, damaged.values()))):
+        for name, versions in damaged.items():
+            write(f"golden/full/{name}", versions[turn % len(versions)])
+        assert {f"{name}.golden" for name in drift(ipuart)} == {f"full/{n}" for n in damaged}
+
+
+def test_every_digest_of_a_format_2_golden_is_compared(ipuart):
+    released("format-2")
+    briefs = stored("golden/brief")
+    for name, text in briefs.items():
+        write(f"golden/brief/{name}", re.sub(rb'(?<="digest": ")\w{8}', b"0" * 8, text, count=1))
+    assert {f"{name}.golden" for name in drift(ipuart)} == {f"brief/{name}" for name in briefs}
+
+
+def test_format_2_snapshots_are_compared(pytester):
+    released("format-2")
+    pytester.runpytest("snapshots.py").assert_outcomes(passed=4)
+    for name, text in stored("__snapshots__").items():
+        *_, damaged = map(json.dumps, without_one_record(json.loads(text)))
+        write(f"__snapshots__/{name}", damaged)
+    pytester.runpytest("snapshots.py").assert_outcomes(failed=4)
+
+
+def test_the_recorded_artifacts_folder_still_names_a_part_of_the_build(ipuart):
+    released("format-2")
+    edit("ipuart.toml", 'artifacts = "build"', "")
+    assert ipuart("diff", "golden", "build/full/xla").status == 0
+    Path("golden/ipuart-artifacts.txt").unlink()
+    assert ipuart("diff", "golden", "build/full/xla").status == 1
+
+
+def test_a_format_2_baseline_loses_nothing_and_knows_errors_of_each_kind(ipuart):
+    released("baseline-2")
+    text = Path("ipuart-baseline.json").read_text(encoding="utf-8")
+    known = json.loads(text)
+    written = json.loads(baseline_format.dump(baseline_format.parse(text)))
+    assert written | {"ipuart_baseline": 2} == known
+    families = {entry["rule"].partition(".")[0] for entry in known["errors"]}
+    assert families >= {kind.name for kind in BUILT_IN}
+    ran = ipuart("check", "--format=json")
+    assert (ran.status, ran.json.get("mended")) == (0, None)
+
+
+def test_each_entry_amount_and_digest_of_a_format_2_baseline_is_needed(ipuart):
+    released("baseline-2")
+    known = json.loads(Path("ipuart-baseline.json").read_bytes())
+    for entry in known["errors"]:
+        amounts = entry.get("amounts", {})
+        stand_ins = [[entry | {"amounts": amounts | {name: n / 2}}] for name, n in amounts.items()]
+        stand_ins += [[entry | {"meaning": "0" * 16}]] if "meaning" in entry else []
+        others = [each for each in known["errors"] if each is not entry]
+        for stand_in in ([], *stand_ins):
+            write("ipuart-baseline.json", known | {"errors": others + stand_in})
+            assert ipuart("check").status == 1, (entry, stand_in)

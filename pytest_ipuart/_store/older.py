@@ -28,8 +28,8 @@ _ABSENT = object()
 # A fault with no identity of its own goes by its message, and these words have changed since.
 _REWORDED = {
     "; mend those": "; fix those",
-    "the plan has no": "the dump has no",
-    "the plan lacks the": "the dump lacks the",
+    "the plan has no live ranges": "the dump has no live ranges",
+    "the plan lacks the uses": "the dump lacks the uses",
 }
 _TWO_LIFETIMES = re.compile(r"(\d{1,19})-(\d{1,19}|end), (\d{1,19})-(\d{1,19}|end)")
 
