@@ -5,13 +5,22 @@ import os
 import struct
 import subprocess
 import sys
+import tarfile
+import venv
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
+from . import manual
 from .samples import OFF_THE_CHIP, SAMPLES
-from .support import ROOT, configure, form, write
+from .support import ROOT, configure, form, git, report_data, write
+
+needs_the_index = pytest.mark.skipif(
+    not os.environ.get("IPUART_TEST_INSTALLS"),
+    reason="installs from the package index; set IPUART_TEST_INSTALLS=1",
+)
 
 
 def python(*arguments, status=0):
@@ -23,16 +32,74 @@ def python(*arguments, status=0):
     return ran.stdout + ran.stderr
 
 
-def test_the_wheel_from_the_sdist_holds_schemas_assets_and_the_typing_marker():
-    python("build", "--no-isolation", "--outdir", "dist", ROOT)
-    with zipfile.ZipFile(next(Path("dist").glob("*.whl"))) as wheel:
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """The sdist, and the wheel that is built from it."""
+    folder = tmp_path_factory.mktemp("dist")
+    python("build", "--no-isolation", "--outdir", folder, ROOT)
+    return {"sdist": next(folder.glob("*.tar.gz")), "wheel": next(folder.glob("*.whl"))}
+
+
+def sources(*folders):
+    """The checkout's files that git does not ignore, also those that are not yet committed."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a checkout")
+    listed = git("-C", ROOT, "ls-files", "-z", "-co", "--exclude-standard", *folders).split("\0")
+    return {name for name in listed if (ROOT / name).is_file()}
+
+
+def test_the_sdist_holds_the_sources_and_nothing_else(built):
+    with tarfile.open(built["sdist"]) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    assert names == {*sources(), "PKG-INFO"}
+
+
+def test_the_wheel_holds_the_package_its_schemas_and_nothing_else(built):
+    with zipfile.ZipFile(built["wheel"]) as wheel:
         names = set(wheel.namelist())
-    wanted = [
-        "py.typed",
-        "_report/assets/page.html",
-        *(f"schemas/{f.name}" for f in (ROOT / "schemas").iterdir()),
-    ]
-    assert {f"pytest_ipuart/{name}" for name in wanted} <= names
+    metadata = {name for name in names if ".dist-info/" in name}
+    schemas = {f"pytest_ipuart/{name}" for name in sources("schemas")}
+    assert names - metadata == sources("pytest_ipuart") | schemas
+    assert {"py.typed", "page.html", "LICENSE"} <= {Path(name).name for name in names}
+
+
+def test_the_command_pytest_and_the_report_give_the_installed_version(ipuart, pytester):
+    installed = version("pytest-ipuart")
+    assert python("pytest_ipuart", "--version").split() == ["ipuart", installed]
+    write("build/calls.json", SAMPLES["patch"])
+    result = pytester.runpytest("--ipu-artifacts=build", "--ipu-report=of-pytest.html")
+    result.stdout.fnmatch_lines([f"ipuart {installed}: *"])
+    ipuart("report", "build", "-o", "of-command.html")
+    for page in ("of-pytest.html", "of-command.html"):
+        assert report_data(page, with_run=True)["run"]["version"] == installed
+
+
+@needs_the_index
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_the_readmes_first_example_works_after_an_install(
+    source, built, monkeypatch, tmp_path_factory
+):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setattr(manual, "IS_WRITING", False)
+    folder = tmp_path_factory.mktemp("venv")
+    venv.create(folder)
+    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    wanted = (
+        built.get(source) or f"git+{ROOT.as_uri()}@{git('-C', ROOT, 'rev-parse', 'HEAD').strip()}"
+    )
+    python("pip", "--python", folder, "install", "--no-compile", wanted)
+
+    def output(command):
+        ran = manual.run(command, programs)
+        assert ran.returncode == 0, ran.stdout
+        return ran.stdout
+
+    imported = output('python -c "import pytest_ipuart; print(pytest_ipuart.__file__)"')
+    assert Path(imported.strip()).resolve().is_relative_to(folder.resolve())
+    assert all(any(programs.glob(f"{name}*")) for name in ("ipuart", "pytest"))
+    manual.follow(ROOT / "README.md", programs)
+    assert "2 passed" in output("pytest --ipu-report=report.html")
+    assert report_data("report.html", with_run=True)["run"]["version"] == version("pytest-ipuart")
 
 
 def test_a_package_adds_a_fifth_kind(monkeypatch):
@@ -66,10 +133,7 @@ def test_a_package_adds_a_fifth_kind(monkeypatch):
     assert "input.schema: dma_transfers.bias" in python("pytest_ipuart", "check", "build", status=1)
 
 
-@pytest.mark.skipif(
-    not os.environ.get("IPUART_TEST_INSTALLS"),
-    reason="installs from the package index; set IPUART_TEST_INSTALLS=1",
-)
+@needs_the_index
 def test_the_hooks_under_the_real_pre_commit(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path_factory.mktemp("pre-commit")))
     head = subprocess.run(

@@ -3,6 +3,7 @@
 import re
 import shutil
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,10 @@ def address(page):
 def names(page):
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     return [re.sub("-[0-9a-f]{16}", "", n) for n in page.locator("summary .name").all_inner_texts()]
+
+
+def test_the_header_gives_the_installed_version(tiles):
+    expect(tiles(1).get_by_text(f"ipuart {version('pytest-ipuart')}")).to_be_visible()
 
 
 def test_it_opens_on_the_failures_and_each_leads_to_its_cause(example):
