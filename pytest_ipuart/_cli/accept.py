@@ -23,6 +23,6 @@ def run(arguments: Namespace) -> bool:
 
     verbose = arguments.verbose
     console.say(flagged_lines([c for c in outcome.judged if c.errors], verbose=verbose))
-    console.say(summary_lines(outcome, with_warnings=True, verbose=verbose))
+    console.say(summary_lines(outcome, with_warnings=True, verbose=verbose, with_failures=False))
     console.say(updating.closing_lines(project, outcome, arguments))
     return outcome.has_failed

@@ -1,5 +1,6 @@
 """``ipuart diff``."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from .._project.names import name_within
 from .._project.project import Project
 from .._reading.own_files import holds_something
 from .._render import tone
-from .._render.commands import offer
+from .._render.commands import command, offer
 from .._render.correctness import correctness_lines
 from .._render.data import diff_data
 from .._render.drift import detail_lines
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> bool:
     if arguments.rev is not None:
         jobs = _with_revision(project, arguments.rev, paths)
     elif len(paths) == 2:
-        jobs = _with_each_other(project, *paths)
+        jobs = _with_each_other(project, *paths, is_golden_named=bool(arguments.golden))
     else:
         raise UsageError("give the old and the new, as in `ipuart diff golden build`, or --rev REV")
     new = project.locate(paths[-1] if paths else console.default_path(project))
@@ -57,9 +58,17 @@ def _with_revision(project: Project, revision: str, paths: Sequence[Path]) -> li
     return diff_jobs.of_revision(project, revision, path)
 
 
-def _with_each_other(project: Project, old: Path, new: Path) -> list[Job]:
+def _with_each_other(project: Project, old: Path, new: Path, *, is_golden_named: bool) -> list[Job]:
     before, after = (None if path in _NO_FILE else path for path in (old, new))
     named = [path for path in (before, after) if path]
+    if (
+        project.locate(old) == project.golden
+        and not os.path.lexists(project.golden)
+        and new.is_dir()
+    ):
+        golden = str(old) if is_golden_named else None
+        accept = command("accept", [str(new)], golden=golden, config=project.config)
+        raise UsageError(f"{old}: there is no such folder yet; record the goldens with `{accept}`")
     console.require(project, *named)
     if old.is_dir() and new.is_dir():
         return diff_jobs.of_folders(project, old, new)

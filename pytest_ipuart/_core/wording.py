@@ -49,6 +49,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def signed(number: int, noun: str) -> str:
+    """Count a gain or a loss, as in ``+1 word``."""
+    return f"{number:+,} {noun}{'s' * (abs(number) != 1)}"
+
+
 def figure(value: object) -> str:
     """A fact's value as a person reads it."""
     if value is None:

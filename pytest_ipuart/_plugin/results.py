@@ -148,7 +148,7 @@ class Results:
             golden = project.shown(job.old[0].path)
             return Result(job, (), Comparison(job.name, "refused", problem=problem, golden=golden))
         name, kind = (file.name, self.survey.identify(file).kind) if file else (job.name, None)
-        finding = UNREADABLE.finding(problem, cure="Run it again: the file has not been judged.")
+        finding = UNREADABLE.finding(problem, cure="Run it again: the file has not been checked.")
         return Result(job, [Checked(name, project.shown(subject.path), kind, findings=(finding,))])
 
 

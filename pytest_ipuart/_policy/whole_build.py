@@ -29,7 +29,7 @@ Evaluate = Callable[[Sequence[File]], Mapping[File, Evaluation]]
 
 def unjudged_notes(settings: Settings) -> list[str]:
     """Say what a run on a part of the build has left unjudged."""
-    note = "`count` and totals were not judged, as that takes a run on the whole build"
+    note = "`count` and totals were not checked, as that takes a run on the whole build"
     return [note] if _has_totals(settings) else []
 
 

@@ -45,6 +45,9 @@ def offer(
     ``update`` is another command that accepts all.
     """
     stale = [each for each in comparisons if each.is_stale and not each.correctness.new_errors]
+    if any(each.correctness.new_errors and not each.after for each in comparisons):
+        # A file that cannot be read may be what became of a golden's artifact.
+        stale = [each for each in stale if each.status != "orphan"]
     if not stale:
         return ""
     review, accept = (

@@ -12,11 +12,14 @@ from .findings import SEE_ALL, opening, place
 _FILES_PER_RULE = 3
 
 
-def correctness_lines(comparisons: Iterable[Comparison], *, verbose: bool) -> Iterator[str]:
+def correctness_lines(
+    comparisons: Iterable[Comparison], *, verbose: bool, with_new_errors: bool = True
+) -> Iterator[str]:
     ordered = by_name(comparisons)
     came = [error for each in ordered for error in each.correctness.new_errors]
     went = [error for each in ordered for error in each.correctness.fixed_errors]
-    yield from _error_lines("new error", came, tone.bad, verbose=verbose)
+    if with_new_errors:
+        yield from _error_lines("new error", came, tone.bad, verbose=verbose)
     yield from _error_lines("fixed error", went, tone.good, verbose=verbose)
     yield from _old_errors([each for each in ordered if each.correctness.old_errors])
     for words, alike in group_by(ordered, _proof).items():

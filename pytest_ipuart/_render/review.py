@@ -18,10 +18,13 @@ from .moves import row, values
 _MOST_WITH_OWN_FACTS = 5
 
 
-def review_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+def review_lines(
+    comparisons: Sequence[Comparison], *, verbose: bool, with_failures: bool = True
+) -> Iterator[str]:
+    """Without ``with_failures``, new errors and refusals are left for the caller to report."""
     short_names = ShortNames(comparisons)
-    yield from correctness_lines(comparisons, verbose=verbose)
-    yield from problem_lines(comparisons, verbose=verbose)
+    yield from correctness_lines(comparisons, verbose=verbose, with_new_errors=with_failures)
+    yield from problem_lines(comparisons, verbose=verbose, with_refusals=with_failures)
     for title, found in by_fate(comparisons):
         yield f"{title}:"
         for group in found:
@@ -40,10 +43,13 @@ def by_fate(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Group
             yield f"{title} in {count(number, 'artifact')}{order}", found
 
 
-def problem_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
+def problem_lines(
+    comparisons: Sequence[Comparison], *, verbose: bool, with_refusals: bool = True
+) -> Iterator[str]:
     """Say what stands in the way of an update, or what explains a drift, each thing once."""
     short_names = ShortNames(comparisons)
-    told = by_name(c for c in comparisons if c.problem and c.status in ("refused", "drifted"))
+    statuses = ("refused", "drifted") if with_refusals else ("drifted",)
+    told = by_name(c for c in comparisons if c.problem and c.status in statuses)
     lines = [
         inert(f"{short_names.several([each.name for each in alike])}: {problem}")
         for problem, alike in group_by(told, lambda each: each.problem).items()

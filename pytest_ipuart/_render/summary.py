@@ -46,7 +46,12 @@ def tally(outcome: Outcome) -> str:
 
 
 def summary_lines(
-    outcome: Outcome, *, with_warnings: bool, verbose: bool, of_goldens: bool = True
+    outcome: Outcome,
+    *,
+    with_warnings: bool,
+    verbose: bool,
+    of_goldens: bool = True,
+    with_failures: bool = True,
 ) -> Iterator[str]:
     if first := tally(outcome):
         yield first
@@ -58,7 +63,7 @@ def summary_lines(
     yield from _waived(everything, verbose=verbose)
     yield from baseline_lines(outcome, verbose=verbose)
     comparisons = sorted(outcome.comparisons, key=lambda comparison: comparison.name)
-    yield from review_lines(comparisons, verbose=verbose)
+    yield from review_lines(comparisons, verbose=verbose, with_failures=with_failures)
     compared = [total.kind.gauge for total in totals(comparisons) if total.is_of_gauge]
     for kind in _formats.kinds():
         if kind.gauge and kind.gauge not in compared:

@@ -49,7 +49,7 @@ def _without_failures(outcome: Outcome) -> Headline:
     if not outcome.comparisons and not outcome.unchecked:
         return Headline("unchecked", "No errors, but nothing was compared")
     if not outcome.is_whole:
-        return Headline("unchecked", "No failure, but only a part of the build was judged")
+        return Headline("unchecked", "No failure, but only a part of the build was checked")
     if accepted := sum(comparison.was_accepted for comparison in outcome.comparisons):
         return Headline("ok", f"Nothing failed, and {count(accepted, 'golden')} changed")
     return Headline("ok", "Nothing failed")

@@ -19,7 +19,7 @@ from .._reading.recognise import must_be_artifact
 from .jobs import Job
 
 RUN_AGAIN = (
-    "The file has not been judged. If memory ran out, use fewer processes: "
+    "The file has not been checked. If memory ran out, use fewer processes: "
     "--jobs 1, or --ipu-jobs=1 under pytest."
 )
 

@@ -81,7 +81,7 @@ def test_no_waiver_lets_a_miscount_pass(ipuart):
 def test_a_part_of_the_build_is_not_held_to_them_and_says_so(ipuart):
     expect("count = 8")
     ran = ipuart("check", tile(0))
-    assert (ran.status, "were not judged" in ran.out) == (0, True)
+    assert (ran.status, "`count`" in ran.out) == (0, True)
 
 
 @pytest.mark.parametrize("workers", [[], ["-n2"]])

@@ -92,7 +92,7 @@ def test_groups_go_by_effect_then_by_harm_then_by_rarity(compare):
         ("neutral", "alloc.moved", ["b", "c"]),
         ("better", "alloc.resized", ["a"]),
     ]
-    assert says(compare(old, new).out, "2 artifacts (e, d) ... 1 request ... +8 ... +836")
+    assert says(compare(old, new).out, "2 artifacts (e, d) ... 1 buffer ... +8 ... +836")
 
 
 def test_of_equal_harm_the_rare_comes_first(compare):
@@ -254,4 +254,4 @@ def test_a_large_difference_reaches_pytests_summary_whole(pytester, ipuart):
     ipuart("accept", "build")
     build(10_000)
     result = pytester.runpytest("--ipu-artifacts=build")
-    result.stdout.fnmatch_lines(["neutral  alloc.moved  t: 500 requests", "*... 499 more *"])
+    result.stdout.fnmatch_lines(["neutral  alloc.moved  t: 500 buffers", "*... 499 more *"])

@@ -126,7 +126,7 @@ def divide(whole: Any, alloc: Alloc, finding: Finding) -> Division[int]:
         names = {buffer["name"] for buffer in buffers}
         return document.spelled(whole | {"buffers": [_among(names, each) for each in buffers]})
 
-    return by_request(alloc, finding, spell)._replace(noun=("buffer", "buffers"))
+    return by_request(alloc, finding, spell)
 
 
 def _among(names: Set[str], buffer: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .model import CAPACITY
 from .naming import pair_up
 from .npu import changes as npu
 from .pairing import Pairing
-from .recorded import RecordedPlan, is_document
+from .recorded import RecordedPlan, is_document, noun_of
 from .records import NO_STEP
 
 _LAST = ("alloc.conflicts", "alloc.steps", "alloc.moved")
@@ -65,14 +65,14 @@ def _placement_changes(old: Form, new: Form) -> list[Change]:
     edits = list(request_edits(pairing, memories, boundary, with_moves=was == now))
     by_name = group_by(_in_a_program(edits, pairing) if is_program else edits, lambda e: e.change)
     found += _step_changes(pairing.alignment.shifts, by_name.pop("alloc.steps", []))
-    found += _request_changes(by_name, old, of_document=is_document(new))
+    found += _request_changes(by_name, old, new)
     return found + conflict_changes(old, new, pairing)
 
 
 def _request_changes(
-    by_name: Mapping[str, list[RequestEdit]], old: Form, *, of_document: bool
+    by_name: Mapping[str, list[RequestEdit]], old: Form, new: Form
 ) -> list[Change]:
-    noun, headlines = ("buffer", HEADLINES_FOR_DOCUMENTS) if of_document else ("request", {})
+    noun, headlines = noun_of(new), HEADLINES_FOR_DOCUMENTS if is_document(new) else {}
     wholes = {
         "byte": peak if is_number(peak := old.facts.get("peak_bytes")) else 0,
         "step": max((r["last"] or r["first"] for r in old.sections["requests"]), default=0),

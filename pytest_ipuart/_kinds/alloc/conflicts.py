@@ -11,7 +11,7 @@ from ..shared.labelling import canonical_order
 from .edits import name_of
 from .entries import Entry, meaning
 from .pairing import Pairing
-from .recorded import is_document
+from .recorded import noun_of
 
 _Edge = tuple[int, int]
 
@@ -40,7 +40,7 @@ def conflict_changes(old: Form, new: Form, pairing: Pairing) -> list[Change]:
     ]
     if not edits and _shape(colours, was) != _shape(colours, now):
         one, _ = min(was ^ now)
-        example, noun = name_of(entries[one]), "buffer" if is_document(new) else "request"
+        example, noun = name_of(entries[one]), noun_of(new)
         text = f"conflicts are rearranged among {noun}s that are alike, such as {example}"
         edits = [Edit(text, "suspect")]
     headline = f"{count(len(edits), 'conflict')} changed"

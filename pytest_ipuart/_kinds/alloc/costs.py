@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._core.changes import Change, Edit, Scale, Spot, by_cost
 from ..._core.facts import Effect
 from ..._core.groups import group_by, match
-from ..._core.wording import count, excerpt, listing
+from ..._core.wording import count, excerpt, listing, signed
 from .causes import Share, by_type, named, shares
 from .recorded import RecordedPlan
 from .records import Arena, Request, plain_shape
@@ -103,7 +103,7 @@ def _role_edits(
     for line in sorted(lines, key=lambda line: -line.amount * (now - was)):
         # Only what went the way of the whole is marked, as the marks take the whole's effect.
         marked = line.spots if line.amount * (now - was) > 0 else ()
-        yield Edit(f"{line.amount:+,} bytes: {line.text}", effect, subjects, spots=marked)
+        yield Edit(f"{signed(line.amount, 'byte')}: {line.text}", effect, subjects, spots=marked)
 
 
 def _by_argument(old: Sequence[Arena], new: Sequence[Arena], spots: _Spots) -> list[_Line]:

@@ -12,16 +12,19 @@ from .model import Alloc
 
 def by_request(alloc: Alloc, finding: Finding, spell: Callable[[Set[int]], str]) -> Division[int]:
     """The pieces are positions among the requests. The small go first, so that few are left."""
+    noun = "buffer" if alloc.memory.is_flat else "request"
     if finding.rule in (rules.UNPLACED.name, rules.UNDECIDED.name) and not finding.marks:
         raise IndivisibleError(
-            "it reports a search that failed on all the requests together; "
+            f"it reports a search that failed on all the {noun}s together; "
             "`ipuart fit` says whether they have a placement"
         )
     requests = alloc.requests
     smallest_first = sorted(range(len(requests)), key=lambda index: requests[index].size)
     culprits = [mark for mark in finding.marks if isinstance(mark, int)]
     guesses = _at_peak(alloc, smallest_first)
-    return Division(smallest_first, spell, size_fact="requests", needed=culprits, guesses=guesses)
+    return Division(
+        smallest_first, spell, size_fact="requests", needed=culprits, guesses=guesses, noun=(noun,)
+    )
 
 
 def _at_peak(alloc: Alloc, smallest_first: Sequence[int]) -> list[list[int]]:

@@ -23,6 +23,13 @@ def is_document(form: Form) -> bool:
     return "memories" in form.sections
 
 
+def noun_of(form: Form) -> str:
+    """Return the producer's word for what it places."""
+    if "arenas" in form.sections:
+        return "tensor" if "arena_bytes" in form.facts else "value"
+    return "request" if "region_boundary" in form.sections["memory"][0] else "buffer"
+
+
 class RecordedPlan:
     """The form of a tile or a table gives no arenas."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._core.changes import Change, Edit, Scale, by_cost, field_changes, grouped, single
 from ..._core.form import Form, Record
 from ..._core.groups import group_by, match
-from ..._core.wording import count, excerpt, listing
+from ..._core.wording import count, excerpt, listing, signed
 from .canonical import calls_of, sections_of
 from .pairing import pair_up
 from .records import Call, Section, describe_section, for_target, words_by
@@ -76,7 +76,7 @@ def _word_changes(
             text = what if len(group) == 1 else f"the patches {_for_key(group)}: {what}"
         lines.append(Edit(text, by_cost(growth) if after else "suspect", subjects, growth))
     whole = sum(call.words for call in before)
-    headline = f"{new_words.total() - whole:+,} words"
+    headline = signed(new_words.total() - whole, "word")
     if all(edit.call.is_patch for edit in edits):
         headline += f" in {count(len(edits), 'patch', 'patches')}"
     else:
@@ -102,7 +102,7 @@ def _one_call(edit: _Resize) -> str:
         return f"{place} {verb} (width {widths})"
     if edit.old and edit.new:
         return f"{place}: words {edit.old.words:,} -> {edit.new.words:,} ({edit.words:+,})"
-    return f"{place} is {'new' if edit.new else 'gone'} ({edit.words:+,} words)"
+    return f"{place} is {'new' if edit.new else 'gone'} ({signed(edit.words, 'word')})"
 
 
 def _spread(edits: Sequence[_Resize]) -> str:
@@ -117,7 +117,7 @@ def _spread(edits: Sequence[_Resize]) -> str:
     grew = max(by_tile.values()) > 0
     worst = min(by_tile, key=lambda tile: (-by_tile[tile] if grew else by_tile[tile], tile))
     calls = len([edit for edit in edits if edit.new]) - len([edit for edit in edits if edit.old])
-    more_calls = f", {calls:+,} calls" if calls else ""
+    more_calls = f", {signed(calls, 'call')}" if calls else ""
     extreme = f"{'worst' if grew else 'most on'} tile {worst} ({by_tile[worst]:+,})"
     return f"on {count(len(by_tile), 'tile')}{more_calls}; {extreme}"
 
@@ -184,7 +184,7 @@ def _section_edits(old: list[Section], new: list[Section]) -> Iterator[Edit]:
     for distance, group in group_by(moved, itemgetter(0)).items():
         names = tuple(name for _, name in group)
         listed = f"section{'s' * (len(names) > 1)} {listing([excerpt(n, 60) for n in names])}"
-        yield Edit(f"{listed} moved by {distance:+,} bytes", subjects=names)
+        yield Edit(f"{listed} moved by {signed(distance, 'byte')}", subjects=names)
 
 
 def _rebound(pairs: Sequence[tuple[Call, Call]]) -> Iterator[Edit]:

@@ -40,8 +40,9 @@ class _Class(NamedTuple):
         )
 
 
-_ALL = _Class("requests")
-_CONFINED = (
+_OF_FLAT_MEMORY = (_Class("buffers"),)
+_OF_TILE = (
+    _Class("requests"),
     _Class("interleaved requests", interleaved=True),
     _Class("requests barred from the host scratch range", barred=True),
     _Class(
@@ -83,7 +84,7 @@ def _too_many_bytes(problem: Problem) -> Iterator[Proof]:
 
 
 def _overfull(memory: Memory, requests: Sequence[Request], sizes: Sequence[int]) -> Iterator[Proof]:
-    for group in [_ALL] if memory.is_flat else [_ALL, *_CONFINED]:
+    for group in _OF_FLAT_MEMORY if memory.is_flat else _OF_TILE:
         room = covered(usable(memory, interleaved=group.interleaved, barred=group.barred))
         taken = [
             (piece, request)
