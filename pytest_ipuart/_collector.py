@@ -17,6 +17,11 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def collect_seldom() -> None:
+    """For a process that is ours alone. By default, a few hundred new containers start a search."""
+    gc.set_threshold(200_000)
+
+
 def set_aside_all_that_exists() -> None:
     """For good, so it suits only a time at which nearly all of it will last until the exit."""
     gc.freeze()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from .._collector import collector_paused
+from .._collector import collect_seldom, set_aside_all_that_exists
 from .._core.findings import UsageError
 from .._core.wording import inert
 from .._version import VERSION
@@ -25,9 +25,11 @@ def as_process() -> None:
             os.set_inheritable(getattr(sys, name).fileno(), True)
     if isinstance(sys.stdin, io.TextIOWrapper):  # PowerShell pipes UTF-8, with a byte order mark
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+    collect_seldom()
     status = main()
     if status == _INTERRUPTED:
         os._exit(status)  # a solver that is still searching would fill the screen as Python ends
+    set_aside_all_that_exists()  # or Python would look through it all as it ends
     sys.exit(status)
 
 
@@ -43,9 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command in use is imported: a pre-commit hook must start fast.
-    with collector_paused():
-        command = import_module(f"{__package__}.{arguments.command}")
-        from .console import warn
+    command = import_module(f"{__package__}.{arguments.command}")
+    from .console import warn
 
     try:
         return 1 if command.run(arguments) else 0

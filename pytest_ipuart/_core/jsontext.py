@@ -25,7 +25,7 @@ _BLANKS = "\0 \r\n"  # a crash leaves zeros where the rest should be
 _skip_value = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
 
 # Few runs need these patterns, so they are compiled at first use.
-_STRING_OR_EXPONENT = rb'("(?:[^"\\]|\\.)*+")|(?<=\d)e(?=\d)'
+_UP_TO_AN_UNSIGNED_EXPONENT = rb'(?:[^"e]++|"(?:[^"\\]|\\.)*+"|(?<!\d)e|e(?!\d))*+(e?)'
 _UNFINISHED_VALUE = r"|t|tru?|f|fa|fals?|n|nul?|-|\.|[eE][+-]?|\\?(?:u[\da-fA-F]{0,4}\\?){0,2}"
 _VALUE = r"""(?x)  # a whole string, so that nothing in it is taken for a number; or a number
     " (?: [^"\\\ud800-\udfff] | \\u(?i:d[89ab]..\\ud[c-f]..) | \\(?!u(?i:d[89a-f])). )*+
@@ -47,7 +47,7 @@ def encode_for_digest(value: Any) -> bytes:
     """
     text = msgspec.json.encode(value, enc_hook=_plain, order="sorted")
     if re.search(rb"e(?<=\de)\d", text):
-        return re.sub(_STRING_OR_EXPONENT, lambda found: found[1] or b"e+", text)
+        return re.sub(_UP_TO_AN_UNSIGNED_EXPONENT, lambda it: it[0] + b"+" * len(it[1]), text)
     return text
 
 

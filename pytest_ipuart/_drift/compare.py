@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 
 from .._collector import collector_paused
 from .._core import jsontext
 from .._core.artifact import Origin
 from .._core.changes import Edit, single
 from .._core.findings import Finding, InputError, cause_of
-from .._core.groups import group_by
 from .._core.text import decode
 from .._core.wording import inert
 from .._project.build import File
@@ -122,10 +122,10 @@ def _differences(project: Project, name: str, old: Side, new: Side) -> Compariso
 
 
 def _has_same_bytes(project: Project, old: Side, new: Side) -> bool:
-    forms = {each.form for each in old.values()}
-    if forms == {each.form for each in new.values()}:
+    before, after = ([side[first].form for first, *_ in _by_form(side)] for side in (old, new))
+    if before == after:
         return True
-    return len(forms) == 1 and golden_format.is_same(forms.pop(), _as_golden(project, new))
+    return len(before) == 1 and golden_format.is_same(before[0], _as_golden(project, new))
 
 
 def _is_outdated(project: Project, stored: Evaluation, new: Side) -> bool:
@@ -152,8 +152,9 @@ def _is_brief(project: Project, unit: Side) -> bool:
 
 def _by_form(side: Side) -> list[list[Origin]]:
     """Group the files that are equal, as a golden holds them once, and in a golden's order."""
-    alike = group_by(side, lambda origin: side[origin].form)
-    return [alike[form] for form in sorted(alike)]
+    form_of = {origin: each.form for origin, each in side.items()}.__getitem__
+    # Sorting spares hashing the forms, which are large.
+    return [list(alike) for _, alike in groupby(sorted(side, key=form_of), form_of)]
 
 
 def _measured(side: Side) -> list[Measured]:

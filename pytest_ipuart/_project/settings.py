@@ -56,13 +56,15 @@ class Settings:
         return [file] if file and not self.reader_for(file) else []
 
     def is_excluded(self, name: str) -> bool:
+        if "exclude" not in self.values:
+            return False
         # In git, `!*/` only lets the patterns after it reach into folders, as ours always do.
-        stated = [pattern for pattern in self.values.get("exclude", ()) if pattern != "!*/"]
+        stated = [pattern for pattern in self.values["exclude"] if pattern != "!*/"]
         _, *file = its_names = self.names_of(name)
         return names.matches(stated, *its_names) or names.matches(stated, *file)
 
     def is_golden_excluded(self, lasting_name: str) -> bool:
-        return self.is_excluded(names.example(lasting_name))
+        return "exclude" in self.values and self.is_excluded(names.example(lasting_name))
 
     def is_brief(self, name: str) -> bool:
         return names.matches(self.values.get("brief", ()), *self.names_of(name))
