@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .._core.findings import UsageError
 from .._core.groups import group_by
 from .._core.identity import Identity
-from .._project.names import name_within, relative
+from .._project.names import name_within, relative, stem
 from .._store.baseline_format import BaselineContent
 from .baseline import Baseline, Standing
 from .verdict import Checked
@@ -96,12 +96,12 @@ class Amendment:
         part = name_within(project.locate(own), folder) if own else ""
         if part is None and errors.keys().isdisjoint(self._units):
             return []
-        unread = {n for n, files in self._units.items() if not files[0].is_told_in_full}
+        unread = {stem(n) for n, files in self._units.items() if not files[0].is_told_in_full}
         return [
             name
             for name in errors
             if name not in self._units
-            and unread.isdisjoint(project.settings.names_of(name))
+            and stem(name) not in unread  # such a file may be what became of it
             and (not part or name.startswith(f"{part}/"))
             and not project.settings.is_golden_excluded(name)
             and not any(  # it was skipped

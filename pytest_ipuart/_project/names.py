@@ -50,6 +50,12 @@ def file_of_document(name: str) -> str | None:
     return file if ending in KINDS and file.rpartition("/")[2] else None
 
 
+def stem(lasting_name: str) -> str:
+    """Cut a file's name at its first dot. The files of one program or model share what is left."""
+    folder, slash, file = lasting_name.rpartition("/")
+    return folder + slash + file.partition(".")[0]
+
+
 def is_telling(name: str) -> bool:
     """Whether only an artifact has such a name."""
     _, _, file = name.rpartition("/")

@@ -1,17 +1,20 @@
 """Jobs, and how to make them for a build that is checked, or held to its own goldens."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from .._core.findings import UsageError
+from .._core.groups import group_by
 from .._core.wording import inert
 from .._project import build, names
 from .._project.build import Build, File
 from .._project.names import GOLDEN_SUFFIX, name_within
 from .._project.project import Project
+from .._reading.evaluate import evaluate_file
+from .._reading.evaluation import Depth
 from .._store import golden_format, orphans
 from .._store.orphans import Orphan
 
@@ -60,10 +63,42 @@ def against_goldens(planned: Build) -> list[Job]:
         if golden_format.is_golden_file(golden := project.golden_path(name))
     ]
     orphaned = dict.fromkeys(e for e in left if not is_of_failed_reader(project, e.name, units))
+    doubted = _doubted(project, orphaned, units)
     return [
         *(job(name, files, project.golden_path(stored[name])) for name, files in units.items()),
-        *(job(orphan.name, (), orphan.path, orphan) for orphan in orphaned),
+        *(job(orphan.name, (), orphan.path, orphan) for orphan in doubted),
     ]
+
+
+def _doubted(
+    project: Project, left: Iterable[Orphan], units: Mapping[str, Sequence[File]]
+) -> Iterator[Orphan]:
+    """Keep each orphan from being pruned while a file of its stem cannot be read.
+
+    That file may be what became of the artifact, as when a program from JAX's cache leaves a module
+    in place of its plan. One that has a golden of its own is another artifact, and is not read
+    here, unless the orphan's name only adds to its own.
+    """
+    by_stem = group_by(units, names.stem)
+
+    @cache
+    def is_unreadable(file: File) -> bool:
+        return not evaluate_file(file, project.settings, Depth.READ).is_readable
+
+    for orphan in left:
+        akin = (
+            file
+            for name in by_stem.get(names.stem(orphan.name), ())
+            if orphan.name.startswith(name.rpartition(".")[0] or name)
+            or not project.golden_path(name).is_file()
+            for file in units[name]
+        )
+        if not orphan.doubt and (file := next(filter(is_unreadable, akin), None)):
+            why = f"{project.shown(file.path)} cannot be read"
+            orphan = orphan._replace(
+                doubt=f"its artifact may still exist, as {why}; fix that first"
+            )
+        yield orphan
 
 
 def is_of_failed_reader(project: Project, name: str, units: Mapping[str, Sequence[File]]) -> bool:

@@ -1,5 +1,6 @@
 """What the sizes of an XLA plan count, and when they can be relied on."""
 
+import shutil
 from itertools import accumulate
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ..support import (
     findings,
     report_data,
     says,
+    stored,
     warnings_of,
     write,
 )
@@ -229,3 +231,35 @@ def test_an_earlier_plan_does_not_stand_in_for_a_program_from_the_cache(ipuart, 
         write(f"build/module_0006.jit_train_step.{ending}", content)
     ran = ipuart("check", "build")
     assert (ran.status, "JAX_ENABLE_COMPILATION_CACHE" in ran.out) == (status, bool(status))
+
+
+def dump_again_from_the_cache():
+    shutil.rmtree("build")
+    write("build/module_0006.jit_train_step.after_optimizations.txt", "HloModule f\n")
+    write("build/module_0006.jit_train_step.debug_options", CACHE_ON)
+
+
+@pytest.mark.parametrize("through", ["accept", "pytest"])
+def test_the_golden_of_a_program_from_the_cache_is_not_pruned(pytester, ipuart, through):
+    configure('artifacts = "build"')
+    xla.write(Path("build"), STEP)
+    xla.write(Path("build"), STEP, "module_0005.jit_dropped")
+    assert ipuart("accept").status == 0
+    kept = {name: golden for name, golden in stored().items() if "jit_dropped" not in name}
+    dump_again_from_the_cache()
+    if through == "accept":
+        status = ipuart("accept", "--prune").status
+    else:
+        status = pytester.runpytest("--snapshot-update", "--ipu-prune").ret
+    assert (status, len(kept), stored()) == (1, 1, kept)
+
+
+def test_the_known_errors_of_a_program_from_the_cache_are_not_fixed(ipuart):
+    configure('artifacts = "build"\n[[expect]]\nmax = { peak_bytes = 1 }')
+    xla.write(Path("build"), STEP)
+    assert ipuart("baseline").status == 0
+    known = Path("ipuart-baseline.json").read_text(encoding="utf-8")
+    assert "jit_train_step" in known
+    dump_again_from_the_cache()
+    assert "fixed" not in ipuart("baseline").out
+    assert Path("ipuart-baseline.json").read_text(encoding="utf-8") == known
