@@ -25,10 +25,6 @@ A_GOLDEN, A_BASELINE = "it is a golden", "it is a baseline"
 # What the git-lfs pointer of an artifact or a golden would be called.
 _TEXT_SUFFIXES = ("", ".json", ".csv", ".tsv", ".xml", ".log", ".txt", names.GOLDEN_SUFFIX)
 _POINTER = "a git-lfs pointer, not the file itself"
-_SILENT_LOG = (
-    "it does not say where operators run; for ONNX Runtime, save stderr too, "
-    "and set log_severity_level to 0"
-)
 
 
 class Skipped(InputError):
@@ -150,5 +146,4 @@ def _format_of(source: Source, formats: Sequence[Format[Any]]) -> Format[Any]:
     if doubts:
         raise Skipped(doubts[0], is_near=True)
     dismissals = (each.dismisses(source) for each in formats if each.dismisses)
-    is_named_log = source.name.lower().removesuffix(".gz").endswith(".log")
-    raise Skipped(next(filter(None, dismissals), _SILENT_LOG if is_named_log else UNKNOWN_CONTENT))
+    raise Skipped(next(filter(None, dismissals), UNKNOWN_CONTENT))

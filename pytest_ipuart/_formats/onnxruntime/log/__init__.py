@@ -24,10 +24,24 @@ def resembles(source: Source) -> str | None:
     return search.why_it_is_nearly_a_log(source.opening)
 
 
+def dismisses(source: Source) -> str | None:
+    if source.name.lower().removesuffix(".gz").endswith(".log"):
+        return (
+            "it does not say where operators run; for ONNX Runtime, save stderr too, "
+            "and set log_severity_level to 0"
+        )
+    return None
+
+
 def read(source: Source, options: Options) -> Partition:
     return to_partition(search.log_of(clean(source.pieces())).compilations())
 
 
 FORMAT = Format(
-    name="ort-log", kind="partition", recognise=recognise, read=read, resembles=resembles
+    name="ort-log",
+    kind="partition",
+    recognise=recognise,
+    read=read,
+    resembles=resembles,
+    dismisses=dismisses,
 )
