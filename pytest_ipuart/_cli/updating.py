@@ -1,12 +1,13 @@
 """What ``ipuart accept`` and ``ipuart review`` share."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator
 
 from .._core.findings import UsageError
 from .._core.wording import count, inert
 from .._drift.comparison import Comparison
 from .._drift.ranking import riskiest_first
+from .._project.names import lasting
 from .._project.project import Project
 from .._project.settings_reader import overlooked_settings
 from .._reading.evaluation import Depth
@@ -53,7 +54,7 @@ def record(project: Project, outcome: Outcome, is_chosen: Choice, *, prune: bool
 
 def closing_lines(project: Project, outcome: Outcome, arguments: Namespace) -> Iterator[str]:
     """Say what was left, and what to do next."""
-    yield from _left_lines(outcome.comparisons, verbose=arguments.verbose)
+    yield from _left_lines(outcome, verbose=arguments.verbose)
     golden = str(arguments.golden) if arguments.golden else None
     paths = list(map(str, arguments.paths))
     advice = offer(outcome.comparisons, paths, golden, project.config)
@@ -65,15 +66,18 @@ def closing_lines(project: Project, outcome: Outcome, arguments: Namespace) -> I
         yield tone.advice(f"next: {advice}")
 
 
-def _left_lines(comparisons: Sequence[Comparison], *, verbose: bool) -> Iterator[str]:
-    if left := riskiest_first([each for each in comparisons if each.has_failed]):
+def _left_lines(outcome: Outcome, *, verbose: bool) -> Iterator[str]:
+    unreadable = {lasting(each.name) for each in outcome.checked if not each.is_readable}
+    if left := riskiest_first([each for each in outcome.comparisons if each.has_failed]):
         yield tone.bad(f"left {count(len(left), 'artifact')}:")
-        lines = [inert(f"{each.name}: {_why_left(each)}") for each in left]
+        lines = [inert(f"{each.name}: {_why_left(each, unreadable)}") for each in left]
         for line in cut(lines, _MOST_LISTED, verbose=verbose, noun="more artifact"):
             yield f"  {line}"
 
 
-def _why_left(comparison: Comparison) -> str:
+def _why_left(comparison: Comparison, unreadable: Container[str]) -> str:
+    if comparison.name in unreadable:
+        return "the artifact cannot be read"  # its errors, above, say why
     if comparison.status in ("missing", "orphan"):
         (change,) = comparison.changes
         return f"{change.change}; {change.message}"

@@ -254,3 +254,11 @@ def test_the_commands_that_pytest_offers_use_its_goldens(pytester, ipuart):
 def test_pytest_offers_to_accept_nothing_that_it_did_not_show(pytester, chip, options):
     result = pytester.runpytest("--ipu-artifacts=build", *options)
     assert offered(result) == ["ipuart review build"]
+
+
+def test_accept_gives_the_cause_of_an_unreadable_file_once(ipuart):
+    write("build/sound.csv", buffer())
+    write("build/broken.csv", "id,lower,upper,size,offset\na,0,1,eleven,0\n")
+    ran = ipuart("accept", "build")
+    assert (ran.status, ran.out.count("eleven")) == (1, 1)
+    assert "  broken.csv: " in ran.out.partition("left 1 artifact")[2]
