@@ -143,8 +143,8 @@ def _selected(project: Project, pattern: str | None) -> list[Commit]:
 def _as_name(project: Project, pattern: str) -> str:
     """Turn the path of an artifact or a golden, as a shell completes it, into its name."""
     path = project.locate(Path(pattern))
-    for folder in (project.golden, project.settings.folder("artifacts")):
-        if folder and (within := names.name_within(project.locate(folder), path)) is not None:
+    for folder in (project.golden, project.artifacts):
+        if folder and (within := names.name_within(folder, path)) is not None:
             pattern = f"/{within}" if within else "*"
             break
     return names.lasting(pattern.removesuffix(names.GOLDEN_SUFFIX))

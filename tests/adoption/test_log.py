@@ -248,3 +248,10 @@ def test_no_commit_and_no_repository_are_wrong_calls(ipuart, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(Path.cwd().parent))
     ran = ipuart("log", "tile")
     assert (ran.status, "git cannot read" in ran.err) == (2, True)
+
+
+def test_a_path_in_the_recorded_artifacts_folder_names_its_golden(ipuart):
+    write(f"build/table.{CAPACITY}.csv", "id,lower,upper,size,offset\nx,0,1,900,0\n")
+    assert ipuart("accept", "build").status == 0
+    commit("first")
+    assert log(ipuart, f"build/table.{CAPACITY}.csv") == [("first", 100, 100, 100)]
