@@ -1,6 +1,5 @@
 """``ipuart review``: a question for each group of changes, and then one update."""
 
-import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -31,8 +30,6 @@ _HELP = (
 
 
 def run(arguments: Namespace) -> bool:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
     project, outcome = updating.compare_all(arguments)
     verbose = arguments.verbose
     console.say(_opening_lines(outcome, verbose=verbose))
@@ -109,7 +106,7 @@ def _read(question: str) -> str | None:
     console.prompt(tone.advice(question))
     line = ""
     with suppress(OSError):  # as under nohup
-        line = sys.stdin.readline() if sys.stdin else ""
+        line = sys.stdin.readline()
     if not (line and sys.stdin.isatty() and sys.stdout.isatty()):
         console.say([inert(line.strip())])  # no terminal has echoed it
     return line.strip().lower() if line else None

@@ -62,7 +62,7 @@ class Difference(NamedTuple):
     """Those of the artifact as a whole that differ."""
     changes: tuple[Change, ...] = ()
     moves: tuple[Move, ...] = ()
-    """The same, part by part."""
+    """The facts that differ, part by part."""
     by_file: Mapping[str, "Difference"] = {}
     """For a unit of several files, each one's share. Under "" is that of those that are gone."""
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .._core.changes import Change, Edit, edits_of, grouped, single
+from .._core.changes import UNKNOWN_CHANGE, Change, Edit, edits_of, grouped, single
 from .._core.wording import count
 from .._store import git
 from .changes import FACTS_ALONE
@@ -120,7 +120,7 @@ def _with_edits(change: Change, edits: Sequence[Edit]) -> Change:
 def _merge_note(readable: int, news: Sequence[Change], *, has_base: bool) -> Change:
     if readable == 1:
         text = "a merge conflict, compared with one side only, as the other cannot be read"
-    elif any(change.change == "artifact.digest" for change in news):
+    elif any(change.change == UNKNOWN_CHANGE for change in news):
         text = "a merge conflict; a brief golden cannot tell whose changes the build has"
     elif news:
         text = "a merge conflict; changes that either side had are not shown"
