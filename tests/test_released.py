@@ -118,17 +118,24 @@ def test_what_readers_learned_is_guarded_after_an_update(ipuart):
 
 
 def test_a_format_1_baseline_knows_faults_whose_messages_were_reworded(ipuart, monkeypatch):
-    released("baseline-1-reworded")
+    folders = ("baseline-1-reworded", "baseline-1-reworded-collectives")
+    for folder in folders:
+        shutil.copytree(ROOT / "tests" / "released" / folder, folder)
 
     def errors():
-        found = ipuart("check", "--format=json").json["artifacts"]
+        found = []
+        for folder in folders:
+            with monkeypatch.context() as inside:
+                inside.chdir(folder)
+                found += ipuart("check", "--format=json").json["artifacts"]
         return [f["rule"] for each in found for f in each["findings"] if f["severity"] == "error"]
 
     assert errors() == []
     rewordings = older._REWORDED
     for lacking in rewordings:
-        monkeypatch.setattr(older, "_REWORDED", rewordings | {lacking: lacking})
-        assert len(errors()) == 1
+        others = {then: now for then, now in rewordings.items() if then != lacking}
+        monkeypatch.setattr(older, "_REWORDED", others)
+        assert len(set(errors())) == 1
 
 
 def members(golden):

@@ -25,11 +25,13 @@ NOTE = (
     "if the build is unchanged, this drift comes from the upgrade, so accept it"
 )
 _ABSENT = object()
-# A fault with no identity of its own goes by its message, and these words have changed since.
+# A fault with no identity of its own goes by its message, and these patterns were reworded since.
 _REWORDED = {
     "; mend those": "; fix those",
     "the plan has no live ranges": "the dump has no live ranges",
     "the plan lacks the uses": "the dump lacks the uses",
+    "but the schedule says that": "but the file says that",
+    r"(nchannels is -\d+, and must) be positive": r"\1 not be negative",
 }
 _TWO_LIFETIMES = re.compile(r"(\d{1,19})-(\d{1,19}|end), (\d{1,19})-(\d{1,19}|end)")
 
@@ -161,7 +163,9 @@ def entry_from_format_1(entry: Mapping[str, Any]) -> dict[str, Any]:
         first = max(map(int, lives.group(1, 3)))
         ends = [int(last) for last in lives.group(2, 4) if last != "end"]
         known |= {"shared_steps": min(ends) - first + 1} if ends and min(ends) >= first else {}
-    what = re.sub("|".join(_REWORDED), lambda found: _REWORDED[found[0]], entry["what"])
+    what = entry["what"]
+    for then, now in _REWORDED.items():
+        what = re.sub(then, now, what)
     return {**entry, "what": excerpt(what, 10_000), "amounts": known, "older": True}
 
 

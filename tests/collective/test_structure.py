@@ -65,6 +65,7 @@ def sums(*runs):
         ),
         (changed("algo", nchunksperloop=0), "must be positive"),
         (changed("algo", coll="allgather", ngpus=0), "ngpus ... 0 ... positive"),
+        (changed("algo", nchannels=-1), "nchannels ... -1 ... negative"),
         (changed("algo", minBytes=-1), "minBytes ... negative"),
         (changed("algo", maxBytes=-1), "maxBytes ... negative"),
         *((changed("gpu", **{f"{b}_chunks": -1}), "s_chunks ... negative") for b in "ios"),

@@ -158,13 +158,12 @@ def _by_shape(
         if was.size != now.size:
             then = f"{len(was.values):,}"
             if len(was.values) == len(now.values):
-                then = f"{was.size:,} bytes and is {now.size:,}"
+                then = f"{count(was.size, 'byte')} and is {now.size:,}"
             what = f"{len(now.values):,} x {shape} at the peak, was {then}"
             values = _newest_first(was, now)
             names = f": {named(values)}" if now.size > was.size else ""
-            remark = (
-                f"values of its shape take {now.size:,} bytes at the peak, and took {was.size:,}"
-            )
+            taken = count(now.size, "byte")
+            remark = f"values of its shape take {taken} at the peak, and took {was.size:,}"
             marked = spots.of_values(values, remark)
             lines.append(_Line(now.size - was.size, what + names, marked))
     if rest := growth - sum(line.amount for line in lines):

@@ -53,7 +53,7 @@ def _objection(artifact: Provable, claim: Claim) -> Finding | None:
     """Say why the claim cannot even be tried."""
     heading = artifact._heading
     collective, root = claim.collective or heading.promise, claim.root
-    says = f"the {'document' if heading.is_document else 'schedule'} says that it is"
+    says = f"the {'document' if heading.is_document else 'file'} says that it is"
     key = "goal"
     if heading.promise and collective != heading.promise:
         why = f"expected {collective}, but {says} {heading.collective}"

@@ -158,9 +158,9 @@ def _relabelled(
 def _moves(moved: Sequence[tuple[Call, Call]]) -> Change:
     distances = [new.address - old.address for old, new in moved]
     low, high = min(distances), max(distances)
-    by = f"{low:+,}" if low == high else f"{low:+,} to {high:+,}"
+    by = signed(low, "byte") if low == high else f"{low:+,} to {high:+,} bytes"
     calls = [new for _, new in moved]
-    text = f"{_extent(calls)} moved by {by} bytes"
+    text = f"{_extent(calls)} moved by {by}"
     return single("patch.moved", Edit(text, subjects=_sites("patch.moved", calls)))
 
 

@@ -92,9 +92,11 @@ def _over(
 
 def _header_flaws(header: Header, gpus: Sequence[Gpu], runtime: Runtime) -> Iterator[Flaw]:
     n, coll = header.ngpus, header.coll
-    for name in ("ngpus", "nchunksperloop", "nchannels"):
-        if (value := getattr(header, name)) < (0 if name == "nchannels" else 1):
+    for name in ("ngpus", "nchunksperloop"):
+        if (value := getattr(header, name)) < 1:
             yield Flaw(name, header, f"{name} is {value}, and must be positive")
+    if (value := header.nchannels) < 0:
+        yield Flaw("nchannels", header, f"nchannels is {value}, and must not be negative")
     if coll is None:
         yield Flaw("coll", header, "the attribute 'coll' is missing, and every runtime requires it")
     elif coll not in runtime.collectives:
