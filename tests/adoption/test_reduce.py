@@ -137,6 +137,17 @@ def test_a_wait_in_vain_keeps_the_step_that_should_end_it(reduce):
     assert sorted(step.type for step in small.steps) == ["r", "re", "s"]
 
 
+@pytest.mark.parametrize("idle", [1, 2])
+def test_a_wait_in_vain_keeps_the_idle_nop_that_causes_it(reduce, idle):
+    algo = made.allpairs_allreduce(4)
+    for nop in algo["gpus"][2]["blocks"][0]["steps"][:idle]:
+        nop |= {"depid": -1, "deps": -1}
+    small = reduce(write("sum.xml", made.to_xml(algo)), "collective.deadlock")
+    nop, awaited = (step for step in small.steps if (step.gpu, step.tb) == (2, 0))
+    assert (nop.type, nop.depid, awaited.type, awaited.hasdep) == ("nop", -1, "re", True)
+    assert says(findings(small)[0].message, f"nop ... line {nop.line}")
+
+
 def test_a_wrong_sum_is_told_first_and_as_in_the_original(reduce):
     algo = made.ring_allreduce(16, inplace=True)
     algo["gpus"][5]["blocks"][0]["steps"][15]["type"] = "rcs"

@@ -239,6 +239,40 @@ def test_a_wait_ends_at_the_next_step_that_signals():
     assert "never raised" in findings(algo)[0].message
 
 
+def test_a_nop_that_waits_for_nothing_is_named_as_the_cause_of_a_wait_in_vain():
+    algo = made.allpairs_allreduce(4)
+    steps_of(algo, 0)[0] |= {"depid": -1, "deps": -1}
+    (finding,) = findings(algo)
+    assert finding.rule == "collective.deadlock"
+    assert says(finding.message, "deps=4 ... tb 0 step 4 ... line 8 ... 3 ... nop ... line 4")
+    assert ("no hasdep" in finding.message, "`nop`" in finding.cure) == (False, True)
+    assert [remedy.step.line for remedy in finding.remedies] == [4]
+
+
+def test_waits_in_vain_for_different_causes_are_different_findings():
+    algo = made.allpairs_allreduce(4)
+    steps_of(algo, 0)[0] |= {"depid": -1, "deps": -1}
+    steps_of(algo, 1)[4]["hasdep"] = 0
+    assert ["nop" in finding.message for finding in findings(algo)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("awaited", "told"),
+    [
+        ([step("cpy", dst=("s", 0)), step("nop", cnt=0, signals=True)], "step 1 ... nop ... flag"),
+        (
+            [step("cpy", dst=("s", 0), signals=True) | {"s": 1}, step("nop", cnt=0) | {"s": 2}],
+            "deps=1 ... step 1 ... 0 ... `s`",
+        ),
+    ],
+)
+def test_a_hasdep_that_ends_no_wait_is_not_said_to_be_missing(awaited, told):
+    (finding,) = findings(on_one_gpu(awaited, [step("cpy", dst=("s", 1), after=(1, 1))]))
+    assert (finding.rule, "no hasdep" in finding.message) == ("collective.deadlock", False)
+    assert says(finding.message, told)
+    assert not any("lacks" in remedy.why for remedy in finding.remedies)
+
+
 def on_one_gpu(*blocks):
     return made.schedule(
         "allreduce", 4, (4, 4, 4), [[block([step("cpy", cnt=4)]), *map(block, blocks)]]

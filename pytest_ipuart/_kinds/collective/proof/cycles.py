@@ -19,6 +19,8 @@ class Stuck(NamedTuple):
     behind: int | None
     """The block that could release it, if any could."""
     remedy: ToFix | None = None
+    cure: str = ""
+    """What to do about a wait that nothing can end, if the rule's own advice does not fit."""
 
 
 def explain(
@@ -26,8 +28,8 @@ def explain(
 ) -> Iterator[Finding]:
     """One finding for the cycles of one shape. ``when`` ends its headline."""
 
-    def shape(cycle: list[Stuck]) -> tuple[tuple[str, str], ...]:
-        return tuple(sorted((each.at.step.type, each.on) for each in cycle))
+    def shape(cycle: list[Stuck]) -> tuple[tuple[str, str, str], ...]:
+        return tuple(sorted((each.at.step.type, each.on, each.cure) for each in cycle))
 
     def identity(cycle: list[Stuck]) -> Identity:
         waits = group_by(cycle, lambda each: each.on)
@@ -45,7 +47,8 @@ def explain(
         if alike:
             others = runs(each.at.step.gpu for cycle in alike for each in cycle)
             lines.append(f"likewise in {count(len(alike), 'more place')}, on gpu {others}")
-        finding = rules.at_steps(rules.DEADLOCK, "\n".join(lines), [each.at for each in cause])
+        cited = [each.at for each in cause]
+        finding = rules.at_steps(rules.DEADLOCK, "\n".join(lines), cited, cause[0].cure)
         remedies = tuple(each.remedy for each in cause if each.remedy)
         yield finding._replace(remedies=remedies).identified(map(identity, [cause, *alike]))
 

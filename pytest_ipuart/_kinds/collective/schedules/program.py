@@ -19,12 +19,16 @@ class _Signal(NamedTuple):
     flag: int
     """What the block's flag is raised to: the step's number, as the kernel counts."""
     step: int
+    position: int
+    """Its place among all of its block's steps, in which idle nops count too."""
 
 
 class Wait(NamedTuple):
     target: int
     """The step at which the wait ends, or NEVER."""
     stated_by: Step
+    missed: _Signal | None = None
+    """The signal that would end an endless wait, if the kernel counted idle nops."""
 
 
 class Program(NamedTuple):
@@ -55,20 +59,24 @@ def assemble(gpus: Sequence[Gpu]) -> Program:
             raised = flags.get(step.depid, [])
             # A flag only rises, so the wait ends at the first signal from `deps` on.
             at = bisect_left(raised, step.deps, key=lambda signal: signal.flag)
-            target = raised[at].step if at < len(raised) else NEVER
-            program.waits.setdefault(index, []).append(Wait(target, step))
+            if at < len(raised):
+                wait = Wait(raised[at].step, step)
+            else:
+                at = bisect_left(raised, step.deps, key=lambda signal: signal.position)
+                wait = Wait(NEVER, step, raised[at] if at < len(raised) else None)
+            program.waits.setdefault(index, []).append(wait)
     for connection, sends in program.sends.items():
         program.senders.update(zip(program.receives.get(connection, ()), sends, strict=False))
     return program
 
 
 def _add_block(program: Program, block: Block, stated: list[tuple[int, Step]]) -> list[_Signal]:
-    """A nop hands its wait to the next real step, and counts as a step only if it has one."""
+    """A nop hands its wait to the next real step, and one that has none is idle and not counted."""
     steps, start = program.steps, len(program.steps)
     raised, sends, receives = [], [], []
     pending: list[Step] = []
     number = 0
-    for step in block.steps:
+    for position, step in enumerate(block.steps):
         kind = step.type
         if step.depid >= 0:
             pending.append(step)
@@ -82,7 +90,7 @@ def _add_block(program: Program, block: Block, stated: list[tuple[int, Step]]) -
             stated += [(index, waiter) for waiter in pending]
             pending.clear()
         if step.hasdep:
-            raised.append(_Signal(number, index))
+            raised.append(_Signal(number, index, position))
         if step.cnt > 0:
             if kind in SENDS:
                 sends.append(index)

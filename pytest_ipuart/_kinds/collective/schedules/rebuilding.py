@@ -28,6 +28,8 @@ class _Builder:
     """A step states its last wait itself, and each other in a nop before it.
 
     Every such nop waits, so the kernel counts it, and a step's flag is its position in its block.
+    If a wait misses a flag because of idle nops, one of those then goes first in the flag's block.
+    The first number that is never raised is then the position of the last step that raises one.
     """
 
     def __init__(
@@ -41,7 +43,9 @@ class _Builder:
             ]
             for index in left
         }
-        self._awaited = {wait.target for waits in self._waits.values() for wait in waits}
+        kept = [wait for waits in self._waits.values() for wait in waits]
+        self._missed = {wait.missed.step for wait in kept if wait.missed}
+        self._awaited = {wait.target for wait in kept} | self._missed
         self._flags: dict[int, int] = {}
         for indices in self._steps_in.values():
             length = 0
@@ -80,6 +84,8 @@ class _Builder:
                 for index in self._steps_in.get(block, ())
                 for step in self._with_waits(index, list(map(spelled, self._waits[index])))
             ]
+            if not self._missed.isdisjoint(self._steps_in.get(block, ())):
+                steps.insert(0, _NOP)
             if block in in_vain and old[block].steps and self._first_silent(block) == len(steps):
                 steps.append(_NOP)
             yield self._block(block, number, steps)

@@ -11,10 +11,11 @@ from .sizes import lay_out
 
 def silent(program: Program, marked: Sequence[int]) -> list[int]:
     """List the steps that should have raised a flag for which a marked step waits in vain."""
-    waits = (wait for index in marked for wait in program.waits.get(index, ()))
-    stated = (wait.stated_by for wait in waits if wait.target == NEVER)
+    waits = [wait for index in marked for wait in program.waits.get(index, ())]
+    stated = (wait.stated_by for wait in waits if wait.target == NEVER and not wait.missed)
     named = {(step.gpu, step.depid, step.deps) for step in stated}
-    return [at for at, step in enumerate(program.steps) if (step.gpu, step.tb, step.s) in named]
+    lacking = [at for at, step in enumerate(program.steps) if (step.gpu, step.tb, step.s) in named]
+    return lacking + [wait.missed.step for wait in waits if wait.missed]
 
 
 def blocking(program: Program, marked: Sequence[int], slots: int) -> Iterator[int]:

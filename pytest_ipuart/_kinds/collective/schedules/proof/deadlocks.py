@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ....._core.findings import Finding
-from ....._core.wording import count
+from ....._core.wording import count, runs
 from ...proof import cycles
 from ...records import ToFix, message_size
 from ..program import NEVER, Program
@@ -15,6 +15,12 @@ _SEND_LESS = (
     "Lower `maxBytes`, or reorder one of the steps listed. "
     "If you never send that much, state your size in the setting `collective.max_bytes`."
 )
+_COUNT_AGAIN = (
+    "Give the `nop` its `depid` and `deps`, "
+    "or remove it and lower each `deps` that names a later step."
+)
+_SIGNAL_ELSEWHERE = "Put the `hasdep` on a step that is no `nop`, and wait for that one."
+_WAIT_BY_POSITION = "Set `deps` to the step's position in its block, counted from 0."
 
 
 def least_that_runs(program: Program, fifo: Fifo) -> int | None:
@@ -43,10 +49,6 @@ def explain(
 
     def why(stall: Stall) -> str:
         block = program.blocks[program.block_of[stall.step]]
-        if stall.awaited and stall.block == NEVER:
-            depid, deps = stall.awaited.depid, stall.awaited.deps
-            cause = f"tb {depid} has no hasdep from step {deps} on"
-            return f"waits for a flag that is never raised: {cause}"
         if stall.awaited:
             return f"waits for {cite(stall.awaited)}"
         if stall.on == "data":
@@ -55,11 +57,13 @@ def explain(
         return f"waits for room in the FIFO to gpu {block.send}, which is full ({size})"
 
     stuck = {
-        block: cycles.Stuck(
+        block: _in_vain(program, stall)
+        if stall.block == NEVER
+        else cycles.Stuck(
             cite(steps[stall.step]),
             stall.on,
             why(stall),
-            None if stall.block == NEVER else stall.block,
+            stall.block,
             _remedy(program, stalls, stall),
         )
         for block, stall in stalls.items()
@@ -69,15 +73,39 @@ def explain(
         yield finding._replace(cure=_SEND_LESS) if safe_chunks else finding
 
 
+def _in_vain(program: Program, stall: Stall) -> cycles.Stuck:
+    """Explain a wait that no flag ends. The file may show a `hasdep` that seems to end it."""
+    waiting = cite(program.steps[stall.step])
+    _, stated, missed = next(each for each in program.waits[stall.step] if each.target == NEVER)
+    deps, awaited = stated.deps, (stated.gpu, stated.depid)
+    steps = next(each.steps for each in program.blocks if (each.gpu, each.id) == awaited)
+    seeming = (at for at, step in enumerate(steps) if step.hasdep and max(at, step.s) >= deps)
+    at = missed.position if missed else next(seeming, None)
+    if at is None:
+        cause, cure = f"tb {stated.depid} has no hasdep from step {deps} on", ""
+        culprit, flaw = next((step for step in steps if step.s == deps), None), 'lacks hasdep="1"'
+    elif steps[at].type == "nop":
+        cause = f"{cite(steps[at])} has hasdep, but a nop raises no flag"
+        culprit, flaw, cure = steps[at], "raises no flag", _SIGNAL_ELSEWHERE
+    else:
+        idle = [step for step in steps[:at] if step.type == "nop" and step.depid < 0]
+        cause = f"deps={deps}, but the kernel counts {cite(steps[at])} as step {at - len(idle)}, "
+        if missed:
+            lines = runs(step.line for step in idle)
+            cause += f"as it skips {count(len(idle), 'nop')} with no depid, at line {lines}"
+            culprit, flaw, cure = idle[0], "has no depid, so it is not counted", _COUNT_AGAIN
+        else:
+            cause += "as it ignores `s`"
+            culprit, flaw, cure = steps[at], f"counts as step {at - len(idle)}", _WAIT_BY_POSITION
+    remedy = ToFix(culprit, f"{flaw}, and {waiting.place} waits in vain") if culprit else None
+    why = f"waits for a flag that is never raised: {cause}"
+    return cycles.Stuck(waiting, stall.on, why, None, remedy, cure)
+
+
 def _remedy(program: Program, stalls: dict[int, Stall], stall: Stall) -> ToFix | None:
     waiting = cite(program.steps[stall.step]).place
     steps: Iterable[Step]
-    if stall.awaited and stall.block == NEVER:
-        gpu, tb, number = stall.awaited.gpu, stall.awaited.depid, stall.awaited.deps
-        blocks = (each for each in program.blocks if (each.gpu, each.id) == (gpu, tb))
-        steps = (step for block in blocks for step in block.steps if step.s == number)
-        why = f'lacks hasdep="1", and {waiting} waits for it'
-    elif stall.awaited:
+    if stall.awaited:
         steps = [stall.awaited]
         why = f"never ends, and {waiting} waits for it"
     else:
