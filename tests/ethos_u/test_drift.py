@@ -1,5 +1,7 @@
 """What a golden keeps of a command stream, and what counts as a change to it."""
 
+from itertools import permutations
+
 import pytest
 
 from generators import ethos_u as npu
@@ -101,6 +103,39 @@ def test_kernels_and_traffic(stream, told, reads):
     assert list(found) == ["npu.kernels", *(["npu.traffic"] if reads else [])]
     assert says(found["npu.kernels"].message, f"result ... {told}")
     assert not reads or says(found["npu.traffic"].message, f"reads ... {reads}")
+
+
+def activated(function, accelerator, slot=0):
+    """A layer with this activation, after a DMA that loads the tables."""
+    load = [dma((CONSTANTS, 0), npu.tables_at(accelerator), 2048), dma_wait()]
+    code = npu.table(slot, function if accelerator == U85 else None) if slot else function
+    return compiled([load, layer(activation=code)], accelerator)
+
+
+@pytest.mark.parametrize(
+    ("accelerator", "functions"),
+    [
+        (U55, {3: "tanh", 4: "sigmoid", 16: "lookup table"}),
+        (U85, {10: "tanh", 11: "sigmoid", 4: "lookup table"}),
+    ],
+)
+def test_an_activation_function_is_part_of_its_kernel(accelerator, functions):
+    for old, new in permutations([0, *functions], 2):
+        found = changes(activated(old, accelerator), activated(new, accelerator))
+        assert list(found) == ["npu.kernels"]
+        assert not new or says(found["npu.kernels"].message, f"{functions[new]} ... 0 ... 1")
+
+
+@pytest.mark.parametrize(("accelerator", "function"), [(U55, 16), (U85, 4)])
+def test_the_slot_of_a_lookup_table_is_no_drift(accelerator, function):
+    assert changes(activated(function, accelerator), activated(function, accelerator, 2)) == {}
+
+
+def test_channels_with_another_activation_are_no_slice():
+    plain, with_tanh = layer(16, 16), layer(16, 16, activation=3)
+    half = len(plain) // 2
+    found = changes(compiled(plain), compiled(plain[:half] + with_tanh[half:]))
+    assert says(found["npu.kernels"].message, "4x4x16 ... tanh ... 0 ... 1")
 
 
 def test_an_operator_is_followed_by_its_output_when_another_comes_before_it():

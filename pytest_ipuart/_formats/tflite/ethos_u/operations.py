@@ -28,6 +28,8 @@ _ELEMENTWISE = {
     9: "shl", 10: "lsr", 11: "div", 16: "eq", 17: "ne", 18: "ge", 19: "gt", 33: "and", 34: "or",
     35: "xor", 36: "not", 42: "and-not",
 }  # fmt: skip
+_ACTIVATIONS, _ACTIVATIONS_OF_U85 = {3: "tanh", 4: "sigmoid"}, {10: "tanh", 11: "sigmoid"}
+_LOOKUP = "a lookup table"
 _UNARY = frozenset({"leaky-relu", "abs", "clz", "not"})
 _STORED_AXES = {0: (0, 1, 2), 1: (1, 0, 2), 2: (0, 2, 1), 3: (1, 2, 0), 6: (2, 0, 1), 7: (2, 1, 0)}
 """For each of the U85's transpositions, the result's axes in the order in which they are stored."""
@@ -87,7 +89,10 @@ def _kernel(registers: Registers, offset: int, code: int, mode: int) -> Operatio
         spoiled = _run("work area", INTERNAL_REGION, internal_bytes - _TABLES_BYTES, _TABLES_BYTES)
     is_chained = registers.storage(OUTPUT) == at.CHAINED
     output = _output(registers, shape)
-    return Operation(offset, kind, shape, tuple(filter(None, reads)), output, spoiled, is_chained)
+    named = _ACTIVATIONS_OF_U85 if registers.is_u85 else _ACTIVATIONS
+    activation = named.get(registers[at.ACTIVATION] & 0x1F, _LOOKUP if table else "")
+    accesses = tuple(filter(None, reads))
+    return Operation(offset, kind, shape, accesses, output, spoiled, is_chained, activation)
 
 
 def _elementwise_reads(registers: Registers, shape: Point, is_unary: bool) -> list[Access | None]:

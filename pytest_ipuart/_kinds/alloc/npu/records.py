@@ -49,6 +49,8 @@ class Operation(NamedTuple):
     """What it uses as a work area, and leaves undefined."""
     is_chained: bool = False
     """Whether its result goes straight to the next kernel, with which it then counts as one."""
+    activation: str = ""
+    """The function that a kernel applies to its result, if it does more than clamp it."""
 
     @property
     def accesses(self) -> list[Access]:

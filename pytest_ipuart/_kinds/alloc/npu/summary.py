@@ -65,8 +65,13 @@ def record_of(operator: Operator) -> Record:
         "accelerator": operator.stream.accelerator,
         "reads": reads,
         "writes": _written(kernels),
-        "kernels": dict(sorted(Counter(each.title for each in joined).items())),
+        "kernels": dict(sorted(Counter(map(_title, joined)).items())),
     }
+
+
+def _title(kernel: Operation) -> str:
+    """Name a kernel. Its clamp is left out, as a RELU's bounds move with the quantisation."""
+    return f"{kernel.title} with {kernel.activation}" if kernel.activation else kernel.title
 
 
 def _chains(kernels: Iterable[Operation]) -> Iterator[list[Operation]]:
@@ -81,7 +86,8 @@ def _chains(kernels: Iterable[Operation]) -> Iterator[list[Operation]]:
 
 def _is_next_slice(before: Sequence[Operation], chain: Sequence[Operation]) -> bool:
     """Whether a chain with weights does the same as the one before, for the next channels."""
-    if [(e.kind, e.shape[:2]) for e in before] != [(e.kind, e.shape[:2]) for e in chain]:
+    was, now = ([(e.kind, e.activation, e.shape[:2]) for e in side] for side in (before, chain))
+    if was != now:
         return False
     old, new = before[-1].write, chain[-1].write
     if not (old and old.view and new and new.view and _weights(chain)):
