@@ -1,38 +1,70 @@
 """Settings that apply to nothing in a whole build. They fail if a limit goes unused with them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from .. import _formats
 from .._core.findings import EXPECT_FAILED, Finding
 from .._core.format import Options
 from .._core.wording import excerpt
-from .._project import names
+from .._project import build, names
 from .._project.build import File
+from .._project.project import Project
 from .._project.settings import BOUNDS, ENTRY_LISTS, Settings, applies, patterns, quoted_path
+from .._reading import recognise
 from .._reading.evaluation import Evaluation
 from .verdict import Checked
 
 Identify = Callable[[File], Evaluation]
 """Gives at least the kind and the format of an artifact."""
+Spared = Callable[[Options], Sequence[str]]
+"""Gives a line for each spare file to which an entry would apply, if the file were read."""
+
+_CORRECT_IT = "Correct the setting, or remove it."
+_ASK_FOR_IT = "A `min` on its facts has such a file read, so add one: `min = { collectives = 0 }`."
 
 
 def files_of(settings: Settings, entry: Options, files: Sequence[File]) -> list[File]:
     return [file for file in files if applies(entry, *settings.names_of(file.name))]
 
 
-def limits(settings: Settings, artifacts: Sequence[File], identify: Identify) -> Iterator[Finding]:
+def limits(
+    settings: Settings,
+    artifacts: Sequence[File],
+    identify: Identify,
+    spared: Spared = lambda entry: [],
+) -> Iterator[Finding]:
     """Report each limit that is applied to no artifact, and each `!` that narrows no exception."""
-    found = []
     for kind in _formats.kinds():
         for key in settings.values.get(kind.name, {}).keys() & kind.limits:
             if not any(_is_used(identify(file), kind.name, key) for file in artifacts):
-                found.append((f"{kind.name}.{key}", "it applies to none of the artifacts"))
+                cause = "it applies to none of the artifacts"
+                yield EXPECT_FAILED.finding(cause, f"{kind.name}.{key}", cure=_CORRECT_IT)
     for key in ENTRY_LISTS:
         for position, entry in enumerate(settings.values.get(key, ())):
-            causes = _idle_in(settings, key, entry, artifacts, identify)
-            found += [(f"{key}[{position}]", cause) for cause in causes]
-    for where, cause in found:
-        yield EXPECT_FAILED.finding(cause, where, cure="Correct the setting, or remove it.")
+            for cause, narrowed in _idle_in(settings, key, entry, artifacts, identify):
+                skipped = spared(narrowed) if key == "expect" else []
+                message = "\n".join([cause, *skipped])
+                cure = _ASK_FOR_IT if skipped else _CORRECT_IT
+                yield EXPECT_FAILED.finding(message, f"{key}[{position}]", cure=cure)
+
+
+def spared_beside(project: Project, artifacts: Sequence[File], entry: Options) -> list[str]:
+    """Name the first few spare files, in the artifacts' folders, to which an entry would apply."""
+    facts = {fact for each in _formats.formats() if each.spares for fact in each.facts or ()}
+    if not any(table in BOUNDS and name in facts for table, name in _stated("expect", entry)):
+        return []
+    folders = {file.path.parent: file for file in artifacts}.values()
+    others = {each for file in folders for each in build.beside(project, file.path, file.name)}
+    matching = files_of(
+        project.settings, entry, sorted(others - {*artifacts}, key=lambda f: f.name)
+    )
+    lines = (
+        f"{excerpt(file.name)} was skipped: {found.why_skipped}"
+        for file in matching
+        if (found := recognise.identify(project, file)).is_spare
+    )
+    return list(islice(lines, 3))
 
 
 def notes(settings: Settings, whole_build: Collection[Checked]) -> Iterator[str]:
@@ -63,7 +95,8 @@ def _fits_any(settings: Settings, pattern: str, files: Iterable[File | Checked])
 
 def _idle_in(
     settings: Settings, key: str, entry: Options, files: Sequence[File], identify: Identify
-) -> Iterator[str]:
+) -> Iterator[tuple[str, Options]]:
+    """Say why each part of an entry is idle, and give the entry narrowed to that part."""
     sets_limits = key in ("expect", "override") and entry.get("count") != 0
     matching = files_of(settings, entry, files) if sets_limits else []
     for pattern in patterns(entry):
@@ -71,11 +104,12 @@ def _idle_in(
         is_needed = key != "expect" if is_exception else sets_limits
         among = files if is_exception else matching
         if is_needed and not _fits_any(settings, pattern, among):
-            yield f"the path '{excerpt(pattern)}' matches no artifact"
+            yield f"the path '{excerpt(pattern)}' matches no artifact", {**entry, "path": [pattern]}
     reached = {(e.kind, e.format, e.overrides): e for e in map(identify, matching)}.values()
     for table, name in _stated(key, entry) if reached else ():
         if not any(_is_used(each, table, name) for each in reached):
-            yield f"'{name}' applies to none of the artifacts that {quoted_path(entry)} matches"
+            cause = f"'{name}' applies to none of the artifacts that {quoted_path(entry)} matches"
+            yield cause, {"path": patterns(entry), **({table: [name]} if table else {})}
 
 
 def _stated(key: str, entry: Options) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from .. import _formats
 from .._core.facts import Part, beyond_bounds, is_number
@@ -44,7 +45,8 @@ def judge(
     """Judge a whole build. The findings stand at the settings file, so no waiver applies."""
     settings = project.settings
     assert settings.file is not None
-    findings = list(idle.limits(settings, artifacts, identify))
+    spared = partial(idle.spared_beside, project, artifacts)
+    findings = list(idle.limits(settings, artifacts, identify, spared))
     severity = settings.values.get("severity", {}).get(EXPECT_FAILED.name, "error")
     for position, entry in enumerate(settings.values.get("expect", ())):
         if files := idle.files_of(settings, entry, artifacts) if entry.keys() & _KEYS else []:

@@ -9,6 +9,7 @@ from generators import xla
 from generators.hlo import all_reduce, module, sharded_step
 from pytest_ipuart import load, loads
 
+from ...samples import SAMPLES
 from ...support import configure, stored, write
 
 STEP, CHANGED = sharded_step(), sharded_step(wrong_constraint=True)
@@ -189,6 +190,18 @@ def test_a_module_for_one_device_escapes_no_minimum(run, ipuart, path, limit, st
     ran = run([STEP, ONE_DEVICE], "-k", "check")
     write(f"build/{dumped(0, 'before_optimizations')}", NOT_OPTIMISED)
     assert ran.ret == ipuart("check", "build").status == status
+
+
+@pytest.mark.parametrize("path", ["", 'path = "*jit_step*", ', 'path = "*.txt", '])
+def test_an_idle_limit_names_the_module_that_was_skipped(run, ipuart, path):
+    write("build/jit_step.csv", SAMPLES["table"])
+    configure(f"expect = [{{ {path}max = {{ all_gather_count = 0, calls = 1 }} }}]")
+    run([ONE_DEVICE], "-k", "expect").stdout.fnmatch_lines([f"*{dumped(1)} was skipped*"])
+    ran = ipuart("check", "build")
+    assert (ran.status, ran.out.count(dumped(1))) == (1, 1)
+    assert "min = { collectives = 0 }" in ran.out
+    configure(f"expect = [{{ {path}max.all_gather_count = 0, min.collectives = 0 }}]")
+    assert ipuart("check", "build").status == 0
 
 
 def test_the_commands_leave_a_module_for_one_device_out_of_a_shared_golden(ipuart):
