@@ -373,3 +373,35 @@ def test_cells_that_we_write_stay_text_in_a_spreadsheet(ipuart, cell, placed):
         header, written = csv.reader(file)
     assert header[4][0] in "'_"
     assert written == [f"'{cell}", "0", "9", "8", f"'{cell}", "-1.5", "0"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "meant"),
+    [
+        ("alignement", "64", "alignment"),
+        ("Algin (bytes)", "64", "alignment"),
+        ("buffer_aligment", "64", "alignment"),
+        ("memroy", "sram", "memory"),
+        ("memory_spce", "1", "memory"),
+        ("gap", "1-2", "gaps"),
+        ("gasp", "1-2@0:4", "gaps"),
+        *((each, "64", None) for each in ("aligned", "assignment", "gap", "gops", "offsets")),
+        *((each, "no", None) for each in ("alien", "memo")),
+        ("alignement", "", None),
+    ],
+)
+def test_a_misspelt_heading_fails_and_an_extra_column_does_not(heading, cell, meant):
+    found = findings(f"id,lower,upper,size,offset,{heading}\nx,0,3,64,260,{cell}\n")
+    assert [(each.rule, each.line) for each in found] == ([("input.schema", 1)] if meant else [])
+    assert all(f"'{meant}'" in each.message for each in found)
+
+
+def test_a_misspelt_heading_is_an_extra_column_beside_the_right_one():
+    assert findings("id,lower,upper,size,offset,alignment,alignments\nx,0,3,64,256,64,2\n") == []
+
+
+@pytest.mark.parametrize("heading", ["ofset", "adress"])
+@pytest.mark.parametrize("cells", [(0, 0), (0, 1), (0, 4096)])
+def test_a_misspelt_offset_fails_whatever_its_values(heading, cells):
+    text = "id,lower,upper,size,{}\nx,0,3,1024,{}\ny,0,3,1024,{}\n".format(heading, *cells)
+    assert errors(text) == ["alloc.missing"]

@@ -48,7 +48,7 @@ def is_integer(cell: str, delimiter: str) -> bool:
     return True
 
 
-def _may_be_address(cell: str, delimiter: str) -> bool:
+def may_be_address(cell: str, delimiter: str) -> bool:
     """Whether this is an address in a spelling that we read, or in another, such as `sram+0x40`."""
     return is_integer(cell, delimiter) or bool(_LIKE_AN_ADDRESS.search(cell))
 
@@ -59,7 +59,7 @@ def may_be_addresses(column: Iterable[str], delimiter: str, usual_size: float) -
     Addresses are aligned, or else reach about as far as a buffer is long. A count does neither.
     """
     stated = list(filter(None, map(str.strip, column)))
-    if 2 * sum(_may_be_address(cell, delimiter) for cell in stated) <= len(stated):
+    if 2 * sum(may_be_address(cell, delimiter) for cell in stated) <= len(stated):
         return False
     if not all(is_integer(cell, delimiter) for cell in stated):
         return True
@@ -72,6 +72,10 @@ def refuse_padding(address: str, column: str, line: int) -> None:
     if _PADDED.fullmatch(address):
         cause = f"'{excerpt(address, 40)}' is ambiguous; write hex with 0x, or no leading zeros"
         raise InputError(SCHEMA.finding(cause, f"column {column}", line=line))
+
+
+def may_be_gaps(cell: str) -> bool:
+    return cell[:1].isdigit() and all(map(_GAP.fullmatch, cell.split()))
 
 
 def gap(text: str, to_upper: int, line: int) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ..._core.spelling import is_misspelling
+
 Ending = Literal["last step", "one past", "unclear"]
 
 
@@ -63,6 +65,8 @@ _NO_STEPS = re.compile(rf"num.*|n_.*|min|max|src|dst|(?:.*_)?(?:{_MEASURES})s?")
 _NO_ADDRESSES = re.compile(rf"{_NO_STEPS.pattern}|(?:.*_)?(?:id|line|cycle|time|latency|use)s?")
 _PLACE_CLUE = re.compile("addr|off|base|start|(?<![a-z])(?:pos|loc|slot)")
 """Words that make a measure in a heading the unit of an address, as in `offset_in_elements`."""
+_WORDS_OF_OPTIONAL = ("alignment", "align", "offset", "address", "addr", "memory", "space", "gaps")
+"""The words that head the optional columns. A table that misspells any other lacks a column."""
 _STEP_CLUE = re.compile("lower|upper|start|begin|first|end|last")
 
 
@@ -88,6 +92,17 @@ def meaning(name: str) -> Meaning | None:
     letters = re.sub(r"[_.()\[\]]", "", name)
     others = (meant for pattern, meant in _PATTERNS if re.fullmatch(pattern, letters))
     return OF_MINIMALLOC.get(name) or next(others, None)
+
+
+def meant_by(name: str) -> str | None:
+    """Give the column that an unknown heading would stand over, but for a typo."""
+    mended = "_".join(
+        next((word for word in _WORDS_OF_OPTIONAL if is_misspelling(typed, word)), typed)
+        for typed in name.split("_")
+    )
+    if mended in OF_MEMORIES:
+        return "memory"
+    return meant.column if (meant := meaning(mended)) else None
 
 
 def may_name_steps(name: str) -> bool:

@@ -19,6 +19,10 @@ def plain(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).casefold().strip().rstrip(".,;")
 
 
+def may_be_name(cell: str) -> bool:
+    return (name := plain(cell)) not in _BLANKS and not _AMOUNT.fullmatch(name)
+
+
 def settle(entries: Sequence[dict[str, Any]], lines: Sequence[int]) -> None:
     """Keep the column only if it names memories. Read so, amounts would hide every overlap."""
     stated = {entry.get("memory") or "" for entry in entries} - _BLANKS

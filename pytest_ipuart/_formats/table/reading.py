@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..._core.findings import SALVAGED, SCHEMA, UNREADABLE, Finding, InputError
@@ -12,7 +12,7 @@ from ..._core.wording import excerpt, listing
 from ..._kinds.alloc import rules
 from ..._kinds.alloc.buffers import from_rows
 from ..._kinds.alloc.model import Alloc
-from . import capacity, cells, memories
+from . import capacity, cells, headings, memories
 from .header import NUMBERS, REQUIRED, Header
 from .rows import rows
 from .search import find
@@ -105,6 +105,13 @@ def _left_unchecked(
     """Say why no address is checked. The table is read all the same, so `fit` can fill it in."""
     of_memories = header.memory if entries and "memory" in entries[0] else None
     body = (row for _, row in rows(text, header, line))
+    misspelt = dict(_misspelt(text, header, line))
+    for at, column in misspelt.items():
+        if column != "offset":
+            message = f"the column {_quoted(header, [at])} is not read; did you mean '{column}'?"
+            cure = f"Call it `{column}`. If it holds something else, give it another heading."
+            yield SCHEMA.finding(message, "header", line=line, cure=cure).hiding_more()
+    of_offsets = [at for at, column in misspelt.items() if column == "offset"]
     if not entries:
         cure = "Write the table again. If it is meant to be empty, waive this for its path."
         yield SCHEMA.finding("the table has a header, and no rows", line=line, cure=cure)
@@ -114,13 +121,30 @@ def _left_unchecked(
             message = f"the column {heading} has no values, so no address is checked"
             cure = "Write each buffer's offset. If this is a problem to solve, remove the column."
             yield rules.MISSING.finding(message, "header", line=line, cure=cure).hiding_more()
-    elif suspects := [at for at in header.suspects(body) if at != of_memories]:
+    elif suspects := [at for at in header.suspects(body) if at != of_memories] or of_offsets:
         message = f"the column {_quoted(header, suspects)} may hold addresses, and none is checked"
         yield rules.MISSING.finding(message, "header", line=line, cure=_ADDRESS_CURE).hiding_more()
-    elif unread := [at for at in header.unknown if at != of_memories]:
+    elif unread := [at for at in header.unknown if at != of_memories and at not in misspelt]:
         ignored = _quoted(header, unread)
         message = f"ignored the column {ignored}; with no 'offset', no address is checked"
         yield SALVAGED.finding(message, "header", cure="Call a column of addresses `offset`.")
+
+
+def _misspelt(text: str, header: Header, line: int) -> Iterator[tuple[int, str]]:
+    """Find each column that the table lacks but for a typo, by its heading and its values."""
+    fits: dict[str, Callable[[str], bool]] = {
+        "alignment": lambda cell: cells.is_integer(cell, header.delimiter),
+        "offset": lambda cell: cells.may_be_address(cell, header.delimiter),
+        "gaps": cells.may_be_gaps,
+        "memory": memories.may_be_name,
+    }
+    lacking = fits.keys() - {*header.columns, None if header.memory is None else "memory"}
+    for at in header.unknown:
+        column = headings.meant_by(header.names[at])
+        if column and column in lacking and not header.columns[at]:
+            values = (row[at].strip() for _, row in rows(text, header, line) if at < len(row))
+            if any(map(fits[column], values)):
+                yield at, column
 
 
 def _ends_with_totals(entries: list[Entry]) -> bool:
