@@ -65,3 +65,19 @@ def test_a_baseline_knows_each_operator(ipuart):
     assert ipuart("baseline", "build").status == ipuart("check", "build").status == 0
     write("build/a.tflite", tflite.compiled(on_the_cpu=["SOFTMAX", "SOFTMAX"]))
     assert ipuart("check", "build").status == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "meant"),
+    [
+        ("FLOR", "FLOOR"),
+        ("Cnov2D", "CONV_2D"),
+        ("prellu", "PRELU"),
+        *((entry, None) for entry in ("RELU", "Conv1D", "FLR", "SOFTMX", "SPLIT_V", "FLOOR?")),
+    ],
+)
+def test_a_misspelling_of_a_type_on_the_cpu_fails(entry, meant):
+    configure(f'expect = [{{ not_on_cpu = ["{entry}"] }}]')
+    found = findings(tflite.compiled(on_the_cpu=["FLOOR", "CONV_2D", "PRELU", "SPLIT"]), "error")
+    assert [each.rule for each in found] == (["expect.failed"] if meant else [])
+    assert all(says(each.message, f"'{entry}' ... '{meant}'") for each in found)

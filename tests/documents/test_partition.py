@@ -88,8 +88,12 @@ def test_the_rules_and_facts_agree_with_naive_ones(stated):
 
 @given(documents(), st.sampled_from([*TYPES, "Relu", "b_1"]), st.integers(1, 3))
 def test_each_expectation_agrees_with_a_naive_one(stated, entry, limit):
-    on_cpu, others = sides(stated)
-    labels = {each["subgraph"] for each in others}
+    labels = {each["subgraph"] for each in sides(stated)[1]}
+    listed = (
+        ["npu"] if stated["accelerators"] is None else [*map(str.lower, stated["accelerators"])]
+    )
+    others = [each for each in stated["operators"] if each["device"].lower() in listed]
+    on_cpu = [each for each in stated["operators"] if each not in others]
     matching = [each for each in on_cpu if entry in (each["type"], each["name"])]
     cases = [
         ("min_offload", limit / 3, len(others) / len(stated["operators"]) >= limit / 3),
@@ -191,3 +195,40 @@ def test_the_report_counts_operators_and_takes_none_for_a_constant(ipuart):
     assert figures[0]["unit"].startswith("operators")
     assert figures[1]["groups"][0] == [[["b"]], ["const", "CPU"]]
     assert not [word for word in FOREIGN_WORDS if word in json.dumps(figures)]
+
+
+@pytest.mark.parametrize(
+    ("key", "inside", "outside"),
+    [
+        ("min_offload", 0.5, 0.51),
+        ("max_cpu_ops", 2, 1),
+        ("not_on_cpu", ["Relu"], ["Conv"]),
+        ("only_on_cpu", ["Up", "Conv"], ["Up"]),
+        ("allowed_reasons", ["kernel", "large"], ["kernel"]),
+    ],
+)
+def test_limits_take_an_unlisted_device_for_the_cpu(key, inside, outside):
+    operators = [
+        operator("a"),
+        operator("b", type="Relu"),
+        operator("c", "CPU:0", "Up", reason="no kernel"),
+        operator("d", "CPU:0", reason="too large"),
+    ]
+    assert not unmet(document(*operators), **{key: inside})
+    (found,) = unmet(document(*operators), **{key: outside})
+    assert "unknown name" in found.message
+    assert found.pointer == (("operators", 3) if isinstance(outside, list) else ())
+    assert not unmet(document(*operators, accelerators=["npu", "cpu:0"]), **{key: outside})
+
+
+def test_a_small_model_meets_no_limit_wholly_on_an_unlisted_device():
+    assert unmet(document(operator("a", "CPU:0")), max_cpu_ops=5)
+    assert not unmet(document(operator("a", "CPU:0"), operator("b")), max_cpu_ops=5)
+
+
+def test_a_misspelt_type_fails_unless_the_document_has_it():
+    operators = [operator("a"), operator("b", "cpu", "Gemm")]
+    (found,) = unmet(document(*operators), not_on_cpu=["Gemv"])
+    assert says(found.message, "'Gemv' ... 'Gemm'")
+    assert not unmet(document(*operators), not_on_cpu=["Gem[v]"])
+    assert not unmet(document(*operators, operator("c", type="Gemv")), not_on_cpu=["Gemv"])

@@ -139,3 +139,23 @@ def test_fallbacks_are_grouped_largest_first_with_followers_apart():
 def test_a_percentage_is_not_taken_for_a_share():
     with pytest.raises(ValueError, match=r"min_offload: 95 .*share"):
         assert_partition(artifact(render(classifier())), min_offload=95)
+
+
+@pytest.mark.parametrize(("entry", "meant"), [("Softmx", "Softmax"), ("cnov", "Conv")])
+def test_a_misspelling_of_a_type_on_the_cpu_fails(entry, meant):
+    messages = classifier([CONV], cpu=3, npu=57)
+    assert says(failure(messages, not_on_cpu=["Relu", entry]), f"'{entry}' ... '{meant}'")
+
+
+@pytest.mark.parametrize("entry", ["Relu", "Selu", "RRelu", "Prelu6", "Hardmx", "Sinh"])
+def test_an_entry_may_name_what_the_model_lacks(entry):
+    on_cpu = [logs.unsupported(name, name) for name in ("prelu", "elu", "sign")]
+    assert_partition(artifact(render(classifier(on_cpu, cpu=5, npu=57))), not_on_cpu=[entry])
+
+
+@pytest.mark.parametrize(
+    ("cpu", "unnamed"), [(3, None), (4, "1 of the 4"), (105, "102 of the 105")]
+)
+def test_a_failure_counts_the_nodes_that_are_not_named(cpu, unnamed):
+    message = failure(classifier([CONV], cpu=cpu, npu=57), min_offload=0.98)
+    assert says(message, unnamed) if unnamed else " of the " not in message

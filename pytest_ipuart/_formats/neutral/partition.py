@@ -28,12 +28,12 @@ def read(stated: Any, options: Options) -> Partition:
     has_list = isinstance(stated.accelerators, tuple)
     known = {_CPU, *_accelerators(stated.accelerators if has_list else _DEFAULT_ACCELERATORS)}
     devices = [_device(each.device) for each in operators]
-    fallbacks, others, labels, unlisted, unlabelled = [], [], set(), dict[str, int](), None
+    fallbacks, others, labels, unlisted, unlabelled = [], [], set(), [], None
     for position, (each, device) in enumerate(zip(operators, devices, strict=True)):
+        reasons = (each.reason,) if each.reason else ()
         if device not in known:
-            unlisted.setdefault(device, position)
+            unlisted.append(Fallback(each.name, each.type, reasons, None, position, device))
         if device == _CPU:
-            reasons = (each.reason,) if each.reason else ()
             fallbacks.append(Fallback(each.name, each.type, reasons, None, position))
             continue
         others.append(Node(device, each.type, each.name))
@@ -50,7 +50,7 @@ def read(stated: Any, options: Options) -> Partition:
         fallbacks=tuple(fallbacks),
         other_nodes=tuple(others),
         fatals=tuple(Quote(text, None) for text in stated.errors or ()),
-        unlisted=FrozenDict(unlisted),
+        unlisted=tuple(unlisted),
         unlabelled=unlabelled,
     )
     return Partition((run,))

@@ -41,7 +41,8 @@ _OPERATORS = """
     UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST
     BITWISE_XOR RIGHT_SHIFT
 """
-_BY_CODE = dict(enumerate(_OPERATORS.split()))
+OPERATORS = tuple(_OPERATORS.split())
+_BY_CODE = dict(enumerate(OPERATORS))
 
 
 def type_of(code: int) -> Type:

@@ -26,6 +26,7 @@ from ..._kinds.alloc.program import Clash, CpuOperator, Offload, Program, counte
 from ..._kinds.alloc.records import UNBOUNDED, Arena, Memory, Request, label
 from ..._kinds.alloc.usage import Usage
 from ..._kinds.partition.rules import NO_OFFLOAD
+from .codes import OPERATORS
 from .document import NPU, PLAN, Data, Planned
 from .ethos_u.operators import Npu
 from .hazards import hazards
@@ -138,7 +139,7 @@ def allocation_of(every: Sequence[Planned], capacity: int | None) -> Alloc:
         scratches=scratches,
         unplaced=unplaced,
         clashes=[clash for model in models for clash in model.clashes],
-        offload=Offload(on_the_cpu, on_the_npu, npu_operators),
+        offload=Offload(on_the_cpu, on_the_npu, npu_operators, OPERATORS),
     )
     headroom = None if capacity is None else capacity - max(m.loading.needed_bytes for m in models)
     return Alloc(

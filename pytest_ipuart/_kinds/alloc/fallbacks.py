@@ -9,6 +9,7 @@ from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
 from ..._core.identity import Identity
 from ..._core.wording import count, excerpt, listing
+from ..shared.typos import misspelt
 from .causes import by_type
 from .program import CpuOperator, Offload, counted_by_type
 
@@ -39,16 +40,32 @@ def unmet(offload: Offload, why_unknown: str, expectation: Options) -> Iterator[
             types = by_type(counted_by_type(offload.on_the_cpu))
             headline = f"{stated} fails, as every operator is on the CPU"
             yield EXPECT_FAILED.finding("\n".join([headline, *types]))
+    yield from _typos(offload, expectation.get("not_on_cpu", ()))
+
+
+def _typos(offload: Offload, entries: Sequence[str]) -> Iterator[Finding]:
+    def is_on_cpu(entry: str) -> bool:
+        return any(_matches(operator, entry) for operator in offload.on_the_cpu or ())
+
+    def is_in_file(entry: str) -> bool:
+        return is_on_cpu(entry) or any(entry == output for output, _ in offload.on_the_npu)
+
+    types = offload.known_types if entries else ()
+    known = {spelling: each for each in reversed(types) for spelling in _spellings(each)}
+    return misspelt(entries, known, is_in_file=is_in_file, would_fail=is_on_cpu)
 
 
 def _matches(operator: CpuOperator, pattern: str) -> bool:
     """Match an output's name as it stands, and a type in any of its spellings, such as `Conv2D`."""
     if any(pattern == name or fnmatchcase(name, pattern) for name in operator.outputs):
         return True
-    spellings = {operator.type, _VARIANT.sub("", operator.type)}
-    spellings |= {"CUSTOM"} if operator.is_custom else set()
-    spellings |= {each.replace("_", "") for each in spellings}
-    return any(fnmatchcase(each.lower(), pattern.lower()) for each in spellings)
+    spellings = _spellings(operator.type) | ({"custom"} if operator.is_custom else set())
+    return any(fnmatchcase(each, pattern.lower()) for each in spellings)
+
+
+def _spellings(operator_type: str) -> set[str]:
+    spellings = {operator_type.lower(), _VARIANT.sub("", operator_type).lower()}
+    return spellings | {each.replace("_", "") for each in spellings}
 
 
 def _told(operator: CpuOperator) -> str:

@@ -46,6 +46,8 @@ class Offload(NamedTuple):
     """For each run of the NPU, the name of its first output, and what a golden keeps of it."""
     programs: Sequence[Operator] = ()
     """What each run of the NPU does."""
+    known_types: Sequence[str] = ()
+    """The types of operator that any program of this format may have."""
 
 
 class Program(NamedTuple):

@@ -27,7 +27,8 @@ _OFFLOAD_IT = (
     "Check the operators' devices, and the reasons given. Expect `min_offload` to make this fail."
 )
 _LIST_IT = (
-    "If the device is an accelerator, list it under `accelerators`. Otherwise, call it `cpu`."
+    "Limits take it for the CPU. If it is an accelerator, list it under `accelerators`. "
+    "Otherwise, call it `cpu`."
 )
 _WORD = re.compile(r"[\w./%-]*\w")
 _FOLDER_OF_LIBRARY = re.compile(r"""(?<![^\s"'=(])[^\s"'=(]*[\\/](?=[\w.+-]+\.(?:so|dll)\b)""")
@@ -86,12 +87,13 @@ def _faults(run: Compilation, where: str) -> Iterator[Finding]:
 
 
 def _on_unknown_devices(run: Compilation, where: str) -> Iterator[Finding]:
+    first = {each.provider: each.position for each in reversed(run.unlisted)}
     for device, number in unknown_devices(run).items():
         name = excerpt(device, 40)
         message = f"counted as offloaded: {count(number, explain.noun(run))} on '{name}'"
         finding = rules.UNKNOWN_DEVICE.finding(message, where, line=run.line)
         if run.unlisted:
-            place = pointer(run, "operators", run.unlisted[device])
+            place = pointer(run, "operators", first[device])
             identity = Identity(f"device {name}", amounts=amounts(operators=number))
             finding = finding._replace(pointer=place, cure=_LIST_IT).identified([identity])
         yield finding

@@ -8,6 +8,7 @@ from .records import (
     cpu_providers,
     is_filtered,
     lacks_cpu_list,
+    named_of_counted,
     on_unknown_devices,
     why_nothing_is_offloaded,
 )
@@ -54,10 +55,9 @@ def why_more_than_named(run: Compilation) -> str | None:
     is_partial = run.ending == "truncated" or is_filtered(run) or lacks_cpu_list(run)
     if is_partial or counted is None or run.listing in (None, "refusals"):
         return explain.why_unknown(run)
-    # XIR makes an operator of each weight, and no summary counts those.
-    named = sum(fallback.type != "const" for fallback in run.fallbacks)
+    named = named_of_counted(run)
     if run.devices is not None and named < counted:
         remedy = "" if run.listing == "report" else f"; {explain.REPORT}"
-        place = "the CPU or a device of unknown name" if on_unknown_devices(run) else "the CPU"
+        place = explain.CPU_OR_UNKNOWN if on_unknown_devices(run) else "the CPU"
         return f"the file counts {count(counted, 'node')} on {place}, and names {named:,}{remedy}"
     return why_more_than_counted(run)

@@ -8,13 +8,21 @@ from ..._core.findings import EXPECT_FAILED, Finding
 from ..._core.format import Options
 from ..._core.identity import Identity, amounts
 from ..._core.wording import count, excerpt, listing
+from ..shared.typos import misspelt
 from . import explain
 from .canonical import lasting_name
 from .doubts import why_more_than_counted, why_more_than_named
-from .hiding import hidden_in
+from .hiding import hidden_in, known_types
 from .operators import is_follower, matches
 from .providers import VITIS_PROVIDER, short_name
-from .records import DOCUMENT, Compilation, Fallback, pointer, why_nothing_is_offloaded
+from .records import (
+    DOCUMENT,
+    Compilation,
+    Fallback,
+    on_unknown_devices,
+    pointer,
+    why_nothing_is_offloaded,
+)
 
 _BOUNDS = {
     "min_offload": ("min", "offload"),
@@ -37,6 +45,7 @@ def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Findin
                 found.append(_idle_failure(run, f"{key} = {limit:,}"))
     for key in filter(expectation.__contains__, _LISTS):
         found += _list_failures(run, key, expectation[key])
+    found += _typos(run, expectation.get("not_on_cpu", ()))
     if "target" in expectation:
         found.append(_target_failure(run, expectation["target"]))
     if "provider" in expectation:
@@ -53,9 +62,13 @@ def _unanswered(*lines: str) -> Finding:
 
 
 def _idle_failure(run: Compilation, stated: str) -> Finding | None:
-    if not why_nothing_is_offloaded(run):
+    if why_nothing_is_offloaded(run):
+        place = "the CPU"
+    elif on_unknown_devices(run) == run.counts.accelerator_ops:
+        place = explain.CPU_OR_UNKNOWN
+    else:
         return None
-    return _failed(f"{stated} fails, as every operator is on the CPU", *explain.background(run))
+    return _failed(f"{stated} fails, as every operator is on {place}", *explain.background(run))
 
 
 def _target_failure(run: Compilation, wanted: str) -> Finding | None:
@@ -101,7 +114,8 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
             doubt = _hidden(run, wanted)
     if proven:
         verb = "breaks" if len(proven) == 1 else "break"
-        headline = f"{count(len(proven), 'operator')} on the CPU {verb} {stated}"
+        place = explain.place_of(proven, run)
+        headline = f"{count(len(proven), 'operator')} {place} {verb} {stated}"
         # While there is a doubt, any further node on the CPU could break the list too.
         others = max((run.facts["cpu_ops"] or 0) - len(proven), 0) if doubt else 0
         doubts = bool(doubt) + bool(why_more_than_counted(run) or run.facts["cpu_ops"] is None)
@@ -123,6 +137,18 @@ def _list_failures(run: Compilation, key: str, wanted: Sequence[str]) -> Iterato
         yield _unanswered(f"{stated} cannot be answered: {doubt}", *details)
 
 
+def _typos(run: Compilation, entries: Sequence[str]) -> Iterator[Finding]:
+    def is_in_file(entry: str) -> bool:
+        others = (Fallback(node.name, node.type, (), None) for node in run.other_nodes)
+        return any(matches(each, entry, run) for each in (*run.fallbacks, *run.also_named, *others))
+
+    def would_fail(entry: str) -> bool:
+        return bool(_offenders(run, "not_on_cpu", [entry]) or _hidden(run, [entry]))
+
+    known = {each.lower(): each for each in known_types()}
+    return misspelt(entries, known, is_in_file=is_in_file, would_fail=would_fail)
+
+
 def _reasons(key: str, fallback: Fallback, run: Compilation) -> dict[str, int]:
     """Give reasons as amounts, so that a known operator passes for no others than it had."""
     reasons = fallback.reasons if key == "allowed_reasons" else ()
@@ -135,7 +161,7 @@ def _offenders(run: Compilation, key: str, wanted: Sequence[str]) -> list[Fallba
             return any(_has_reason(fallback, pattern) for pattern in wanted)
         return any(matches(fallback, pattern, run) for pattern in wanted)
 
-    named = (*run.fallbacks, *run.also_named)
+    named = (*run.fallbacks, *run.also_named, *run.unlisted)
     if key == "not_on_cpu":
         return list(filter(is_listed, named))
     return [f for f in named if not is_follower(f.type, run.listing) and not is_listed(f)]

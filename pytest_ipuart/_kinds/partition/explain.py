@@ -17,6 +17,7 @@ from .records import (
     Fallback,
     Session,
     lacks_cpu_list,
+    named_of_counted,
     on_unknown_devices,
     why_nothing_is_offloaded,
 )
@@ -31,6 +32,7 @@ RECORD = (
 FROM_SESSION = "use partition_from_session, with session.record_ep_graph_assignment_info on"
 HIDES_CPU_NODES = "Vitis AI runs some of the nodes that it takes on the CPU"
 LIST_ALL_NODES = f"{LOG_PLACEMENTS}, or {FROM_SESSION}"
+CPU_OR_UNKNOWN = "the CPU or a device of unknown name"
 _MOST_REASONS, _MOST_EXAMPLES = 20, 3
 
 
@@ -151,8 +153,20 @@ def background(run: Compilation) -> list[str]:
     return [
         *([f"nothing runs on the accelerator: {idle}"] if idle else []),
         *([f"{unknown:,} on a device of unknown name, which may be the CPU"] if unknown else []),
+        *_not_named(run),
         *breakdown(run.fallbacks or run.also_named, run),
     ]
+
+
+def _not_named(run: Compilation) -> list[str]:
+    """Say how many nodes a list of fallbacks lacks, so that it is not taken for the whole cause."""
+    if run.is_document or run.devices is None or not run.fallbacks:
+        return []
+    counted = run.facts["cpu_ops"]
+    if (lacking := counted - named_of_counted(run)) <= 0:
+        return []
+    remedy = "" if run.listing == "report" else f"; {REPORT}"
+    return [f"the file does not name {lacking:,} of the {counted:,} on the CPU{remedy}"]
 
 
 def lasting_reason(reason: str, run: Compilation) -> str:
@@ -184,8 +198,13 @@ def place(listed_by: str | None) -> str:
     return "refused by the provider" if listed_by == "refusals" else "on the CPU"
 
 
+def place_of(fallbacks: Iterable[Fallback], run: Compilation) -> str:
+    has_unlisted = not set(run.unlisted).isdisjoint(fallbacks)
+    return f"on {CPU_OR_UNKNOWN}" if has_unlisted else place(run.listing)
+
+
 def breakdown(fallbacks: Sequence[Fallback], run: Compilation) -> list[str]:
-    where = place(run.listing)
+    where = place_of(fallbacks, run)
     followers = Counter(f.type for f in fallbacks if is_follower(f.type, run.listing))
     groups = by_reason((f for f in fallbacks if f.type not in followers), run)
     told = groups[:_MOST_REASONS] if run.is_document else groups

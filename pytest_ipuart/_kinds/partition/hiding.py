@@ -114,7 +114,7 @@ def hidden_in(node: Fallback, run: Compilation) -> Hidden:
     if is_part and node.type not in onnx_types.IN_NO_DEFINITION:
         types |= onnx_types.DEFINED_BY_OTHERS
         types |= {whole for whole, parts in onnx_types.PARTS_OF.items() if node.type in parts}
-    is_known = node.type in _known_types() or is_follower(node.type, run.listing)
+    is_known = node.type in known_types() or is_follower(node.type, run.listing)
     return Hidden(frozenset(types), bool(fused) or is_marked, is_part, not is_known)
 
 
@@ -129,7 +129,7 @@ def _folded_into(node: Fallback, run: Compilation) -> Iterator[str]:
 
 
 @cache
-def _known_types() -> frozenset[str]:
+def known_types() -> frozenset[str]:
     return onnx_types.KNOWN.union(RENAMED, _HIDDEN_BY_TYPE, _ACTIVATIONS)
 
 
@@ -139,4 +139,4 @@ def _types_meant(pattern: str) -> frozenset[str]:
     ending = _COUNTER.sub("", pattern.rpartition("/")[2])
     if not any(map(str.isalpha, ending)):
         return frozenset()
-    return frozenset(each for each in _known_types() if is_type(each, ending))
+    return frozenset(each for each in known_types() if is_type(each, ending))

@@ -123,8 +123,8 @@ class Compilation(NamedTuple):
     failures: tuple[Failure, ...] = ()
     session: Session | None = None
     may_omit_cpu: bool = False
-    unlisted: Mapping[str, int] | None = None
-    """The devices that a document does not list, each with the position of its first operator."""
+    unlisted: tuple[Fallback, ...] = ()
+    """The operators on devices that a document does not list. Limits take them for fallbacks."""
     unlabelled: int | None = None
     """The position of a document's first operator off the CPU that has no subgraph."""
 
@@ -262,15 +262,19 @@ def cpu_providers(run: Compilation) -> list[str]:
 
 def unknown_devices(run: Compilation) -> dict[str, int]:
     """Count what is on each device that is neither the CPU nor a known accelerator."""
-    counts = (run.devices or {}).items()
     if run.is_document:
-        return {device: n for device, n in counts if device in (run.unlisted or ())}
-    return {device: n for device, n in counts if device not in KNOWN_DEVICES}
+        return Counter(each.provider for each in run.unlisted)
+    return {device: n for device, n in (run.devices or {}).items() if device not in KNOWN_DEVICES}
 
 
 def on_unknown_devices(run: Compilation) -> int:
-    """Count the nodes whose device may be the CPU. A document has no such name for its CPU."""
-    return 0 if run.is_document else sum(unknown_devices(run).values())
+    """Count the nodes whose device may be the CPU."""
+    return sum(unknown_devices(run).values())
+
+
+def named_of_counted(run: Compilation) -> int:
+    """Count the fallbacks that a summary counts too. It leaves out XIR's operators for weights."""
+    return sum(fallback.type != "const" for fallback in run.fallbacks)
 
 
 def pointer(run: Compilation, key: str, position: int | None = None) -> JsonPath:

@@ -41,9 +41,10 @@ UNRECOGNIZED = Rule(
 UNKNOWN_DEVICE = Rule(
     "partition.unknown_device",
     "warning",
-    "operators are on a device of unknown name, which every limit on a log takes for the CPU",
-    "A new release added a back end.",
-    "If the device is an accelerator, report its name so that it can be added.",
+    "operators are on a device of unknown name, which limits take for the CPU",
+    "A document does not list the device, or a new release of Vitis AI added a back end.",
+    "If a log's device is an accelerator, report its name so that it can be added. "
+    "In a document, list it under `accelerators`, or else call it `cpu`.",
 )
 NO_INFORMATION = Rule(
     "partition.no_information",
