@@ -29,7 +29,7 @@ def test_the_advice_of_pytest_runs_as_it_is_printed(ipuart, pytester):
     ipuart("accept", "my build")
     write("my build/calls.json", MORE_WORDS)
     completed = str(Path("my build", "*")).removesuffix("*")  # as the Tab key leaves a folder
-    ran = pytester.runpytest(f"--ipu-artifacts={completed}", "-m", 'not slow(on="ci")')
+    ran = pytester.runpytest(f"--ipu-artifacts={completed}", "-m", "not (slow)", '--deselect="a b"')
     advice = re.search(r"next: .*\b(pytest .*--snapshot-update)", ran.stdout.str())[1]
     assert in_shell(advice).returncode == 0
     assert is_no_drift(ipuart("diff", "golden", "my build"), 1)
