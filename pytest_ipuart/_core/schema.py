@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .findings import SCHEMA, Finding, InputError
+from .findings import SCHEMA, Finding, InputError, JsonPath
 from .jsontext import spell
 from .wording import excerpt, listing, unknown_name
 
@@ -52,7 +52,7 @@ def explain(document: Any, schema: Mapping[str, Any]) -> list[Finding]:
     findings = []
     for error in islice(errors, _MOST_ERRORS):
         path = tuple(error.absolute_path)
-        findings += [SCHEMA.finding(cause, spell(path), pointer=path) for cause in _causes(error)]
+        findings += [fault_at(path, cause) for cause in _causes(error)]
     if next(errors, None):
         findings.append(SCHEMA.finding("more values do not fit; fix these to see the rest"))
     return list(dict.fromkeys(findings))
@@ -88,6 +88,10 @@ def _causes(error: "ValidationError") -> Iterator[str]:
 
 def _short(value: Any) -> str:
     return excerpt(json.dumps(value, default=str, ensure_ascii=False), 60)
+
+
+def fault_at(path: JsonPath, cause: str) -> Finding:
+    return SCHEMA.finding(cause, spell(path), pointer=path)
 
 
 def too_new(document: Any, key: str, known: int) -> str | None:

@@ -79,6 +79,11 @@ def facts_of_format(kind: str | None, name: str | None) -> Collection[str]:
     return (found and found.facts) or (of_kind.declared_facts if of_kind else ())
 
 
+def facts_of_spare_files() -> set[str]:
+    """The facts of the formats that skip a file which they could read."""
+    return {fact for each in formats() if each.spares for fact in each.facts or ()}
+
+
 @cache
 def _formats_with(added: tuple[Kind[Any], ...]) -> tuple[Format[Any], ...]:
     found = [each for kind in added for each in kind.own_formats]

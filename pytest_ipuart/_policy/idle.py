@@ -51,7 +51,7 @@ def limits(
 
 def spared_beside(project: Project, artifacts: Sequence[File], entry: Options) -> list[str]:
     """Name the first few spare files, in the artifacts' folders, to which an entry would apply."""
-    facts = {fact for each in _formats.formats() if each.spares for fact in each.facts or ()}
+    facts = _formats.facts_of_spare_files()
     if not any(table in BOUNDS and name in facts for table, name in _stated("expect", entry)):
         return []
     folders = {file.path.parent: file for file in artifacts}.values()

@@ -227,7 +227,7 @@ def _files(found: Iterable[tuple[Path, str]], project: Project) -> list[File]:
 def _with_minima(files: Iterable[File], project: Project) -> Iterable[File]:
     """Ask for each file of which a `min` expects something, as a spare one would escape it."""
     settings = project.settings
-    facts = {fact for each in _formats.formats() if each.spares for fact in each.facts or ()}
+    facts = _formats.facts_of_spare_files()
     asking = [e for e in settings.values.get("expect", ()) if facts.intersection(e.get("min", ()))]
     for file in files:
         is_asked_for = any(applies(entry, *settings.names_of(file.name)) for entry in asking)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ..._core import jsontext, schema
 from ..._core.division import Division
-from ..._core.findings import SCHEMA, Finding, InputError, JsonPath
+from ..._core.findings import Finding, InputError, JsonPath
 from ..._core.format import Format, Naming, Options
 from ..._core.source import Source
 from ..._kinds.alloc.dividing import by_request
@@ -111,7 +111,7 @@ def _may_be_cut(text: str) -> bool:
 
 def _refuse_newer(document: Any) -> None:
     if newer := schema.too_new(document, "version", _VERSION):
-        raise InputError(_refusal(newer, ("version",)))
+        raise InputError(schema.fault_at(("version",), newer))
 
 
 def _stated(dump: Any, key: str) -> Any:
@@ -161,20 +161,18 @@ def _contradictions(
     spans: list[tuple[JsonPath, Span]] = [(("ranges", i), span) for i, span in enumerate(ranges)]
     for path, (start, end) in [*spans, (("host_scratch_range",), scratch)]:
         if end < start:
-            yield _refusal(f"the range ends at {end:#x}, before its start at {start:#x}", path)
+            yield schema.fault_at(
+                path, f"the range ends at {end:#x}, before its start at {start:#x}"
+            )
     owners: dict[int, int] = {}
     for index, request in enumerate(requests):
         if request.last < request.first:
             cause = f"the last step, {request.last}, is before the first, {request.first}"
-            yield _refusal(cause, ("requests", index, "lifetime"))
+            yield schema.fault_at(("requests", index, "lifetime"), cause)
         for root, _ in request.members:
             if owners.setdefault(root, index) != index:
                 cause = f"root {root} is also a member of requests[{owners[root]}]"
-                yield _refusal(cause, ("requests", index, "assignments"))
-
-
-def _refusal(cause: str, path: JsonPath) -> Finding:
-    return SCHEMA.finding(cause, jsontext.spell(path), pointer=path)
+                yield schema.fault_at(("requests", index, "assignments"), cause)
 
 
 def _text(document: Mapping[str, Any]) -> str:

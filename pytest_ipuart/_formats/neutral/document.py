@@ -10,7 +10,7 @@ import msgspec
 
 from ..._core import jsontext, limits, schema
 from ..._core.division import Division
-from ..._core.findings import SCHEMA, Finding, InputError, JsonPath
+from ..._core.findings import Finding, InputError, JsonPath
 from ..._core.format import A, Format, Options
 from ..._core.source import Source
 from ..._core.wording import excerpt, unknown_name
@@ -62,7 +62,7 @@ def format_of(
 
 def refusal(path: JsonPath, cause: str) -> InputError:
     """Refuse a value that fits the schema, but not the rest of the document."""
-    return InputError(SCHEMA.finding(cause, jsontext.spell(path), pointer=path))
+    return InputError(schema.fault_at(path, cause))
 
 
 def hold_to_limit(**numbers: int) -> None:

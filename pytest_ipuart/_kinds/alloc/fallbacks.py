@@ -40,7 +40,8 @@ def unmet(offload: Offload, why_unknown: str, expectation: Options) -> Iterator[
             types = by_type(counted_by_type(offload.on_the_cpu))
             headline = f"{stated} fails, as every operator is on the CPU"
             yield EXPECT_FAILED.finding("\n".join([headline, *types]))
-    yield from _typos(offload, expectation.get("not_on_cpu", ()))
+    if "not_on_cpu" in expectation:
+        yield from _typos(offload, expectation["not_on_cpu"])
 
 
 def _typos(offload: Offload, entries: Sequence[str]) -> Iterator[Finding]:
@@ -50,8 +51,9 @@ def _typos(offload: Offload, entries: Sequence[str]) -> Iterator[Finding]:
     def is_in_file(entry: str) -> bool:
         return is_on_cpu(entry) or any(entry == output for output, _ in offload.on_the_npu)
 
-    types = offload.known_types if entries else ()
-    known = {spelling: each for each in reversed(types) for spelling in _spellings(each)}
+    known = {
+        spelling: each for each in reversed(offload.known_types) for spelling in _spellings(each)
+    }
     return misspelt(entries, known, is_in_file=is_in_file, would_fail=is_on_cpu)
 
 

@@ -57,7 +57,7 @@ def why_more_than_named(run: Compilation) -> str | None:
         return explain.why_unknown(run)
     named = named_of_counted(run)
     if run.devices is not None and named < counted:
-        remedy = "" if run.listing == "report" else f"; {explain.REPORT}"
+        remedy = explain.see_report(run)
         place = explain.CPU_OR_UNKNOWN if on_unknown_devices(run) else "the CPU"
         return f"the file counts {count(counted, 'node')} on {place}, and names {named:,}{remedy}"
     return why_more_than_counted(run)

@@ -45,7 +45,8 @@ def unmet(run: Compilation, part: Part, expectation: Options) -> Iterator[Findin
                 found.append(_idle_failure(run, f"{key} = {limit:,}"))
     for key in filter(expectation.__contains__, _LISTS):
         found += _list_failures(run, key, expectation[key])
-    found += _typos(run, expectation.get("not_on_cpu", ()))
+    if "not_on_cpu" in expectation:
+        found += _typos(run, expectation["not_on_cpu"])
     if "target" in expectation:
         found.append(_target_failure(run, expectation["target"]))
     if "provider" in expectation:

@@ -165,8 +165,12 @@ def _not_named(run: Compilation) -> list[str]:
     counted = run.facts["cpu_ops"]
     if (lacking := counted - named_of_counted(run)) <= 0:
         return []
-    remedy = "" if run.listing == "report" else f"; {REPORT}"
-    return [f"the file does not name {lacking:,} of the {counted:,} on the CPU{remedy}"]
+    return [f"the file does not name {lacking:,} of the {counted:,} on the CPU{see_report(run)}"]
+
+
+def see_report(run: Compilation) -> str:
+    """End a sentence by pointing to Vitis AI's report, unless that is the file in hand."""
+    return "" if run.listing == "report" else f"; {REPORT}"
 
 
 def lasting_reason(reason: str, run: Compilation) -> str:
